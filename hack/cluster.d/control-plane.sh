@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# etcd, the API server and the controller manager, with random credentials and a free port.
+
+# start NAME COMMAND...: runs COMMAND in the background, from the cluster's folder.
+start() {
+  local name=$1
+  shift
+  (
+    cd "$STATE" || exit
+    setsid "$@" >>"$name.log" 2>&1 </dev/null &
+    echo $! >"$name.pid"
+  )
+}
+
+# A recorded id is trusted only while its process still works in the cluster's folder: ids get reused.
+is_running() { [[ -f $STATE/$1.pid && $(readlink "/proc/$(<"$STATE/$1.pid")/cwd") == "$(realpath "$STATE")" ]]; }
+is_stopped() { ! is_running "$1"; }
+
+stop() {
+  local name
+  for name; do
+    if is_running "$name"; then kill -KILL "$(<"$STATE/$name.pid")"; fi
+    await "$name to stop" is_stopped "$name"
+  done
+}
+
+make_certificates() {
+  local key=(-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes)
+  openssl req -x509 "${key[@]}" -days 30 -subj /CN=tfjob-test-ca -keyout "$STATE/ca.key" -out "$STATE/ca.crt"
+  openssl req "${key[@]}" -subj /CN=apiserver -keyout "$STATE/tls.key" |
+    openssl x509 -req -days 30 -CA "$STATE/ca.crt" -CAkey "$STATE/ca.key" -CAcreateserial -out "$STATE/tls.crt" \
+      -extfile <(echo "subjectAltName=IP:$1,IP:10.96.0.1,DNS:kubernetes.default.svc,DNS:kubernetes.default.svc.cluster.local")
+  openssl genrsa -out "$STATE/service-accounts.key" 2048
+}
+
+make_user() {
+  local token
+  token=$(openssl rand -hex 16)
+  echo "$token,$1,$1,system:masters" >>"$STATE/tokens.csv"
+  cat >"$STATE/$1.kubeconfig" <<YAML
+apiVersion: v1
+kind: Config
+current-context: local
+clusters: [{name: local, cluster: {server: "https://$(<"$STATE/address")", certificate-authority-data: $(base64 -w0 "$STATE/ca.crt")}}]
+contexts: [{name: local, context: {cluster: local, user: $1}}]
+users: [{name: $1, user: {token: "$token"}}]
+YAML
+}
+
+start_apiserver() {
+  local address
+  address=$(<"$STATE/address")
+  # This etcd cannot report a watch's progress on request, which streaming lists need.
+  start apiserver kube-apiserver --etcd-servers unix://etcd:2379 --feature-gates WatchList=false \
+    --bind-address "${address%:*}" --secure-port "${address#*:}" --advertise-address "$NODE_IP" \
+    --tls-cert-file tls.crt --tls-private-key-file tls.key --token-auth-file tokens.csv \
+    --authorization-mode RBAC --enable-admission-plugins OwnerReferencesPermissionEnforcement \
+    --service-cluster-ip-range 10.96.0.0/16 --service-account-issuer https://kubernetes.default.svc \
+    --service-account-key-file service-accounts.key --service-account-signing-key-file service-accounts.key \
+    --kubelet-preferred-address-types InternalIP \
+    --audit-policy-file audit.yaml --audit-log-path audit.jsonl --audit-log-maxsize 4000
+  await "the API server" kubectl get --raw /readyz
+}
+
+# start_control_plane IP
+start_control_plane() {
+  say "Starting the control plane (Kubernetes $KUBERNETES_VERSION); its logs are in $STATE"
+  echo "$1:$(python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1])')" \
+    >"$STATE/address"
+  make_certificates "$1" >"$STATE/openssl.log" 2>&1
+  make_user admin
+  # Benchmarks run the operator under test as this user, and count its requests in the audit log.
+  make_user audited
+  cat >"$STATE/audit.yaml" <<YAML
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+  - {level: Metadata, users: [audited]}
+  - {level: Metadata, userGroups: ["system:serviceaccounts"]}
+  - {level: None}
+YAML
+  # Unix sockets in a private folder, because this etcd asks for no credentials.
+  start etcd etcd --data-dir etcd --listen-client-urls unix://etcd:2379 --advertise-client-urls unix://etcd:2379 \
+    --listen-peer-urls unix://etcd:2380 --initial-advertise-peer-urls unix://etcd:2380 \
+    --initial-cluster default=unix://etcd:2380 --experimental-watch-progress-notify-interval 1s
+  start_apiserver
+  start controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
+    --service-account-private-key-file service-accounts.key --root-ca-file ca.crt \
+    --flex-volume-plugin-dir volume-plugins --kube-api-qps 200 --kube-api-burst 400
+  await "the controller manager" kubectl get serviceaccount default
+}

@@ -1,0 +1,33 @@
+"""Installs conda-forge packages into a folder, on a machine that has no conda client."""
+
+import argparse
+import asyncio
+import os
+from pathlib import Path
+
+import rattler
+
+
+async def install(prefix: Path, cache: Path, specs: list[str]) -> None:
+    records = await rattler.solve(
+        ["conda-forge"],
+        specs,
+        gateway=rattler.Gateway(cache_dir=cache / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("prefix", type=Path)
+    parser.add_argument("specs", nargs="+")
+    args = parser.parse_args()
+    asyncio.run(install(args.prefix, args.cache, args.specs))
+    # rattler's worker threads can crash the interpreter while it shuts down.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

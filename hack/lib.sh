@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# What the scripts in this folder share.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CACHE=${TFJOB_CACHE:-$ROOT/.cache}
+KUBERNETES_VERSION=${TFJOB_KUBERNETES_VERSION:-1.34.3}
+export PATH=$CACHE/env/kubernetes-$KUBERNETES_VERSION/bin:$CACHE/bin:$PATH:/usr/sbin:/sbin
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# need COMMAND WHERE-TO-GET-IT
+need() { command -v "$1" >/dev/null || die "$1 is not installed: $2"; }
+
+# await WHAT COMMAND...: repeats COMMAND until it succeeds, for at most two minutes.
+await() {
+  local what=$1 deadline=$((SECONDS + 120))
+  shift
+  until "$@" >/dev/null 2>&1; do
+    ((SECONDS < deadline)) || die "timed out waiting for $what"
+    sleep 0.2
+  done
+}
