@@ -1,0 +1,99 @@
+//! The defaults that admission stores in a job.
+//!
+//! They only fill what is missing or `""`, so applying a manifest again changes nothing. They work on JSON, because
+//! they run before the API server has checked any type.
+
+use crate::{FlatRunPolicy, Kind, MAX_ROLES, RunPolicy, Settings, labels};
+use serde_json::{Map, Value, json};
+
+/// Long enough for an evaluator's last pass, or for someone to read a failed pod's log.
+const CLEAN_POD_GRACE_SECONDS: i32 = 300;
+
+/// Fills in a new job, which was submitted through the API version `version`.
+pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Settings) {
+    let roles = object["spec"][kind.profile().replicas_field].as_object().into_iter().flat_map(Map::values);
+    let scheduler = settings.scheduler_for(roles.map(|role| &role["template"]));
+    let mut run_policy = json!(settings.default_run_policy);
+    fill(&mut run_policy, "cleanPodPolicy", &json!("Running"));
+    if !is_set(&object["spec"], "cleanPodPolicy") {
+        fill(&mut run_policy, "cleanPodGraceSeconds", &json!(CLEAN_POD_GRACE_SECONDS));
+    }
+    let defaults = json!({
+        "metadata": {"annotations": {labels::SUBMITTED_AS: (version != "v1").then_some(version)}},
+        "spec": {"schedulerName": scheduler, "successPolicy": kind.profile().success_policy, "runPolicy": run_policy},
+    });
+    let fields = run_policy.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+    fill_from(kind, object, &defaults, fields);
+}
+
+/// Restores the defaulted fields that an update dropped. A job that was stored without them stays so.
+pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Settings) {
+    let configured = json!(settings.default_run_policy);
+    let mut fields = vec!["cleanPodPolicy", "restartScope", "services"];
+    if !is_set(&object["spec"], "cleanPodPolicy") {
+        fields.push("cleanPodGraceSeconds");
+    }
+    fields.extend(configured.as_object().into_iter().flat_map(Map::keys).map(String::as_str));
+    fill_from(kind, object, old, fields.into_iter());
+}
+
+/// Copies the defaulted fields from `source`, which has the shape of a job.
+fn fill_from<'a>(kind: Kind, object: &mut Value, source: &Value, policy_fields: impl Iterator<Item = &'a str>) {
+    let manager = object["spec"]["runPolicy"]["managedBy"].as_str();
+    if manager.is_some_and(|manager| manager != RunPolicy::OPERATOR) {
+        return;
+    }
+    let submitted_as = &source["metadata"]["annotations"][labels::SUBMITTED_AS];
+    if let Some(metadata) = object.get_mut("metadata").filter(|_| !submitted_as.is_null()) {
+        fill_inside(metadata, "annotations", labels::SUBMITTED_AS, submitted_as);
+    }
+
+    let (Some(spec), source) = (object.get_mut("spec"), &source["spec"]) else { return };
+    let profile = kind.profile();
+    fill(spec, "schedulerName", &source["schedulerName"]);
+    if profile.success_policy.is_some() {
+        fill(spec, "successPolicy", &source["successPolicy"]);
+    }
+    for field in policy_fields {
+        if !is_set(spec, field) {
+            fill_inside(spec, "runPolicy", field, &source["runPolicy"][field]);
+        }
+    }
+    let fresh = json!({"replicas": 1, "restartPolicy": profile.restart_policy});
+    let roles = spec.get_mut(profile.replicas_field).and_then(Value::as_object_mut);
+    for (key, role) in roles.into_iter().flatten().take(MAX_ROLES) {
+        let source = source[profile.replicas_field].get(key).unwrap_or(&fresh);
+        fill(role, "restartPolicy", &source["restartPolicy"]);
+        // `replicas: ""` is a wrong type, as from an unset template variable, and must be refused.
+        if role["replicas"].is_null() {
+            fill(role, "replicas", &source["replicas"]);
+        }
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value == ""
+}
+
+/// Whether a run policy field is set, in either of its places.
+fn is_set(spec: &Value, field: &str) -> bool {
+    !is_blank(&spec["runPolicy"][field]) || (FlatRunPolicy::FIELDS.contains(&field) && !is_blank(&spec[field]))
+}
+
+fn fill(owner: &mut Value, field: &str, default: &Value) {
+    if is_blank(&owner[field])
+        && !is_blank(default)
+        && let Some(owner) = owner.as_object_mut()
+    {
+        owner.insert(field.to_owned(), default.clone());
+    }
+}
+
+fn fill_inside(owner: &mut Value, map: &str, field: &str, default: &Value) {
+    if !is_blank(default) && owner[map].is_null() {
+        fill(owner, map, &json!({}));
+    }
+    if let Some(map) = owner.get_mut(map) {
+        fill(map, field, default);
+    }
+}

@@ -1,0 +1,82 @@
+//! What can be wrong with a manifest.
+
+use crate::text;
+use std::fmt;
+
+/// One thing wrong with one field.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fault {
+    /// Such as `spec.tfReplicaSpecs.Worker.template.spec.containers[0].image`.
+    pub path: String,
+    /// The value found, and what to write instead.
+    pub message: String,
+    pub severity: Severity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    /// Admission accepts the job, and says so.
+    Warning,
+    /// Admission refuses the job, but one that is already stored still runs.
+    Refused,
+    /// Admission refuses the job, and no pods can be built for one that is already stored.
+    Unbuildable,
+}
+
+impl Fault {
+    pub fn new(severity: Severity, path: impl AsRef<str>, message: impl AsRef<str>) -> Self {
+        // Both may hold users' keys.
+        let (path, message) = (text::head(path.as_ref(), 256), text::head(message.as_ref(), 512));
+        Self { path, message, severity }
+    }
+
+    pub fn refused(path: impl AsRef<str>, message: impl AsRef<str>) -> Self {
+        Self::new(Severity::Refused, path, message)
+    }
+
+    pub fn refuses(&self) -> bool {
+        self.severity > Severity::Warning
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.path, self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// Collects faults, up to a limit for each severity, so that a huge manifest cannot make a huge answer.
+#[derive(Debug, Default)]
+pub struct Faults {
+    found: Vec<Fault>,
+    counts: [usize; 3],
+}
+
+impl Faults {
+    pub const LIMIT: usize = 100;
+
+    pub fn add(&mut self, severity: Severity, path: impl AsRef<str>, message: impl AsRef<str>) {
+        self.counts[severity as usize] += 1;
+        if self.counts[severity as usize] <= Self::LIMIT {
+            self.found.push(Fault::new(severity, path, message));
+        }
+    }
+
+    pub fn warn(&mut self, path: impl AsRef<str>, message: impl AsRef<str>) {
+        self.add(Severity::Warning, path, message);
+    }
+
+    pub fn refuse(&mut self, path: impl AsRef<str>, message: impl AsRef<str>) {
+        self.add(Severity::Refused, path, message);
+    }
+
+    pub fn unbuildable(&mut self, path: impl AsRef<str>, message: impl AsRef<str>) {
+        self.add(Severity::Unbuildable, path, message);
+    }
+
+    pub fn into_vec(self) -> Vec<Fault> {
+        self.found
+    }
+}

@@ -1,0 +1,21 @@
+//! Label and annotation keys. The first five are Kubeflow's, and its SDK, Katib and Kueue select by them.
+
+pub const OPERATOR_NAME: &str = "training.kubeflow.org/operator-name";
+pub const JOB_NAME: &str = "training.kubeflow.org/job-name";
+pub const REPLICA_TYPE: &str = "training.kubeflow.org/replica-type";
+pub const REPLICA_INDEX: &str = "training.kubeflow.org/replica-index";
+pub const JOB_ROLE: &str = "training.kubeflow.org/job-role";
+
+/// On pods. A pod without it belongs to attempt 0.
+pub const ATTEMPT: &str = "training.kubeflow.org/attempt";
+/// On Services, so that one request can delete a job's own and no others.
+pub const JOB_UID: &str = "training.kubeflow.org/job-uid";
+/// On gang objects and autoscalers: a digest of the spec that the operator last wrote.
+pub const SPEC_HASH: &str = "training.kubeflow.org/spec-hash";
+/// An annotation on a job that was created through an older API version.
+pub const SUBMITTED_AS: &str = "training.kubeflow.org/submitted-as";
+
+pub const KUEUE_QUEUE: &str = "kueue.x-k8s.io/queue-name";
+pub const VOLCANO_GROUP: &str = "scheduling.k8s.io/group-name";
+pub const VOLCANO_TASK: &str = "volcano.sh/task-spec";
+pub const COSCHEDULING_GROUP: &str = "scheduling.x-k8s.io/pod-group";

@@ -1,0 +1,130 @@
+//! The API server's strict schema check, offline, with advice on misspelt and misplaced fields.
+
+use crate::{Fault, Faults, Kind, crd, text};
+use serde_json::{Map, Value, json};
+
+/// The schema of one kind.
+pub struct Schema(Value);
+
+impl Schema {
+    pub fn of(kind: Kind) -> Self {
+        let mut schema = crd::schema(kind);
+        let role = &schema["properties"]["spec"]["properties"][kind.profile().replicas_field]["additionalProperties"];
+        schema["properties"]["metadata"] = role["properties"]["template"]["properties"]["metadata"].clone();
+        // The API server drops the status of a new job.
+        schema["properties"]["status"] = json!({"x-kubernetes-preserve-unknown-fields": true});
+        Self(schema)
+    }
+
+    /// Reports wrong types and missing or unknown fields. Removes the values at fault, and the nulls that the API
+    /// server would drop, so that the rest can still be judged.
+    pub fn check(&self, object: &mut Value) -> Vec<Fault> {
+        let mut walk = Walk { ancestors: Vec::new(), faults: Faults::default(), unknown_fields: 0 };
+        walk.value(&self.0, object, "");
+        walk.faults.into_vec()
+    }
+}
+
+struct Walk<'a> {
+    /// The maps that enclose the present value: their paths and schemas, outermost first.
+    ancestors: Vec<(String, &'a Value)>,
+    faults: Faults,
+    unknown_fields: usize,
+}
+
+fn join(path: &str, field: &str) -> String {
+    if path.is_empty() { field.to_owned() } else { format!("{path}.{field}") }
+}
+
+fn fields(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    schema["properties"].as_object().into_iter().flatten()
+}
+
+impl<'a> Walk<'a> {
+    /// Returns whether to keep the value.
+    fn value(&mut self, schema: &'a Value, value: &mut Value, path: &str) -> bool {
+        let is_int_or_string = schema["x-kubernetes-int-or-string"] == true;
+        let expected = match (schema["type"].as_str(), &mut *value) {
+            _ if schema["x-kubernetes-preserve-unknown-fields"] == true => return true,
+            (Some("object"), Value::Object(map)) => {
+                self.map(schema, map, path);
+                return true;
+            }
+            (Some("array"), Value::Array(list)) => {
+                for (position, item) in list.iter_mut().enumerate() {
+                    self.value(&schema["items"], item, &format!("{path}[{position}]"));
+                }
+                return true;
+            }
+            (Some("string"), Value::String(_)) | (Some("boolean"), Value::Bool(_)) => return true,
+            (_, Value::String(_)) if is_int_or_string => return true,
+            (_, Value::Number(number)) if is_int_or_string && number.is_i64() => return true,
+            (Some("integer"), Value::Number(number)) => match number.as_i64() {
+                Some(number) if schema["format"] != "int32" || i32::try_from(number).is_ok() => return true,
+                _ if schema["format"] == "int32" => "a whole number that fits in 32 bits",
+                _ => "a whole number that fits in 64 bits",
+            },
+            (Some("string"), Value::Number(_) | Value::Bool(_)) => "text: put it in quotes",
+            (Some("string"), _) => "text",
+            (Some("integer"), _) => "a whole number, without quotes",
+            (Some("boolean"), _) => "true or false, without quotes",
+            (Some("array"), _) => "a list",
+            (Some("object"), _) => "a map",
+            _ => "a whole number or a name",
+        };
+        self.faults.refuse(path, format!("is {}; write {expected}", text::shown(value)));
+        false
+    }
+
+    fn map(&mut self, schema: &'a Value, map: &mut Map<String, Value>, path: &str) {
+        for required in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+            if map.get(required).is_none_or(Value::is_null) {
+                self.faults.refuse(join(path, required), "is missing; add it");
+            }
+        }
+        self.ancestors.push((path.to_owned(), schema));
+        map.retain(|field, value| match schema["properties"].get(field).or(schema.get("additionalProperties")) {
+            Some(schema) if value.is_null() => schema["nullable"] == true,
+            Some(schema) => self.value(schema, value, &join(path, field)),
+            None => {
+                self.unknown_fields += 1;
+                if self.unknown_fields <= Faults::LIMIT {
+                    self.faults.refuse(join(path, field), format!("unknown field; {}", self.advice(schema, field)));
+                }
+                false
+            }
+        });
+        self.ancestors.pop();
+    }
+
+    fn advice(&self, schema: &Value, field: &str) -> String {
+        let known = || fields(schema).map(|(name, _)| name.as_str());
+        let misspelt = text::closest(field, known());
+        let elsewhere = || self.ancestors.iter().rev().find_map(|(path, schema)| find(schema, path, field, 3));
+        let longer = || known().find(|name| field.len() > 4 && name.to_lowercase().ends_with(&field.to_lowercase()));
+        match (misspelt, elsewhere()) {
+            (Some(meant), _) => format!("did you mean {meant}?"),
+            (None, Some(place)) => format!("it belongs at {place}"),
+            (None, None) => longer().map_or("remove it".into(), |meant| format!("did you mean {meant}?")),
+        }
+    }
+}
+
+/// The shallowest place below `schema`, within `depth` levels, that has `field`.
+fn find(schema: &Value, path: &str, field: &str, depth: usize) -> Option<String> {
+    let mut level = vec![(path.to_owned(), schema)];
+    for _ in 0..=depth {
+        if let Some((path, _)) = level.iter().find(|(_, schema)| schema["properties"].get(field).is_some()) {
+            return Some(join(path, field));
+        }
+        let children =
+            level.iter().flat_map(|(path, schema)| fields(schema).map(|(name, child)| (join(path, name), child)));
+        let inner = children.map(|(path, child)| match (child.get("items"), child.get("additionalProperties")) {
+            (Some(item), _) => (format!("{path}[]"), item),
+            (_, Some(entry)) => (format!("{path}.*"), entry),
+            _ => (path, child),
+        });
+        level = inner.collect();
+    }
+    None
+}

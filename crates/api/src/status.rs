@@ -1,0 +1,225 @@
+//! What the operator reports about a job, and what it must remember about it.
+
+use crate::IndexSet;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, Time};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The job as the operator last saw it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct JobStatus {
+    /// The states that the job has been in. The last entry is its present state.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// Counts of replicas, by role.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub replica_statuses: BTreeMap<String, ReplicaStatus>,
+    /// A copy of replicaStatuses, for a job submitted as v1alpha2.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tf_replica_statuses: BTreeMap<String, ReplicaStatus>,
+    /// When the job's pods first became due, or became due again after a suspension.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_time: Option<Time>,
+    /// When the job was marked Succeeded or Failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub completion_time: Option<Time>,
+    /// Written only by Kubeflow's operator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_reconcile_time: Option<Time>,
+    /// The generation of the spec that this status describes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// Ready pods out of all replicas, such as 2/3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready: Option<String>,
+    /// Retries charged against backoffLimit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restarts: Option<i32>,
+    /// Retries that were free: evictions, lost or deleted pods, and failures that a rule ignores.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disruptions: Option<i32>,
+    /// The first pod to fail in the latest fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_failure: Option<Failure>,
+    /// One word for why the job waits, or why it ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The detail behind reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The operator's memory, which lets it stop at any moment. Not for other programs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ledger: Ledger,
+}
+
+/// A state that a job can be in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum State {
+    Created,
+    Running,
+    Restarting,
+    Suspended,
+    Succeeded,
+    Failed,
+}
+
+impl State {
+    pub const ALL: [State; 6] =
+        [Self::Created, Self::Running, Self::Restarting, Self::Suspended, Self::Succeeded, Self::Failed];
+
+    /// The type of the condition that reports this state.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Created => "Created",
+            Self::Running => "Running",
+            Self::Restarting => "Restarting",
+            Self::Suspended => "Suspended",
+            Self::Succeeded => "Succeeded",
+            Self::Failed => "Failed",
+        }
+    }
+
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Failed)
+    }
+}
+
+impl JobStatus {
+    /// The condition for `state`, if it is True.
+    pub fn holds(&self, state: State) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.type_ == state.as_str() && condition.status == "True")
+    }
+
+    /// The job's present state. Kubeflow may have left several conditions True; the most final one counts.
+    pub fn state(&self) -> Option<State> {
+        use State::*;
+        [Succeeded, Failed, Suspended, Restarting, Running, Created].into_iter().find(|s| self.holds(*s).is_some())
+    }
+}
+
+/// Whether the job is in one state, and why.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    /// Created, Running, Restarting, Suspended, Succeeded or Failed.
+    #[serde(rename = "type")]
+    pub type_: String,
+    /// True or False.
+    pub status: String,
+    /// The job's kind followed by what happened, such as TFJobSucceeded.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// The cause, for people.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// When anything in this entry last changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_update_time: Option<Time>,
+    /// When status last changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_transition_time: Option<Time>,
+}
+
+/// Counts of one role's replicas.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReplicaStatus {
+    /// Pods that are running, including those that are being stopped.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub active: i32,
+    /// Replicas that succeeded, even if their pods are gone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub succeeded: i32,
+    /// Replicas that failed and will not be retried.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failed: i32,
+    /// Selects this role's pods, for the scale subresource.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<String>,
+    /// Written only by older releases of Kubeflow's operator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label_selector: Option<LabelSelector>,
+}
+
+/// What is known about a pod that failed or was lost.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    /// The pod's name, which ends in its role and index.
+    pub pod: String,
+    /// The node that it ran on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+    /// The exit code of the container that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// Such as Error, OOMKilled or EvictionByEvictionAPI.
+    pub reason: String,
+    /// The program's last words, or the cause of the disruption.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// When it happened, or else when it was noticed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Time>,
+}
+
+/// Replica indices, by role.
+pub type Replicas = BTreeMap<String, IndexSet>;
+
+/// The operator's memory of a job.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Ledger {
+    /// Rises when all pods are stopped together. Pods labelled with a lower number are deleted and never judged.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "i64")]
+    pub attempt: u32,
+    /// Replicas whose pod has been seen, so that its absence is a disruption.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub seen: Replicas,
+    /// Replicas that succeeded, and do not run again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub succeeded: Replicas,
+    /// Replicas that failed, and do not run again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub failed: Replicas,
+    /// UIDs of pods that have been accounted for and are being deleted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "Vec<String>")]
+    pub retired: BTreeSet<String>,
+    /// Container restarts already charged, by pod UID.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub charged: BTreeMap<String, i32>,
+    /// The delay between replacements.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backoff: Option<Backoff>,
+    /// When this attempt's pods became due, while the start-up deadline runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due_time: Option<Time>,
+    /// Whether all of this attempt's pods have started.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub started: bool,
+    /// When the job's success became certain, while it waits for sidecars.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decided_time: Option<Time>,
+}
+
+/// A run of replacements with no healthy stretch between them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Backoff {
+    /// When the run began.
+    pub since: Time,
+    /// No pod is created before this time.
+    pub until: Time,
+    /// The latest delay.
+    pub seconds: i64,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

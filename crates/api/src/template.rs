@@ -1,0 +1,139 @@
+//! Pod templates.
+
+use crate::Quantity;
+use k8s_openapi::api::core::v1::PodTemplateSpec;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::{borrow::Cow, collections::BTreeMap};
+
+/// A pod template, kept as JSON so that no field is lost on its way to the pod.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct PodTemplate(pub Value);
+
+impl PodTemplate {
+    pub fn spec(&self) -> &Value {
+        &self.0["spec"]
+    }
+
+    pub fn metadata(&self) -> &Value {
+        &self.0["metadata"]
+    }
+
+    /// A text field of the pod's spec, unless it is missing or empty.
+    pub fn text(&self, field: &str) -> Option<&str> {
+        self.spec()[field].as_str().filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn scheduler_of(template: &Value) -> Option<&str> {
+        template["spec"]["schedulerName"].as_str().filter(|name| !name.is_empty())
+    }
+
+    pub fn containers(&self) -> &[Value] {
+        items(&self.spec()["containers"])
+    }
+
+    pub fn init_containers(&self) -> &[Value] {
+        items(&self.spec()["initContainers"])
+    }
+
+    pub fn container(&self, name: &str) -> Option<&Value> {
+        self.containers().iter().find(|container| container["name"] == name)
+    }
+
+    /// What the scheduler reserves for one pod.
+    pub fn requests(&self) -> BTreeMap<String, Quantity> {
+        let mut running = BTreeMap::new();
+        let mut starting: BTreeMap<String, Quantity> = BTreeMap::new();
+        for container in self.init_containers() {
+            // An init container runs beside the sidecars that were started before it.
+            let mut beside = running.clone();
+            add(&mut beside, container_requests(container));
+            for (resource, amount) in &beside {
+                let peak = starting.entry(resource.clone()).or_default();
+                *peak = (*peak).max(*amount);
+            }
+            if container["restartPolicy"] == "Always" {
+                running = beside;
+            }
+        }
+        for container in self.containers() {
+            add(&mut running, container_requests(container));
+        }
+        for (resource, peak) in starting {
+            let amount = running.entry(resource).or_default();
+            *amount = (*amount).max(peak);
+        }
+        let pod_level = &self.spec()["resources"];
+        for (resource, limit) in quantities(&pod_level["limits"]) {
+            running.entry(resource).or_insert(limit);
+        }
+        running.extend(quantities(&pod_level["requests"]));
+        add(&mut running, quantities(&self.spec()["overhead"]));
+        running
+    }
+}
+
+pub(crate) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn quantities(map: &Value) -> BTreeMap<String, Quantity> {
+    let entries = map.as_object().into_iter().flatten().filter(|(_, amount)| !amount.is_null());
+    entries.filter_map(|(resource, amount)| Some((resource.clone(), Quantity::from_json(amount).ok()?))).collect()
+}
+
+/// A limit stands in for a missing request, resource by resource.
+fn container_requests(container: &Value) -> BTreeMap<String, Quantity> {
+    let mut requests = quantities(&container["resources"]["limits"]);
+    requests.extend(quantities(&container["resources"]["requests"]));
+    requests
+}
+
+fn add(total: &mut BTreeMap<String, Quantity>, more: BTreeMap<String, Quantity>) {
+    for (resource, amount) in more {
+        *total.entry(resource).or_default() += amount;
+    }
+}
+
+impl From<PodTemplateSpec> for PodTemplate {
+    fn from(template: PodTemplateSpec) -> Self {
+        Self(serde_json::json!(template))
+    }
+}
+
+impl JsonSchema for PodTemplate {
+    fn schema_name() -> Cow<'static, str> {
+        "PodTemplate".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        PodTemplateSpec::json_schema(generator)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn requests_follow_the_schedulers_rules() {
+        let cpu = |amount: &str| json!({"resources": {"requests": {"cpu": amount}}});
+        let sidecar = |amount: &str| json!({"restartPolicy": "Always", "resources": {"requests": {"cpu": amount}}});
+        let gpu = json!({"resources": {"requests": {"cpu": 0.5}, "limits": {"cpu": 4, "nvidia.com/gpu": 1}}});
+        for (spec, expected) in [
+            (json!({"containers": [cpu("1"), cpu("500m")]}), json!({"cpu": "1500m"})),
+            (json!({"containers": [gpu]}), json!({"cpu": "500m", "nvidia.com/gpu": "1"})),
+            (json!({"initContainers": [cpu("3"), cpu("2")], "containers": [cpu("1")]}), json!({"cpu": "3"})),
+            (json!({"initContainers": [sidecar("1"), cpu("3")], "containers": [cpu("1")]}), json!({"cpu": "4"})),
+            (json!({"initContainers": [cpu("3"), sidecar("1")], "containers": [cpu("1")]}), json!({"cpu": "3"})),
+            (json!({"initContainers": [sidecar("2")], "containers": [cpu("1")]}), json!({"cpu": "3"})),
+            (json!({"containers": [cpu("1")], "overhead": {"cpu": "250m"}}), json!({"cpu": "1250m"})),
+            (json!({"containers": [cpu("1")], "resources": {"requests": {"cpu": 2}}}), json!({"cpu": "2"})),
+        ] {
+            assert_eq!(json!(PodTemplate(json!({"spec": spec})).requests()), expected, "{spec}");
+        }
+    }
+}

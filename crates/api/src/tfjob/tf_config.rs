@@ -1,0 +1,53 @@
+//! TF_CONFIG, which tells a TensorFlow process who it is and where its peers are.
+
+use super::TensorFlow;
+use crate::{Job, ReplicaSet, Role};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+#[derive(Serialize)]
+struct TfConfig<'a> {
+    cluster: BTreeMap<&'a str, Addresses>,
+    task: Task<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    environment: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Addresses {
+    All(Vec<String>),
+    ByIndex(BTreeMap<u32, String>),
+}
+
+#[derive(Serialize)]
+struct Task<'a> {
+    r#type: &'a str,
+    index: u32,
+}
+
+impl TensorFlow {
+    /// A job of one replica gets none, so that TensorFlow runs it locally.
+    pub(super) fn tf_config(&self, job: &Job, own: &ReplicaSet, index: u32) -> Option<String> {
+        if job.sets.iter().filter(|set| !set.role.is_helper()).map(|set| u64::from(set.count)).sum::<u64>() == 1 {
+            return None;
+        }
+        let sparse = self.dynamic_workers && !own.role.is_chief();
+        let addresses = |set: &ReplicaSet| {
+            let address = |index| format!("{}:{}", job.host(set, index), set.port);
+            if sparse && set.role == Role::Worker {
+                Addresses::ByIndex((own.role == Role::Worker).then(|| (index, address(index))).into_iter().collect())
+            } else {
+                Addresses::All((0..set.count).map(address).collect())
+            }
+        };
+        // TensorFlow's strategies wait for ever on a listed evaluator, and reject any role that they do not know.
+        let listed = job.sets.iter().filter(|set| set.role.is_trainer() || set.role == own.role || self.list_all_roles);
+        let config = TfConfig {
+            cluster: listed.map(|set| (set.label.as_str(), addresses(set))).collect(),
+            task: Task { r#type: &own.label, index },
+            environment: (!sparse).then_some("cloud"),
+        };
+        serde_json::to_string(&config).ok()
+    }
+}

@@ -1,0 +1,76 @@
+//! Rules on the run policy and the success policy.
+
+use super::{choice, not_negative, quantities};
+use crate::policy::chosen;
+use crate::{ExitCodeOperator, Faults, FlatRunPolicy, Job, PodFailureRule, RunPolicy, Severity::Refused, text};
+use serde_json::Value;
+
+/// As in a batch/v1 Job.
+const MAX_FAILURE_RULES: usize = 20;
+
+pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
+    let (policy, written) = (&job.policy, &spec["runPolicy"]);
+    let is_nested = written["cleanPodPolicy"].as_str().is_some_and(|value| !value.is_empty());
+    let clean_path = if is_nested { "spec.runPolicy.cleanPodPolicy" } else { "spec.cleanPodPolicy" };
+    choice(clean_path, policy.clean_pod_policy.as_ref(), Refused, faults);
+    choice("spec.successPolicy", job.success_policy.as_ref(), Refused, faults);
+    choice("spec.runPolicy.restartScope", chosen(&policy.restart_scope).as_ref(), Refused, faults);
+    choice("spec.runPolicy.services", chosen(&policy.services).as_ref(), Refused, faults);
+
+    for field in FlatRunPolicy::FIELDS {
+        not_negative(&format!("spec.{field}"), &spec[field], faults);
+    }
+    for (path, map) in [("spec.runPolicy", written), ("spec.runPolicy.schedulingPolicy", &written["schedulingPolicy"])]
+    {
+        for (field, value) in map.as_object().into_iter().flatten() {
+            not_negative(&format!("{path}.{field}"), value, faults);
+        }
+    }
+    quantities("spec.runPolicy.schedulingPolicy.minResources", &written["schedulingPolicy"]["minResources"], faults);
+
+    let managers = [RunPolicy::OPERATOR, RunPolicy::MULTIKUEUE];
+    if let Some(manager) = policy.managed_by.as_deref().filter(|manager| !managers.contains(manager)) {
+        let message = format!("is {}; write {}, or leave it out", text::quoted(manager), text::alternatives(&managers));
+        faults.refuse("spec.runPolicy.managedBy", message);
+    }
+
+    let (path, rules) = ("spec.runPolicy.podFailurePolicy.rules", policy.failure_rules());
+    if rules.len() > MAX_FAILURE_RULES {
+        return faults.refuse(path, format!("has {} rules; the limit is {MAX_FAILURE_RULES}", rules.len()));
+    }
+    for (position, rule) in rules.iter().enumerate() {
+        failure_rule(job, &format!("{path}[{position}]"), rule, faults);
+    }
+}
+
+fn failure_rule(job: &Job, path: &str, rule: &PodFailureRule, faults: &mut Faults) {
+    choice(&format!("{path}.action"), Some(&rule.action), Refused, faults);
+    if rule.on_exit_codes.is_some() != rule.on_pod_conditions.is_empty() {
+        faults.refuse(path, "needs exactly one of onExitCodes and onPodConditions");
+    }
+    for (position, condition) in rule.on_pod_conditions.iter().enumerate() {
+        let path = format!("{path}.onPodConditions[{position}]");
+        if condition.type_.is_empty() {
+            faults.refuse(format!("{path}.type"), "is empty; write a condition's type, such as DisruptionTarget");
+        }
+        if let Some(status) = condition.status.as_deref().filter(|s| !["True", "False", "Unknown"].contains(s)) {
+            let message = format!(r#"is {}; write "True", "False" or "Unknown""#, text::quoted(status));
+            faults.refuse(format!("{path}.status"), message);
+        }
+    }
+    let Some(codes) = &rule.on_exit_codes else { return };
+    let path = format!("{path}.onExitCodes");
+    choice(&format!("{path}.operator"), Some(&codes.operator), Refused, faults);
+    let least = i32::from(codes.operator == ExitCodeOperator::In);
+    if codes.values.is_empty() {
+        faults.refuse(format!("{path}.values"), "is empty; list at least one exit code");
+    } else if let Some(code) = codes.values.iter().find(|code| **code < least) {
+        faults.refuse(format!("{path}.values"), format!("has {code}, which is no failure's exit code; remove it"));
+    }
+    let templates = job.sets.iter().map(|set| &set.template);
+    let mut containers = templates.flat_map(|template| template.containers().iter().chain(template.init_containers()));
+    if let Some(name) = codes.container_name.as_deref().filter(|name| !containers.any(|c| c["name"] == *name)) {
+        let message = format!("is {}, which no template has; name one of their containers", text::quoted(name));
+        faults.refuse(format!("{path}.containerName"), message);
+    }
+}
