@@ -1,0 +1,25 @@
+//! The reconcile loop of tfjob-operator.
+//!
+//! ```text
+//! watches -> cache -> plan(job, observed, now) -> Plan { status, actions, wake_at } -> apply
+//! ```
+//!
+//! `plan` decides everything and does no I/O. `apply` makes no choices. `runtime` connects them to a real cluster;
+//! the simulation connects them to a model of one.
+
+mod apply;
+mod cache;
+mod children;
+mod cluster;
+mod metrics;
+mod object;
+mod observed;
+mod plan;
+mod reconcile;
+mod runtime;
+#[cfg(test)]
+mod simulation;
+mod time;
+
+pub use children::render;
+pub use runtime::{Controller, Election, Options};

@@ -1,0 +1,66 @@
+//! The active deadline and the start-up deadline.
+
+use super::roster::{self, Roster};
+use super::{Pass, Reason, Report};
+use crate::children::Replica;
+use crate::time::{Moment, moment, stamp};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use tfjob_api::status::State;
+
+fn expiry(start: &Option<Time>, seconds: Option<i64>) -> Option<Moment> {
+    Some(moment(start.as_ref()?).saturating_add(seconds?))
+}
+
+/// Fails the job if a deadline passed before `horizon`.
+pub fn check(pass: &mut Pass, roster: &Roster, horizon: Option<Moment>) -> Option<Report> {
+    let (policy, status) = (&pass.job.policy, &mut pass.plan.status);
+    if pass.observed.status.state() == Some(State::Suspended) {
+        status.start_time = None;
+    }
+    let has_passed = |expiry: &Moment| *expiry <= pass.now && horizon.is_none_or(|horizon| *expiry < horizon);
+    if let Some(seconds) = policy.active_deadline_seconds
+        && expiry(&status.start_time, Some(seconds)).is_some_and(|expiry| has_passed(&expiry))
+    {
+        return Some(Report::failed(
+            Reason::DeadlineExceeded,
+            format!("it was active longer than its deadline of {seconds} s"),
+        ));
+    }
+    let seconds = policy.startup_deadline_seconds?;
+    expiry(&status.ledger.due_time, Some(seconds)).filter(has_passed)?;
+    let late = first_unstarted(pass, roster)?.name(pass.job);
+    let cause = pass.observed.status.message.as_ref().map(|message| format!("; {message}")).unwrap_or_default();
+    Some(Report::failed(Reason::StartupDeadlineExceeded, format!("pod {late} did not start within {seconds} s{cause}")))
+}
+
+/// Starts the clocks when the job's pods are due, and sets their alarms.
+pub fn wind(pass: &mut Pass, roster: &Roster, hindrance: Option<&(Reason, String)>) {
+    let (policy, now) = (&pass.job.policy, stamp(pass.now));
+    let reason = hindrance.map(|(reason, _)| reason);
+    let is_due = !matches!(reason, Some(Reason::Queued | Reason::PodsStopping | Reason::BackingOff));
+    let all_started = policy.startup_deadline_seconds.is_some() && is_due && first_unstarted(pass, roster).is_none();
+    let status = &mut pass.plan.status;
+    if is_due {
+        status.start_time.get_or_insert(now.clone());
+    }
+    let ledger = &mut status.ledger;
+    ledger.started |= all_started;
+    if policy.startup_deadline_seconds.is_none() || ledger.started || reason == Some(&Reason::Queued) {
+        ledger.due_time = None;
+    } else if is_due {
+        ledger.due_time.get_or_insert(now);
+    }
+    let active = expiry(&status.start_time, policy.active_deadline_seconds);
+    for expiry in active.into_iter().chain(expiry(&status.ledger.due_time, policy.startup_deadline_seconds)) {
+        // One that has passed already, as a deadline of 0 has, is acted on by the next pass.
+        pass.has_reached(expiry.max(pass.now + 1));
+    }
+}
+
+fn first_unstarted(pass: &Pass, roster: &Roster) -> Option<Replica> {
+    let (job, ledger) = (pass.job, &pass.plan.status.ledger);
+    let has_started = |replica| roster.member(replica).is_some_and(|member| member.pod.started);
+    job.unbuildable()
+        .is_none()
+        .then(|| Replica::all(job).find(|r| !has_started(*r) && !roster::is_done(ledger, job, *r)))?
+}
