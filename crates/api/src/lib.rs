@@ -30,6 +30,7 @@ mod role;
 mod run_policy;
 pub mod schema;
 mod settings;
+pub mod size;
 pub mod status;
 mod template;
 pub mod text;

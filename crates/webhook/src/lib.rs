@@ -1,1 +1,66 @@
+//! Admission for tfjob-operator: it stores defaults, refuses bad specs, and keeps its own certificate.
+//!
+//! The rules are in `tfjob-api`. `review` puts them in the API server's terms, `server` serves them over TLS, and
+//! `certificates` keeps the key that all replicas share and makes the API server trust it.
 
+mod certificates;
+mod metrics;
+mod review;
+mod server;
+
+use certificates::Keeper;
+use metrics::Metrics;
+use std::{net::TcpListener, time::Duration};
+use tfjob_api::Settings;
+use tokio_util::sync::CancellationToken;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    pub settings: Settings,
+    /// Where the Service and the Secret are.
+    pub namespace: String,
+    pub service_name: String,
+    pub secret_name: String,
+    /// The name of both the mutating and the validating webhook configuration.
+    pub configuration_name: String,
+    /// The lifetime of the certificates that the webhook makes. None means that something else fills the Secret and
+    /// the configurations' `caBundle`.
+    pub certificate_lifetime: Option<Duration>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            settings: Settings::default(),
+            namespace: "default".into(),
+            service_name: "tfjob-operator-webhook".into(),
+            secret_name: "tfjob-operator-webhook".into(),
+            configuration_name: "tfjob-operator".into(),
+            certificate_lifetime: Some(Duration::from_secs(365 * 24 * 3600)),
+        }
+    }
+}
+
+/// Serves until a little after `shutdown`. Calls `on_ready` once the API server can reach and trust this replica.
+pub async fn run(
+    config: kube::Config,
+    options: Options,
+    listener: TcpListener,
+    registry: &prometheus::Registry,
+    on_ready: impl FnOnce(),
+    shutdown: CancellationToken,
+) -> anyhow::Result<()> {
+    let metrics = Metrics::new(registry)?;
+    let keeper = Keeper::new(config.try_into()?, &options, metrics.certificate_expiry.clone());
+    let serving = server::serve(listener, keeper.resolver(), options.settings, metrics, shutdown);
+    tokio::select! {
+        result = serving => result,
+        never = keeper.run(on_ready) => match never {},
+    }
+}
+
+#[allow(deprecated, reason = "kube's client uses ring too, and a second provider would add a large C library")]
+fn cryptography() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}

@@ -1,0 +1,102 @@
+//! From an AdmissionReview to its answer, with no I/O.
+
+#[cfg(test)]
+mod tests;
+
+use k8s_openapi::ByteString;
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
+use tfjob_api::{Fault, Kind, Settings, admission, defaults, size};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Mutate,
+    Validate,
+}
+
+#[derive(Debug, Default)]
+pub struct Answer {
+    uid: String,
+    faults: Vec<Fault>,
+    patch: json_patch::Patch,
+}
+
+#[derive(Deserialize)]
+struct Review<'a> {
+    #[serde(borrow)]
+    request: Request<'a>,
+}
+
+/// The jobs stay raw, so that one which cannot be decoded gets a verdict and not an HTTP error.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Request<'a> {
+    uid: String,
+    kind: Type,
+    /// What the client sent, before the API server converted it to `kind`.
+    request_kind: Option<Type>,
+    #[serde(borrow)]
+    object: Option<&'a RawValue>,
+    #[serde(borrow)]
+    old_object: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Type {
+    version: String,
+    kind: String,
+}
+
+/// The error is a body that is no AdmissionReview.
+pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Result<Answer> {
+    let Review { request } = serde_json::from_slice(body)?;
+    let mut answer = Answer { uid: request.uid, ..Answer::default() };
+    let (Some(kind), Some(object)) = (Kind::named(&request.kind.kind), request.object) else { return Ok(answer) };
+    // Whatever is stored can still be labelled, suspended and released from its finalizers.
+    let Ok(old) = request.old_object.map(decode).transpose() else { return Ok(answer) };
+    match (stage, decode(object)) {
+        (_, Err(fault)) => answer.faults.push(fault),
+        (Stage::Validate, Ok(object)) => answer.faults = admission::judge(kind, &object, old.as_ref(), settings),
+        (Stage::Mutate, Ok(object)) => {
+            let (mut filled, version) = (object.clone(), request.request_kind.unwrap_or(request.kind).version);
+            match &old {
+                Some(old) => defaults::on_update(kind, &mut filled, old, settings),
+                None => defaults::on_create(kind, &version, &mut filled, settings),
+            }
+            answer.patch = json_patch::diff(&object, &filled);
+        }
+    }
+    Ok(answer)
+}
+
+fn decode(job: &RawValue) -> Result<Value, Fault> {
+    size::check(job.get()).map_err(|error| Fault::refused("the job", error.to_string()))?;
+    serde_json::from_str(job.get()).map_err(|error| Fault::refused("the job", format!("cannot be read: {error}")))
+}
+
+impl Answer {
+    pub fn verdict(&self) -> &'static str {
+        match &self.faults[..] {
+            [] => "allowed",
+            faults if faults.iter().any(Fault::refuses) => "refused",
+            _ => "warned",
+        }
+    }
+
+    pub fn into_review(self) -> Value {
+        let lines = |refuses| self.faults.iter().filter(move |fault| fault.refuses() == refuses).map(Fault::to_string);
+        let (refusals, warnings): (Vec<_>, Vec<_>) = (lines(true).collect(), lines(false).collect());
+        let mut response = json!({"uid": self.uid, "allowed": refusals.is_empty(), "warnings": warnings});
+        if !refusals.is_empty() {
+            let message = match &refusals[..] {
+                [only] => only.clone(),
+                _ => format!("{} faults:\n* {}", refusals.len(), refusals.join("\n* ")),
+            };
+            response["status"] = json!({"code": 422, "reason": "Invalid", "message": message});
+        } else if !self.patch.is_empty() {
+            response["patchType"] = "JSONPatch".into();
+            response["patch"] = json!(ByteString(json!(self.patch).to_string().into()));
+        }
+        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
+    }
+}
