@@ -1,0 +1,125 @@
+//! What the two long-running commands share: logs, probes, the metrics endpoint and signals.
+
+pub mod controller;
+pub mod webhook;
+
+use crate::flags::Connection;
+use anyhow::Context;
+use axum::{Router, http::StatusCode, http::header::CONTENT_TYPE, routing::get};
+use prometheus::{Registry, TextEncoder};
+use std::{io::IsTerminal, net::TcpListener, process::ExitCode};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Process")]
+pub struct Flags {
+    /// Where to serve /metrics; 0 turns it off
+    #[arg(long, value_name = "ADDRESS", default_value = ":8080")]
+    metrics_bind_address: String,
+    /// Where to serve /healthz and /readyz; 0 turns them off
+    #[arg(long, value_name = "ADDRESS", default_value = ":8081")]
+    health_probe_bind_address: String,
+    /// Where the Lease, or the webhook's Service and Secret, are [default: the current namespace]
+    #[arg(long, value_name = "NAME", env = "MY_POD_NAMESPACE")]
+    operator_namespace: Option<String>,
+    /// The form of log lines
+    #[arg(long, alias = "zap-encoder", value_name = "FORMAT", default_value = "plain")]
+    log_format: LogFormat,
+    /// The least severe lines to log
+    #[arg(long, alias = "zap-log-level", value_name = "LEVEL", default_value = "info")]
+    #[arg(value_parser = ["error", "warn", "info", "debug"])]
+    log_level: String,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    #[value(alias = "console")]
+    Plain,
+    Json,
+}
+
+/// What a command is given to run with.
+struct Process {
+    config: kube::Config,
+    namespace: String,
+    registry: Registry,
+    /// Cancelled by the command when it can do its work.
+    ready: CancellationToken,
+    shutdown: CancellationToken,
+}
+
+impl Flags {
+    async fn run(self, command: impl AsyncFnOnce(Process) -> anyhow::Result<()>) -> anyhow::Result<ExitCode> {
+        self.start_logging();
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), "starting");
+        if let Err(error) = async { command(self.start().await?).await }.await {
+            tracing::error!("{error:#}");
+            return Ok(ExitCode::FAILURE);
+        }
+        tracing::info!("stopped");
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn start_logging(&self) {
+        // Libraries are left out: they log whole objects, and what they report is logged where it is handled.
+        let filter = EnvFilter::new(format!("off,tfjob={}", self.log_level));
+        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
+        match self.log_format {
+            LogFormat::Plain => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+            LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
+        }
+    }
+
+    async fn start(&self) -> anyhow::Result<Process> {
+        let config = self.connection.config().await?;
+        let namespace = self.operator_namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
+        let (ready, shutdown) = (CancellationToken::new(), CancellationToken::new());
+        let process = Process { config, namespace, registry: Registry::new(), ready, shutdown };
+        for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+            let (mut signals, shutdown) = (signal(kind)?, process.shutdown.clone());
+            tokio::spawn(async move { signals.recv().await.map(|()| shutdown.cancel()) });
+        }
+
+        // The probes share the one thread with the work, so an answer shows that the work is not stuck.
+        let (ready, shutdown) = (process.ready.clone(), process.shutdown.clone());
+        let readiness = async move || match (ready.is_cancelled(), shutdown.is_cancelled()) {
+            (_, true) => (StatusCode::SERVICE_UNAVAILABLE, "stopping"),
+            (false, _) => (StatusCode::SERVICE_UNAVAILABLE, "starting"),
+            _ => (StatusCode::OK, "ok"),
+        };
+        let probes = Router::new().route("/healthz", get("ok")).route("/readyz", get(readiness));
+        serve(&self.health_probe_bind_address, probes)?;
+        let registry = process.registry.clone();
+        let metrics = async move || {
+            let text = TextEncoder::new().encode_to_string(&registry.gather());
+            text.map(|text| ([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text))
+                .or(Err(StatusCode::INTERNAL_SERVER_ERROR))
+        };
+        serve(&self.metrics_bind_address, Router::new().route("/metrics", get(metrics)))?;
+        Ok(process)
+    }
+}
+
+fn serve(address: &str, routes: Router) -> anyhow::Result<()> {
+    if address != "0" {
+        let listener = listen(address)?;
+        listener.set_nonblocking(true)?;
+        tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).into_future());
+    }
+    Ok(())
+}
+
+/// As in Go, `:PORT` means every address, of whichever IP families the machine has.
+fn listen(address: &str) -> anyhow::Result<TcpListener> {
+    let listener = match address.strip_prefix(':') {
+        Some(port) => {
+            TcpListener::bind(format!("[::]:{port}")).or_else(|_| TcpListener::bind(format!("0.0.0.0:{port}")))
+        }
+        None => TcpListener::bind(address),
+    };
+    listener.with_context(|| format!("cannot listen on {address}"))
+}
