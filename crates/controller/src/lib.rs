@@ -11,6 +11,8 @@ mod apply;
 mod cache;
 mod children;
 mod cluster;
+#[cfg(test)]
+mod fakes;
 mod metrics;
 mod object;
 mod observed;

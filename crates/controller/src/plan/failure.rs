@@ -32,10 +32,11 @@ pub fn judge(pass: &mut Pass, roster: &Roster, horizon: Option<Moment>) -> Optio
     own.iter().chain(cause).find_map(|incident| settle(pass, incident))
 }
 
-/// Undoes this pass's counting of retries.
-pub fn withdraw_retries(pass: &mut Pass) {
-    pass.plan.retries.clear();
-    pass.plan.status.restarts = pass.observed.status.restarts;
+/// Undoes this pass's counting of replacements. The kubelet's restarts have happened all the same.
+pub fn withdraw_replacements(pass: &mut Pass) {
+    pass.plan.retries.retain(|(retry, _)| *retry == Retry::Container);
+    let counts = pass.plan.retries.iter().map(|(_, count)| *count);
+    pass.plan.status.restarts = Some(counts.fold(pass.observed.status.restarts.unwrap_or(0), i32::saturating_add));
     pass.plan.status.disruptions = pass.observed.status.disruptions;
 }
 
@@ -62,7 +63,8 @@ fn settle(pass: &mut Pass, incident: &Incident) -> Option<Report> {
         let (total, granted) = if is_free { (&mut status.disruptions, 1) } else { (&mut status.restarts, allowed) };
         *total = Some(total.unwrap_or(0).saturating_add(granted));
         pass.plan.retries.extend((granted > 0).then_some((retry, granted)));
-        if granted < count {
+        // A replica that went on to succeed before its crashes were seen keeps its success.
+        if granted < count && !roster::is_done(&status.ledger, job, incident.replica) {
             response = Response::Fail(Reason::BackoffLimitExceeded);
         }
     }

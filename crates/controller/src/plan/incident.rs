@@ -29,11 +29,9 @@ pub fn find<'a>(pass: &Pass, roster: &Roster<'a>, horizon: Option<Moment>) -> Ve
     for member in roster.members.iter().filter(|member| !member.is_settling) {
         let (replica, pod) = (member.replica, member.pod);
         let uncharged = pod.crashes.saturating_sub(ledger.charged.get(&pod.uid).copied().unwrap_or(0));
-        if (uncharged <= 0 && pod.ending.is_none()) || roster::is_done(ledger, job, replica) {
-            continue;
-        }
+        let ending = pod.ending.as_deref().filter(|_| !roster::is_done(ledger, job, replica));
         let crashed = (uncharged > 0).then_some(What::Crashed(uncharged));
-        let whats = crashed.into_iter().chain(pod.ending.as_deref().map(What::Ended));
+        let whats = crashed.into_iter().chain(ending.map(What::Ended));
         incidents.extend(whats.map(|what| Incident { replica, pod: Some(pod), what }));
     }
     for (set, spec) in job.sets.iter().enumerate() {

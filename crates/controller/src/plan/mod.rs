@@ -116,7 +116,7 @@ fn advance(pass: &mut Pass, roster: &Roster) -> Report {
     }
     if let Some(time) = succeeded.filter(|_| pass.plan.status.ledger.attempt == attempt) {
         // Nothing is replaced any more, so what was just counted as a retry is not one.
-        failure::withdraw_retries(pass);
+        failure::withdraw_replacements(pass);
         return success::conclude(pass, roster, time.min(pass.now));
     }
     if let Some(fault) = pass.job.unbuildable().filter(|_| pass.present_pods().next().is_none()) {

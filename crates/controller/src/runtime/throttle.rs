@@ -29,16 +29,18 @@ impl Throttle {
     /// Waits for a turn, which lasts while the result is held.
     pub async fn turn(&self) -> Option<SemaphorePermit<'_>> {
         let slot = self.slots.acquire().await.ok();
-        if let Some((interval, burst)) = self.pace {
-            let due = {
-                let mut next = self.next.lock();
-                let due = (*next).max(Instant::now());
-                *next = due + interval;
-                due
-            };
-            sleep_until(due.checked_sub(burst).unwrap_or_else(Instant::now)).await;
+        if let Some(due) = self.reserve(Instant::now()) {
+            sleep_until(due).await;
         }
         slot
+    }
+
+    /// When the rate limit, if there is one, lets the next request go.
+    fn reserve(&self, now: Instant) -> Option<Instant> {
+        let ((interval, burst), mut next) = (self.pace?, self.next.lock());
+        let due = (*next).max(now);
+        *next = due + interval;
+        Some(due.checked_sub(burst).map_or(now, |due| due.max(now)))
     }
 
     pub fn is_busy(&self) -> bool {
@@ -50,14 +52,10 @@ impl Throttle {
 mod tests {
     use super::*;
 
-    #[tokio::test(start_paused = true)]
-    async fn a_rate_limit_allows_a_burst_and_then_paces() {
-        let (throttle, start) = (Throttle::new(Some((10., 3))), Instant::now());
-        let mut times = Vec::new();
-        for _ in 0..5 {
-            throttle.turn().await;
-            times.push(start.elapsed().as_millis());
-        }
-        assert_eq!(times, [0, 0, 0, 100, 200]);
+    #[test]
+    fn a_rate_limit_allows_a_burst_and_then_paces() {
+        let (throttle, now) = (Throttle::new(Some((10., 3))), Instant::now());
+        assert_eq!([(); 5].map(|()| (throttle.reserve(now).unwrap() - now).as_millis()), [0, 0, 0, 100, 200]);
+        assert_eq!(Throttle::new(None).reserve(now), None);
     }
 }

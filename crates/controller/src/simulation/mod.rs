@@ -1,1 +1,35 @@
+//! The real cache, planner and executor against a model cluster, through seeded histories of faults.
+//!
+//! `TFJOB_SEEDS=FIRST..END` picks the histories. A failure prints its seed and its shortest form.
 
+mod history;
+mod model;
+mod oracle;
+mod run;
+
+use crate::metrics::Metrics;
+use history::History;
+use std::collections::BTreeMap;
+
+#[test]
+fn invariants_hold_through_any_history_of_faults() {
+    let seeds =
+        std::env::var("TFJOB_SEEDS").unwrap_or(if cfg!(debug_assertions) { "0..500" } else { "0..10000" }.into());
+    let (first, end) = seeds.split_once("..").expect("TFJOB_SEEDS is FIRST..END");
+    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();
+    let mut endings = BTreeMap::<_, u32>::new();
+    for seed in seeds.clone() {
+        let history = History::generate(seed);
+        match run::play(&history, &metrics) {
+            Ok(reason) => *endings.entry((history.kind, reason)).or_default() += 1,
+            Err(_) => {
+                let history = history.shrink(|history| run::play(history, &metrics).is_err());
+                panic!("seed {seed}: {}\n{history}", run::play(&history, &metrics).unwrap_err());
+            }
+        }
+    }
+    println!("{} histories ended: {endings:?}", seeds.end - seeds.start);
+    // Histories that all ended alike would prove little.
+    assert!(endings.len() >= 8 || seeds.count() < 500, "{endings:?}");
+}

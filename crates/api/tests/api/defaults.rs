@@ -1,0 +1,66 @@
+use super::*;
+use tfjob_api::{Settings, admission, defaults};
+
+fn created(kind: Kind, patch: &str, settings: &Settings) -> Value {
+    let mut job = manifest(kind, "Worker=", patch);
+    defaults::on_create(kind, "v1", &mut job, settings);
+    job
+}
+
+#[test]
+fn a_bare_job_gets_every_default_and_keeps_its_template() {
+    let run_policy =
+        "schedulerName: default-scheduler, runPolicy: {cleanPodPolicy: Running, cleanPodGraceSeconds: 300}";
+    for (kind, own) in [
+        (Kind::TFJob, "successPolicy: ChiefWorker, tfReplicaSpecs: {Worker: {restartPolicy: Never}}"),
+        (Kind::PyTorchJob, "pytorchReplicaSpecs: {Worker: {restartPolicy: OnFailure}}"),
+    ] {
+        let expected = manifest(kind, "Worker=1", &format!("{own}, {run_policy}"));
+        assert_eq!(created(kind, "schedulerName: ''", &Settings::default()), expected);
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_is_written_wins_over_the_admins_defaults_and_those_over_ours() {
+    let mut settings = Settings::default();
+    settings.use_gang_scheduler("Volcano");
+    settings.default_run_policy = serde_json::from_value(json!({"backoffLimit": 3, "cleanPodPolicy": "All"})).unwrap();
+    for (patch, pointer, expected) in [
+        ("", "/schedulerName", json!("volcano")),
+        ("schedulerName: mine", "/schedulerName", json!("mine")),
+        (&worker_pod("schedulerName: theirs"), "/schedulerName", json!("theirs")),
+        ("successPolicy: ''", "/successPolicy", json!("ChiefWorker")),
+        ("", "/runPolicy", json!({"backoffLimit": 3, "cleanPodPolicy": "All", "cleanPodGraceSeconds": 300})),
+        ("runPolicy: {cleanPodPolicy: None, backoffLimit: 0}", "/runPolicy", json!({"backoffLimit": 0, "cleanPodPolicy": "None"})),
+        ("cleanPodPolicy: None", "/runPolicy", json!({"backoffLimit": 3})),
+        ("runPolicy: {managedBy: kueue.x-k8s.io/multikueue}", "/runPolicy", json!({"managedBy": "kueue.x-k8s.io/multikueue"})),
+    ] {
+        assert_eq!(created(Kind::TFJob, patch, &settings)["spec"].pointer(pointer), Some(&expected), "{patch}");
+    }
+}
+
+#[test]
+fn an_update_restores_what_was_stored_and_adds_nothing_to_kubeflows_jobs() {
+    let (bare, settings) = (manifest(Kind::TFJob, "Worker=", ""), Settings::default());
+    for stored in [created(Kind::TFJob, "", &settings), bare.clone()] {
+        let mut replaced = bare.clone();
+        defaults::on_update(Kind::TFJob, &mut replaced, &stored, &settings);
+        assert_eq!(replaced, stored);
+    }
+}
+
+#[test]
+fn converting_moves_the_flat_fields_and_nothing_else() {
+    let mut job = manifest(
+        Kind::TFJob,
+        "ps=1 Worker=1",
+        "cleanPodPolicy: All, backoffLimit: 2, runPolicy: {suspend: true}, extra: 1",
+    );
+    job["apiVersion"] = "kubeflow.org/v1alpha2".into();
+    admission::convert(&mut job).unwrap();
+    let nested = "runPolicy: {cleanPodPolicy: All, backoffLimit: 2, suspend: true}, extra: 1";
+    assert_eq!(job, manifest(Kind::TFJob, "ps=1 Worker=1", nested));
+    job["spec"]["backoffLimit"] = 3.into();
+    assert_eq!(admission::convert(&mut job).unwrap_err().path, "spec.backoffLimit");
+}

@@ -1,0 +1,27 @@
+//! The api crate's rules, through its public interface.
+
+mod crd;
+mod defaults;
+mod environment;
+mod properties;
+mod validation;
+
+use serde_json::{Value, json};
+use tfjob_api::Kind;
+
+/// A job named `j` with roles such as `PS=1 Worker=2`, and `patch`, in YAML, merged into its spec.
+fn manifest(kind: Kind, roles: &str, patch: &str) -> Value {
+    let profile = kind.profile();
+    let mut spec = json!({profile.replicas_field: {}});
+    for (key, count) in roles.split_whitespace().filter_map(|role| role.split_once('=')) {
+        let template = json!({"spec": {"containers": [{"name": profile.container, "image": "trainer"}]}});
+        spec[profile.replicas_field][key] = json!({"replicas": count.parse::<i64>().ok(), "template": template});
+    }
+    json_patch::merge(&mut spec, &serde_saphyr::from_str(&format!("{{{patch}}}")).unwrap());
+    json!({"apiVersion": "kubeflow.org/v1", "kind": profile.kind, "metadata": {"name": "j", "namespace": "ml"}, "spec": spec})
+}
+
+/// A patch for the pod spec of a TFJob's workers.
+fn worker_pod(fields: &str) -> String {
+    format!("tfReplicaSpecs: {{Worker: {{template: {{spec: {{{fields}}}}}}}}}")
+}

@@ -1,0 +1,46 @@
+use super::*;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tfjob_api::tfjob::{v1, v1alpha2};
+use tfjob_api::{Quantity, Settings, defaults};
+
+const ROLES: &str = "((Chief|master|PS|Worker|board)=[0-3]? ){0,3}";
+const FIELDS: &str = "(cleanPodPolicy: (All|None|odd|''), )?(ttlSecondsAfterFinished: [0-9], )?(backoffLimit: [0-9], )?\
+    (activeDeadlineSeconds: [0-9], )?(schedulerName: (volcano|''), )?(successPolicy: (AllWorkers|odd|''), )?\
+    (enableDynamicWorker: (true|false), )?(listAllRoles: true, )?\
+    runPolicy: \\{(cleanPodPolicy: (Running|''), )?(cleanPodGraceSeconds: 0, )?(backoffLimit: [0-9], )?\
+    (restartScope: Job, )?(schedulingPolicy: \\{minResources: \\{cpu: 0\\.5\\}\\}, )?(suspend: true)?\\}";
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn defaulting_twice_equals_defaulting_once(roles in ROLES, fields in FIELDS, kind in 0..2usize, version in "v1(alpha2)?") {
+        let (kind, mut settings) = (Kind::ALL[kind], Settings::default());
+        settings.default_run_policy.backoff_limit = Some(3);
+        let written = manifest(kind, &roles, &fields);
+        let mut once = written.clone();
+        defaults::on_create(kind, &version, &mut once, &settings);
+        let (mut twice, mut updated, mut replaced) = (once.clone(), once.clone(), written);
+        defaults::on_create(kind, &version, &mut twice, &settings);
+        defaults::on_update(kind, &mut updated, &once, &settings);
+        defaults::on_update(kind, &mut replaced, &once, &settings);
+        prop_assert_eq!([&twice, &updated, &replaced], [&once; 3]);
+    }
+
+    #[test]
+    fn v1alpha2_to_v1_and_back_loses_nothing(roles in ROLES, fields in FIELDS) {
+        let mut written = manifest(Kind::TFJob, &roles.replace("= ", "=1 "), &fields);
+        (written["apiVersion"], written["status"]) = ("kubeflow.org/v1alpha2".into(), json!({"tfReplicaStatuses": {"PS": {"active": 1}}}));
+        let current = v1::TFJob::from(serde_json::from_value::<v1alpha2::TFJob>(written.clone()).unwrap());
+        prop_assert_eq!(&json!(current)["spec"], &written["spec"]);
+        prop_assert_eq!(json!(v1alpha2::TFJob::from(current)), written);
+    }
+
+    #[test]
+    fn a_quantity_prints_as_text_that_means_the_same(text in "[-+]?[0-9]{0,25}(\\.[0-9]{0,25})?([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,11})?|.{0,9}") {
+        if let Ok(quantity) = text.parse::<Quantity>() {
+            prop_assert_eq!(quantity.to_string().parse(), Ok(quantity));
+        }
+    }
+}

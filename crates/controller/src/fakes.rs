@@ -1,0 +1,165 @@
+//! Jobs, and pods that report as the kubelet does, for the planner's tables and the simulation.
+
+use crate::object::Object;
+use crate::time::{Moment, stamp};
+use serde_json::{Value, json, value::to_raw_value};
+use tfjob_api::{Kind, labels};
+
+pub const EPOCH: Moment = 1_800_000_000;
+pub const GRACE_SECONDS: i64 = 30;
+
+/// A spec with roles such as `PS=1 Worker=2:OnFailure`, and the fields of `extra`.
+pub fn spec(kind: Kind, roles: &str, mut extra: Value) -> Value {
+    let profile = kind.profile();
+    for role in roles.split_whitespace() {
+        let (name, rest) = role.split_once('=').unwrap();
+        let (count, policy) = rest.split_once(':').unwrap_or((rest, "Never"));
+        let role = &mut extra[profile.replicas_field][name];
+        (role["replicas"], role["restartPolicy"]) = (count.parse::<i32>().unwrap().into(), policy.into());
+        if role["template"]["spec"]["containers"].is_null() {
+            role["template"]["spec"]["containers"] = json!([{"name": profile.container, "image": "trainer"}]);
+        }
+    }
+    extra
+}
+
+/// An object as the controller would read it. Its spec and status come from `object`.
+pub fn read(object: &Value, uid: &str, version: u64) -> Object {
+    let raw = |field: &str| object.get(field).map(|value| to_raw_value(value).unwrap());
+    let mut metadata: crate::object::Metadata = serde::Deserialize::deserialize(&object["metadata"]).unwrap();
+    (metadata.uid, metadata.resource_version) = (uid.into(), version.to_string());
+    Object { metadata, spec: raw("spec"), status: raw("status") }
+}
+
+#[derive(Clone, Debug)]
+pub struct FakePod {
+    pub uid: String,
+    /// The pod as the API server holds it.
+    pub object: Value,
+}
+
+impl FakePod {
+    pub fn new(mut built: Value, uid: String, now: Moment) -> Self {
+        let waiting = |list: &str| {
+            let names = built["spec"][list].as_array().into_iter().flatten().map(|container| &container["name"]);
+            Value::from_iter(names.map(|name| json!({"name": name, "restartCount": 0, "state": {}})))
+        };
+        let (containers, inits) = (waiting("containers"), waiting("initContainers"));
+        built["status"] = json!({"phase": "Pending", "containerStatuses": containers, "initContainerStatuses": inits});
+        built["spec"] = json!({
+            "nodeName": "node",
+            "restartPolicy": built["spec"]["restartPolicy"],
+            "initContainers": built["spec"]["initContainers"].as_array().unwrap_or(&Vec::new()),
+        });
+        built["metadata"]["creationTimestamp"] = json!(stamp(now));
+        Self { uid, object: built }
+    }
+
+    pub fn name(&self) -> &str {
+        self.object["metadata"]["name"].as_str().unwrap()
+    }
+
+    pub fn attempt(&self) -> u32 {
+        self.object["metadata"]["labels"][labels::ATTEMPT].as_str().map_or(0, |attempt| attempt.parse().unwrap())
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        !self.object["metadata"]["deletionTimestamp"].is_null()
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.object["status"]["phase"] == "Succeeded" || self.object["status"]["phase"] == "Failed"
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.has_stopped() && self.object["status"]["containerStatuses"][0]["state"].get("running").is_some()
+    }
+
+    /// Whether its main container has yet to start, or to start again.
+    pub fn is_waiting(&self) -> bool {
+        let state = &self.object["status"]["containerStatuses"][0]["state"];
+        !self.has_stopped() && !self.is_deleting() && state.get("running").or(state.get("terminated")).is_none()
+    }
+
+    pub fn main(&mut self) -> &mut Value {
+        &mut self.object["status"]["containerStatuses"][0]
+    }
+
+    pub fn start(&mut self) {
+        for container in self.object["status"]["containerStatuses"].as_array_mut().unwrap() {
+            if container["state"]["waiting"]["reason"] == "CrashLoopBackOff" {
+                container["restartCount"] = (container["restartCount"].as_i64().unwrap() + 1).into();
+            }
+            container["state"] = json!({"running": {}});
+        }
+        self.object["status"]["phase"] = "Running".into();
+        self.object["status"]["conditions"] = json!([{"type": "Ready", "status": "True"}]);
+    }
+
+    /// The main container exits. Unless the kubelet restarts it, the pod's phase follows at [`Self::conclude`].
+    pub fn exit(&mut self, code: i32, now: Moment) {
+        let policy = &self.object["spec"]["restartPolicy"];
+        let restarts = !self.is_deleting() && (policy == "Always" || (policy == "OnFailure" && code != 0));
+        *self.main() = exited(self.main().take(), code, restarts, now);
+        self.object["status"]["conditions"][0]["status"] = "False".into();
+    }
+
+    pub fn fail_init(&mut self, code: i32, now: Moment) {
+        let restarts = self.object["spec"]["restartPolicy"] != "Never";
+        let init = &mut self.object["status"]["initContainerStatuses"][0];
+        if init["state"]["waiting"].is_object() {
+            init["restartCount"] = (init["restartCount"].as_i64().unwrap() + 1).into();
+        }
+        *init = exited(init.take(), code, restarts, now);
+        if !restarts {
+            self.object["status"]["phase"] = "Failed".into();
+        }
+    }
+
+    pub fn exit_sidecar(&mut self, code: i32, now: Moment) {
+        let sidecar = &mut self.object["status"]["containerStatuses"][1];
+        *sidecar = exited(sidecar.take(), code, false, now);
+    }
+
+    /// Sets the final phase, if every container has exited. Returns whether it did.
+    pub fn conclude(&mut self) -> bool {
+        let containers = self.object["status"]["containerStatuses"].as_array().unwrap().iter();
+        let codes = containers.map(|container| container["state"]["terminated"]["exitCode"].as_i64());
+        let Some(worst) = codes.collect::<Option<Vec<_>>>().and_then(|codes| codes.into_iter().max()) else {
+            return false;
+        };
+        let is_news = !self.has_stopped();
+        self.object["status"]["phase"] = if worst == 0 { "Succeeded" } else { "Failed" }.into();
+        is_news
+    }
+
+    pub fn delete(&mut self, now: Moment) {
+        if !self.is_deleting() {
+            self.object["metadata"]["deletionTimestamp"] = json!(stamp(now + GRACE_SECONDS));
+            self.object["metadata"]["deletionGracePeriodSeconds"] = GRACE_SECONDS.into();
+        }
+    }
+
+    pub fn mark_disrupted(&mut self, reason: &str, now: Moment) {
+        let target =
+            json!({"type": "DisruptionTarget", "status": "True", "reason": reason, "lastTransitionTime": stamp(now)});
+        let ready = if self.is_running() { "True" } else { "False" };
+        self.object["status"]["conditions"] = json!([{"type": "Ready", "status": ready}, target]);
+    }
+}
+
+fn exited(mut container: Value, code: i32, restarts: bool, now: Moment) -> Value {
+    let reason = match code {
+        0 => "Completed",
+        137 => "OOMKilled",
+        _ => "Error",
+    };
+    let detail =
+        json!({"terminated": {"exitCode": code, "reason": reason, "message": "last\nwords", "finishedAt": stamp(now)}});
+    if restarts {
+        (container["state"], container["lastState"]) = (json!({"waiting": {"reason": "CrashLoopBackOff"}}), detail);
+    } else {
+        container["state"] = detail;
+    }
+    container
+}

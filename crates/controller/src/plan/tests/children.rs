@@ -1,0 +1,158 @@
+use super::*;
+use proptest::prelude::*;
+use proptest::{option, sample::select, test_runner::RngSeed};
+use tfjob_api::{Settings, admission, defaults, labels};
+
+fn rendered(kind: Kind, roles: &str, spec: Value) -> Vec<Value> {
+    crate::render(&Scene::new(kind, roles, spec).job()).collect()
+}
+
+fn worker(template: Value) -> Value {
+    json!({"tfReplicaSpecs": {"Worker": {"template": template}}})
+}
+
+#[test]
+fn a_pod_is_its_template_with_kubeflows_labels_and_an_owner() {
+    let main = json!({"name": "tensorflow", "image": "i", "resources": {"limits": {"cpu": 0.5, "gpu": null}}});
+    let metadata = json!({"name": "x", "labels": {"team": "a", labels::JOB_NAME: "x"}, "annotations": {"a": "b"}, "finalizers": ["f"]});
+    let mut spec =
+        worker(json!({"metadata": metadata, "spec": {"containers": [main], "restartPolicy": "Always", "newField": 1}}));
+    spec["schedulerName"] = "mine".into();
+    let [service, pod] = rendered(Kind::TFJob, "Worker=1:ExitCode", spec).try_into().unwrap();
+
+    let selector = json!({
+        "training.kubeflow.org/operator-name": "tfjob-controller",
+        "training.kubeflow.org/job-name": "j",
+        "training.kubeflow.org/replica-type": "worker",
+        "training.kubeflow.org/replica-index": "0",
+    });
+    let port = json!({"name": "tfjob-port", "port": 2222, "protocol": "TCP"});
+    assert_eq!(
+        service["spec"],
+        json!({"clusterIP": "None", "publishNotReadyAddresses": true, "selector": selector, "ports": [port]})
+    );
+    let mut labels =
+        json!({"team": "a", "training.kubeflow.org/job-role": "master", "training.kubeflow.org/attempt": "0"});
+    json_patch::merge(&mut labels, &selector);
+    let owner = json!({
+        "apiVersion": "kubeflow.org/v1", "kind": "TFJob", "name": "j", "uid": "assigned-on-submission",
+        "controller": true, "blockOwnerDeletion": true,
+    });
+    assert_eq!(
+        pod["metadata"],
+        json!({"name": "j-worker-0", "namespace": "ml", "labels": labels, "annotations": {"a": "b"}, "finalizers": ["f"], "ownerReferences": [owner]})
+    );
+    let main = json!({
+        "name": "tensorflow", "image": "i", "resources": {"limits": {"cpu": 0.5}},
+        "ports": [{"name": "tfjob-port", "containerPort": 2222}], "terminationMessagePolicy": "FallbackToLogsOnError",
+    });
+    assert_eq!(
+        pod["spec"],
+        json!({"containers": [main], "restartPolicy": "Never", "schedulerName": "mine", "newField": 1})
+    );
+}
+
+#[test]
+fn the_kubelet_restarts_only_where_the_operator_has_no_say() {
+    for (run_policy, expected) in [
+        (json!({}), ["Never", "Always", "OnFailure", "Never"]),
+        (json!({"restartScope": "Job"}), ["Never"; 4]),
+        (json!({"podFailurePolicy": {"rules": []}}), ["Never"; 4]),
+    ] {
+        let all =
+            rendered(Kind::TFJob, "Chief=1:ExitCode PS=1:Always Worker=1:OnFailure Evaluator=1", policy(run_policy));
+        assert_eq!(Vec::from_iter(all[4..].iter().map(|pod| pod["spec"]["restartPolicy"].clone())), expected);
+        let masters = all.iter().filter(|object| object["metadata"]["labels"][labels::JOB_ROLE] == "master");
+        assert_eq!(Vec::from_iter(masters.map(|pod| &pod["metadata"]["name"])), ["j-chief-0"]);
+    }
+}
+
+#[test]
+fn a_services_ports_are_named_distinct_and_keep_their_protocol() {
+    for (declared, expected) in [
+        (json!([{"name": "tfjob-port", "containerPort": 7}]), "tfjob-port:7/TCP"),
+        (json!([{"containerPort": 2222}]), "tfjob-port:2222/TCP"),
+        (json!([{"name": "grpc", "containerPort": 2222}]), "grpc:2222/TCP"),
+        (json!([{"containerPort": 53, "protocol": "UDP"}]), "udp-53:53/UDP tfjob-port:2222/TCP"),
+    ] {
+        let spec = worker(json!({"spec": {"containers": [{"name": "tensorflow", "image": "i", "ports": declared}]}}));
+        let service = rendered(Kind::TFJob, "Worker=1", spec).remove(0);
+        let ports = service["spec"]["ports"].as_array().unwrap().iter();
+        let ports =
+            ports.map(|port| format!("{}:{}/{}", port["name"], port["port"], port["protocol"]).replace('"', ""));
+        assert_eq!(Vec::from_iter(ports).join(" "), expected);
+    }
+}
+
+#[test]
+fn pods_are_marked_for_their_gang_and_addressed_through_one_service() {
+    let marks = |scheduler| {
+        let all = rendered(
+            Kind::PyTorchJob,
+            "Master=1",
+            json!({"schedulerName": scheduler, "runPolicy": {"services": "PerJob"}}),
+        );
+        let [_, service, pod] = all.try_into().unwrap();
+        assert_eq!(
+            [&service["metadata"]["name"], &pod["spec"]["subdomain"], &pod["spec"]["hostname"]],
+            ["j", "j", "j-master-0"]
+        );
+        assert!(pod["spec"]["initContainers"].is_null());
+        json!([pod["metadata"]["annotations"], pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"]])
+    };
+    assert_eq!(
+        marks("volcano"),
+        json!([{"scheduling.k8s.io/group-name": "j", "volcano.sh/task-spec": "master"}, null])
+    );
+    assert_eq!(marks("scheduler-plugins-scheduler"), json!([null, "j"]));
+}
+
+#[test]
+fn a_templates_own_scheduler_and_restart_policy_are_announced() {
+    let mut spec = worker(json!({"spec": {"schedulerName": "other", "restartPolicy": "Always"}}));
+    spec["schedulerName"] = "mine".into();
+    assert_eq!(rendered(Kind::TFJob, "Worker=1", spec.clone())[1]["spec"]["schedulerName"], "other");
+    let scene = Scene::running(Kind::TFJob, "Worker=1", spec);
+    assert_eq!(
+        ["SetPodTemplateSchedulerName", "SetPodTemplateRestartPolicy"].map(|reason| scene.count_events(reason)),
+        [1, 1]
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn every_accepted_job_can_be_planned_to_its_end(
+        kind in select(&Kind::ALL[..]),
+        roles in "((Chief|master|ps|Evaluator|board|Wroker)=[01]:(Never|OnFailure|ExitCode|) ){0,2}(Worker|WORKER)=[0-3]:(Never|ExitCode|)",
+        scheduler in "|kube-batchd|scheduler-plugins-scheduler|mine",
+        success in "|ChiefWorker|AllWorkers",
+        numbers in prop::array::uniform5(option::of(select(vec![0, 1, 9, i32::MAX]))),
+        deadline in option::of(select(vec![9, i64::MAX])),
+        switches: [bool; 4],
+    ) {
+        let [ttl, grace, limit, members, bound] = numbers;
+        let spec = json!({
+            "schedulerName": scheduler, "successPolicy": success, "ttlSecondsAfterFinished": ttl,
+            "enableDynamicWorker": switches[0], "elasticPolicy": switches[1].then(|| json!({"maxReplicas": bound, "rdzvConf": []})),
+            "runPolicy": {
+                "cleanPodGraceSeconds": grace, "backoffLimit": limit, "schedulingPolicy": {"minAvailable": members},
+                "activeDeadlineSeconds": deadline, "startupDeadlineSeconds": deadline, "forceDeleteAfterSeconds": deadline,
+                "services": switches[2].then_some("PerJob"), "restartScope": switches[3].then_some("Job"),
+            },
+        });
+        let mut scene = Scene::new(kind, &roles, spec);
+        let mut object = json!({"metadata": {"name": "j"}, "spec": scene.spec});
+        defaults::on_create(kind, "v1", &mut object, &Settings::default());
+        if !admission::judge(kind, &object, None, &Settings::default()).iter().any(|fault| fault.refuses()) {
+            scene.spec = object["spec"].take();
+            prop_assert_eq!(scene.play(&[Recover]).summary(), "Running");
+            prop_assert_eq!(scene.pods_created, scene.job().total_replicas() as usize);
+            for name in Vec::from_iter(scene.pods.keys().cloned()) {
+                scene.change(&name, |pod, now| _ = (pod.exit(0, now), pod.conclude()));
+            }
+            prop_assert_eq!(scene.play(&[Wait(999)]).summary(), "Succeeded Completed");
+        }
+    }
+}

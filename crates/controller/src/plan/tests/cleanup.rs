@@ -1,0 +1,76 @@
+use super::*;
+
+const ROLES: &str = "Chief=1 PS=1 Evaluator=1";
+const WIN: Step = Exit("chief-0", 0);
+
+#[test]
+fn each_policy_deletes_its_share_after_either_outcome() {
+    let everything = "chief-0 evaluator-0 ps-0 services=3";
+    let policies = [
+        ("All", "services=0"),
+        ("Running", "chief-0 services=0"),
+        ("None", everything),
+        ("none", everything),
+        ("", everything),
+    ];
+    for ((policy, remains), code) in policies.into_iter().flat_map(|case| [(case, 0), (case, 1)]) {
+        let cases = [(policy, ROLES, &[Exit("chief-0", code)][..], remains)];
+        check_view(Kind::TFJob, json!({"cleanPodPolicy": policy}), Scene::remains, &cases);
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_grace_spares_work_after_a_success_and_logs_after_a_failure() {
+    let spec = policy(json!({"cleanPodPolicy": "Running", "cleanPodGraceSeconds": 60, "backoffLimit": 0}));
+    check_view(Kind::TFJob, spec, Scene::remains, &[
+        ("the PS serves the evaluator", ROLES, &[WIN, Wait(59)], "chief-0 evaluator-0 ps-0 services=3"),
+        ("time is up", ROLES, &[WIN, Wait(60)], "chief-0 services=0"),
+        ("the evaluator finishes", ROLES, &[WIN, Wait(5), Exit("evaluator-0", 0)], "chief-0 evaluator-0 services=0"),
+        ("nobody needs the PS or a helper", "Chief=1 PS=2 Board=1", &[WIN], "chief-0 services=0"),
+        ("a crashing pod keeps its log", "Chief=1:OnFailure PS=1", &[Exit("chief-0", 1), Wait(59)], "chief-0 services=2"),
+        ("but not for ever", "Chief=1:OnFailure PS=1", &[Exit("chief-0", 1), Wait(60)], "services=0"),
+        ("a vanished pod's Service goes too", "Chief=1 PS=1", &[WIN, Gone("ps-0")], "chief-0 services=0"),
+    ]);
+}
+
+#[test]
+fn a_pod_that_never_started_is_not_left_to_start_later() {
+    let mut scene = Scene::new(Kind::TFJob, "Chief=1 PS=1", json!({"cleanPodPolicy": "Running"}));
+    assert_eq!(scene.play(&[Plan, Start("chief-0"), WIN]).remains(), "chief-0 services=0");
+}
+
+#[test]
+fn counts_end_true() {
+    for (code, chief) in [(0, json!({"succeeded": 1})), (1, json!({"failed": 1}))] {
+        let mut scene = Scene::running(Kind::TFJob, "Chief=1 PS=1", json!({"cleanPodPolicy": "All"}));
+        let counts = |scene: &Scene| json!(scene.observed.status.replica_statuses);
+        assert_eq!(counts(scene.play(&[Exit("chief-0", code)])), json!({"Chief": chief, "PS": {"active": 1}}));
+        assert_eq!(counts(scene.play(&[Recover])), json!({"Chief": chief, "PS": {}}));
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_ttl_runs_from_completion() {
+    let spec = json!({"ttlSecondsAfterFinished": 60, "runPolicy": {"cleanPodPolicy": "Running", "cleanPodGraceSeconds": 300}});
+    check_view(Kind::TFJob, spec, |scene| if scene.observed.header.deleting { "deleted" } else { "kept" }.into(), &[
+        ("early", ROLES, &[Wait(99), WIN, Wait(59)], "kept"),
+        ("on time, within the grace", ROLES, &[WIN, Wait(60)], "deleted"),
+        ("after a failure", "Worker=1:ExitCode", &[Exit("worker-0", 1), Wait(60)], "deleted"),
+        ("finished and then suspended", ROLES, &[WIN, Plan, Suspend(true), Wait(60)], "deleted"),
+        ("suspended but not finished", ROLES, &[Suspend(true), Recover, Wait(600)], "kept"),
+    ]);
+}
+
+#[test]
+fn a_job_that_kubeflow_ended_without_a_completion_time_keeps_its_status_and_expires() {
+    let mut scene = Scene::new(Kind::TFJob, "Worker=1", json!({"ttlSecondsAfterFinished": 60}));
+    let holds = |type_| json!({"type": type_, "status": "True", "lastTransitionTime": crate::time::stamp(scene.now)});
+    let status =
+        json!({"conditions": [holds("Restarting"), holds("Failed")], "replicaStatuses": {"Worker": {"failed": 1}}});
+    scene.observed.status = serde_json::from_value(status.clone()).unwrap();
+    assert!(!scene.play(&[Wait(59)]).observed.header.deleting);
+    assert!(scene.play(&[Wait(1)]).observed.header.deleting);
+    assert_eq!((json!(scene.observed.status), scene.pods_created), (status, 0));
+}

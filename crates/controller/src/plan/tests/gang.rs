@@ -1,0 +1,92 @@
+use super::*;
+use crate::cluster::Resource::{self, *};
+
+fn scene(scheduler: &str, scheduling: Value) -> Scene {
+    let asks = |resources| json!({"template": {"spec": {"containers": [{"name": "tensorflow", "image": "i", "resources": resources}]}}});
+    let roles = json!({"PS": asks(json!({"requests": {"cpu": 0.5}})), "Worker": asks(json!({"requests": {"cpu": 1}, "limits": {"gpu": 1}}))});
+    let run_policy = json!({"schedulingPolicy": scheduling, "startupDeadlineSeconds": 60});
+    let spec = json!({"schedulerName": scheduler, "tfReplicaSpecs": roles, "runPolicy": run_policy});
+    let mut scene = Scene::new(Kind::TFJob, "PS=1 Worker=3", spec);
+    scene.play(&[]);
+    scene
+}
+
+fn companions(scene: &Scene) -> Vec<(Resource, Value)> {
+    let companions = scene.others.iter().filter(|((resource, _), _)| *resource != Service);
+    companions.map(|((resource, _), object)| (*resource, object["spec"].clone())).collect()
+}
+
+fn set_phase(scene: &mut Scene, phase: &str) {
+    scene.change_other(VolcanoGroup, "j", |group| group["status"] = json!({"phase": phase}));
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_schedulers_name_picks_the_object() {
+    let (all, plugins) = (json!({"cpu": "3500m", "gpu": "3"}), "scheduler-plugins-scheduler");
+    let selector = json!({"matchLabels": crate::children::selector(&scene("", json!({})).job(), None)});
+    let full = json!({"queue": "ml", "priorityClass": "high", "scheduleTimeoutSeconds": 9, "minResources": {"cpu": 2}});
+    for (scheduler, scheduling, expected) in [
+        ("default-scheduler", full.clone(), None),
+        ("volcano", json!({}), Some((VolcanoGroup, json!({"minMember": 4, "minResources": all, "queue": "default"})))),
+        ("volcano", full.clone(), Some((VolcanoGroup, json!({"minMember": 4, "minResources": {"cpu": "2"}, "queue": "ml", "priorityClassName": "high"})))),
+        (plugins, full, Some((CoschedulingGroup, json!({"minMember": 4, "minResources": {"cpu": "2"}, "scheduleTimeoutSeconds": 9})))),
+        (plugins, json!({"minAvailable": 2}), Some((CoschedulingGroup, json!({"minMember": 2, "minResources": {"cpu": "1500m", "gpu": "1"}})))),
+        ("kube-batchd", json!({}), Some((DisruptionBudget, json!({"minAvailable": 4, "selector": selector})))),
+    ] {
+        let scene = scene(scheduler, scheduling);
+        assert_eq!(companions(&scene), Vec::from_iter(expected), "{scheduler}");
+        assert_eq!(scene.pods_created, if scheduler == "volcano" { 0 } else { 4 });
+    }
+}
+
+#[test]
+fn a_lone_pod_gets_no_budget_and_a_template_may_name_its_own_group() {
+    let own = json!({"Worker": {"template": {"metadata": {"annotations": {"scheduling.k8s.io/group-name": "mine"}}}}});
+    for spec in [json!({"schedulerName": "kube-batchd"}), json!({"schedulerName": "volcano", "tfReplicaSpecs": own})] {
+        let scene = Scene::running(Kind::TFJob, "Worker=1", spec);
+        assert_eq!((companions(&scene), scene.summary()), (vec![], "Running".into()));
+    }
+}
+
+#[test]
+fn volcano_holds_back_creation_and_nothing_else() {
+    let mut scene = scene("volcano", json!({}));
+    set_phase(&mut scene, "Pending");
+    let queued = scene.play(&[]).observed.status.clone();
+    assert_eq!((scene.summary(), &queued.start_time), ("Created Queued".into(), &None));
+    assert_eq!(scene.play(&[Wait(3600)]).observed.status, queued);
+    set_phase(&mut scene, "Inqueue");
+    assert_eq!(scene.play(&[Recover]).summary(), "Running");
+    set_phase(&mut scene, "Pending");
+    assert_eq!(scene.play(&[Exit("worker-0", 0)]).summary(), "Succeeded Completed");
+    assert_eq!((companions(&scene), scene.count_events("JobTerminated")), (vec![], 1));
+}
+
+#[test]
+fn a_gang_follows_what_has_yet_to_run() {
+    let mut scene = scene("scheduler-plugins-scheduler", json!({}));
+    let mut gang_after = |steps: &[Step]| json!(companions(scene.play(steps)).first().map(|gang| &gang.1));
+    assert_eq!(
+        gang_after(&[Recover, Exit("worker-2", 0)]),
+        json!({"minMember": 3, "minResources": {"cpu": "2500m", "gpu": "2"}})
+    );
+    assert_eq!(gang_after(&[Scale("Worker", 5)])["minMember"], 5);
+    assert_eq!(gang_after(&[Suspend(true)]), Value::Null);
+}
+
+#[test]
+fn an_autoscaler_lives_while_an_elastic_job_with_metrics_runs() {
+    let spec = json!({"elasticPolicy": {"maxReplicas": 4, "minReplicas": 1, "metrics": [{"type": "Resource"}]}});
+    let mut scene = Scene::running(Kind::PyTorchJob, "Worker=2", spec);
+    let target = json!({"apiVersion": "kubeflow.org/v1", "kind": "PyTorchJob", "name": "j"});
+    let wanted =
+        json!({"scaleTargetRef": target, "minReplicas": 1, "maxReplicas": 4, "metrics": [{"type": "Resource"}]});
+    assert_eq!(companions(&scene), [(Autoscaler, wanted)]);
+    assert_eq!(companions(scene.play(&[Suspend(true)])).len(), 0);
+    assert_eq!(companions(scene.play(&[Suspend(false), Recover])).len(), 1);
+    let metrics = std::mem::replace(&mut scene.spec["elasticPolicy"]["metrics"], json!([]));
+    assert_eq!(companions(scene.play(&[])).len(), 0);
+    scene.spec["elasticPolicy"]["metrics"] = metrics;
+    assert_eq!(companions(scene.play(&[Plan, Exit("worker-1", 0)])).len(), 0);
+}

@@ -1,0 +1,126 @@
+use super::*;
+use crate::plan::Urgency;
+use std::sync::Arc;
+
+fn conditions(scene: &Scene) -> String {
+    let conditions = scene.observed.status.conditions.iter();
+    Vec::from_iter(conditions.map(|c| format!("{}={}/{}", c.type_, c.status, &c.reason[5..]))).join(" ")
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_true_state_comes_last() {
+    let (roles, stop) = ("Worker=2:ExitCode", Exit("worker-1", 137));
+    check_view(Kind::TFJob, json!({}), conditions, &[
+        ("running", roles, &[], "Created=True/Created Running=True/Running"),
+        ("succeeded", roles, &[Exit("worker-0", 0)], "Created=True/Created Running=False/Succeeded Succeeded=True/Succeeded"),
+        ("restarting", roles, &[stop], "Created=True/Created Restarting=True/Restarting"),
+        ("recovered", roles, &[stop, Recover], "Created=True/Created Running=True/Running"),
+        ("failed while restarting", roles, &[stop, Plan, Exit("worker-0", 1)], "Created=True/Created Failed=True/Failed"),
+        ("suspended while restarting", roles, &[stop, Plan, Suspend(true)], "Created=True/Created Suspended=True/Suspended"),
+        ("resumed", roles, &[Suspend(true), Plan, Suspend(false)], "Running=False/Suspended Suspended=False/Resumed Created=True/Created"),
+    ]);
+}
+
+#[test]
+fn only_running_pods_are_active_and_progress_can_wait_for_company() {
+    let mut scene = Scene::new(Kind::TFJob, "ps=2 Worker=4", json!({}));
+    let view =
+        |scene: &Scene| json!([scene.summary(), scene.observed.status.ready, scene.observed.status.replica_statuses]);
+    assert_eq!(view(scene.play(&[])), json!(["Created Starting", "0/6", {"PS": {}, "Worker": {}}]));
+    assert_eq!(scene.remains(), "ps-0 ps-1 worker-0 worker-1 worker-2 worker-3 services=6");
+    scene.change("ps-0", |pod, _| pod.start());
+    assert_eq!(scene.plan().urgency, Urgency::Soon);
+    scene.change("worker-1", |pod, _| pod.start());
+    assert_eq!(scene.plan().urgency, Urgency::Now);
+    scene.play(&[Start("worker-2"), Exit("worker-2", 0)]);
+    assert_eq!(
+        view(&scene),
+        json!(["Running Starting", "2/6", {"PS": {"active": 1}, "Worker": {"active": 1, "succeeded": 1}}])
+    );
+    assert_eq!(scene.plan().urgency, Urgency::Unchanged);
+}
+
+#[test]
+fn a_job_that_is_created_suspended_gets_nothing() {
+    let mut scene =
+        Scene::new(Kind::TFJob, "Worker=2", json!({"schedulerName": "volcano", "runPolicy": {"suspend": true}}));
+    assert_eq!(conditions(scene.play(&[Wait(99)])), "Created=True/Created Suspended=True/Suspended");
+    assert_eq!((scene.pods_created, scene.others.len(), &scene.observed.status.start_time), (0, 0, &None));
+}
+
+#[test]
+fn resuming_waits_for_the_old_pods_and_uses_the_new_template() {
+    let mut scene = Scene::running(Kind::TFJob, "Worker=3", json!({"backoffLimit": 0, "cleanPodPolicy": "None"}));
+    let started = scene.observed.status.start_time.clone();
+    let active = |scene: &Scene| scene.observed.status.replica_statuses["Worker"].active;
+    scene.play(&[Exit("worker-2", 0), Wait(9), Suspend(true)]);
+    assert_eq!(
+        (scene.summary(), scene.remains(), active(&scene)),
+        ("Suspended PodsStopping".into(), "services=0".into(), 2)
+    );
+    assert_eq!(scene.observed.status.start_time, started);
+
+    scene.spec["tfReplicaSpecs"]["Worker"]["template"]["metadata"]["labels"]["flavor"] = "spot".into();
+    scene.play(&[Exit("worker-0", 0), Gone("worker-0"), Suspend(false), Wait(9)]);
+    assert_eq!((scene.summary(), scene.pods_created, active(&scene)), ("Created PodsStopping".into(), 3, 1));
+    scene.play(&[Exit("worker-1", 143), Recover]);
+    assert_eq!((scene.summary(), scene.remains()), ("Running".into(), "worker-0 worker-1 services=2".into()));
+    assert_eq!(scene.pods["worker-0"].object["metadata"]["labels"]["flavor"], "spot");
+    assert!(scene.observed.status.start_time > started);
+    assert_eq!([scene.count_events("TFJobSuspended"), scene.count_events("TFJobResumed")], [1, 1]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn scaling_is_no_failure_and_stays_in_range() {
+    check_view(Kind::TFJob, json!({"backoffLimit": 0}), |scene| format!("{}: {}", scene.summary(), scene.remains()), &[
+        ("out", "Worker=1", &[Scale("Worker", 3), Recover], "Running: worker-0 worker-1 worker-2 services=3"),
+        ("in", "Worker=3", &[Scale("Worker", 1), Plan, Gone("worker-1"), Plan, Exit("worker-2", 143)], "Running: worker-0 services=1"),
+        ("in and out at once", "Worker=2", &[Scale("Worker", 1), Plan, Scale("Worker", 2), Recover], "Running: worker-0 worker-1 services=2"),
+        ("no replicas", "PS=0 Worker=1", &[Wait(9)], "Running: worker-0 services=1"),
+        ("to no decider", "Worker=1", &[Scale("Worker", 0)], "Running InvalidSpec: worker-0 services=1"),
+        ("past the limit", "Worker=1", &[Scale("Worker", i32::MAX)], "Running InvalidSpec: worker-0 services=1"),
+        ("a deleted success", "Worker=2", &[Exit("worker-1", 0), Plan, Gone("worker-1"), Takeover, Wait(9)], "Running: worker-0 services=2"),
+    ]);
+    let mut scene = Scene::running(Kind::TFJob, "PS=1 Worker=1", json!({}));
+    scene.spec["tfReplicaSpecs"].as_object_mut().unwrap().remove("PS");
+    assert_eq!(scene.play(&[Recover]).remains(), "worker-0 services=1");
+    assert_eq!(json!(scene.observed.status.replica_statuses), json!({"Worker": {"active": 1}}));
+}
+
+#[test]
+fn labels_cannot_confuse_the_roster() {
+    let mut scene = Scene::running(Kind::TFJob, "Worker=2", json!({}));
+    for (name, index) in [("worker-0", "-1"), ("worker-1", "2000000000")] {
+        scene.change(name, |pod, _| pod.object["metadata"]["labels"][tfjob_api::labels::REPLICA_INDEX] = index.into());
+    }
+    assert_eq!((scene.plan().urgency, scene.plan().actions), (Urgency::Unchanged, vec![]));
+}
+
+#[test]
+fn a_job_that_is_managed_elsewhere_or_being_deleted_is_left_alone() {
+    for (manager, deleting, acts) in [
+        ("kueue.x-k8s.io/multikueue", false, false),
+        ("kubeflow.org/training-operator", true, false),
+        ("kubeflow.org/training-operator", false, true),
+    ] {
+        let mut scene = Scene::new(Kind::TFJob, "Worker=1", policy(json!({"managedBy": manager})));
+        Arc::make_mut(&mut scene.observed.header).deleting = deleting;
+        let plan = scene.plan();
+        assert_eq!((plan.urgency != Urgency::Unchanged, !plan.actions.is_empty()), (acts, acts), "{manager}");
+    }
+}
+
+#[test]
+fn a_stored_job_that_cannot_be_built_fails_only_if_nothing_runs() {
+    assert_eq!(Scene::new(Kind::TFJob, "PS=1", json!({})).play(&[]).summary(), "Failed InvalidSpec");
+    assert_eq!(Scene::running(Kind::TFJob, "Worker=1", json!({"successPolicy": "Most"})).summary(), "Running");
+}
+
+#[test]
+fn a_launch_starts_slowly_and_grows() {
+    let mut scene = Scene::new(Kind::TFJob, "Worker=400", json!({}));
+    assert_eq!(scene.plan().actions.len(), 2 * 8);
+    assert_eq!((scene.play(&[]).pods_created, scene.others.len()), (400, 400));
+}

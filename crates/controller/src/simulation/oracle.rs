@@ -1,0 +1,101 @@
+//! What really happened, and the invariants that the controller's writes must keep.
+
+use crate::fakes::FakePod;
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+use tfjob_api::status::{JobStatus, State};
+
+#[derive(Default)]
+pub struct Oracle {
+    pub violation: Option<String>,
+    pub status: JobStatus,
+    whole_job: bool,
+    limit: Option<i64>,
+    /// The names of pods whose success has been in status.
+    recorded: BTreeSet<String>,
+    /// The names of pods that finished their work.
+    finished: BTreeSet<String>,
+    /// Failed exits, by pod UID, or by attempt where the job restarts as a whole.
+    failures: BTreeMap<String, i32>,
+    /// What others have evicted or deleted, keyed likewise.
+    disrupted: BTreeSet<String>,
+    /// Suspending and scaling write pods off unjudged.
+    pub was_edited: bool,
+}
+
+impl Oracle {
+    pub fn new(spec: &Value) -> Self {
+        let policy = &spec["runPolicy"];
+        Self { whole_job: policy["restartScope"] == "Job", limit: policy["backoffLimit"].as_i64(), ..Self::default() }
+    }
+
+    pub fn require(&mut self, holds: bool, rule: &str) {
+        if !holds && self.violation.is_none() {
+            self.violation = Some(format!("broken: {rule}\n{}", serde_json::json!(self.status)));
+        }
+    }
+
+    fn blame(&self, pod: &FakePod) -> String {
+        if self.whole_job { pod.attempt().to_string() } else { pod.uid.clone() }
+    }
+
+    pub fn on_exit(&mut self, pod: &FakePod, is_success: bool) {
+        let count = self.failures.entry(self.blame(pod)).or_default();
+        match is_success {
+            true => drop(self.finished.insert(pod.name().into())),
+            false if self.whole_job => *count = 1,
+            false => *count += 1,
+        }
+    }
+
+    pub fn on_disruption(&mut self, pod: &FakePod) {
+        self.disrupted.insert(self.blame(pod));
+    }
+
+    /// A worker that is scaled away and back is a new replica.
+    pub fn on_scale(&mut self, workers: u8) {
+        self.recorded
+            .retain(|name| name.strip_prefix("j-worker-").is_none_or(|index| index.parse::<u8>().unwrap() < workers));
+    }
+
+    pub fn on_create<'a>(&mut self, pod: &FakePod, mut existing: impl Iterator<Item = &'a FakePod>) {
+        self.require(!self.recorded.contains(pod.name()), "a recorded success does not run again");
+        let is_alone = existing.all(|other| other.attempt() == pod.attempt() || other.has_stopped());
+        self.require(is_alone, "pods of two attempts are never alive together");
+        self.require(!self.status.state().is_some_and(State::is_final), "a finished job gets no pods");
+    }
+
+    pub fn on_status(&mut self, new: &JobStatus) {
+        let old = std::mem::replace(&mut self.status, new.clone());
+        let outcome = |status: &JobStatus| {
+            let conditions = [State::Succeeded, State::Failed].map(|state| status.holds(state).cloned());
+            (conditions.into_iter().flatten().collect::<Vec<_>>(), status.completion_time.clone())
+        };
+        let (before, after) = (outcome(&old), outcome(new));
+        self.require(after.0.len() == usize::from(after.1.is_some()), "one final condition comes with completionTime");
+        self.require(before.0.is_empty() || before == after, "the outcome never changes");
+
+        if self.whole_job && old.ledger.attempt != new.ledger.attempt {
+            self.recorded.clear();
+        }
+        for (role, indices) in &new.ledger.succeeded {
+            self.recorded.extend(indices.0.iter().map(|index| format!("j-{}-{index}", role.to_lowercase())));
+        }
+        self.require(self.recorded.is_subset(&self.finished), "only finished work counts as a success");
+
+        let (restarts, disruptions) = (new.restarts.unwrap_or(0), new.disruptions.unwrap_or(0));
+        let failures = self.failures.values().sum::<i32>();
+        self.require(new.restarts >= old.restarts && new.disruptions >= old.disruptions, "counts never fall");
+        self.require(self.limit.is_none_or(|limit| i64::from(restarts) <= limit), "retries never pass the limit");
+        self.require(restarts <= failures, "a failure is charged at most once");
+        self.require(disruptions as usize <= self.disrupted.len(), "a disruption is counted at most once");
+        self.require(new.state() != Some(State::Failed) || failures > 0, "only a failure fails the job");
+    }
+
+    /// The controller has caught up with a job that goes on.
+    pub fn on_rest(&mut self) {
+        let undisturbed = self.failures.iter().filter(|(blame, _)| !self.disrupted.contains(*blame));
+        let evident = undisturbed.map(|(_, count)| count).sum::<i32>();
+        self.require(self.was_edited || self.status.restarts >= Some(evident), "every failure is charged");
+    }
+}
