@@ -25,3 +25,10 @@ await() {
     sleep 0.2
   done
 }
+
+# Builds the whole workspace, so that every script reuses the same artefacts, and sets OPERATOR to the binary.
+build() {
+  need cargo "install Rust with rustup"
+  cargo build --release --locked --workspace --manifest-path "$ROOT/Cargo.toml" >&2
+  export OPERATOR=${CARGO_TARGET_DIR:-$ROOT/target}/release/tfjob-operator
+}

@@ -1,0 +1,33 @@
+# Tools are installed into .cache/ on first use. Everything is built once, in release mode.
+.PHONY: demo test verify generate image chart bench
+
+# Train an example on a throwaway cluster. KEEP=1 leaves the cluster up.
+demo:
+	hack/demo $(if $(KEEP),--keep)
+
+# Everything. SUITES="unit control_plane node" picks some.
+test: verify
+	hack/test $(SUITES)
+
+# Format, lints, and drift of generated files.
+verify:
+	hack/verify
+
+# Rewrite the chart's CRDs from the types.
+generate:
+	hack/generate charts/tfjob-operator/files
+
+# Write dist/tfjob-operator.tar, with no container daemon.
+image:
+	hack/image operator
+
+# Write the packaged chart to dist/.
+chart:
+	hack/tools helm
+	"$${TFJOB_CACHE:-.cache}/bin/helm" package charts/tfjob-operator --destination dist
+
+# ARGS goes to the benchmark: try ARGS=--help.
+bench:
+	hack/tools kubernetes helm
+	cargo build --release --locked --workspace
+	"$${CARGO_TARGET_DIR:-target}/release/bench" $(ARGS)

@@ -1,0 +1,10 @@
+apiVersion: v2
+name: tfjob-operator
+description: Runs Kubeflow's TFJobs and PyTorchJobs
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.30.0-0"
+keywords: [kubeflow, tensorflow, pytorch, distributed-training]
+annotations:
+  artifacthub.io/license: Apache-2.0
