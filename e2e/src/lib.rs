@@ -1,1 +1,36 @@
+//! What the end-to-end suites and the benchmark share. Everything here panics when it fails, and says why.
 
+pub mod api;
+pub mod jobs;
+pub mod local;
+pub mod shell;
+pub mod space;
+
+use std::time::{Duration, Instant};
+
+/// Long enough for TensorFlow on a busy two-core machine. Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(240);
+
+/// Repeats `look` until it finds something, or patience runs out.
+pub fn poll<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = Instant::now();
+    while start.elapsed() < PATIENCE {
+        if let Some(found) = look() {
+            return Some(found);
+        }
+        std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(250)));
+    }
+    None
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    assert!(poll(|| holds().then_some(())).is_some(), "timed out waiting until {what}");
+}
+
+/// Calls `work` on every item, 16 at a time.
+pub fn in_parallel<T: Sync>(items: &[T], work: impl Fn(&T) + Sync) {
+    let next = std::sync::atomic::AtomicUsize::new(0);
+    let take = || items.get(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
+    std::thread::scope(|scope| (0..16).for_each(|_| drop(scope.spawn(|| std::iter::from_fn(take).for_each(&work)))));
+}

@@ -1,7 +1,7 @@
 //! The API server's strict schema check, offline, with advice on misspelt and misplaced fields.
 
 use crate::{Fault, Faults, Kind, crd, text};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 /// The schema of one kind.
 pub struct Schema(Value);
@@ -11,8 +11,6 @@ impl Schema {
         let mut schema = crd::schema(kind);
         let role = &schema["properties"]["spec"]["properties"][kind.profile().replicas_field]["additionalProperties"];
         schema["properties"]["metadata"] = role["properties"]["template"]["properties"]["metadata"].clone();
-        // The API server drops the status of a new job.
-        schema["properties"]["status"] = json!({"x-kubernetes-preserve-unknown-fields": true});
         Self(schema)
     }
 

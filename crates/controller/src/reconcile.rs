@@ -37,7 +37,8 @@ pub struct Next {
 impl<C: Cluster> Reconciler<C> {
     pub async fn reconcile(&self, key: &Key, now: Timestamp) -> Result<Next, ApiError> {
         let Some((job, observed)) = self.observe(key) else { return Ok(Next::default()) };
-        let span = tracing::info_span!("job", kind = %job.kind, namespace = job.namespace, name = job.name);
+        // At the highest level, so that the job is named however little is logged.
+        let span = tracing::error_span!("reconcile", kind = %job.kind, job = format!("{}/{}", job.namespace, job.name));
         let result = self.pass(key, &job, &observed, now).instrument(span.clone()).await;
         result.inspect_err(|error| {
             span.in_scope(|| tracing::warn!(code = error.code, %error, "a request failed, and will be retried"))

@@ -17,20 +17,25 @@ def main() -> None:
     tf.disable_v2_behavior()
     config = json.loads(os.environ["TF_CONFIG"])
     role, index = config["task"]["type"], config["task"]["index"]
-    server = tf.distribute.Server(tf.train.ClusterSpec(config["cluster"]), role, index)
+    name = f"{role}_{index}"
+    cluster = tf.train.ClusterSpec(config["cluster"])
+    server = tf.distribute.Server(cluster, role, index)
     signal.signal(signal.SIGTERM, lambda *_: os._exit(143))
     if role == "ps":
         signal.pause()
 
     with tf.device("/job:ps/task:0"):
         weights, step = tf.Variable(tf.zeros([4, 1])), tf.train.get_or_create_global_step()
-    with tf.device(f"/job:{role}/task:{index}"):
+    with tf.device(f"/job:{name}/task:0"):
         features = tf.random.normal([64, 4])
         loss = tf.reduce_mean(tf.square(features @ weights - features @ [[1.0], [-2.0], [0.5], [3.0]]))
         learn = tf.train.GradientDescentOptimizer(0.01).minimize(loss, step)
 
-    peers = tf.ConfigProto(device_filters=["/job:ps", f"/job:{role}/task:{index}"])
-    with tf.Session(server.target, config=peers) as session:
+    # The server has never heard of a worker that joined late, so each session tells it who is calling.
+    peers = tf.train.ClusterSpec({"ps": cluster.job_tasks("ps"), name: [cluster.task_address(role, index)]})
+    settings = tf.ConfigProto(cluster_def=peers.as_cluster_def())
+    settings.experimental.share_session_state_in_clusterspec_propagation = True
+    with tf.Session(server.target, config=settings) as session:
         if role != "worker":
             session.run(tf.global_variables_initializer())
         while session.run(tf.report_uninitialized_variables()).size:

@@ -155,3 +155,30 @@ impl Cluster for ApiClient {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::{BufRead, BufReader, Write};
+    use std::time::Instant;
+
+    #[tokio::test]
+    async fn a_429_is_retried_no_sooner_than_the_server_asks() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let config = kube::Config::new(format!("http://{}", listener.local_addr().unwrap()).parse().unwrap());
+        let server = std::thread::spawn(move || {
+            ["429 Too Many Requests\r\nRetry-After: 1", "200 OK"].map(|status| {
+                let stream = listener.accept().unwrap().0;
+                BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+                let arrived = Instant::now();
+                write!(&stream, "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{{}}").unwrap();
+                arrived
+            })
+        });
+        let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();
+        let client = ApiClient::new(config, &Options::default(), metrics).unwrap().0;
+        client.send(Resource::Pod, "ml", Request::Get { name: "a" }).await.unwrap();
+        let [refused, retried] = server.join().unwrap();
+        assert!(retried - refused >= Duration::from_secs(1));
+    }
+}

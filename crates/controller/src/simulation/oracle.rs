@@ -95,7 +95,7 @@ impl Oracle {
     /// The controller has caught up with a job that goes on.
     pub fn on_rest(&mut self) {
         let undisturbed = self.failures.iter().filter(|(blame, _)| !self.disrupted.contains(*blame));
-        let evident = undisturbed.map(|(_, count)| count).sum::<i32>();
+        let evident = undisturbed.map(|(_, count)| count).sum::<i32>().min(self.limit.map_or(i32::MAX, |n| n as i32));
         self.require(self.was_edited || self.status.restarts >= Some(evident), "every failure is charged");
     }
 }

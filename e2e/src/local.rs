@@ -1,0 +1,70 @@
+//! The chart on a control plane with no node: its components run as local processes, under its ServiceAccounts.
+
+use crate::eventually;
+use crate::shell::{Process, Shell};
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+
+pub struct Component {
+    pub process: Process,
+    pub metrics_port: u16,
+    pub probe_port: u16,
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// The body of a 200.
+pub fn fetch(port: u16, path: &str) -> Option<String> {
+    let (mut stream, mut answer) = (TcpStream::connect(("127.0.0.1", port)).ok()?, String::new());
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").and_then(|()| stream.read_to_string(&mut answer)).ok()?;
+    answer.split_once("\r\n\r\n").filter(|(head, _)| head.contains(" 200 ")).map(|(_, body)| body.to_owned())
+}
+
+/// Installs a release in the namespace `RELEASE-system`, and points its webhooks at `port` on this machine.
+pub fn install(shell: &Shell, release: &str, values: &str, port: u16) {
+    shell.run(&format!(
+        "helm template {release} charts/tfjob-operator -n {release}-system --no-hooks {values} |
+           sed 's/^\\( *service: .*port:\\) 443/\\1 {port}/' >'{state}/{release}.yaml'
+         kubectl create namespace {release}-system
+         kubectl create -f '{state}/{release}.yaml'
+         kubectl -n {release}-system delete service {release}-operator-webhook
+         kubectl -n {release}-system create service externalname {release}-operator-webhook --external-name localhost
+         kubectl wait crd/tfjobs.kubeflow.org crd/pytorchjobs.kubeflow.org --for condition=Established",
+        state = shell.state.display(),
+    ));
+}
+
+impl Component {
+    /// Runs a release's `controller` or `webhook` with the arguments of its Deployment, and then `flags`.
+    pub fn start(shell: &Shell, release: &str, component: &str, flags: &str) -> Self {
+        let (name, state) = (format!("{release}-operator-{component}"), shell.state.display());
+        let arguments = shell.run(&format!(
+            "token=$(kubectl -n {release}-system create token {name} --duration 6h)
+             sed \"s/token: .*/token: $token}}}}]/\" \"$KUBECONFIG\" >'{state}/{name}.kubeconfig'
+             kubectl -n {release}-system get deployment {name} -o jsonpath='{{.spec.template.spec.containers[0].args[*]}}'"
+        ));
+        let arguments = arguments.split(' ').filter(|argument| !argument.starts_with("--webhook-server-port"));
+        let arguments = String::from_iter(arguments.map(|argument| format!("'{argument}' ")));
+        let (metrics_port, probe_port) = (free_port(), free_port());
+        let ports = format!(
+            "--metrics-bind-address 127.0.0.1:{metrics_port} --health-probe-bind-address 127.0.0.1:{probe_port}"
+        );
+        let process = shell.start(&name, &name, &format!("tfjob-operator {arguments} {ports} {flags}"));
+        Self { process, metrics_port, probe_port }
+    }
+
+    pub fn webhook(shell: &Shell, release: &str, port: u16) -> Self {
+        Self::start(shell, release, "webhook", &format!("--webhook-server-host 127.0.0.1 --webhook-server-port {port}"))
+    }
+
+    #[track_caller]
+    pub fn await_ready(&self) {
+        eventually("the process is ready", || fetch(self.probe_port, "/readyz").is_some());
+    }
+
+    pub fn metrics(&self) -> String {
+        fetch(self.metrics_port, "/metrics").unwrap()
+    }
+}

@@ -1,0 +1,86 @@
+//! Runs commands from the repository's root, against a cluster that `hack/cluster` started.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+/// A throwaway cluster's folder. Only its own kubeconfigs are ever used.
+#[derive(Clone)]
+pub struct Shell {
+    pub state: PathBuf,
+}
+
+impl Shell {
+    pub fn from_environment() -> Self {
+        let state = std::env::var_os("TFJOB_CLUSTER_STATE").expect("these tests need a cluster: run `make test`");
+        Self { state: state.into() }
+    }
+
+    pub fn cache() -> PathBuf {
+        std::env::var_os("TFJOB_CACHE").map_or_else(|| PathBuf::from(ROOT).join(".cache"), PathBuf::from)
+    }
+
+    fn command(&self, script: &str) -> Command {
+        // The operator is built beside the benchmark, and one folder above the tests.
+        let own = std::env::current_exe().unwrap();
+        let built =
+            own.ancestors().find(|folder| folder.join("tfjob-operator").is_file()).expect("build the workspace");
+        let mut command = Command::new("bash");
+        command.args(["-c", &format!("set -eo pipefail; source hack/lib.sh; PATH=$0:$PATH; {script}")]).arg(built);
+        command
+            .env("KUBECONFIG", self.state.join("admin.kubeconfig"))
+            .env("KUBECACHEDIR", self.state.join("kubectl-cache"));
+        command.current_dir(ROOT).stdin(Stdio::piped());
+        command
+    }
+
+    /// Standard output on success, and else all that was printed.
+    pub fn try_with(&self, script: &str, input: &str) -> Result<String, String> {
+        let mut child = self.command(script).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input.as_bytes()));
+            child.wait_with_output().unwrap()
+        });
+        let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        if output.status.success() { Ok(out) } else { Err(out + &errors) }
+    }
+
+    #[track_caller]
+    pub fn run_with(&self, script: &str, input: &str) -> String {
+        match self.try_with(script, input) {
+            Ok(output) => output,
+            Err(output) => panic!("`{script}` failed:\n{output}"),
+        }
+    }
+
+    #[track_caller]
+    pub fn run(&self, script: &str) -> String {
+        self.run_with(script, "")
+    }
+
+    /// Starts one command, which logs to `NAME.log` in the cluster's folder.
+    pub fn start(&self, name: &str, kubeconfig: &str, command: &str) -> Process {
+        let log = std::fs::File::create(self.state.join(format!("{name}.log"))).unwrap();
+        // The pipe closes however this process ends, so nothing outlives it.
+        let mut command = self.command(&format!("exec 3<&0; {{ read -r _ <&3 || kill $$; }} & exec {command}"));
+        command.env("KUBECONFIG", self.state.join(format!("{kubeconfig}.kubeconfig")));
+        Process(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap())
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.state.join(file)).unwrap()
+    }
+}
+
+/// Gets SIGTERM when dropped.
+pub struct Process(pub Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Waiting closes the pipe.
+        let _ = self.0.wait();
+    }
+}

@@ -1,0 +1,145 @@
+//! One test's namespace.
+
+use crate::api::{Api, path};
+use crate::jobs::{kind_of, pod_status, summary};
+use crate::shell::Shell;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+pub struct Space {
+    pub name: String,
+    pub api: Api,
+    pub shell: Shell,
+}
+
+impl Space {
+    pub fn new(shell: &Shell, name: &str) -> Self {
+        let api = Api::from_kubeconfig(&shell.state.join("admin.kubeconfig"));
+        // One from an earlier run may still be going.
+        let namespace = json!({"metadata": {"name": name}});
+        crate::eventually("the namespace is free", || api.send("POST", "/api/v1/namespaces", &namespace).is_ok());
+        let space = Self { name: name.into(), api, shell: shell.clone() };
+        space.await_object("serviceaccounts/default");
+        space
+    }
+
+    /// The path of a collection such as `pods`, or of an object such as `pods/a` or `pods/a/status`.
+    pub fn path(&self, what: &str) -> String {
+        let (plural, rest) = what.split_at(what.find(['/', '?']).unwrap_or(what.len()));
+        path(&self.name, plural) + rest
+    }
+
+    pub fn get(&self, what: &str) -> Value {
+        self.api.get(&self.path(what))
+    }
+
+    #[track_caller]
+    pub fn create(&self, plural: &str, object: &Value) {
+        self.api.write("POST", &self.path(plural), object);
+    }
+
+    #[track_caller]
+    pub fn patch(&self, what: &str, patch: Value) {
+        self.api.write("PATCH", &self.path(what), &patch);
+    }
+
+    #[track_caller]
+    pub fn delete(&self, what: &str) {
+        self.api.write("DELETE", &self.path(what), &Value::Null);
+    }
+
+    pub fn try_submit(&self, job: &Value, query: &str) -> Result<String, String> {
+        let (version, plural) = (job["apiVersion"].as_str().unwrap(), kind_of(job).profile().plural);
+        let path = format!("/apis/{version}/namespaces/{}/{plural}?fieldValidation=Strict&{query}", self.name);
+        self.api.send("POST", &path, job)
+    }
+
+    #[track_caller]
+    pub fn submit(&self, job: &Value) {
+        self.try_submit(job, "").unwrap();
+    }
+
+    #[track_caller]
+    pub fn kubectl(&self, arguments: &str) -> String {
+        self.shell.run(&format!("kubectl -n {} {arguments}", self.name))
+    }
+
+    /// By name.
+    pub fn list(&self, what: &str) -> BTreeMap<String, Value> {
+        let list = self.until(what, || self.get(what)["items"].as_array().cloned());
+        list.into_iter().map(|object| (object["metadata"]["name"].as_str().unwrap().to_owned(), object)).collect()
+    }
+
+    pub fn log(&self, pod: &str) -> String {
+        self.api.send("GET", &self.path(&format!("pods/{pod}/log")), &Value::Null).unwrap_or_default()
+    }
+
+    /// On a timeout, shows what the namespace holds.
+    #[track_caller]
+    pub fn until<T>(&self, what: &str, look: impl FnMut() -> Option<T>) -> T {
+        let Some(found) = crate::poll(look) else {
+            let logs = "logs -l training.kubeflow.org/job-name --prefix --tail 15";
+            let script =
+                format!("kubectl -n {0} get tfjobs,pytorchjobs,pods -o wide; kubectl -n {0} {logs}", self.name);
+            let (Ok(state) | Err(state)) = self.shell.try_with(&script, "");
+            panic!("timed out waiting for {what}\n{state}");
+        };
+        found
+    }
+
+    #[track_caller]
+    pub fn await_that(&self, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        self.until(what, || Some(self.get(what)).filter(&holds))
+    }
+
+    #[track_caller]
+    pub fn await_object(&self, what: &str) -> Value {
+        self.await_that(what, |object| !object.is_null())
+    }
+
+    /// Waits until the collection holds exactly these objects, named in order.
+    #[track_caller]
+    pub fn await_names(&self, plural: &str, names: &str) -> BTreeMap<String, Value> {
+        let look = || Some(self.list(plural)).filter(|found| found.keys().eq(names.split_whitespace()));
+        self.until(&format!("{plural} to be [{names}]"), look)
+    }
+
+    /// Waits for a state and reason such as `Created Queued`. Another ending fails at once.
+    #[track_caller]
+    pub fn await_state(&self, job: &str, state: &str) -> Value {
+        let found = self.await_that(job, |job| summary(job) == state || job["status"]["completionTime"].is_string());
+        assert_eq!(summary(&found), state, "{job}: {:#}", found["status"]);
+        found
+    }
+
+    /// Waits until the job's row in `kubectl get` gives this reason, and returns the row.
+    #[track_caller]
+    pub fn await_reason(&self, job: &str, reason: &str) -> String {
+        self.await_that(job, |job| job["status"]["reason"] == reason);
+        let row = self.kubectl(&format!("get {job} -o wide --no-headers"));
+        assert_eq!(row.split_whitespace().nth(4), Some(reason), "{row}");
+        row
+    }
+
+    #[track_caller]
+    pub fn await_log(&self, pod: &str, text: &str) -> String {
+        self.until(&format!("{text:?} from {pod}"), || Some(self.log(pod)).filter(|log| log.contains(text)))
+    }
+
+    /// Stands in for the kubelet.
+    #[track_caller]
+    pub fn report(&self, pod: &str, exit: Option<i32>) {
+        self.await_object(&format!("pods/{pod}"));
+        self.patch(&format!("pods/{pod}/status"), pod_status(exit));
+    }
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        // Pods first, since a namespace takes a while to start emptying.
+        for plural in ["tfjobs", "pytorchjobs"] {
+            let _ = self.api.send("DELETE", &self.path(plural), &Value::Null);
+        }
+        let _ = self.api.send("DELETE", &format!("/api/v1/namespaces/{}", self.name), &Value::Null);
+    }
+}

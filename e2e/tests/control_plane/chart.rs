@@ -1,0 +1,146 @@
+use super::*;
+use k8s_openapi::ByteString;
+
+const EVERYTHING: &str = "--set metrics.serviceMonitor=true,metrics.alertRules=true,webhook.certManager.enabled=true \
+    --set 'image.registry=r.example,image.pullSecrets={pull},pods.priorityClassName=high,pods.tolerations[0].operator=Exists'";
+
+fn render(values: &str) -> Result<String, String> {
+    OPERATOR.shell.try_with(&format!("helm template tfjob charts/tfjob-operator -n tfjob-system {values}"), "")
+}
+
+#[test]
+fn every_render_is_the_same_and_holds_no_key() {
+    for values in ["", EVERYTHING] {
+        let rendered = render(values).unwrap();
+        assert!(
+            rendered == render(values).unwrap() && !rendered.contains("caBundle:") && !rendered.contains("tls.key")
+        );
+    }
+    let digest = format!("sha256:{}", "0".repeat(64));
+    let rendered = render(&format!("{EVERYTHING} --set 'kinds={{PyTorchJob}},image.digest={digest}'")).unwrap();
+    assert!(rendered.contains(&format!("r.example/tfjob-operator@{digest}")) && rendered.contains("- name: pull"));
+    assert!(rendered.contains("name: pytorchjobs.kubeflow.org") && !rendered.contains("tfjobs"));
+    for bad in ["kinds={MPIJob}", "controler.replicas=1", "defaults.runPolicy.cleanPodPolicy=none"] {
+        assert!(render(&format!("--set '{bad}'")).unwrap_err().contains("schema"), "{bad}");
+    }
+}
+
+#[test]
+fn promtool_accepts_the_alert_rules() {
+    let documents = render(&format!("{EVERYTHING} --show-only templates/monitoring.yaml")).unwrap();
+    let rules = yaml(documents.split("\n---\n").find(|document| document.contains("kind: PrometheusRule")).unwrap());
+    assert!(
+        OPERATOR
+            .shell
+            .run_with("promtool check rules /dev/stdin", &rules["spec"].to_string())
+            .contains("5 rules found")
+    );
+}
+
+#[test]
+fn the_crds_take_a_plain_apply_and_explain_themselves() {
+    let shell = &OPERATOR.shell;
+    shell.run("for _ in 1 2; do tfjob-operator crds | kubectl apply -f -; done");
+    let explain = || shell.try_with("kubectl explain tfjob.spec.runPolicy.restartScope", "");
+    eventually("the field is explained", || explain().is_ok_and(|text| text.contains("all-reduce")));
+}
+
+#[test]
+fn each_account_has_only_its_own_rights() {
+    let space = space("rights");
+    space.kubectl("create rolebinding edit --clusterrole edit --user author");
+    space.kubectl("create rolebinding view --clusterrole view --user reader");
+    let may = |user: &str, action: &str| {
+        let (Ok(answer) | Err(answer)) =
+            space.shell.try_with(&format!("kubectl auth can-i --as {user} -n rights {action}"), "");
+        assert!(answer.starts_with("yes") || answer.starts_with("no"), "{answer}");
+        answer.starts_with("yes")
+    };
+    eventually("the roles are aggregated", || may("author", "create tfjobs") && may("reader", "list pytorchjobs"));
+    let [controller, webhook] =
+        ["controller", "webhook"].map(|name| format!("system:serviceaccount:tfjob-system:tfjob-operator-{name}"));
+    for (user, allowed, denied) in [
+        (
+            controller.as_str(),
+            "create pods; patch tfjobs --subresource status; update leases/tfjob-operator -n tfjob-system",
+            "get secrets; get secrets/tfjob-operator-webhook -n tfjob-system; get pods --subresource log; \
+             create pods --subresource exec; create tfjobs; patch tfjobs; update leases/other -n tfjob-system; create rolebindings",
+        ),
+        (
+            &webhook,
+            "patch secrets/tfjob-operator-webhook -n tfjob-system; patch validatingwebhookconfigurations/tfjob-operator",
+            "get secrets/other -n tfjob-system; list secrets -n tfjob-system; create secrets -n tfjob-system; \
+             patch mutatingwebhookconfigurations/other; create pods; get tfjobs; patch customresourcedefinitions",
+        ),
+        (
+            "author",
+            "patch pytorchjobs --subresource scale",
+            "patch tfjobs --subresource status; update pytorchjobs --subresource status",
+        ),
+        ("reader", "get tfjobs", "create tfjobs; patch pytorchjobs --subresource scale"),
+    ] {
+        allowed.split("; ").for_each(|action| assert!(may(user, action), "{user} cannot {action}"));
+        denied.split("; ").for_each(|action| assert!(!may(user, action), "{user} can {action}"));
+    }
+}
+
+/// A webhook of its own, for a namespace of its own, so that breaking it disturbs no other test.
+#[test]
+fn a_wrong_or_missing_ca_bundle_is_repaired_and_an_external_certificate_is_reloaded() {
+    let (space, port) = (space("side"), local::free_port());
+    let shell = &space.shell;
+    local::install(shell, "side", "--set crds.install=false,watchNamespace=side", port);
+    let webhook = Component::webhook(shell, "side", port);
+    webhook.await_ready();
+    let path = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/side-operator";
+    let bundle = || space.api.get(path)["webhooks"][0]["clientConfig"]["caBundle"].take();
+    let set_bundle = |kind: &str, bundle: Value| {
+        let patch = [0, 1]
+            .map(|n| json!({"op": "add", "path": format!("/webhooks/{n}/clientConfig/caBundle"), "value": bundle}));
+        shell.run(&format!("kubectl patch {kind}webhookconfiguration side-operator --type json -p '{}'", json!(patch)));
+    };
+    let right = bundle();
+    for wrong in [json!(ByteString(shell.read("ca.crt").into())), Value::Null] {
+        set_bundle("validating", wrong);
+        eventually("the bundle is repaired", || bundle() == right);
+    }
+    shell.run("tfjob-operator wait --namespace side --timeout 60");
+
+    drop(webhook);
+    let refusal = space.try_submit(&tfjob("a", "Worker=1", ""), "").unwrap_err();
+    assert!(refusal.contains("failed calling webhook"), "{refusal}");
+
+    let flags = format!("--webhook-server-host 127.0.0.1 --webhook-server-port {port} --external-certificate");
+    let _webhook = Component::start(shell, "side", "webhook", &flags);
+    for _ in 0..2 {
+        shell.run(
+            "cd \"$TFJOB_CLUSTER_STATE\"
+             openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=side -keyout side.key -out side.crt \
+               -addext subjectAltName=DNS:side-operator-webhook.side-system.svc",
+        );
+        let [certificate, key] = ["side.crt", "side.key"].map(|file| json!(ByteString(shell.read(file).into())));
+        let secret = "/api/v1/namespaces/side-system/secrets/side-operator-webhook";
+        space.api.write("PATCH", secret, &json!({"data": {"tls.crt": certificate, "tls.key": key}}));
+        ["mutating", "validating"].into_iter().for_each(|kind| set_bundle(kind, certificate.clone()));
+        shell.run("tfjob-operator wait --namespace side --timeout 60");
+        assert_eq!(bundle(), certificate);
+    }
+}
+
+#[test]
+fn the_manual_lists_every_value_and_flag() {
+    let (shell, manual) = (&OPERATOR.shell, OPERATOR.shell.run("cat docs/configuration.md"));
+    let mut fields = vec![(String::new(), yaml(&shell.run("cat charts/tfjob-operator/values.yaml")))];
+    while let Some((path, value)) = fields.pop() {
+        if !manual.contains(&format!("| `{}`", path.trim_start_matches('.'))) {
+            let inner =
+                value.as_object().filter(|map| !map.is_empty()).unwrap_or_else(|| panic!("{path} is not listed"));
+            fields.extend(inner.iter().map(|(key, value)| (format!("{path}.{key}"), value.clone())));
+        }
+    }
+    let help = shell
+        .run("for command in controller webhook wait crds check render convert; do tfjob-operator $command -h; done");
+    for flag in help.split([' ', '\n']).filter(|word| word.starts_with("--") && *word != "--help") {
+        assert!(manual.contains(&format!("`{}`", flag.trim_end_matches([',', ']']))), "{flag} is not listed");
+    }
+}

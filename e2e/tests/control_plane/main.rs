@@ -1,0 +1,52 @@
+//! Tests against a real API server and controller manager. No pod runs, so the tests report for the kubelet.
+
+mod admission;
+mod chart;
+mod gangs;
+mod lifecycle;
+mod manifests;
+mod observability;
+mod waiting;
+
+use serde_json::{Value, json};
+use std::sync::LazyLock;
+use tfjob_api::Kind;
+use tfjob_e2e::jobs::{job, tfjob, with_pod, yaml};
+use tfjob_e2e::local::{self, Component};
+use tfjob_e2e::{eventually, shell::Shell, space::Space};
+
+struct Operator {
+    shell: Shell,
+    controller: Component,
+    webhook: Component,
+}
+
+static OPERATOR: LazyLock<Operator> = LazyLock::new(|| {
+    let (shell, port) = (Shell::from_environment(), local::free_port());
+    local::install(&shell, "tfjob", "--set log.format=json,log.level=debug", port);
+    // Lets a test store a job as it would have been stored before the operator came.
+    let selector = json!({"matchExpressions": [{"key": "unguarded", "operator": "DoesNotExist"}]});
+    let patch =
+        [0, 1].map(|n| json!({"op": "add", "path": format!("/webhooks/{n}/namespaceSelector"), "value": selector}));
+    let both = "mutatingwebhookconfiguration/tfjob-operator validatingwebhookconfiguration/tfjob-operator";
+    shell.run(&format!("kubectl patch {both} --type json -p '{}'", json!(patch)));
+    let (controller, webhook) =
+        (Component::start(&shell, "tfjob", "controller", ""), Component::webhook(&shell, "tfjob", port));
+    shell.run("tfjob-operator wait --timeout 60");
+    controller.await_ready();
+    Operator { shell, controller, webhook }
+});
+
+fn space(name: &str) -> Space {
+    Space::new(&OPERATOR.shell, name)
+}
+
+/// Stores a job that admission never saw.
+fn smuggle(space: &Space, job: &Value) {
+    let (namespace, bad) = (format!("/api/v1/namespaces/{}", space.name), tfjob("bad", "PS=1", ""));
+    space.api.write("PATCH", &namespace, &json!({"metadata": {"labels": {"unguarded": "yes"}}}));
+    eventually("admission is off", || space.try_submit(&bad, "dryRun=All").is_ok());
+    space.submit(job);
+    space.api.write("PATCH", &namespace, &json!({"metadata": {"labels": {"unguarded": null}}}));
+    eventually("admission is on", || space.try_submit(&bad, "dryRun=All").is_err());
+}

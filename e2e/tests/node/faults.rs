@@ -1,0 +1,103 @@
+//! Outcomes and reasons that depend on what a real kubelet and scheduler report.
+
+use super::*;
+
+#[test]
+fn success_policies_and_failures_decide_the_outcome() {
+    let (_guard, space) = shared("outcomes");
+    let script = "case $HOSTNAME in *-ps-*) idle;; *-worker-1) pass late;; esac";
+    for (name, policy) in [("first", "ChiefWorker"), ("all", "AllWorkers")] {
+        let fields = format!("successPolicy: {policy}, schedulerName: default-scheduler");
+        space.submit(&gated(&space, Kind::TFJob, name, "PS=1 Worker=2", script, &fields));
+    }
+    space.await_state("tfjobs/first", "Succeeded Completed");
+    let all = space.await_that("tfjobs/all", |job| job["status"]["replicaStatuses"]["Worker"]["succeeded"] == 1);
+    assert!(all["status"]["completionTime"].is_null());
+    assert_eq!(
+        space.await_object("pods/first-ps-0")["metadata"]["deletionTimestamp"],
+        Value::Null,
+        "worker 1 has its grace"
+    );
+    open(&space, "late");
+    space.await_state("tfjobs/all", "Succeeded Completed");
+    space.await_names("pods", "all-worker-0 all-worker-1 first-worker-0 first-worker-1");
+
+    for (name, roles, ending, restarts) in [
+        ("never", "Worker=1", "Failed ReplicaFailed", 0),
+        ("kubelet", "Worker=1:OnFailure", "Failed BackoffLimitExceeded", 1),
+        ("operator", "Worker=1:ExitCode", "Failed BackoffLimitExceeded", 1),
+    ] {
+        space.submit(&job(Kind::TFJob, name, roles, "echo out of luck; exit 130", "backoffLimit: 1"));
+        let status = space.await_state(&format!("tfjobs/{name}"), ending)["status"].take();
+        let failure = &status["lastFailure"];
+        assert_eq!(
+            json!([status["restarts"], failure["exitCode"], failure["message"]]),
+            json!([restarts, 130, "out of luck"])
+        );
+    }
+}
+
+#[test]
+fn an_evicted_program_that_exits_0_has_not_succeeded() {
+    let (_guard, space) = shared("eviction");
+    space.submit(&job(Kind::TFJob, "a", "Worker=1", "trap 'exit 0' TERM; echo started; idle", "backoffLimit: 0"));
+    space.await_log("a-worker-0", "started");
+    space.create(
+        "pods/a-worker-0/eviction",
+        &json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "a-worker-0"}}),
+    );
+    space
+        .await_that("tfjobs/a", |job| job["status"]["disruptions"] == 1 || job["status"]["completionTime"].is_string());
+    let status = space.await_state("tfjobs/a", "Running")["status"].take();
+    assert_eq!(json!([status["restarts"], status["lastFailure"]["reason"]]), json!([0, "EvictionByEvictionAPI"]));
+}
+
+#[test]
+fn a_sidecar_that_never_exits_cannot_hold_the_job() {
+    let (_guard, space) = shared("sidecar");
+    let mut job = job(Kind::TFJob, "a", "Worker=1", "true", "");
+    let proxy = merged(
+        pod_specs(&mut tfjob("a", "Worker=1", "")).next().unwrap()["containers"][0].take(),
+        &json!({"name": "proxy"}),
+    );
+    pod_specs(&mut job).for_each(|spec| spec["containers"].as_array_mut().unwrap().push(proxy.clone()));
+    space.submit(&job);
+    space.await_state("tfjobs/a", "Running WaitingForSidecars");
+    space.await_state("tfjobs/a", "Succeeded Completed");
+    space.await_names("pods", "");
+}
+
+#[test]
+fn what_keeps_a_pod_from_starting_is_shown_and_clears() {
+    let (_guard, space) = shared("reasons");
+    let cases = [
+        ("image", "", "image: tfjob.test/typo:1", "ImagePullBackOff", "tfjob.test/typo:1"),
+        (
+            "variable",
+            "",
+            "envFrom: [{secretRef: {name: keys}}]",
+            "CreateContainerConfigError",
+            "secret \"keys\" not found",
+        ),
+        ("node", "nodeSelector: {gpu: big}", "", "Unschedulable", "node affinity/selector"),
+        (
+            "volume",
+            "volumes: [{name: v, secret: {secretName: keys}}]",
+            "volumeMounts: [{name: v, mountPath: /v}]",
+            "PodSetupFailed",
+            "secret \"keys\" not found",
+        ),
+    ];
+    cases
+        .iter()
+        .for_each(|(name, pod, container, ..)| space.submit(&with_pod(tfjob(name, "Worker=1", ""), pod, container)));
+    for (name, _, _, reason, detail) in cases {
+        let row = space.await_reason(&format!("tfjobs/{name}"), reason);
+        assert!(row.contains(detail), "{row}");
+    }
+    space.kubectl("set image pod/image-worker-0 tensorflow=tfjob.test/shell:1");
+    space.kubectl("create secret generic keys");
+    space.kubectl("label node local gpu=big");
+    cases.iter().for_each(|(name, ..)| drop(space.await_state(&format!("tfjobs/{name}"), "Running")));
+    space.kubectl("label node local gpu-");
+}
