@@ -73,7 +73,7 @@ def sha256(path: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--name", required=True)
+    parser.add_argument("--name", action="append", required=True)
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--add", nargs=2, action="append", default=[], metavar=("SOURCE", "TARGET"))
     parser.add_argument("--libraries-of", type=Path, nargs="+", required=True, metavar="PROGRAM")
@@ -95,7 +95,7 @@ def main() -> None:
             "config": {"Env": args.env, "Entrypoint": args.entrypoint, "User": user},
             "rootfs": {"type": "layers", "diff_ids": [f"sha256:{sha256(layer)}"]},
         }
-        manifest = [{"Config": "config.json", "RepoTags": [args.name], "Layers": ["layer.tar"]}]
+        manifest = [{"Config": "config.json", "RepoTags": args.name, "Layers": ["layer.tar"]}]
         with tarfile.open(packed, "w") as image:
             add_text(image, "config.json", json.dumps(config))
             add_text(image, "manifest.json", json.dumps(manifest))

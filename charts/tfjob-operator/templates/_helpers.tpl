@@ -1,7 +1,9 @@
 {{/* Short enough for the longest suffix to fit in a Service's name. */}}
 {{- define "tfjob.name" -}}
 {{- $suffix := ternary "" "-operator" (hasSuffix "operator" .Release.Name) -}}
-{{- .Values.fullnameOverride | default (print .Release.Name $suffix) | replace "." "-" | trunc 44 | trimSuffix "-" -}}
+{{- $name := .Values.fullnameOverride | default (print .Release.Name $suffix) -}}
+{{- if not (regexMatch "^[a-z]" $name) }}{{ fail "a Service's name must start with a letter: set fullnameOverride" }}{{ end -}}
+{{- $name | replace "." "-" | trunc 44 | trimSuffix "-" -}}
 {{- end -}}
 
 {{- define "tfjob.selector" -}}
@@ -61,7 +63,7 @@ enableServiceLinks: false
 
 {{- define "tfjob.containerSettings" -}}
 {{- $image := .Values.image -}}
-{{- $version := ternary (print "@" $image.digest) (print ":" ($image.tag | default .Chart.AppVersion)) (ne $image.digest "") -}}
+{{- $version := ternary (print "@" $image.digest) (print ":" ($image.tag | default .Chart.AppVersion)) (not (empty $image.digest)) -}}
 image: {{ print (list $image.registry $image.repository | compact | join "/") $version | quote }}
 imagePullPolicy: {{ $image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError

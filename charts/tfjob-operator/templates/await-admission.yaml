@@ -35,6 +35,7 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels: {{- merge (include "tfjob.labels" . | fromYaml) (.Values.pods.labels | default dict) | toYaml | nindent 4 }}
   {{- include "tfjob.hook" (list . 2) | nindent 2 }}
+    {{- with .Values.pods.annotations }}{{ toYaml . | nindent 4 }}{{ end }}
 spec:
   serviceAccountName: {{ $name }}
   restartPolicy: Never

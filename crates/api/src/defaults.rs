@@ -3,6 +3,7 @@
 //! They only fill what is missing or `""`, so applying a manifest again changes nothing. They work on JSON, because
 //! they run before the API server has checked any type.
 
+use crate::template::items;
 use crate::{FlatRunPolicy, Kind, MAX_ROLES, RunPolicy, Settings, labels};
 use serde_json::{Map, Value, json};
 
@@ -12,9 +13,14 @@ const CLEAN_POD_GRACE_SECONDS: i32 = 300;
 /// Fills in a new job, which was submitted through the API version `version`.
 pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Settings) {
     let roles = object["spec"][kind.profile().replicas_field].as_object().into_iter().flat_map(Map::values);
-    let scheduler = settings.scheduler_for(roles.map(|role| &role["template"]));
-    let mut run_policy = json!(settings.default_run_policy);
-    fill(&mut run_policy, "cleanPodPolicy", &json!("Running"));
+    let scheduler = settings.scheduler_for(roles.clone().map(|role| &role["template"]));
+    let mut run_policy = default_run_policy(settings);
+    if let Some(rules) = run_policy.pointer_mut("/podFailurePolicy/rules").and_then(Value::as_array_mut) {
+        // An admin's rule about a container that this job lacks would get the job refused.
+        let lists = roles.flat_map(|role| ["containers", "initContainers"].map(|list| &role["template"]["spec"][list]));
+        let names: Vec<_> = lists.flat_map(items).map(|container| &container["name"]).collect();
+        rules.retain(|rule| rule["onExitCodes"].get("containerName").is_none_or(|name| names.contains(&name)));
+    }
     if !is_set(&object["spec"], "cleanPodPolicy") {
         fill(&mut run_policy, "cleanPodGraceSeconds", &json!(CLEAN_POD_GRACE_SECONDS));
     }
@@ -28,13 +34,30 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
 
 /// Restores the defaulted fields that an update dropped. A job that was stored without them stays so.
 pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Settings) {
-    let configured = json!(settings.default_run_policy);
-    let mut fields = vec!["cleanPodPolicy", "restartScope", "services"];
+    let configured = default_run_policy(settings);
+    for field in FlatRunPolicy::FIELDS {
+        // A flat field that is new to the job takes the place of the default that was stored for it.
+        let is_new = is_blank(&old["spec"][field]) && !is_blank(&object["spec"][field]);
+        let was_defaulted = old["spec"]["runPolicy"][field] == configured[field];
+        let nested = object.pointer_mut("/spec/runPolicy").and_then(Value::as_object_mut);
+        if let Some(nested) =
+            nested.filter(|nested| is_new && was_defaulted && nested.get(field) == configured.get(field))
+        {
+            nested.remove(field);
+        }
+    }
+    let mut fields = vec!["restartScope", "services"];
     if !is_set(&object["spec"], "cleanPodPolicy") {
         fields.push("cleanPodGraceSeconds");
     }
     fields.extend(configured.as_object().into_iter().flat_map(Map::keys).map(String::as_str));
     fill_from(kind, object, old, fields.into_iter());
+}
+
+fn default_run_policy(settings: &Settings) -> Value {
+    let mut run_policy = json!(settings.default_run_policy);
+    fill(&mut run_policy, "cleanPodPolicy", &json!("Running"));
+    run_policy
 }
 
 /// Copies the defaulted fields from `source`, which has the shape of a job.

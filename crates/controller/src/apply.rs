@@ -47,7 +47,10 @@ impl<C: Cluster> Executor<'_, C> {
                         format!("Deleted {} services", uids.len()),
                     );
                 }
-                (_, Err(error)) if !error.is_outdated() && outcome.is_ok() => {
+                // An update that meets nothing leaves the cache as it was, so the next pass must not follow at once.
+                (_, Err(error))
+                    if outcome.is_ok() && (!error.is_outdated() || matches!(action, Action::Update { .. })) =>
+                {
                     if let Action::Delete { resource, .. } = action {
                         self.announce(true, "FailedDelete", *resource, error.message.clone());
                     }

@@ -104,6 +104,11 @@ impl FakePod {
         self.object["status"]["conditions"][0]["status"] = "False".into();
     }
 
+    /// The kubelet has stopped the main container, and has yet to say why.
+    pub fn kill(&mut self, code: i32, now: Moment) {
+        *self.main() = exited(self.main().take(), code, false, now);
+    }
+
     pub fn fail_init(&mut self, code: i32, now: Moment) {
         let restarts = self.object["spec"]["restartPolicy"] != "Never";
         let init = &mut self.object["status"]["initContainerStatuses"][0];

@@ -53,8 +53,12 @@ async fn dry_run(jobs: &Api<DynamicObject>, kind: Kind) -> anyhow::Result<()> {
     match timeout(Duration::from_secs(15), jobs.create(&params, &job)).await.context("no answer")? {
         Ok(stored) => ensure!(stored.data["spec"]["schedulerName"].is_string(), "the webhook was not called"),
         // The cluster's own rules may turn this job away, which they do only after the defaulting webhook has answered.
-        Err(kube::Error::Api(status)) if ["denied", "exceeded quota"].iter().any(|by| status.message.contains(by)) => {}
+        Err(kube::Error::Api(status)) if is_from_other_rules(&status.message) => {}
         Err(error) => return Err(error.into()),
     }
     Ok(())
+}
+
+fn is_from_other_rules(refusal: &str) -> bool {
+    ["denied", "exceeded quota"].iter().any(|by| refusal.contains(by)) && !refusal.contains(".training.kubeflow.org")
 }

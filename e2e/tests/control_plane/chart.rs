@@ -20,6 +20,9 @@ fn every_render_is_the_same_and_holds_no_key() {
     let rendered = render(&format!("{EVERYTHING} --set 'kinds={{PyTorchJob}},image.digest={digest}'")).unwrap();
     assert!(rendered.contains(&format!("r.example/tfjob-operator@{digest}")) && rendered.contains("- name: pull"));
     assert!(rendered.contains("name: pytorchjobs.kubeflow.org") && !rendered.contains("tfjobs"));
+    let rendered = render("--set image.digest=null,pods.annotations.mesh=none").unwrap();
+    assert_eq!([rendered.matches("mesh: none").count(), rendered.matches("\"tfjob-operator:0.").count()], [3, 3]);
+    assert!(render("--set fullnameOverride=1st").unwrap_err().contains("must start with a letter"));
     for bad in ["kinds={MPIJob}", "controler.replicas=1", "defaults.runPolicy.cleanPodPolicy=none"] {
         assert!(render(&format!("--set '{bad}'")).unwrap_err().contains("schema"), "{bad}");
     }

@@ -14,7 +14,7 @@ def train():
 
 for kind, image, replicas, master, identity in [
     ("TFJob", "tensorflow/tensorflow:2.21.0", {"num_chief_replicas": 1}, "chief", '"type":"chief"'),
-    ("PyTorchJob", "pytorch/pytorch:latest", {"num_workers": 2, "num_procs_per_worker": 1}, "master", "as 0"),
+    ("PyTorchJob", "tfjob.test/pytorch:1", {"num_workers": 2, "num_procs_per_worker": 1}, "master", "as 0"),
 ]:
     client = TrainingClient(config_file=os.environ["KUBECONFIG"], namespace=sys.argv[1], job_kind=kind)
     name = kind.lower()

@@ -64,3 +64,22 @@ fn converting_moves_the_flat_fields_and_nothing_else() {
     job["spec"]["backoffLimit"] = 3.into();
     assert_eq!(admission::convert(&mut job).unwrap_err().path, "spec.backoffLimit");
 }
+
+#[test]
+fn a_flat_field_added_later_replaces_its_stored_default() {
+    let (settings, stored) = (Settings::default(), created(Kind::TFJob, "", &Settings::default()));
+    let mut job = stored.clone();
+    job["spec"]["cleanPodPolicy"] = "All".into();
+    defaults::on_update(Kind::TFJob, &mut job, &stored, &settings);
+    assert_eq!(job["spec"]["runPolicy"], json!({"cleanPodGraceSeconds": 300}));
+}
+
+#[test]
+fn a_default_rule_goes_only_to_jobs_that_have_its_container() {
+    let rule =
+        json!({"action": "FailJob", "onExitCodes": {"containerName": "pytorch", "operator": "In", "values": [1]}});
+    let mut settings = Settings::default();
+    settings.default_run_policy = serde_json::from_value(json!({"podFailurePolicy": {"rules": [rule]}})).unwrap();
+    let rules = |kind| created(kind, "", &settings)["spec"]["runPolicy"]["podFailurePolicy"]["rules"].take();
+    assert_eq!(Kind::ALL.map(rules), [json!([]), json!([rule])]);
+}

@@ -18,8 +18,9 @@ pub struct Pod {
     /// Whether no container runs or will run again.
     pub stopped: bool,
     pub ending: Option<Box<Ending>>,
-    /// The kubelet reports that it evicted a pod a moment after it reports the exits that this caused.
-    pub unconfirmed: bool,
+    /// When its last container exited, if the kubelet has yet to say what that means. It reports that it evicted a pod
+    /// a moment after it reports the exits that this caused.
+    pub unconfirmed: Option<Moment>,
     /// Exits that the kubelet has answered, or is about to answer, with a restart.
     pub crashes: i32,
     pub last_crash: Option<Box<Exit>>,
@@ -68,7 +69,7 @@ pub struct Exit {
 impl Pod {
     /// Records that the pod no longer exists.
     pub fn depart(&mut self) {
-        (self.gone, self.unconfirmed) = (true, false);
+        (self.gone, self.unconfirmed) = (true, None);
         self.ending.get_or_insert_with(|| Box::new(Ending::deleted(None)));
     }
 

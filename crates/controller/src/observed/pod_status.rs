@@ -18,11 +18,13 @@ impl Pod {
         let grace = metadata.deletion_grace_period_seconds.unwrap_or(0);
         let deletion_due = metadata.deletion_timestamp.as_ref().map(moment);
         let interruption = wire.interruption(deletion_due.map(|due| due.saturating_sub(grace)));
-        let settled = previous.filter(|previous| !previous.unconfirmed).and_then(|previous| previous.ending.clone());
+        let settled =
+            previous.filter(|previous| previous.unconfirmed.is_none()).and_then(|previous| previous.ending.clone());
         let stopped = wire.is_terminal()
             || (main.is_some()
                 && status.container_statuses.iter().all(|container| wire.final_exit(container).is_some()));
-        let unconfirmed = settled.is_none() && stopped && !wire.is_terminal() && deletion_due.is_none();
+        let unconfirmed =
+            wire.last_exit().filter(|_| settled.is_none() && !wire.is_terminal() && deletion_due.is_none());
         let ending = settled.or_else(|| wire.ending(main, interruption, deletion_due.is_some()).map(Box::new));
 
         // A container that stops because its pod is ending has not crashed.
@@ -169,6 +171,12 @@ impl Wire {
         matches!(self.status.phase, Phase::Succeeded | Phase::Failed)
     }
 
+    /// When the last container exited, if none runs.
+    fn last_exit(&self) -> Option<Moment> {
+        let exits = self.containers().filter_map(|container| container.exit(&container.state)?.time);
+        exits.max().filter(|_| self.containers().all(|container| container.state.running.is_none()))
+    }
+
     fn init_container(&self, container: &Container) -> Option<&InitContainer> {
         self.spec.init_containers.iter().find(|init| init.name == container.name)
     }
@@ -212,7 +220,11 @@ impl Wire {
             || failures().find(|exit| self.spec.init_containers.iter().any(|init| init.name == exit.container));
         match failed_init().or_else(|| self.final_exit(main?)) {
             // A pod-level reason, such as a passed deadline, means that the kubelet stopped the program.
-            Some(exit) if came_first(&exit) && (exit.code != 0 || self.status.reason.is_empty()) => {
+            Some(mut exit) if came_first(&exit) && (exit.code != 0 || self.status.reason.is_empty()) => {
+                if !self.status.reason.is_empty() {
+                    exit.reason = text::head(&self.status.reason, 64);
+                    exit.message = text::head(&self.status.message, text::MAX_MESSAGE);
+                }
                 Some(Ending::Exited { exit, failures: failures().filter(came_first).collect() })
             }
             None if !deleting && !self.is_terminal() => None,

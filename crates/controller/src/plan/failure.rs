@@ -9,8 +9,6 @@ use tfjob_api::{ExitCodeOperator, FailureAction, Job, PodFailureRule, RestartPol
 
 /// A pod that fails this soon after another was probably taken down by it.
 const PEER_SECONDS: i64 = 30;
-/// A shell reports death by signal N as 128 + N. Lower codes are the program's own verdict.
-const FIRST_RETRYABLE_CODE: i32 = 128;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Response {
@@ -28,8 +26,10 @@ pub fn judge(pass: &mut Pass, roster: &Roster, horizon: Option<Moment>) -> Optio
     let incidents = incident::find(pass, roster, horizon);
     let (shared, own): (Vec<_>, Vec<_>) = incidents.iter().partition(|incident| takes_all_down(job, incident));
     // One fault takes its peers down, so it is judged once: by its disruption if it has one, else by its first exit.
-    let cause = shared.iter().find(|incident| incident.is_disruption()).or(shared.first());
-    own.iter().chain(cause).find_map(|incident| settle(pass, incident))
+    // A disruption may have no known time, so the horizon does not hide it.
+    let all = if shared.is_empty() { Vec::new() } else { incident::find(pass, roster, None) };
+    let disruption = all.iter().find(|incident| incident.is_disruption() && takes_all_down(job, incident));
+    own.into_iter().chain(disruption.or(shared.first().copied())).find_map(|incident| settle(pass, incident))
 }
 
 /// Undoes this pass's counting of replacements. The kubelet's restarts have happened all the same.
@@ -123,9 +123,7 @@ fn respond(pass: &Pass, incident: &Incident) -> Response {
         _ => {}
     }
     match set.restart_policy {
-        RestartPolicy::ExitCode if incident.exit().is_some_and(|exit| exit.code < FIRST_RETRYABLE_CODE) => {
-            Response::Fail(Reason::ReplicaFailed)
-        }
+        RestartPolicy::ExitCode if incident.is_own_verdict() => Response::Fail(Reason::ReplicaFailed),
         RestartPolicy::Never if !takes_all_down(job, incident) => {
             if is_dispensable(pass, incident) {
                 Response::Abandon

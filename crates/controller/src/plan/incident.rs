@@ -7,6 +7,9 @@ use crate::observed::{Ending, Exit, Pod};
 use crate::time::{Moment, stamp};
 use tfjob_api::{Job, status::Failure};
 
+/// A shell reports death by signal N as 128 + N.
+const FIRST_SIGNAL_CODE: i32 = 128;
+
 /// A pod that failed or was lost, or whose containers crashed.
 pub struct Incident<'a> {
     pub replica: Replica,
@@ -42,7 +45,8 @@ pub fn find<'a>(pass: &Pass, roster: &Roster<'a>, horizon: Option<Moment>) -> Ve
         incidents.extend(vanished.map(|replica| Incident { replica, pod: None, what: What::Vanished }));
     }
     incidents.retain(|incident| horizon.is_none_or(|horizon| incident.time().is_some_and(|time| time < horizon)));
-    incidents.sort_by_key(|incident| incident.time().unwrap_or(Moment::MAX));
+    // Times are whole seconds. Within one, a killed program is likelier the cause than a peer that gave up.
+    incidents.sort_by_key(|incident| (incident.time().unwrap_or(Moment::MAX), incident.is_own_verdict()));
     incidents
 }
 
@@ -57,6 +61,11 @@ impl Incident<'_> {
             What::Crashed(_) => self.pod?.last_crash.as_deref(),
             _ => None,
         }
+    }
+
+    /// Whether the program chose to fail, and was not killed.
+    pub fn is_own_verdict(&self) -> bool {
+        self.exit().is_some_and(|exit| exit.code < FIRST_SIGNAL_CODE)
     }
 
     fn time(&self) -> Option<Moment> {

@@ -50,6 +50,13 @@ pub fn is_written_off(ledger: &Ledger, pod: &Pod) -> bool {
     pod.attempt < ledger.attempt || ledger.retired.contains(&pod.uid)
 }
 
+/// When the pod's exit or crash is taken at face value, if the kubelet has still not explained it.
+fn settles_at(pod: &Pod) -> Option<Moment> {
+    pod.unconfirmed
+        .filter(|_| pod.ending.is_some() || pod.crashes > 0)
+        .map(|time| time.saturating_add(SETTLING_SECONDS))
+}
+
 impl Member<'_> {
     pub fn has_succeeded(&self, job: &Job) -> bool {
         !self.is_settling
@@ -61,16 +68,14 @@ impl Member<'_> {
 impl<'a> Roster<'a> {
     pub fn sort(job: &Job, observed: &'a Observed, now: Moment) -> Self {
         let current = observed.pods.iter().filter(|pod| !is_written_off(&observed.status.ledger, pod));
-        let open_exit = |pod: &Pod| {
-            let time = pod.exit().filter(|_| pod.unconfirmed)?.time?;
-            (now < time.saturating_add(SETTLING_SECONDS)).then_some(time)
-        };
         let member = |pod: &'a Pod| {
-            Some(Member { replica: Replica::named(job, &pod.name)?, pod, is_settling: open_exit(pod).is_some() })
+            let is_settling = settles_at(pod).is_some_and(|time| now < time);
+            Some(Member { replica: Replica::named(job, &pod.name)?, pod, is_settling })
         };
         let mut members: Vec<_> = current.filter_map(|pod| member(pod)).collect();
         members.sort_by_key(|member| (member.replica, !member.pod.gone));
-        Self { settling: members.iter().filter_map(|member| open_exit(member.pod)).min(), members }
+        let open = members.iter().filter(|member| member.is_settling);
+        Self { settling: open.filter_map(|member| member.pod.exit()?.time).min(), members }
     }
 
     /// The replica's pod, or else its departed one.
@@ -95,8 +100,8 @@ impl<'a> Roster<'a> {
         }
         self.members.iter().for_each(|member| add(&mut ledger.seen, job, member.replica));
         self.record_successes(pass);
-        if let Some(open) = self.settling {
-            pass.has_reached(open.saturating_add(SETTLING_SECONDS));
+        for time in self.members.iter().filter_map(|member| settles_at(member.pod)) {
+            pass.has_reached(time);
         }
     }
 

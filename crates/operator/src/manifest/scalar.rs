@@ -15,6 +15,12 @@ pub fn resolve(word: &str) -> Value {
     }
 }
 
+/// The text that a `!!binary` value stands for.
+pub fn decode(base64: &str) -> Value {
+    let bytes = serde_json::from_value::<k8s_openapi::ByteString>(String::from_iter(base64.split_whitespace()).into());
+    bytes.map_or_else(|_| base64.into(), |bytes| String::from_utf8_lossy(&bytes.0).into())
+}
+
 fn integer(word: &str) -> Option<Value> {
     let unsigned = word.strip_prefix(['+', '-']).unwrap_or(word).to_ascii_lowercase();
     let prefixed = |(prefix, radix)| Some((unsigned.strip_prefix(prefix).filter(|rest| !rest.is_empty())?, radix));

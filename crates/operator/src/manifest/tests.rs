@@ -34,6 +34,7 @@ fn words_mean_what_they_mean_to_kubectl() {
         "1:30"
     ]);
     assert_eq!(values(words)[0]["a"], meant);
+    assert_eq!(values("'<<': !!binary aGk="), json!([{"<<": "hi"}]));
 }
 
 #[test]
@@ -70,6 +71,8 @@ fn broken_text_names_its_line_and_cause() {
     for (text, line, cause) in [
         ("a:\n\tb: 1\n".to_owned(), 2, "not tabs"),
         ("a: 1\nb: {{ name }}".into(), 2, "template"),
+        ("a: 1\nb:\u{a0}2".into(), 2, "no-break"),
+        ("```yaml\na: 1".into(), 1, "Markdown"),
         ("a: &a [*a]".into(), 1, "alias"),
         ("- 1".into(), 1, "not a Kubernetes object"),
         (bomb, 6, "aliases expand"),
@@ -88,8 +91,9 @@ fn printed_text_reads_back_as_text() {
     let texts =
         ["", " a ", "a\n", "a\n\n b\n\n", "\ta\nb", "a\r\nb", "\u{1b}[0m", "a: b #c", "a \nb", "a\u{85}b\u{2028}c"];
     for text in words.chain(texts).map(str::to_owned).chain(["long  line ".repeat(40)]) {
-        let object = json!({"value": text, "list": [text], "map": {text.replace("<<", "<"): 1}});
+        let object = json!({"value": text, "list": [text], "map": {text.as_str(): 1}});
         let printed = crate::offline::to_yaml(&object).unwrap();
+        assert!(!printed.contains(" \t"), "{printed}");
         assert_eq!(values(&encoding::decode(printed.clone().into()).unwrap())[0], object, "{printed}");
     }
 }

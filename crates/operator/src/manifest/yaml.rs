@@ -73,10 +73,12 @@ impl<'text> Builder<'_, 'text> {
 
     fn next(&mut self) -> Result<Option<(Event<'text>, usize)>, Problem> {
         let event = self.parser.next().transpose().map_err(|error| {
-            let line = self.text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
+            // The parser may notice a line late.
+            let nearby = self.text.lines().take(error.marker().line()).skip(error.marker().line().saturating_sub(2));
+            let advice = nearby.map(hint).filter(|advice| !advice.is_empty()).last().unwrap_or_default();
             Problem::at(
                 self.offset + error.marker().line(),
-                format!("this is not valid YAML: {}{}", error.info(), hint(line)),
+                format!("this is not valid YAML: {}{advice}", error.info()),
             )
         })?;
         Ok(event.map(|(event, span)| (event, self.offset + span.start.line())))
@@ -123,7 +125,11 @@ impl<'text> Builder<'_, 'text> {
         if style == ScalarStyle::Plain && text.starts_with(['\u{a0}', '“', '‘']) {
             self.warnings.push(Problem::at(line, format!("this is read as plain text{}", hint(text))));
         }
-        if is_typed { scalar::resolve(text) } else { text.into() }
+        match tag.and_then(Tag::core_suffix).or(tag.map(Tag::suffix)) {
+            Some("binary") => scalar::decode(text),
+            _ if is_typed => scalar::resolve(text),
+            _ => text.into(),
+        }
     }
 
     fn alias(&mut self, anchor: usize, line: usize) -> Result<Rc<Node>, Problem> {
@@ -139,13 +145,15 @@ impl<'text> Builder<'_, 'text> {
 
     fn map(&mut self, depth: usize) -> Result<Content, Problem> {
         let (mut fields, mut written) = (BTreeMap::new(), HashMap::new());
-        while let Some(key) = self.node(depth)? {
+        loop {
+            let is_merge = matches!(self.parser.peek(), Some(Ok((event, _))) if event.scalar() == Some(("<<", ScalarStyle::Plain)));
+            let Some(key) = self.node(depth)? else { break };
             let Content::Scalar(name) = &key.content else {
                 return Err(Problem::at(key.line, "a key must be text; is a {{ template }} left to fill in?"));
             };
             let name = name.as_str().map_or_else(|| name.to_string(), str::to_owned);
             let Some(value) = self.node(depth)? else { break };
-            if name == "<<" {
+            if is_merge {
                 // As in kubectl, a merge overrides the keys above it, and an earlier map in a list a later one.
                 for source in value.as_list().unwrap_or(std::slice::from_ref(&value)).iter().rev() {
                     let Content::Map(merged) = &source.content else {
@@ -170,6 +178,7 @@ impl<'text> Builder<'_, 'text> {
 fn hint(line: &str) -> &'static str {
     match line {
         _ if line.trim_start_matches(' ').starts_with('\t') => "; indent with spaces, not tabs",
+        _ if line.starts_with("```") => "; remove the Markdown fence",
         _ if line.contains('\u{a0}') => "; replace the no-break spaces (U+00A0) with plain ones",
         _ if line.contains(['“', '”', '‘', '’']) => "; replace the curly quotes with straight ones",
         _ => "",

@@ -46,7 +46,10 @@ impl Judge {
         let mut faults = Vec::from_iter(version.clone().err());
         faults.extend(self.schemas.entry(kind).or_insert_with(|| Schema::of(kind)).check(object));
         if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-            metadata.entry("namespace").or_insert_with(|| namespace.into());
+            let written = metadata.entry("namespace").or_insert_with(|| "".into());
+            if *written == "" {
+                *written = namespace.into();
+            }
         }
         defaults::on_create(kind, version.unwrap_or("v1"), object, &self.settings);
         let mut judged = admission::judge(kind, object, None, &self.settings);

@@ -36,5 +36,7 @@ pub fn to_yaml(object: &Value) -> anyhow::Result<String> {
     let mut options = serde_saphyr::SerializerOptions::default();
     // A folded command or TF_CONFIG cannot be searched for or copied.
     (options.min_fold_chars, options.folded_wrap_chars) = (usize::MAX, usize::MAX);
+    // kubectl's parser refuses a block of text that starts with a tab.
+    options.prefer_block_scalars = !object.to_string().replace("\\n", "").contains("\"\\t");
     Ok(serde_saphyr::to_string_with_options(object, options)?)
 }

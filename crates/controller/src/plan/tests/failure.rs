@@ -13,6 +13,7 @@ fn each_replica_is_judged_by_its_own_restart_policy() {
         ("OnFailure is the kubelet's to restart", "Worker=1:OnFailure", &[Exit(W0, 1)], "Running CrashLoopBackOff restarts=1"),
         ("a restart is counted once", "Worker=1:OnFailure", &[Exit(W0, 1), Plan, Start(W0), Plan, Takeover], "Running restarts=1"),
         ("a restart seen only after the success", "Worker=2:OnFailure", &[Exit(W1, 1), Start(W1), Exit(W1, 0)], "Running restarts=1"),
+        ("a crash that the kubelet does not explain", "Worker=1:OnFailure", &[MainExit(W0, 1), Wait(5)], "Running restarts=1"),
         ("OnFailure, exit 0", "Worker=1:OnFailure", &[Exit(W0, 0)], "Succeeded Completed"),
         ("Always, exit 1", "Worker=1:Always", &[Exit(W0, 1), Recover], "Running restarts=1"),
         ("ExitCode, permanent", "Worker=1:ExitCode", &[Exit(W0, 127)], FAILED),
@@ -93,6 +94,7 @@ fn disruptions_are_replaced_for_free() {
             ("preempted", roles, &[Target(W0, "PreemptionByScheduler"), Delete(W0), Recover], free),
             ("node shutdown", roles, &[Target(W0, "TerminationByKubelet"), Reject(W0, "Terminated"), Recover], free),
             ("the kubelet names its eviction late", roles, &[MainExit(W0, 0), Wait(1), Target(W0, "TerminationByKubelet"), Exit(W0, 0), Recover], free),
+            ("the same, after a kill", roles, &[MainExit(W0, 137), Wait(1), Target(W0, "TerminationByKubelet"), Reject(W0, "Evicted"), Recover], free),
             ("vanished", roles, &[Gone(W0), Recover], free),
             ("vanished unseen", roles, &[Gone(W0), Takeover, Recover], free),
             ("a disruption that never comes", roles, &[Target(W0, EVICTION), Wait(60)], "Running"),
@@ -130,6 +132,8 @@ fn one_fault_restarts_the_whole_job_once() {
             ("peers fall with it", "Worker=3", &[Exit(W1, 137), Exit(W0, 1), Plan, Exit("worker-2", 1), Recover], "Running restarts=1"),
             ("a disruption makes it free", "Worker=2", &[Exit(W0, 1), Delete(W1), Recover], "Running disruptions=1"),
             ("the earliest exit is judged", "Worker=2:ExitCode", &[Exit(W1, 137), Miss(1), Exit(W0, 1), Recover], "Running restarts=1"),
+            ("within a second, the kill is", "Worker=2:ExitCode", &[Exit(W0, 1), Exit(W1, 137), Recover], "Running restarts=1"),
+            ("an open exit hides no disruption", "Worker=3:ExitCode", &[Gone("worker-2"), Exit(W0, 1), Miss(1), MainExit(W1, 1), Recover], "Running disruptions=1"),
             ("a permanent code", "Worker=2:ExitCode", &[Exit(W1, 1), Miss(1), Exit(W0, 137)], FAILED),
             ("an old pod's exit 0", "Worker=2", &[Exit(W1, 1), Plan, Exit(W0, 0), Recover], "Running restarts=1"),
             ("past the limit", "Worker=2", &[Exit(W1, 1), Recover, Exit(W1, 1)], "Failed BackoffLimitExceeded restarts=1"),
@@ -162,4 +166,30 @@ fn dynamic_workers_may_fail_while_success_is_possible() {
     check(Kind::TFJob, json!({"enableDynamicWorker": true, "successPolicy": "AllWorkers"}), &[
         ("any, when all must succeed", "Worker=2", &[Exit(W1, 1)], FAILED),
     ]);
+}
+
+#[test]
+fn an_eviction_that_waits_for_a_slow_sidecar_is_no_success() {
+    let containers = json!([{"name": "tensorflow", "image": "trainer"}, {"name": "proxy", "image": "proxy"}]);
+    let spec = json!({"tfReplicaSpecs": {"Worker": {"template": {"spec": {"containers": containers}}}}});
+    for roles in ["Worker=1:Never", "Worker=1:OnFailure"] {
+        let mut scene = Scene::running(Kind::TFJob, roles, spec.clone());
+        // The kubelet reports nothing until it has stopped both.
+        scene.pods.get_mut(W0).unwrap().kill(0, scene.now);
+        scene.play(&[
+            Miss(20),
+            SidecarStops(W0, 143),
+            Wait(1),
+            Target(W0, "TerminationByKubelet"),
+            Reject(W0, "Evicted"),
+        ]);
+        assert_eq!(scene.play(&[Recover]).summary(), "Running disruptions=1", "{roles}");
+    }
+}
+
+#[test]
+fn the_kubelets_reason_for_a_kill_is_kept() {
+    let mut scene = Scene::running(Kind::TFJob, "Worker=1", json!({}));
+    let failure = scene.play(&[MainExit(W0, 137), Reject(W0, "Evicted")]).observed.status.last_failure.clone().unwrap();
+    assert_eq!((failure.exit_code, failure.reason.as_str()), (Some(137), "Evicted"));
 }

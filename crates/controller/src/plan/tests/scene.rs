@@ -25,8 +25,10 @@ pub enum Step {
     Recover,
     Start(&'static str),
     Exit(&'static str, i32),
-    /// An exit whose pod has no final phase yet.
+    /// An exit that the kubelet has neither answered with a restart nor with a final phase.
     MainExit(&'static str, i32),
+    /// The same, of the second container.
+    SidecarStops(&'static str, i32),
     SidecarExit(&'static str, i32),
     InitExit(&'static str, i32),
     Delete(&'static str),
@@ -147,7 +149,8 @@ impl Scene {
                 self.step(Step::Plan);
             }
             Step::Start(name) => self.change(name, |pod, _| pod.start()),
-            Step::MainExit(name, code) => self.change(name, |pod, now| pod.exit(code, now)),
+            Step::MainExit(name, code) => self.change(name, |pod, now| pod.kill(code, now)),
+            Step::SidecarStops(name, code) => self.change(name, |pod, now| pod.exit_sidecar(code, now)),
             Step::Exit(name, code) => self.change(name, |pod, now| _ = (pod.exit(code, now), pod.conclude())),
             Step::SidecarExit(name, code) => {
                 self.change(name, |pod, now| _ = (pod.exit_sidecar(code, now), pod.conclude()))

@@ -1,0 +1,135 @@
+//! A fresh control plane with one contender on it.
+
+use crate::{Contender, tally::Tally};
+use serde_json::Value;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use tfjob_e2e::shell::{Process, ROOT, Shell};
+use tfjob_e2e::{api::Api, api::path, eventually, in_parallel, jobs};
+
+pub const NAMESPACE: &str = "default";
+/// The job that shows a contender to be working.
+pub const WARM_UP: &str = "warm-up";
+
+pub struct Stage {
+    pub shell: Shell,
+    pub api: Api,
+    contender: Contender,
+    // Dropped in this order.
+    operator: Option<Process>,
+    _cluster: Process,
+}
+
+/// What is sent to launch some jobs, and the pods and Services that must come of it.
+pub struct Batch {
+    objects: Vec<Value>,
+    pub children: Vec<Value>,
+}
+
+impl Stage {
+    pub fn new(contender: &Contender) -> Self {
+        let cluster = |script: &str| {
+            let mut command = Command::new("bash");
+            command
+                .args(["-c", script])
+                .current_dir(ROOT)
+                .env("TFJOB_CLUSTER", format!("bench-{}", std::process::id()));
+            command
+        };
+        // Its input closes however this process ends.
+        let teardown = cluster("trap '' INT; read -r _; hack/cluster down").stdin(Stdio::piped()).spawn().map(Process);
+        let up =
+            cluster("hack/cluster up --no-node && hack/cluster run printenv TFJOB_CLUSTER_STATE").output().unwrap();
+        assert!(up.status.success(), "{}", String::from_utf8_lossy(&up.stderr));
+        let shell = Shell { state: String::from_utf8_lossy(&up.stdout).trim().into() };
+        let api = Api::from_kubeconfig(&shell.state.join("admin.kubeconfig"));
+        Self { shell, api, contender: contender.clone(), operator: None, _cluster: teardown.unwrap() }
+    }
+
+    pub fn install_crds(&self) {
+        self.shell.run("tfjob-operator crds | kubectl create -f -; kubectl wait crd --all --for condition=Established");
+    }
+
+    /// Starts the contender, and returns once it has launched a job of its own and gone quiet.
+    pub fn start(&mut self) {
+        self.resume();
+        // The API server holds back writes for a CRD's first five seconds.
+        std::thread::sleep(Duration::from_secs(5));
+        self.submit(&self.batch(&[WARM_UP.into()], "Worker=1"));
+        eventually("the contender works", || {
+            !self.api.get(&format!("{}/{WARM_UP}-worker-0", path(NAMESPACE, "pods"))).is_null()
+        });
+        self.await_quiet(Duration::from_secs(1));
+    }
+
+    pub fn resume(&mut self) {
+        self.operator = self.contender.command.as_ref().map(|command| self.shell.start("operator", "audited", command));
+    }
+
+    pub fn stop(&mut self) {
+        self.operator = None;
+    }
+
+    pub fn batch(&self, names: &[String], roles: &str) -> Batch {
+        let fields = format!("runPolicy: {{cleanPodPolicy: Running, {}}}", self.contender.run_policy);
+        let jobs = Vec::from_iter(names.iter().map(|name| jobs::tfjob(name, roles, &fields)));
+        let rendered = self
+            .shell
+            .run_with("tfjob-operator render -o json -", &String::from_iter(jobs.iter().map(Value::to_string)));
+        let mut children = Vec::from_iter(serde_json::Deserializer::from_str(&rendered).into_iter::<Value>().flatten());
+        children.iter_mut().for_each(|child| child["metadata"]["ownerReferences"] = Value::Null);
+        Batch { objects: if self.contender.command.is_some() { jobs } else { children.clone() }, children }
+    }
+
+    pub fn submit(&self, batch: &Batch) {
+        in_parallel(&batch.objects, |object| {
+            let plural = object["kind"].as_str().unwrap().to_lowercase() + "s";
+            self.api.write("POST", &path(NAMESPACE, &plural), object);
+        });
+    }
+
+    /// The seconds from the first submission until every pod and Service exists. `selector` picks those out.
+    pub fn launch(&self, batch: &Batch, selector: &str) -> f64 {
+        let tallies = ["Pod", "Service"].map(|kind| {
+            let wanted = batch.children.iter().filter(|child| child["kind"] == kind).count();
+            (Tally::of_names(&self.api, &format!("{}s", kind.to_lowercase()), selector), wanted)
+        });
+        let start = Instant::now();
+        self.submit(batch);
+        tallies.iter().for_each(|(tally, wanted)| tally.await_count(|count| count >= *wanted));
+        start.elapsed().as_secs_f64()
+    }
+
+    /// The verbs of the contender's requests so far, apart from watches and its Lease.
+    pub fn requests(&self) -> Vec<String> {
+        let log = self.shell.read("audit.jsonl");
+        let entries = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let own = entries
+            .filter(|entry| entry["user"]["username"] == "audited" && entry["objectRef"]["resource"] != "leases");
+        own.map(|entry| entry["verb"].as_str().unwrap().to_owned()).filter(|verb| verb != "watch").collect()
+    }
+
+    pub fn await_quiet(&self, period: Duration) {
+        let mut count = self.requests().len();
+        eventually("the contender goes quiet", || {
+            std::thread::sleep(period);
+            let now = self.requests().len();
+            std::mem::replace(&mut count, now) == now
+        });
+    }
+
+    fn process_file(&self, name: &str) -> Option<String> {
+        Some(std::fs::read_to_string(format!("/proc/{}/{name}", self.operator.as_ref()?.0.id())).unwrap())
+    }
+
+    pub fn cpu_seconds(&self) -> Option<f64> {
+        let stat = self.process_file("stat")?;
+        let ticks = stat.rsplit(") ").next()?.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap());
+        Some(ticks.sum::<f64>() / 100.)
+    }
+
+    pub fn peak_mib(&self) -> Option<f64> {
+        let status = self.process_file("status")?;
+        Some(status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()? / 1024.)
+    }
+}
