@@ -19,9 +19,16 @@ TEXT_FILES = {
     "etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 }
 # glibc opens the first two by name at run time (before 2.34), and Python wheels link to the rest.
-GLIBC_COMPANIONS = (
-    "libnss_files.so.2 libnss_dns.so.2 libresolv.so.2 libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1"
-).split()
+GLIBC_COMPANIONS = [
+    "libnss_files.so.2",
+    "libnss_dns.so.2",
+    "libresolv.so.2",
+    "libdl.so.2",
+    "libm.so.6",
+    "libpthread.so.0",
+    "librt.so.1",
+    "libutil.so.1",
+]
 BUILD_TIME_ONLY = re.compile(r"/(include|conda-meta|man|doc|sysroot)$|\.a$")
 
 

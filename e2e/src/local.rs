@@ -31,7 +31,7 @@ pub fn install(shell: &Shell, release: &str, values: &str, port: u16) {
          kubectl create -f '{state}/{release}.yaml'
          kubectl -n {release}-system delete service {release}-operator-webhook
          kubectl -n {release}-system create service externalname {release}-operator-webhook --external-name localhost
-         kubectl wait crd/tfjobs.kubeflow.org crd/pytorchjobs.kubeflow.org --for condition=Established",
+         await CRDs kubectl wait crd/tfjobs.kubeflow.org crd/pytorchjobs.kubeflow.org --for condition=Established",
         state = shell.state.display(),
     ));
 }

@@ -8,15 +8,12 @@ use crate::object::decode;
 use crate::observed::Observed;
 use crate::plan::{Plan, Urgency, plan};
 use crate::time::stamp;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use tfjob_api::{Job, Settings};
 use tracing::Instrument;
-
-/// How long a change of mere progress waits for company.
-const FOLDING: SignedDuration = SignedDuration::from_secs(1);
 
 pub struct Reconciler<C> {
     pub cluster: C,
@@ -85,8 +82,8 @@ impl<C: Cluster> Reconciler<C> {
 
         let plan = plan(job, observed, now.as_second());
         let held_due = cache.lock().family(key).and_then(|family| family.write_due);
-        let write_due =
-            (plan.urgency == Urgency::Soon).then(|| held_due.unwrap_or(now + FOLDING)).filter(|due| now < *due);
+        let latest = plan.urgency.patience().map(|patience| now + patience);
+        let write_due = latest.map(|latest| held_due.map_or(latest, |held| held.min(latest))).filter(|due| now < *due);
         if plan.urgency != Urgency::Unchanged && write_due.is_none() {
             match self.write_status(job, observed, &plan, now).await {
                 Err(error) if error.is_outdated() => return Ok(Next::default()),

@@ -39,7 +39,7 @@ fn kubeflows_jobs_are_adopted_untouched_and_can_be_handed_back() {
     );
     SHELL.run(&format!(
         "helm uninstall tfjob -n tfjob-system --wait; kubectl delete {crds}
-         kubectl apply --server-side {kubeflows}; kubectl wait --for condition=Established {crds}"
+         kubectl apply --server-side {kubeflows}; await CRDs kubectl wait --for condition=Established {crds}"
     ));
     let running = [("Created", "True"), ("Running", "True")];
     let script = "case $HOSTNAME in *-ps-*) idle;; done-*) exit;; esac; pass end";

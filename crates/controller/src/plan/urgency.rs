@@ -2,6 +2,7 @@
 
 use super::Reason;
 use crate::observed::Observed;
+use jiff::SignedDuration;
 use tfjob_api::Job;
 use tfjob_api::status::JobStatus;
 
@@ -9,9 +10,22 @@ use tfjob_api::status::JobStatus;
 pub enum Urgency {
     #[default]
     Unchanged,
+    /// Only the record of which pods exist has changed. It can usually go with the write that says that they run.
+    Later,
     /// Only progress has changed. The write may wait a moment, so that a burst of pod changes costs one.
     Soon,
     Now,
+}
+
+impl Urgency {
+    /// How long the write may wait for company.
+    pub fn patience(self) -> Option<SignedDuration> {
+        match self {
+            Self::Later => Some(SignedDuration::from_secs(10)),
+            Self::Soon => Some(SignedDuration::from_secs(1)),
+            Self::Unchanged | Self::Now => None,
+        }
+    }
 }
 
 pub fn of(job: &Job, observed: &Observed, new: &JobStatus) -> Urgency {
@@ -33,5 +47,10 @@ pub fn of(job: &Job, observed: &Observed, new: &JobStatus) -> Urgency {
     // What only a pod's existence shows would be lost in a crash, once that pod is going.
     let is_perishable = (was.succeeded != is.succeeded && observed.pods.iter().any(|pod| pod.gone || pod.deleting))
         || (was.seen != is.seen && job.policy.restarts_whole_job());
-    if is_news || is_decision || is_perishable { Urgency::Now } else { Urgency::Soon }
+    if is_news || is_decision || is_perishable {
+        return Urgency::Now;
+    }
+    let mut unseen = new.clone();
+    unseen.ledger.seen.clone_from(&was.seen);
+    if unseen == *old { Urgency::Later } else { Urgency::Soon }
 }

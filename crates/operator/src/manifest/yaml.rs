@@ -12,8 +12,10 @@ use tfjob_api::size::{MAX_BYTES, MAX_DEPTH, MAX_VALUES, TooLarge};
 /// Room for a List of a thousand jobs.
 const MAX_DOCUMENT_VALUES: usize = 10 * MAX_VALUES;
 
-/// Each document, with the warnings about it.
-pub fn documents(text: &str) -> impl Iterator<Item = Result<(Rc<Node>, Vec<Problem>), Problem>> {
+/// A document, with the warnings about it.
+type Document = (Rc<Node>, Vec<Problem>);
+
+pub fn documents(text: &str) -> impl Iterator<Item = Result<Document, Problem>> {
     let mut lines_before = 0;
     json_values(text).unwrap_or_else(|| vec![text]).into_iter().flat_map(move |text| {
         let mut options = Options::default();
@@ -62,7 +64,7 @@ struct Builder<'a, 'text> {
 }
 
 impl<'text> Builder<'_, 'text> {
-    fn document(mut self) -> Result<Option<(Rc<Node>, Vec<Problem>)>, Problem> {
+    fn document(mut self) -> Result<Option<Document>, Problem> {
         while let Some((event, _)) = self.next()? {
             if matches!(event, Event::DocumentStart(..)) {
                 return Ok(self.node(0)?.map(|root| (root, self.warnings)));

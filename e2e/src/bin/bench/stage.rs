@@ -47,7 +47,9 @@ impl Stage {
     }
 
     pub fn install_crds(&self) {
-        self.shell.run("tfjob-operator crds | kubectl create -f -; kubectl wait crd --all --for condition=Established");
+        self.shell.run(
+            "tfjob-operator crds | kubectl create -f -; await CRDs kubectl wait crd --all --for condition=Established",
+        );
     }
 
     /// Starts the contender, and returns once it has launched a job of its own and gone quiet.
@@ -118,18 +120,23 @@ impl Stage {
         });
     }
 
-    fn process_file(&self, name: &str) -> Option<String> {
-        Some(std::fs::read_to_string(format!("/proc/{}/{name}", self.operator.as_ref()?.0.id())).unwrap())
+    /// The CPU time of one of the control plane's processes.
+    pub fn cpu_seconds_of(&self, process: &str) -> f64 {
+        cpu_seconds(self.shell.read(&format!("{process}.pid")).trim().parse().unwrap())
     }
 
     pub fn cpu_seconds(&self) -> Option<f64> {
-        let stat = self.process_file("stat")?;
-        let ticks = stat.rsplit(") ").next()?.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap());
-        Some(ticks.sum::<f64>() / 100.)
+        Some(cpu_seconds(self.operator.as_ref()?.0.id()))
     }
 
     pub fn peak_mib(&self) -> Option<f64> {
-        let status = self.process_file("status")?;
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.operator.as_ref()?.0.id())).unwrap();
         Some(status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()? / 1024.)
     }
+}
+
+fn cpu_seconds(pid: u32) -> f64 {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+    let ticks = stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2);
+    ticks.map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / 100.
 }

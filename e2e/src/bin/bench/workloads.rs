@@ -48,7 +48,7 @@ impl Workload {
         match self {
             Self::Many => whole_lives(&stage, 200),
             Self::Tenfold => whole_lives(&stage, 2000),
-            Self::Wide => vec![(LAUNCH, launch_one(&stage, "wide", "Worker=500"))],
+            Self::Wide => wide(&stage),
             Self::Crowded => crowded(&stage),
             Self::Fair => fair(&stage),
             Self::Admission => admission(&stage),
@@ -108,6 +108,20 @@ fn whole_lives(stage: &Stage, count: usize) -> Figures {
     ]
 }
 
+fn wide(stage: &Stage) -> Figures {
+    let (batch, labels) =
+        (stage.batch(&["wide".into()], "Worker=500"), ["API server CPU, s", "controller manager CPU, s", "CPU, s"]);
+    let used = || {
+        [
+            stage.cpu_seconds_of("apiserver"),
+            stage.cpu_seconds_of("controller-manager"),
+            stage.cpu_seconds().unwrap_or(0.),
+        ]
+    };
+    let (before, launch, after) = (used(), launch_all(stage, &batch), used());
+    [(LAUNCH, launch)].into_iter().chain((0..3).map(|n| (labels[n], after[n] - before[n]))).collect()
+}
+
 /// The median of some small jobs, one at a time.
 fn small_jobs(stage: &Stage, prefix: &str) -> f64 {
     let launch = |name: &String| {
@@ -152,7 +166,7 @@ fn cold(stage: &mut Stage) -> Figures {
     let model = stage.batch(&["model".into()], FIVE_PODS);
     stage.launch(&model, &format!("{JOB_NAME}%3Dmodel"));
     report(stage, &model, "-worker-", Some(0));
-    stage.await_quiet(Duration::from_secs(3));
+    stage.await_quiet(Duration::from_secs(11));
     stage.stop();
     let finished = stage.api.get(&format!("{jobs}/model"));
     assert_eq!(jobs::summary(&finished), "Succeeded Completed");

@@ -29,6 +29,8 @@ fn only_running_pods_are_active_and_progress_can_wait_for_company() {
         |scene: &Scene| json!([scene.summary(), scene.observed.status.ready, scene.observed.status.replica_statuses]);
     assert_eq!(view(scene.play(&[])), json!(["Created Starting", "0/6", {"PS": {}, "Worker": {}}]));
     assert_eq!(scene.remains(), "ps-0 ps-1 worker-0 worker-1 worker-2 worker-3 services=6");
+    scene.observed.status.ledger.seen.clear();
+    assert_eq!(scene.plan().urgency, Urgency::Later);
     scene.change("ps-0", |pod, _| pod.start());
     assert_eq!(scene.plan().urgency, Urgency::Soon);
     scene.change("worker-1", |pod, _| pod.start());
