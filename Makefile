@@ -5,8 +5,8 @@
 demo:
 	hack/demo $(if $(KEEP),--keep)
 
-# Everything. SUITES="unit control_plane node" picks some.
-test: verify
+# All of SUITES="verify unit control_plane node", unless it names fewer.
+test:
 	hack/test $(SUITES)
 
 # Format, lints, and drift of generated files.

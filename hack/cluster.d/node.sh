@@ -22,9 +22,9 @@ missing_programs() {
 
 # Prints why no node can run here, and fails; or prints nothing.
 node_obstacle() {
-  local sudo=(sudo)
+  local sudo=(sudo) prompt="A local Kubernetes node needs root. Password for %p: "
   ((EUID)) || sudo=()
-  if ((EUID)) && ! { sudo -n true || { [[ -t 0 ]] && sudo true; }; } 2>/dev/null; then
+  if ((EUID)) && ! { sudo -n true || { [[ -t 0 ]] && sudo -p "$prompt" true; }; } 2>/dev/null; then
     echo "it needs root, and sudo is not available"
   elif ! "${sudo[@]}" unshare --net --mount true 2>/dev/null; then
     echo "it may not create namespaces, as in an unprivileged container"
@@ -67,7 +67,7 @@ load_image() { runtime images import "$1" >/dev/null; }
 start_containerd() {
   mkdir "$STATE/cni"
   cat >"$STATE/cni/10-local.conflist" <<JSON
-{"cniVersion": "1.0.0", "name": "local", "plugins": [{
+{"cniVersion": "0.4.0", "name": "local", "plugins": [{
   "type": "bridge", "bridge": "cni0", "isGateway": true, "hairpinMode": true,
   "ipam": {"type": "host-local", "dataDir": "$STATE/ipam",
            "ranges": [[{"subnet": "$POD_RANGE"}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}

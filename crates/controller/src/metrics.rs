@@ -103,7 +103,7 @@ impl Metrics {
             }
             _ => {}
         }
-        if plan.retries.iter().any(|(retry, _)| *retry != Retry::Container) {
+        if plan.replaces_pods() {
             self.restarted.with_label_values(&labels).inc();
         }
         for (retry, count) in &plan.retries {

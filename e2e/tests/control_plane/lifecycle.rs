@@ -79,6 +79,7 @@ fn a_child_with_an_older_kubeflows_labels_is_adopted() {
         "pods",
         &json!({"metadata": metadata, "spec": {"containers": [{"name": "tensorflow", "image": "old"}]}}),
     );
+    space.create("services", &json!({"metadata": metadata, "spec": {"clusterIP": "None"}}));
     space.report("a-worker-0", None);
     space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"suspend": false}}}));
     space.await_state("tfjobs/a", "Running");
@@ -111,4 +112,18 @@ fn a_small_job_does_not_wait_for_a_large_one() {
     let version =
         |pod| space.await_object(pod)["metadata"]["resourceVersion"].as_str().unwrap().parse::<u64>().unwrap();
     assert!(version("pods/small-worker-1") < version("pods/large-worker-999"));
+}
+
+#[test]
+fn a_pod_on_a_lost_node_is_force_deleted_if_the_job_asks() {
+    let space = space("lost-node");
+    space.api.write("POST", "/api/v1/nodes", &json!({"metadata": {"name": "lost"}}));
+    let job = tfjob("a", "Worker=1", "runPolicy: {forceDeleteAfterSeconds: 1}");
+    space.submit(&with_pod(job, "nodeName: lost, terminationGracePeriodSeconds: 1", ""));
+    space.report("a-worker-0", None);
+    space.await_state("tfjobs/a", "Running");
+    space.delete("pods/a-worker-0");
+    space.await_that("pods/a-worker-0", |pod| pod["status"]["phase"] == "Pending");
+    assert_eq!(space.get("tfjobs/a")["status"]["disruptions"], 1);
+    space.api.write("DELETE", "/api/v1/nodes/lost", &Value::Null);
 }

@@ -30,6 +30,11 @@ fn the_counters_are_exact_through_conflicts_and_promtool_accepts_the_metrics() {
         assert!(metrics.contains(&line(what, count)), "{what}\n{metrics}");
     }
     space.shell.run_with("promtool check metrics", &metrics);
+    let announced = || space.list("events?fieldSelector=reason=TFJobSucceeded").len();
+    eventually("each success is announced", || announced() >= 7);
+    let log = space.shell.read("tfjob-operator-controller.log");
+    let complaint = log.lines().find(|line| line.contains("counters/") && !line.contains(r#""level":"INFO""#));
+    assert_eq!((announced(), complaint), (7, None));
 
     let manual = space.shell.run("cat docs/operating.md");
     for name in metrics.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next()) {

@@ -1,7 +1,7 @@
 //! Writes a job's state as Kubeflow's conditions, and announces each change once.
 
 use super::incident::describe;
-use super::{Pass, Reason, Report, Retry};
+use super::{Pass, Reason, Report};
 use crate::time::stamp;
 use tfjob_api::status::{Condition, State};
 use tfjob_api::text;
@@ -104,7 +104,7 @@ fn announce(pass: &mut Pass, before: Option<State>, state: State, why: Option<(R
     }
     let is_news = match state {
         State::Created | State::Running => false,
-        State::Restarting => pass.plan.retries.iter().any(|(retry, _)| *retry != Retry::Container),
+        State::Restarting => pass.plan.replaces_pods(),
         _ => before != Some(state),
     };
     if is_news {

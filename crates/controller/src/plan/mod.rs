@@ -29,7 +29,7 @@ use serde_json::Value;
 use tfjob_api::Job;
 use tfjob_api::status::{JobStatus, State};
 
-/// The status is written first. If that fails, nothing else happens.
+/// A status that the actions depend on is written first. If that fails, nothing else happens.
 #[derive(Debug, Default)]
 pub struct Plan {
     pub status: JobStatus,
@@ -42,6 +42,13 @@ pub struct Plan {
     /// The UIDs of departed pods that the status accounts for.
     pub forget: Vec<String>,
     pub wake_at: Option<Moment>,
+}
+
+impl Plan {
+    /// Whether this plan begins to replace pods. The kubelet's restarts of containers are no such thing.
+    pub fn replaces_pods(&self) -> bool {
+        self.retries.iter().any(|(retry, _)| *retry != Retry::Container)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

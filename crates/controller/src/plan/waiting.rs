@@ -1,7 +1,7 @@
 //! The state of a job that goes on, and what it is waiting for.
 
 use super::roster::{self, Roster};
-use super::{Action, Pass, Reason, Report, Retry};
+use super::{Action, Pass, Reason, Report};
 use crate::observed::{Phase, Pod};
 use crate::time::Moment;
 use tfjob_api::status::State;
@@ -21,9 +21,8 @@ pub fn explain(pass: &mut Pass, roster: &Roster, hindrance: Option<(Reason, Stri
     let is_training = current()
         .any(|member| Some(&member.replica.set(job).role) == deciding_role && member.pod.phase == Phase::Running);
 
-    let is_replacing = pass.plan.retries.iter().any(|(retry, _)| *retry != Retry::Container);
     let state = match pass.observed.status.state() {
-        _ if is_replacing => State::Restarting,
+        _ if pass.plan.replaces_pods() => State::Restarting,
         Some(State::Restarting) if !all_started => State::Restarting,
         Some(State::Running | State::Restarting) => State::Running,
         _ if is_training => State::Running,

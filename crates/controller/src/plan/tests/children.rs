@@ -119,6 +119,17 @@ fn a_templates_own_scheduler_and_restart_policy_are_announced() {
     );
 }
 
+#[test]
+fn only_pytorch_shares_its_environment_with_other_containers() {
+    for (kind, expected) in [(Kind::TFJob, [false, true]), (Kind::PyTorchJob, [true, true])] {
+        let containers = json!([{"name": "proxy", "image": "i"}, {"name": kind.profile().container, "image": "i"}]);
+        let spec =
+            json!({kind.profile().replicas_field: {"Worker": {"template": {"spec": {"containers": containers}}}}});
+        let pod = rendered(kind, "Worker=2", spec).pop().unwrap();
+        assert_eq!([0, 1].map(|position| pod["spec"]["containers"][position]["env"].is_array()), expected);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

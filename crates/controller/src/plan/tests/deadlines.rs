@@ -41,3 +41,13 @@ fn the_startup_deadline_covers_each_attempt() {
         assert_eq!(Scene::new(Kind::TFJob, "Worker=2", spec.clone()).play(&[]).play(steps).summary(), expected, "{steps:?}");
     }
 }
+
+#[test]
+fn an_edited_deadline_fires_at_its_new_time() {
+    for seconds in [20, 90] {
+        let mut scene = Scene::running(Kind::TFJob, "Worker=1", json!({"activeDeadlineSeconds": 30}));
+        scene.play(&[Wait(10)]).spec["activeDeadlineSeconds"] = seconds.into();
+        assert_eq!(scene.play(&[Wait(seconds - 11)]).summary(), "Running");
+        assert_eq!(scene.play(&[Wait(1)]).summary(), "Failed DeadlineExceeded");
+    }
+}

@@ -36,6 +36,7 @@ fn the_backoff_limit_allows_that_many_retries_of_any_sort() {
         ("it gives Never no retry", "Worker=1", &[Exit(W0, 1)], FAILED),
     ]);
     check(Kind::TFJob, json!({"backoffLimit": 0}), &[
+        ("a success that is seen late stands", "Worker=1:OnFailure", &[Exit(W0, 1), Miss(9), Start(W0), Exit(W0, 0)], "Succeeded Completed"),
         ("zero", "Worker=1:OnFailure", &[Exit(W0, 1)], "Failed BackoffLimitExceeded"),
     ]);
 }
@@ -140,7 +141,7 @@ fn one_fault_restarts_the_whole_job_once() {
         ]);
     }
     check_view(Kind::TFJob, policy(json!({"restartScope": "Job"})), Scene::remains, &[
-        ("an evaluator fails alone", "Worker=2 Evaluator=1:OnFailure", &[Exit("evaluator-0", 1)], "worker-0 worker-1 services=3"),
+        ("an evaluator is retried alone", "Worker=2 Evaluator=1:OnFailure", &[Exit("evaluator-0", 1)], "worker-0 worker-1 services=3"),
     ]);
 }
 

@@ -90,3 +90,23 @@ fn an_autoscaler_lives_while_an_elastic_job_with_metrics_runs() {
     scene.spec["elasticPolicy"]["metrics"] = metrics;
     assert_eq!(companions(scene.play(&[Plan, Exit("worker-1", 0)])).len(), 0);
 }
+
+#[test]
+fn an_oversized_gang_stays_created_until_it_is_patched() {
+    let mut scene = scene("volcano", json!({"minAvailable": 10}));
+    assert_eq!((scene.summary(), &companions(&scene)[0].1["minMember"]), ("Created Queued".into(), &json!(10)));
+    scene.spec["runPolicy"]["schedulingPolicy"]["minAvailable"] = 2.into();
+    assert_eq!(companions(scene.play(&[]))[0].1["minMember"], 2);
+    set_phase(&mut scene, "Inqueue");
+    assert_eq!(scene.play(&[Recover, Exit("worker-0", 0)]).summary(), "Succeeded Completed");
+}
+
+#[test]
+fn a_group_that_cannot_be_written_hides_no_outcome() {
+    let mut scene = scene("scheduler-plugins-scheduler", json!({}));
+    scene.play(&[Recover]).observed.others.retain(|other| other.resource == Service);
+    let error = crate::cluster::ApiError { code: 403, message: "forbidden".into() };
+    scene.observed.refusal = Some(crate::observed::Refusal::new(CoschedulingGroup, "j".into(), error, None, scene.now));
+    assert_eq!(scene.play(&[]).summary(), "Running CreateRefused");
+    assert_eq!(scene.play(&[Exit("worker-0", 0)]).summary(), "Succeeded Completed");
+}

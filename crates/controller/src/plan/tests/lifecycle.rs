@@ -126,3 +126,18 @@ fn a_launch_starts_slowly_and_grows() {
     assert_eq!(scene.plan().actions.len(), 2 * 8);
     assert_eq!((scene.play(&[]).pods_created, scene.others.len()), (400, 400));
 }
+
+#[test]
+fn a_conditions_times_follow_its_own_changes() {
+    let mut scene = Scene::running(Kind::TFJob, "Worker=1:OnFailure", json!({}));
+    let start = scene.now;
+    let mut times_after = |steps: &[Step]| {
+        let conditions = &scene.play(steps).observed.status.conditions;
+        let running = conditions.iter().find(|condition| condition.type_ == "Running").unwrap();
+        [&running.last_transition_time, &running.last_update_time]
+            .map(|time| time.as_ref().unwrap().0.as_second() - start)
+    };
+    assert_eq!(times_after(&[Wait(10)]), [0, 0]);
+    assert_eq!(times_after(&[Exit("worker-0", 1)]), [0, 10]);
+    assert_eq!(times_after(&[Wait(10), Start("worker-0"), Exit("worker-0", 0)]), [20, 20]);
+}
