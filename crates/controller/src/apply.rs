@@ -135,30 +135,36 @@ impl<C: Cluster> Executor<'_, C> {
 
     async fn change(&self, action: &Action) -> Result<(), ApiError> {
         let namespace = &self.job.namespace;
-        let (resource, request, uids, forced) = match action {
-            Action::Create(child) => return self.create(child).await.map(drop),
+        match action {
+            Action::Create(child) => self.create(child).await.map(drop),
             Action::Update { resource, patch } => {
-                return self.send(*resource, Request::Merge { name: &self.job.name, patch: patch.clone() }).await;
+                self.send(*resource, Request::Merge { name: &self.job.name, patch: patch.clone() }).await
             }
             Action::Diagnose { pod_uid } => {
                 let warning = self.cluster.latest_warning(namespace, pod_uid).await?;
                 let diagnosis = Diagnosis { pod_uid: pod_uid.clone(), warning, time: self.now };
                 self.with_family(|family| family.diagnosis = Some(diagnosis.into()));
-                return Ok(());
+                Ok(())
             }
             Action::Delete { resource, name, uid, force } => {
-                (*resource, Request::Delete { name, uid, force: *force }, std::slice::from_ref(uid), *force)
+                let result =
+                    self.cluster.send(*resource, namespace, Request::Delete { name, uid, force: *force }).await;
+                if result.as_ref().err().is_none_or(ApiError::is_outdated) {
+                    self.with_family(|family| family.mark_deleting(uid, *force));
+                }
+                result.map(drop)
             }
             Action::DeleteServices { uids } => {
+                // Any that this request leaves are then deleted one by one.
+                self.with_family(|family| uids.iter().for_each(|uid| family.mark_unselectable(uid)));
                 let request = Request::DeleteLabelled { label: labels::JOB_UID, value: &self.header.uid };
-                (Resource::Service, request, &uids[..], false)
+                let deleted = self.cluster.send(Resource::Service, namespace, request).await?.items.unwrap_or_default();
+                self.with_family(|family| {
+                    deleted.iter().for_each(|item| family.mark_deleting(&item.metadata.uid, false))
+                });
+                Ok(())
             }
-        };
-        let result = self.cluster.send(resource, namespace, request).await.map(drop);
-        if result.as_ref().err().is_none_or(ApiError::is_outdated) {
-            self.with_family(|family| uids.iter().for_each(|uid| family.mark_deleting(uid, forced)));
         }
-        result
     }
 
     async fn send(&self, resource: Resource, request: Request<'_>) -> Result<(), ApiError> {

@@ -201,6 +201,12 @@ impl Family {
         }
     }
 
+    pub fn mark_unselectable(&mut self, uid: &str) {
+        if let Some(other) = self.others.get_mut(uid) {
+            Arc::make_mut(other).is_selectable = false;
+        }
+    }
+
     /// Drops departed pods that status has accounted for, and whatever only a job with live pods needs.
     pub fn forget(&mut self, departed: &[String]) {
         for uid in departed {

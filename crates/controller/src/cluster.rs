@@ -83,6 +83,7 @@ pub enum Request<'a> {
         uid: &'a str,
         force: bool,
     },
+    /// Selects from the API server's cache, so it may miss the newest objects.
     DeleteLabelled {
         label: &'a str,
         value: &'a str,
@@ -122,7 +123,7 @@ pub struct Event {
 }
 
 pub trait Cluster: Sync {
-    /// Sends one request. The answer to a deletion is an empty object.
+    /// Sends one request. The answer to a single deletion is an empty object.
     fn send(
         &self,
         resource: Resource,

@@ -28,7 +28,7 @@ pub fn read(object: &Value, uid: &str, version: u64) -> Object {
     let raw = |field: &str| object.get(field).map(|value| to_raw_value(value).unwrap());
     let mut metadata: crate::object::Metadata = serde::Deserialize::deserialize(&object["metadata"]).unwrap();
     (metadata.uid, metadata.resource_version) = (uid.into(), version.to_string());
-    Object { metadata, spec: raw("spec"), status: raw("status") }
+    Object { metadata, spec: raw("spec"), status: raw("status"), items: None }
 }
 
 #[derive(Clone, Debug)]

@@ -13,6 +13,8 @@ pub struct Object {
     pub metadata: Metadata,
     pub spec: Option<Box<RawValue>>,
     pub status: Option<Box<RawValue>>,
+    /// In the answer to a collection delete, what it deleted.
+    pub items: Option<Vec<Object>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -25,6 +25,11 @@ fn a_job_runs_ends_and_is_cleaned_up() {
     space.await_state("tfjobs/a", "Succeeded Completed");
     space.await_names("pods", "a-worker-0");
     space.await_names("services", "");
+    // Selected from the API server's cache, since reading them from etcd costs as much as the namespace is large.
+    let selection = format!(r"{}\u0026resourceVersion=0", uid.as_str().unwrap());
+    eventually("one request deletes the Services", || {
+        space.shell.read("audit.jsonl").lines().any(|line| line.contains(&selection) && line.contains(r#""code":200"#))
+    });
     let wanted = ["SuccessfulCreatePod", "SuccessfulDeletePod", "SuccessfulDeleteService", "TFJobSucceeded"];
     space.await_that("events?fieldSelector=source=tfjob-controller", |events| {
         wanted.iter().all(|reason| {

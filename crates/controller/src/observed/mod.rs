@@ -66,8 +66,8 @@ pub struct Other {
     pub uid: String,
     pub version: u64,
     pub deleting: bool,
-    /// Kubeflow's Services lack the job's UID as a label.
-    pub has_job_uid: bool,
+    /// Whether a collection delete can be expected to find it. Kubeflow's Services lack the label that one selects by.
+    pub is_selectable: bool,
     pub spec_hash: Option<String>,
     /// The keys of a PodGroup's `minResources`.
     pub min_resources: Vec<String>,
@@ -84,7 +84,7 @@ impl Other {
             uid: metadata.uid.clone(),
             version: metadata.version(),
             deleting: metadata.deletion_timestamp.is_some(),
-            has_job_uid: metadata.labels.get(labels::JOB_UID).map(String::as_str) == metadata.job().map(|job| job.1),
+            is_selectable: metadata.labels.get(labels::JOB_UID).map(String::as_str) == metadata.job().map(|job| job.1),
             spec_hash: metadata.labels.get(labels::SPEC_HASH).cloned(),
             min_resources: if resource.is_optional() { min_resources(object) } else { Vec::new() },
             queued: (resource == Resource::VolcanoGroup).then(|| why_queued(object)).flatten(),

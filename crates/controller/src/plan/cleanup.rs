@@ -89,7 +89,7 @@ fn spared<'a>(pass: &mut Pass, roster: &Roster<'a>, grace_ends: Moment) -> Vec<&
 pub fn services(pass: &mut Pass) {
     let services = pass.observed.others.iter().filter(|other| other.resource == Resource::Service && !other.deleting);
     let services: Vec<_> = services.collect();
-    if services.len() > 1 && services.iter().all(|service| service.has_job_uid) {
+    if services.len() > 1 && services.iter().all(|service| service.is_selectable) {
         pass.plan
             .actions
             .push(Action::DeleteServices { uids: services.iter().map(|service| service.uid.clone()).collect() });

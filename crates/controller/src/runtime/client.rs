@@ -105,6 +105,7 @@ impl Cluster for ApiClient {
     async fn send(&self, resource: Resource, namespace: &str, request: Request<'_>) -> Result<Object, ApiError> {
         let names = resource.names();
         let all = collection(names.api_version, names.plural, Some(namespace));
+        let needs_answer = !matches!(request, Request::Delete { .. });
         let (method, path, content_type, body) = match request {
             Request::Create(object) => (Method::POST, all, JSON, Some(object)),
             Request::Get { name } => (Method::GET, format!("{all}/{name}"), JSON, None),
@@ -123,13 +124,18 @@ impl Cluster for ApiClient {
                 let options = json!({"preconditions": {"uid": uid}, "gracePeriodSeconds": force.then_some(0)});
                 (Method::DELETE, format!("{all}/{name}"), JSON, Some(options))
             }
-            Request::DeleteLabelled { label, value } => {
-                (Method::DELETE, format!("{all}?labelSelector={label}%3D{value}"), JSON, None)
-            }
+            // Without version 0 the server may read the whole namespace from etcd each time, and stalls when many jobs
+            // end together. Without a body it takes that version for a precondition.
+            Request::DeleteLabelled { label, value } => (
+                Method::DELETE,
+                format!("{all}?labelSelector={label}%3D{value}&resourceVersion=0"),
+                JSON,
+                Some(json!({})),
+            ),
         };
         let body = body.as_ref().map(|body| (content_type, body));
         let _turn = self.throttle.turn().await;
-        if method == Method::DELETE {
+        if !needs_answer {
             return self.call::<IgnoredAny>(method, names.plural, path, body).await.map(|_| Object::default());
         }
         let object = self.call(method, names.plural, path, body).await?;

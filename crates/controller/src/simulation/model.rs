@@ -154,9 +154,13 @@ impl Model {
                 Ok(Object::default())
             }
             Request::DeleteLabelled { .. } => {
-                let keys: Vec<_> = self.others.keys().filter(|(held, _)| *held == resource).cloned().collect();
-                keys.iter().for_each(|(_, name)| self.remove(resource, name));
-                Ok(Object::default())
+                let all = self.stored.iter().filter(|((held, _), _)| *held == resource);
+                // The server's own cache lags too.
+                let cached =
+                    all.map(|(_, object)| object).filter(|object| object.metadata.version() + 4 < self.version);
+                let items = Vec::from_iter(cached.cloned());
+                items.iter().for_each(|item| self.remove(resource, &item.metadata.name));
+                Ok(Object { items: Some(items), ..Object::default() })
             }
         }
     }
