@@ -49,9 +49,11 @@ fn main() {
     let mut report = Report::default();
     let all = <Workload as clap::ValueEnum>::value_variants();
     for workload in if flags.workloads.is_empty() { all } else { &flags.workloads } {
-        let mut contenders = Vec::from_iter(workload.is_compared().then(|| contender(BARE, None, "")));
+        let has_many_jobs = matches!(workload, Workload::Many | Workload::Tenfold);
+        let mut contenders =
+            Vec::from_iter((workload.is_compared() || has_many_jobs).then(|| contender(BARE, None, "")));
         contenders.push(contender(OURS, ours.clone(), ""));
-        if *workload == Workload::Many {
+        if has_many_jobs {
             contenders.push(contender("tfjob-operator, PerJob", ours.clone(), "services: PerJob"));
         }
         let others = flags.operators.iter().filter(|_| workload.is_compared());

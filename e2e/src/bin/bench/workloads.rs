@@ -34,7 +34,7 @@ pub enum Workload {
 pub type Figures = Vec<(&'static str, f64)>;
 
 impl Workload {
-    /// Whether the bare client and other operators run it too.
+    /// Whether other operators run it too.
     pub fn is_compared(self) -> bool {
         matches!(self, Self::Many | Self::Wide | Self::Crowded)
     }
