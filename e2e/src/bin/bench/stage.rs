@@ -1,6 +1,7 @@
 //! A fresh control plane with one contender on it.
 
 use crate::{Contender, tally::Tally};
+use jiff::Timestamp;
 use serde_json::Value;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -102,13 +103,29 @@ impl Stage {
         start.elapsed().as_secs_f64()
     }
 
-    /// The verbs of the contender's requests so far, apart from watches and its Lease.
-    pub fn requests(&self) -> Vec<String> {
+    /// What `pick` takes from each of the contender's entries in the audit log.
+    fn audited<T>(&self, pick: impl Fn(Value) -> Option<T>) -> Vec<T> {
         let log = self.shell.read("audit.jsonl");
         let entries = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        let own = entries
-            .filter(|entry| entry["user"]["username"] == "audited" && entry["objectRef"]["resource"] != "leases");
-        own.map(|entry| entry["verb"].as_str().unwrap().to_owned()).filter(|verb| verb != "watch").collect()
+        entries.filter(|entry| entry["user"]["username"] == "audited").filter_map(pick).collect()
+    }
+
+    /// The verbs of the contender's requests so far, apart from watches and its Lease.
+    pub fn requests(&self) -> Vec<String> {
+        self.audited(|entry| {
+            let verb = entry["verb"].as_str()?;
+            (verb != "watch" && entry["objectRef"]["resource"] != "leases").then(|| verb.to_owned())
+        })
+    }
+
+    /// When the API server answered the creation of a job's last pod.
+    pub fn last_pod_created(&self, job: &str) -> Timestamp {
+        let times = self.audited(|entry| {
+            let object = &entry["objectRef"];
+            let is_its_pod = object["resource"] == "pods" && object["name"].as_str()?.starts_with(job);
+            entry["stageTimestamp"].as_str().filter(|_| is_its_pod && entry["verb"] == "create")?.parse().ok()
+        });
+        times.into_iter().max().unwrap()
     }
 
     pub fn await_quiet(&self, period: Duration) {

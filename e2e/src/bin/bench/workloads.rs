@@ -3,6 +3,7 @@
 use crate::Contender;
 use crate::stage::{Batch, NAMESPACE, Stage, WARM_UP};
 use crate::tally::Tally;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -109,17 +110,18 @@ fn whole_lives(stage: &Stage, count: usize) -> Figures {
 }
 
 fn wide(stage: &Stage) -> Figures {
-    let (batch, labels) =
-        (stage.batch(&["wide".into()], "Worker=500"), ["API server CPU, s", "controller manager CPU, s", "CPU, s"]);
+    let batch = stage.batch(&["wide".into()], "Worker=500");
     let used = || {
-        [
-            stage.cpu_seconds_of("apiserver"),
-            stage.cpu_seconds_of("controller-manager"),
-            stage.cpu_seconds().unwrap_or(0.),
-        ]
+        let mut cpu = vec![
+            ("API server CPU, s", stage.cpu_seconds_of("apiserver")),
+            ("controller manager CPU, s", stage.cpu_seconds_of("controller-manager")),
+        ];
+        cpu.extend(stage.cpu_seconds().map(|seconds| ("CPU, s", seconds)));
+        cpu
     };
     let (before, launch, after) = (used(), launch_all(stage, &batch), used());
-    [(LAUNCH, launch)].into_iter().chain((0..3).map(|n| (labels[n], after[n] - before[n]))).collect()
+    let spent = before.into_iter().zip(after).map(|((figure, before), (_, after))| (figure, after - before));
+    [(LAUNCH, launch)].into_iter().chain(spent).collect()
 }
 
 /// The median of some small jobs, one at a time.
@@ -153,9 +155,11 @@ fn fair(stage: &Stage) -> Figures {
     );
     stage.api.write("POST", &path(NAMESPACE, "tfjobs"), &jobs::tfjob("large", "Worker=2000", ""));
     large.await_count(|pods| pods >= 300);
-    let seconds = stage.launch(&small, &format!("{JOB_NAME}%3Dsmall"));
+    let (start, seconds) = (Timestamp::now(), stage.launch(&small, &format!("{JOB_NAME}%3Dsmall")));
     large.await_count(|pods| pods == 2000);
-    vec![(LAUNCH, seconds), ("peak memory, MiB", stage.peak_mib().unwrap())]
+    // The large job's pods make the server's watches lag, so the small job's exist some time before they are seen.
+    let stored = stage.last_pod_created("small").duration_since(start).as_secs_f64();
+    vec![(LAUNCH, seconds), ("until stored, s", stored), ("peak memory, MiB", stage.peak_mib().unwrap())]
 }
 
 fn cold(stage: &mut Stage) -> Figures {
@@ -191,7 +195,7 @@ fn cold(stage: &mut Stage) -> Figures {
     ]
 }
 
-/// Calls the webhook as the API server does, and times each review from the client's side.
+/// Calls the webhook as the API server does, and times each review from both sides.
 fn admission(stage: &Stage) -> Figures {
     let port = local::free_port();
     local::install(&stage.shell, "tfjob", "", port);
@@ -214,5 +218,21 @@ fn admission(stage: &Stage) -> Figures {
         times.lock().unwrap().push(start.elapsed().as_secs_f64() * 1000.);
     });
     let mut times = times.into_inner().unwrap();
-    vec![("median, ms", crate::report::median(&mut times)), ("p99, ms", times[times.len() * 99 / 100])]
+    vec![
+        ("median at the client, ms", crate::report::median(&mut times)),
+        ("p99 at the client, ms", times[times.len() * 99 / 100]),
+        ("p99 in the webhook, at most, ms", p99_bucket(&webhook.metrics(), times.len()) * 1000.),
+    ]
+}
+
+/// The least bound in the webhook's own histogram that 99 in 100 reviews stayed under.
+fn p99_bucket(metrics: &str, reviews: usize) -> f64 {
+    let buckets = metrics.lines().filter_map(|line| {
+        let labels = line.strip_prefix("tfjob_operator_admission_duration_seconds_bucket")?;
+        let (bound, count) = labels.split_once("le=\"")?.1.split_once("\"} ")?;
+        Some((bound.parse::<f64>().ok()?, count.parse::<usize>().ok()?))
+    });
+    let buckets = Vec::from_iter(buckets);
+    let within = |bound| buckets.iter().filter(|bucket| bucket.0 == bound).map(|bucket| bucket.1).sum::<usize>();
+    buckets.iter().map(|bucket| bucket.0).find(|bound| within(*bound) * 100 >= reviews * 99).unwrap()
 }
