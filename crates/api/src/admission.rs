@@ -1,19 +1,76 @@
 //! The verdict on a whole manifest, as the webhook and the command line give it.
 
-use crate::{Fault, FlatRunPolicy, Job, Kind, RunPolicy, Settings, Severity, labels};
+use crate::validate::edits;
+use crate::{Fault, FlatRunPolicy, Job, Kind, RunPolicy, Settings, Severity, labels, policy_annotation, size};
 use serde_json::Value;
+
+const MAX_POD_SETS: usize = 18;
+const SMALL_EDIT_BYTES: usize = 4 << 10;
 
 /// Every refusal and warning for `object`. An update, which has an `old` object, is judged only on what it changes.
 pub fn judge(kind: Kind, object: &Value, old: Option<&Value>, settings: &Settings) -> Vec<Fault> {
+    let mut found = judge_spec(kind, object, old, settings);
+    found.extend(judge_size(object, old));
+    found.extend(policy_annotation::faults(object, old));
+    found
+}
+
+fn judge_size(object: &Value, old: Option<&Value>) -> Option<Fault> {
+    let size = size::stored_bytes(object);
+    if size <= size::MAX_STORED_BYTES {
+        return None;
+    }
+    let message = format!(
+        "takes {} KiB; the limit is {} KiB, which leaves room in etcd for its status. Move scripts and data to a ConfigMap, a volume or the image",
+        size.div_ceil(1024),
+        size::MAX_STORED_BYTES >> 10,
+    );
+    // A stored job near the limit, or past it, must still take the small edits that a queue makes.
+    let is_small_edit = old.is_some_and(|old| size <= size::stored_bytes(old) + SMALL_EDIT_BYTES);
+    Some(Fault::new(
+        if is_small_edit {
+            Severity::Warning
+        } else {
+            Severity::Refused
+        },
+        "the job",
+        message,
+    ))
+}
+
+fn judge_spec(kind: Kind, object: &Value, old: Option<&Value>, settings: &Settings) -> Vec<Fault> {
     if old.is_some_and(|old| old["spec"] == object["spec"] && is_queued(old) == is_queued(object)) {
         return Vec::new();
     }
     let mut found = faults(kind, object, settings);
-    if let Some(old) = old.filter(|_| !found.is_empty()) {
+    if let Some(old) = old
+        && !found.is_empty()
+    {
         let known = faults(kind, old, settings);
         found.retain(|fault| !known.contains(fault));
     }
+    if let Some(old) = old
+        && let (Ok(job), Ok(before)) = (read(kind, object, settings), read(kind, old, settings))
+    {
+        found.extend(edits::check(&job, &before, object, old));
+    }
     found
+}
+
+/// The verdict on `kubectl scale`, or an autoscaler, giving the stored job `old` this many workers.
+pub fn judge_scale(kind: Kind, old: &Value, workers: i64, settings: &Settings) -> Vec<Fault> {
+    let mut scaled = old.clone();
+    let roles = scaled
+        .get_mut("spec")
+        .and_then(|spec| spec.get_mut(kind.profile().replicas_field));
+    if let Some(Value::Object(roles)) = roles
+        && let Value::Object(role) = roles
+            .entry(kind.profile().worker_role())
+            .or_insert_with(|| serde_json::json!({}))
+    {
+        role.insert("replicas".into(), workers.into());
+    }
+    judge(kind, &scaled, Some(old), settings)
 }
 
 /// Reads a manifest as a [`Job`]. A generated name ends in `xxxxx`, and a missing namespace is `default`.
@@ -21,7 +78,13 @@ pub fn read(kind: Kind, object: &Value, settings: &Settings) -> Result<Job, Faul
     let text = |field: &str| object["metadata"][field].as_str().filter(|text| !text.is_empty());
     let generated = text("generateName").map(|prefix| format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(58)]));
     let name = text("name").or(generated.as_deref()).unwrap_or_default();
-    Job::read(kind, text("namespace").unwrap_or("default"), name, &object["spec"], settings)
+    Job::read(
+        kind,
+        text("namespace").unwrap_or("default"),
+        name,
+        &object["spec"],
+        settings,
+    )
 }
 
 /// Rewrites a v1alpha2 or flat v1 manifest as current v1. Nothing else in it changes.
@@ -31,7 +94,11 @@ pub fn convert(object: &mut Value) -> Result<(), Fault> {
     };
     let unreadable = |error: serde_json::Error| Fault::refused("spec", error.to_string());
     let flat: FlatRunPolicy = serde::Deserialize::deserialize(&*spec).map_err(unreadable)?;
-    let mut nested = spec.get("runPolicy").and_then(Value::as_object).cloned().unwrap_or_default();
+    let mut nested = spec
+        .get("runPolicy")
+        .and_then(Value::as_object)
+        .cloned()
+        .unwrap_or_default();
     let mut policy: RunPolicy = serde::Deserialize::deserialize(&nested).map_err(unreadable)?;
     if let Some(conflict) = flat.merge_into(&mut policy).into_iter().next() {
         return Err(conflict);
@@ -44,8 +111,21 @@ pub fn convert(object: &mut Value) -> Result<(), Fault> {
     if !nested.is_empty() {
         spec.insert("runPolicy".into(), nested.into());
     }
-    object["apiVersion"] = Kind::API_VERSION.into();
+    let text = |field: &str| object[field].as_str().unwrap_or_default();
+    let kind = Kind::of(text("apiVersion"), text("kind"));
+    object["apiVersion"] = kind.map_or(Kind::API_VERSION, Kind::api_version).into();
     Ok(())
+}
+
+/// Rewrites a manifest of one kind as its twin `to`. The warnings say what its author must then see to.
+pub fn convert_to_twin(from: Kind, to: Kind, object: &mut Value) -> Result<Vec<Fault>, Fault> {
+    convert(object)?;
+    let job = read(from, object, &Settings::default())?;
+    if from == to {
+        return Ok(Vec::new());
+    }
+    object["apiVersion"] = to.api_version().into();
+    Ok(job.framework.rewrite_for_twin(&job, &mut object["spec"]))
 }
 
 fn is_queued(object: &Value) -> bool {
@@ -58,12 +138,32 @@ fn faults(kind: Kind, object: &Value, settings: &Settings) -> Vec<Fault> {
         Err(fault) => return vec![fault],
     };
     let mut found = std::mem::take(&mut job.faults);
-    if is_queued(object) {
+    if is_queued(object) && settings.kueue_native {
+        if job.sets.len() > MAX_POD_SETS {
+            found.push(Fault::refused(
+                job.sets_path(),
+                format!("has {} roles; Kueue's limit is {MAX_POD_SETS}", job.sets.len()),
+            ));
+        }
+        let limit = &object["metadata"]["labels"][labels::KUEUE_TIME_LIMIT];
+        if limit
+            .as_str()
+            .is_some_and(|limit| !limit.parse::<i32>().is_ok_and(|seconds| seconds > 0))
+        {
+            let message = format!("is {}; write a number of seconds above 0", crate::text::shown(limit));
+            found.push(Fault::refused(
+                format!("metadata.labels[{}]", labels::KUEUE_TIME_LIMIT),
+                message,
+            ));
+        }
+    } else if is_queued(object) {
         for set in job.sets.iter().take(crate::MAX_ROLES) {
-            let advice = match &set.role {
-                role if role.is_helper() => "run it outside the job".to_owned(),
-                role if role.as_str() != set.key => format!("write {role}"),
-                _ => continue,
+            let advice = if set.profile.is_helper {
+                "run it outside the job".to_owned()
+            } else if set.name != set.key {
+                format!("write {}", set.name)
+            } else {
+                continue;
             };
             let message = format!("Kueue does not see this key, so its pods would escape the queue's quota; {advice}");
             found.push(Fault::refused(job.path(set), message));
@@ -71,7 +171,10 @@ fn faults(kind: Kind, object: &Value, settings: &Settings) -> Vec<Fault> {
     }
     let is_alpha = object["apiVersion"] == "kubeflow.org/v1alpha2"
         || object["metadata"]["annotations"][labels::SUBMITTED_AS] == "v1alpha2";
-    for field in FlatRunPolicy::FIELDS.into_iter().filter(|field| !is_alpha && !object["spec"][field].is_null()) {
+    for field in FlatRunPolicy::FIELDS
+        .into_iter()
+        .filter(|field| !is_alpha && !object["spec"][field].is_null())
+    {
         let message = format!("is deprecated here; move it to spec.runPolicy.{field}");
         found.push(Fault::new(Severity::Warning, format!("spec.{field}"), message));
     }

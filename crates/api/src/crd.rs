@@ -1,7 +1,7 @@
 //! The CustomResourceDefinitions, generated from the types.
 
-use crate::status::JobStatus;
-use crate::{Kind, pytorchjob, tfjob};
+use crate::status::FullStatus;
+use crate::{Kind, RunOptions};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
@@ -10,10 +10,11 @@ pub fn definition(kind: Kind) -> Value {
     let profile = kind.profile();
     let mut subresources = json!({"status": {}});
     if profile.scalable {
+        let workers = profile.worker_role();
         subresources["scale"] = json!({
-            "specReplicasPath": format!(".spec.{}.Worker.replicas", profile.replicas_field),
-            "statusReplicasPath": ".status.replicaStatuses.Worker.active",
-            "labelSelectorPath": ".status.replicaStatuses.Worker.selector",
+            "specReplicasPath": format!(".spec.{}.{workers}.replicas", profile.replicas_field),
+            "statusReplicasPath": format!(".status.replicaStatuses.{workers}.active"),
+            "labelSelectorPath": format!(".status.replicaStatuses.{workers}.selector"),
         });
     }
     let columns = json!([
@@ -22,18 +23,21 @@ pub fn definition(kind: Kind) -> Value {
         {"name": "Restarts", "type": "integer", "jsonPath": ".status.restarts"},
         {"name": "Reason", "type": "string", "jsonPath": ".status.reason"},
         {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+        {"name": "Progress", "type": "string", "jsonPath": ".status.progress", "priority": 1},
+        {"name": "Left", "type": "string", "jsonPath": ".status.timeLeft", "priority": 1},
         {"name": "Message", "type": "string", "jsonPath": ".status.message", "priority": 1},
     ]);
     let versions = profile.versions.iter().map(|name| {
         let mut version = json!({
             "name": name,
             "served": true,
-            "storage": *name == "v1",
+            "storage": *name == kind.version(),
             "subresources": subresources,
             "additionalPrinterColumns": columns,
+            "selectableFields": [{"jsonPath": ".status.state"}, {"jsonPath": ".status.reason"}],
             "schema": {"openAPIV3Schema": schema(kind)},
         });
-        if *name != "v1" {
+        if *name != kind.version() {
             version["deprecated"] = true.into();
             version["deprecationWarning"] =
                 format!("kubeflow.org/{name} {kind} is deprecated; `tfjob-operator convert` rewrites it as v1").into();
@@ -52,6 +56,7 @@ pub fn definition(kind: Kind) -> Value {
                 "listKind": format!("{kind}List"),
                 "plural": profile.plural,
                 "singular": profile.kind.to_lowercase(),
+                "categories": ["training"],
             },
             "conversion": {"strategy": "None"},
             "versions": versions.collect::<Vec<_>>(),
@@ -61,10 +66,9 @@ pub fn definition(kind: Kind) -> Value {
 
 /// The OpenAPI schema of a whole job.
 pub fn schema(kind: Kind) -> Value {
-    let mut spec = match kind {
-        Kind::TFJob => structural::<tfjob::v1::TFJobSpec>(),
-        Kind::PyTorchJob => structural::<pytorchjob::v1::PyTorchJobSpec>(),
-    };
+    let mut spec = (kind.profile().spec_schema)();
+    let role = &mut spec["properties"][kind.profile().replicas_field]["additionalProperties"];
+    keep_unknown_fields(&mut role["properties"]["template"]["properties"]["spec"]);
     let immutable = |field: &str, absent: &str| {
         let value =
             |owner: &str| format!("(has({owner}.{field}) && {owner}.{field} != '' ? {owner}.{field} : '{absent}')");
@@ -72,12 +76,21 @@ pub fn schema(kind: Kind) -> Value {
         json!({"rule": rule, "message": "is immutable; submit a new job", "fieldPath": format!(".{field}")})
     };
     let policy = &mut spec["properties"]["runPolicy"];
+    for (field, schema) in structural::<RunOptions>()["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
+        policy["properties"][field] = schema.clone();
+    }
     // Kubeflow's Python SDK cannot read a job that has no runPolicy.
     policy["default"] = json!({});
+    // Where a job may imply another value, writing out the usual one is a change too.
+    let is_implied = kind.profile().remote_shell.is_some();
     policy["x-kubernetes-validations"] = json!([
-        immutable("managedBy", crate::RunPolicy::OPERATOR),
-        immutable("restartScope", "Replica"),
-        immutable("services", "PerReplica"),
+        immutable("managedBy", kind.profile().manager),
+        immutable("restartScope", if is_implied { "" } else { "Replica" }),
+        immutable("services", if is_implied { "" } else { "PerReplica" }),
     ]);
     policy["properties"]["schedulingPolicy"]["properties"]["queue"]["x-kubernetes-validations"] =
         json!([{"rule": "self == oldSelf", "message": "is immutable; submit a new job"}]);
@@ -90,14 +103,47 @@ pub fn schema(kind: Kind) -> Value {
             "kind": {"type": "string"},
             "metadata": {"type": "object"},
             "spec": spec,
-            "status": structural::<JobStatus>(),
+            "status": structural::<FullStatus>(),
         },
     })
 }
 
-fn structural<T: JsonSchema>() -> Value {
-    let generator = SchemaSettings::openapi3().with(|settings| settings.inline_subschemas = true).into_generator();
+/// The cluster may be newer than this schema, and its pods have more fields. Admission catches the misspelt ones.
+fn keep_unknown_fields(schema: &mut Value) {
+    if let Some(item) = schema.get_mut("items") {
+        keep_unknown_fields(item);
+    } else if let Some(Value::Object(fields)) = schema.get_mut("properties") {
+        fields.values_mut().for_each(keep_unknown_fields);
+        schema["x-kubernetes-preserve-unknown-fields"] = true.into();
+    }
+}
+
+pub(crate) fn structural<T: JsonSchema>() -> Value {
+    let generator = SchemaSettings::openapi3()
+        .with(|settings| settings.inline_subschemas = true)
+        .into_generator();
     simplify(generator.into_root_schema_for::<T>().as_value(), "", true)
+}
+
+/// References that Kubernetes accepts without a name, though its Rust types require one.
+const NAME_IS_OPTIONAL: [&str; 8] = [
+    "configMap",
+    "configMapKeyRef",
+    "configMapRef",
+    "imagePullSecrets",
+    "nodePublishSecretRef",
+    "secret",
+    "secretKeyRef",
+    "secretRef",
+];
+
+fn drop_required(schema: &mut Map<String, Value>, field: &str) {
+    if let Some(Value::Array(mut required)) = schema.remove("required") {
+        required.retain(|name| name != field);
+        if !required.is_empty() {
+            schema.insert("required".into(), required.into());
+        }
+    }
 }
 
 /// Keeps the keywords that a CRD allows. Kubernetes' own types lose their descriptions, which would make the CRD too
@@ -110,13 +156,20 @@ fn simplify(schema: &Value, field: &str, described: bool) -> Value {
         let value = match (keyword.as_str(), value) {
             ("description", _) if described => description.replace('\n', " ").into(),
             ("items" | "additionalProperties", _) => simplify(value, "", inside),
-            ("properties", Value::Object(fields)) => {
-                fields.iter().map(|(name, schema)| (name.clone(), simplify(schema, name, inside))).collect()
-            }
+            ("properties", Value::Object(fields)) => fields
+                .iter()
+                .map(|(name, schema)| (name.clone(), simplify(schema, name, inside)))
+                .collect(),
             ("type" | "format" | "required" | "x-kubernetes-int-or-string", _) => value.clone(),
             _ => continue,
         };
         simple.insert(keyword.clone(), value);
+    }
+    if NAME_IS_OPTIONAL.contains(&field) {
+        match simple.get_mut("items") {
+            Some(Value::Object(item)) => drop_required(item, "name"),
+            _ => drop_required(&mut simple, "name"),
+        }
     }
     // Besides ports, only quantities are int-or-string, which would refuse `cpu: 0.5`. Admission checks them.
     if simple.contains_key("x-kubernetes-int-or-string") && field != "port" {

@@ -4,7 +4,7 @@
 //! they run before the API server has checked any type.
 
 use crate::template::items;
-use crate::{FlatRunPolicy, Kind, MAX_ROLES, RunPolicy, Settings, labels};
+use crate::{FlatRunPolicy, Kind, MAX_ROLES, RoleProfile, Settings, labels, policy_annotation};
 use serde_json::{Map, Value, json};
 
 /// Long enough for an evaluator's last pass, or for someone to read a failed pod's log.
@@ -12,23 +12,42 @@ const CLEAN_POD_GRACE_SECONDS: i32 = 300;
 
 /// Fills in a new job, which was submitted through the API version `version`.
 pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Settings) {
-    let roles = object["spec"][kind.profile().replicas_field].as_object().into_iter().flat_map(Map::values);
+    for (field, value) in policy_annotation::fields(object) {
+        if let Some(spec) = object.get_mut("spec").filter(|spec| !is_set(spec, &field)) {
+            fill_inside(spec, "runPolicy", &field, &value);
+        }
+    }
+    let roles = object["spec"][kind.profile().replicas_field]
+        .as_object()
+        .into_iter()
+        .flat_map(Map::values);
     let scheduler = settings.scheduler_for(roles.clone().map(|role| &role["template"]));
     let mut run_policy = default_run_policy(settings);
-    if let Some(rules) = run_policy.pointer_mut("/podFailurePolicy/rules").and_then(Value::as_array_mut) {
+    if let Some(rules) = run_policy
+        .pointer_mut("/podFailurePolicy/rules")
+        .and_then(Value::as_array_mut)
+    {
         // An admin's rule about a container that this job lacks would get the job refused.
         let lists = roles.flat_map(|role| ["containers", "initContainers"].map(|list| &role["template"]["spec"][list]));
         let names: Vec<_> = lists.flat_map(items).map(|container| &container["name"]).collect();
-        rules.retain(|rule| rule["onExitCodes"].get("containerName").is_none_or(|name| names.contains(&name)));
+        rules.retain(|rule| {
+            rule["onExitCodes"]
+                .get("containerName")
+                .is_none_or(|name| names.contains(&name))
+        });
     }
     if !is_set(&object["spec"], "cleanPodPolicy") {
         fill(&mut run_policy, "cleanPodGraceSeconds", &json!(CLEAN_POD_GRACE_SECONDS));
     }
     let defaults = json!({
-        "metadata": {"annotations": {labels::SUBMITTED_AS: (version != "v1").then_some(version)}},
+        "metadata": {"annotations": {labels::SUBMITTED_AS: (version != kind.version()).then_some(version)}},
         "spec": {"schedulerName": scheduler, "successPolicy": kind.profile().success_policy, "runPolicy": run_policy},
     });
-    let fields = run_policy.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+    let fields = run_policy
+        .as_object()
+        .into_iter()
+        .flat_map(Map::keys)
+        .map(String::as_str);
     fill_from(kind, object, &defaults, fields);
 }
 
@@ -40,22 +59,36 @@ pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Setting
         let is_new = is_blank(&old["spec"][field]) && !is_blank(&object["spec"][field]);
         let was_defaulted = old["spec"]["runPolicy"][field] == configured[field];
         let nested = object.pointer_mut("/spec/runPolicy").and_then(Value::as_object_mut);
-        if let Some(nested) =
-            nested.filter(|nested| is_new && was_defaulted && nested.get(field) == configured.get(field))
+        if is_new
+            && was_defaulted
+            && let Some(nested) = nested
+            && nested.get(field) == configured.get(field)
         {
             nested.remove(field);
         }
     }
+    let annotated = policy_annotation::fields(object);
     let mut fields = vec!["restartScope", "services"];
+    // A client that drops `suspend` means to resume.
+    fields.extend(annotated.keys().map(String::as_str).filter(|field| *field != "suspend"));
     if !is_set(&object["spec"], "cleanPodPolicy") {
         fields.push("cleanPodGraceSeconds");
     }
-    fields.extend(configured.as_object().into_iter().flat_map(Map::keys).map(String::as_str));
+    fields.extend(
+        configured
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+            .map(String::as_str),
+    );
     fill_from(kind, object, old, fields.into_iter());
 }
 
 fn default_run_policy(settings: &Settings) -> Value {
     let mut run_policy = json!(settings.default_run_policy);
+    for (field, value) in json!(settings.default_run_options).as_object().into_iter().flatten() {
+        fill(&mut run_policy, field, value);
+    }
     fill(&mut run_policy, "cleanPodPolicy", &json!("Running"));
     run_policy
 }
@@ -63,15 +96,19 @@ fn default_run_policy(settings: &Settings) -> Value {
 /// Copies the defaulted fields from `source`, which has the shape of a job.
 fn fill_from<'a>(kind: Kind, object: &mut Value, source: &Value, policy_fields: impl Iterator<Item = &'a str>) {
     let manager = object["spec"]["runPolicy"]["managedBy"].as_str();
-    if manager.is_some_and(|manager| manager != RunPolicy::OPERATOR) {
+    if manager.is_some_and(|manager| !kind.profile().is_own_manager(manager)) {
         return;
     }
     let submitted_as = &source["metadata"]["annotations"][labels::SUBMITTED_AS];
-    if let Some(metadata) = object.get_mut("metadata").filter(|_| !submitted_as.is_null()) {
+    if !submitted_as.is_null()
+        && let Some(metadata) = object.get_mut("metadata")
+    {
         fill_inside(metadata, "annotations", labels::SUBMITTED_AS, submitted_as);
     }
 
-    let (Some(spec), source) = (object.get_mut("spec"), &source["spec"]) else { return };
+    let (Some(spec), source) = (object.get_mut("spec"), &source["spec"]) else {
+        return;
+    };
     let profile = kind.profile();
     fill(spec, "schedulerName", &source["schedulerName"]);
     if profile.success_policy.is_some() {
@@ -82,9 +119,10 @@ fn fill_from<'a>(kind: Kind, object: &mut Value, source: &Value, policy_fields: 
             fill_inside(spec, "runPolicy", field, &source["runPolicy"][field]);
         }
     }
-    let fresh = json!({"replicas": 1, "restartPolicy": profile.restart_policy});
     let roles = spec.get_mut(profile.replicas_field).and_then(Value::as_object_mut);
     for (key, role) in roles.into_iter().flatten().take(MAX_ROLES) {
+        let usual = profile.role(key).unwrap_or(&RoleProfile::HELPER);
+        let fresh = json!({"replicas": usual.default_count, "restartPolicy": profile.default_restart_policy(usual)});
         let source = source[profile.replicas_field].get(key).unwrap_or(&fresh);
         fill(role, "restartPolicy", &source["restartPolicy"]);
         // `replicas: ""` is a wrong type, as from an unset template variable, and must be refused.

@@ -26,8 +26,13 @@ pub enum Severity {
 impl Fault {
     pub fn new(severity: Severity, path: impl AsRef<str>, message: impl AsRef<str>) -> Self {
         // Both may hold users' keys.
-        let (path, message) = (text::head(path.as_ref(), 256), text::head(message.as_ref(), 512));
-        Self { path, message, severity }
+        let path = text::head(path.as_ref(), 256);
+        let message = text::head(message.as_ref(), 512);
+        Self {
+            path,
+            message,
+            severity,
+        }
     }
 
     pub fn refused(path: impl AsRef<str>, message: impl AsRef<str>) -> Self {

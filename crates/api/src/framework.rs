@@ -1,46 +1,9 @@
-//! What differs between kinds of job. Everything else is shared.
+//! What a kind must work out for each job. The rest of it is data, in its [`Profile`](crate::Profile).
 
-use crate::job::SharedSpec;
-use crate::{Fault, Faults, Job, ReplicaSet, RestartPolicy, Role, Severity, SuccessPolicy, pytorchjob, tfjob};
+use crate::{Fault, Faults, Job, ReplicaSet, RunPolicy, spec};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use std::{fmt, str::FromStr};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Kind {
-    TFJob,
-    PyTorchJob,
-}
-
-/// The names and defaults of one kind.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Profile {
-    pub kind: &'static str,
-    pub plural: &'static str,
-    /// The served API versions.
-    pub versions: &'static [&'static str],
-    /// The `framework` label of metrics.
-    pub framework: &'static str,
-    /// The operator-name label, and the source of events.
-    pub controller: &'static str,
-    /// The field of the spec that maps roles to replicas.
-    pub replicas_field: &'static str,
-    pub roles: &'static [Role],
-    pub allows_helpers: bool,
-    /// The main container, whose exit is the replica's result.
-    pub container: &'static str,
-    pub port_name: &'static str,
-    pub port: u16,
-    pub restart_policy: RestartPolicy,
-    /// Stored in a new job that has none.
-    pub success_policy: Option<SuccessPolicy>,
-    /// Whether the framework's environment also goes to the other containers.
-    pub shares_environment: bool,
-    /// Whether the kind has a scale subresource, over its workers.
-    pub scalable: bool,
-}
+use std::{collections::BTreeMap, fmt};
 
 /// Which workers decide the success of a job that has no chief.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +11,17 @@ pub enum WorkerRule {
     First,
     All,
     Any,
+}
+
+/// The ServiceAccount with which a chief runs programs in its workers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ExecAccount {
+    pub name: String,
+    /// Whether the pod runs as another account, and so gets this one's token from a Secret.
+    pub needs_token: bool,
+    /// Whether it may also list and watch the namespace's pods, as older kubectl delivery images do.
+    pub lists_pods: bool,
 }
 
 /// The settings of one job that only its framework understands.
@@ -63,58 +37,56 @@ pub trait Framework: fmt::Debug + Send + Sync {
         false
     }
 
+    /// Whether a container's own value for this variable should win over the operator's.
+    fn is_preference(&self, _variable: &str) -> bool {
+        false
+    }
+
+    /// Whether the others can go on while this role grows or shrinks.
+    fn is_resizable(&self, _set: &ReplicaSet) -> bool {
+        false
+    }
+
+    /// Variables that come first, and take their values from fields of the pod: names, and field paths.
+    fn pod_fields(&self, _job: &Job, _set: &ReplicaSet, _index: u32) -> Vec<(&'static str, &'static str)> {
+        Vec::new()
+    }
+
     /// The spec of the job's HorizontalPodAutoscaler.
     fn autoscaler(&self, _job: &Job) -> Option<Value> {
         None
+    }
+
+    /// Fills in what the framework implies for a run policy. None of it is stored.
+    fn imply_policy(&self, _policy: &mut RunPolicy) {}
+
+    /// Adds to a pod's labels and spec. `secret` is the name that the job's Secret has, if it gets one.
+    fn equip_pod(&self, _job: &Job, _set: &ReplicaSet, _index: u32, _secret: &str, _pod: &mut Value) {}
+
+    /// The contents of the job's ConfigMap, given the indices of the workers that run.
+    fn files(&self, _job: &Job, _running: &[u32]) -> BTreeMap<&'static str, String> {
+        BTreeMap::new()
+    }
+
+    fn exec_account(&self, _job: &Job) -> Option<ExecAccount> {
+        None
+    }
+
+    /// Whether a pod that awaits the workers is not even created until they are ready.
+    fn creates_chief_late(&self) -> bool {
+        false
+    }
+
+    /// Rewrites the job's spec as its kind's twin would have it, and returns warnings.
+    fn rewrite_for_twin(&self, _job: &Job, _spec: &mut Value) -> Vec<Fault> {
+        Vec::new()
     }
 
     /// Checks beyond the shared ones. The job is within the limits on roles and replicas.
     fn validate(&self, job: &Job, faults: &mut Faults);
 }
 
-impl Kind {
-    pub const ALL: [Kind; 2] = [Kind::TFJob, Kind::PyTorchJob];
-    pub const GROUP: &str = "kubeflow.org";
-    pub const API_VERSION: &str = "kubeflow.org/v1";
-
-    pub fn profile(self) -> &'static Profile {
-        match self {
-            Self::TFJob => &tfjob::PROFILE,
-            Self::PyTorchJob => &pytorchjob::PROFILE,
-        }
-    }
-
-    /// The kind with exactly this name.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.profile().kind == name)
-    }
-
-    pub(crate) fn decode(self, spec: &Value) -> Result<(SharedSpec, Box<dyn Framework>), Fault> {
-        fn typed<T: DeserializeOwned>(spec: &Value) -> Result<T, Fault> {
-            serde_path_to_error::deserialize(spec).map_err(|error| {
-                let path = format!("spec.{}", error.path());
-                Fault::new(Severity::Unbuildable, path.trim_end_matches('.'), error.inner().to_string())
-            })
-        }
-        match self {
-            Self::TFJob => typed(spec).map(tfjob::split),
-            Self::PyTorchJob => typed(spec).map(pytorchjob::split),
-        }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.profile().kind)
-    }
-}
-
-impl FromStr for Kind {
-    type Err = String;
-
-    /// Reads a kind in any letter case.
-    fn from_str(name: &str) -> Result<Self, String> {
-        let kind = Self::ALL.into_iter().find(|kind| kind.profile().kind.eq_ignore_ascii_case(name));
-        kind.ok_or_else(|| format!("this operator runs TFJob and PyTorchJob, not {name:?}"))
-    }
+/// For a framework that is just its kind's own fields of the spec.
+pub(crate) fn read<F: Framework + DeserializeOwned + 'static>(spec: &Value) -> Result<Box<dyn Framework>, Fault> {
+    Ok(Box::new(spec::decode::<F>("spec", spec)?))
 }

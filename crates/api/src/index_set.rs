@@ -21,7 +21,11 @@ impl TryFrom<String> for IndexSet {
                 (Ok(first), Ok(last)) if next <= first && first <= last && last < MAX_REPLICAS => {
                     indices.extend(first..=last);
                 }
-                _ => return Err(format!("expected rising index ranges below {MAX_REPLICAS}, such as 0-3,7")),
+                _ => {
+                    return Err(format!(
+                        "expected rising index ranges below {MAX_REPLICAS}, such as 0-3,7"
+                    ));
+                }
             }
         }
         Ok(Self(indices))

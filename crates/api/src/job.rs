@@ -1,22 +1,15 @@
 //! What a spec means: one shape for every kind, version and spelling, with absent values filled in.
 
 use crate::policy::chosen;
+use crate::spec::{self, Policies};
 use crate::template::items;
 use crate::{
-    Fault, FlatRunPolicy, Framework, GangKind, Kind, PodTemplate, ReplicaSpec, RestartPolicy, Role, RunPolicy,
-    SchedulerName, Settings, Severity, SuccessPolicy, WorkerRule, labels, validate,
+    Agent, Fault, Framework, GangKind, Kind, NameWait, PodTemplate, Quantity, ReplicaSpec, RestartPolicy, RoleProfile,
+    RunOptions, RunPolicy, SchedulerName, Settings, Severity, SuccessPolicy, WorkerRule, gang, progress, released,
+    text, validate,
 };
 use serde_json::Value;
-use std::collections::BTreeMap;
-
-/// The fields that every kind's spec has.
-pub(crate) struct SharedSpec {
-    pub replica_specs: BTreeMap<String, ReplicaSpec>,
-    pub run_policy: RunPolicy,
-    pub flat: FlatRunPolicy,
-    pub scheduler_name: Option<SchedulerName>,
-    pub success_policy: Option<SuccessPolicy>,
-}
+use std::{collections::BTreeMap, sync::Arc, sync::OnceLock};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -24,10 +17,11 @@ pub struct Job {
     pub kind: Kind,
     pub namespace: String,
     pub name: String,
-    /// Sorted by role.
+    /// In the order of the kind's roles, and then the helpers.
     pub sets: Vec<ReplicaSet>,
-    /// With the flat fields merged in.
+    /// With the flat fields merged in, and what the framework implies.
     pub policy: RunPolicy,
+    pub options: RunOptions,
     pub scheduler: SchedulerName,
     /// The object that the operator makes for the scheduler.
     pub gang: Option<GangKind>,
@@ -35,14 +29,27 @@ pub struct Job {
     pub framework: Box<dyn Framework>,
     /// Everything that is wrong with the job's name and spec.
     pub faults: Vec<Fault>,
-    cluster_domain: Option<String>,
+    pub name_wait: Option<NameWait>,
+    /// Whether the controller may read its pods' logs.
+    pub reads_logs: bool,
+    /// Whether the controller makes its Workload, should it name a queue.
+    pub kueue_native: bool,
+    pub(crate) progress_server: Option<Arc<progress::Server>>,
+    pub(crate) agent: Arc<Agent>,
+    pub(crate) cluster_domain: Option<String>,
+    /// Whether its author, and not its framework, chose to have it restart as a whole.
+    has_chosen_whole_restarts: bool,
 }
 
 /// The replicas of one role.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ReplicaSet {
-    pub role: Role,
+    /// The role as status spells it.
+    pub name: String,
+    pub profile: &'static RoleProfile,
+    /// Deprecated: use `name` and `profile`.
+    pub role: released::SetRole,
     /// The role as the spec spells it.
     pub key: String,
     /// The role in lower case, as in names and labels.
@@ -50,32 +57,66 @@ pub struct ReplicaSet {
     pub count: u32,
     pub restart_policy: RestartPolicy,
     pub template: PodTemplate,
+    /// The name of the main container.
+    pub main: String,
     /// The port on which peers reach these replicas.
     pub port: u16,
+    template_hash: OnceLock<String>,
+    demand_hash: OnceLock<String>,
+    requests: OnceLock<BTreeMap<String, Quantity>>,
 }
 
 impl Job {
     /// Reads and validates a spec. The error is a value of the wrong type; other faults are in [`Job::faults`].
     pub fn read(kind: Kind, namespace: &str, name: &str, spec: &Value, settings: &Settings) -> Result<Self, Fault> {
-        let (shared, framework) = kind.decode(spec)?;
-        let mut policy = shared.run_policy;
-        let conflicts = shared.flat.merge_into(&mut policy);
-        let sets = shared.replica_specs.into_iter().map(|(key, spec)| ReplicaSet::new(kind, key, spec));
-        let mut sets: Vec<_> = sets.collect();
-        sets.sort_by(|a, b| a.role.cmp(&b.role));
-        let scheduler = (shared.scheduler_name.filter(|name| !name.as_str().is_empty()))
-            .unwrap_or_else(|| settings.scheduler_for(sets.iter().map(|set| &set.template.0)));
-        let own_group = sets.iter().any(ReplicaSet::names_pod_group);
+        let profile = kind.profile();
+        let policies: Policies = spec::decode("spec", spec)?;
+        let mut policy = policies.run_policy;
+        let conflicts = policies.flat.merge_into(&mut policy);
+
+        policy
+            .managed_by
+            .take_if(|manager| *manager == profile.manager && manager != RunPolicy::OPERATOR);
+
+        let replica_specs = spec::replica_specs(spec, profile.replicas_field)?;
+        let mut sets = Vec::from_iter(
+            replica_specs
+                .into_iter()
+                .map(|(key, spec)| ReplicaSet::new(kind, key, spec)),
+        );
+        let position = |set: &ReplicaSet| profile.role_profiles.iter().position(|role| role == set.profile);
+        sets.sort_by_key(|set| position(set).unwrap_or(usize::MAX));
+
+        let scheduler = match policies.scheduler_name {
+            Some(name) if !name.as_str().is_empty() => name,
+            _ => settings.scheduler_for(sets.iter().map(|set| &set.template.0)),
+        };
+        let has_own_group = sets.iter().any(|set| gang::names_own_group(&set.template));
+        let options = spec::run_options(spec)?;
+        let framework = (profile.read_framework)(spec)?;
+        let has_chosen_whole_restarts = policy.restarts_whole_job();
+        framework.imply_policy(&mut policy);
         let mut job = Self {
             kind,
             namespace: namespace.to_owned(),
             name: name.to_owned(),
-            gang: settings.gang_schedulers.get(&scheduler).copied().filter(|_| !own_group),
+            gang: if has_own_group {
+                None
+            } else {
+                settings.gang_schedulers.get(&scheduler).copied()
+            },
             sets,
             policy,
+            options,
+            name_wait: settings.name_wait.clone(),
+            reads_logs: settings.reads_logs,
+            kueue_native: settings.kueue_native,
+            progress_server: settings.progress_server.clone(),
             scheduler,
-            success_policy: chosen(&shared.success_policy),
+            success_policy: chosen(&policies.success_policy),
             framework,
+            has_chosen_whole_restarts,
+            agent: settings.agent.clone(),
             faults: conflicts,
             cluster_domain: settings.cluster_domain.clone(),
         };
@@ -83,32 +124,72 @@ impl Job {
         Ok(job)
     }
 
+    /// The job without the bulk of its templates and faults. It serves to plan, but not to build children.
+    pub fn into_outline(mut self) -> Self {
+        for set in &mut self.sets {
+            set.template_hash();
+            if self.kueue_native {
+                set.demand_hash();
+            }
+            if self.gang.is_some() {
+                set.requests();
+            }
+            set.template = set.template.outline();
+        }
+        self.faults = Vec::from_iter(self.unbuildable().cloned());
+        self
+    }
+
     /// The first reason why no pods can be built.
     pub fn unbuildable(&self) -> Option<&Fault> {
         self.faults.iter().find(|fault| fault.severity == Severity::Unbuildable)
     }
 
-    pub fn set(&self, role: &Role) -> Option<&ReplicaSet> {
-        self.sets.iter().find(|set| set.role == *role)
+    /// The replicas of a role, by its spelling in status.
+    pub fn set_named(&self, name: &str) -> Option<&ReplicaSet> {
+        self.sets.iter().find(|set| set.name == name)
     }
 
     pub fn chief(&self) -> Option<&ReplicaSet> {
-        self.sets.iter().find(|set| set.role.is_chief() && set.count > 0)
+        self.sets.iter().find(|set| set.profile.is_chief && set.count > 0)
+    }
+
+    /// The worker role, even if it has no replicas.
+    pub fn workers(&self) -> Option<&ReplicaSet> {
+        self.sets.iter().find(|set| set.profile.is_worker)
     }
 
     /// The role whose replicas decide the job's success: the chief, else the workers.
     pub fn deciding_set(&self) -> Option<&ReplicaSet> {
-        self.chief().or(self.set(&Role::Worker).filter(|set| set.count > 0))
+        self.deciding_sets().next()
     }
 
-    /// Which replicas of the deciding role must succeed.
+    /// Every role that must succeed.
+    pub fn deciding_sets(&self) -> impl Iterator<Item = &ReplicaSet> {
+        let chief = self.chief();
+        let needs_workers = chief.is_none() || self.success_policy == Some(SuccessPolicy::ChiefAndWorkers);
+        let workers = if needs_workers { self.workers() } else { None };
+        chief.into_iter().chain(workers.filter(|set| set.count > 0))
+    }
+
+    /// Which replicas of each deciding role must succeed.
     pub fn deciding_rule(&self) -> WorkerRule {
         match self.success_policy {
             _ if self.chief().is_some() => WorkerRule::All,
             Some(SuccessPolicy::ChiefWorker) => WorkerRule::First,
-            Some(SuccessPolicy::AllWorkers) => WorkerRule::All,
+            Some(SuccessPolicy::AllWorkers | SuccessPolicy::ChiefAndWorkers) => WorkerRule::All,
             _ => self.framework.worker_rule(),
         }
+    }
+
+    /// Whether a trainer's failure is retried even under `Never`, as the author's own `restartScope: Job` says.
+    pub fn retries_any_trainer(&self) -> bool {
+        self.has_chosen_whole_restarts
+    }
+
+    /// The name of the ConfigMap that holds [`Framework::files`].
+    pub fn files_name(&self) -> String {
+        format!("{}-config", self.name)
     }
 
     pub fn total_replicas(&self) -> u32 {
@@ -117,17 +198,38 @@ impl Job {
 
     /// The name of a replica's pod, and of its Service.
     pub fn replica_name(&self, set: &ReplicaSet, index: u32) -> String {
-        format!("{}-{}-{index}", self.name, set.label)
+        if set.profile.is_indexed {
+            format!("{}-{}-{index}", self.name, set.label)
+        } else {
+            format!("{}-{}", self.name, set.label)
+        }
     }
 
     /// A replica's DNS name.
     pub fn host(&self, set: &ReplicaSet, index: u32) -> String {
         let mut host = self.replica_name(set, index);
         let subdomain = self.policy.has_one_service().then_some(self.name.as_str());
-        for part in [subdomain, Some(&self.namespace), Some("svc"), self.cluster_domain.as_deref()].iter().flatten() {
+        for part in [
+            subdomain,
+            Some(&self.namespace),
+            Some("svc"),
+            self.cluster_domain.as_deref(),
+        ]
+        .iter()
+        .flatten()
+        {
             host.extend([".", part]);
         }
         host
+    }
+
+    /// The same, as short as it can be within the job's namespace.
+    pub fn short_host(&self, set: &ReplicaSet, index: u32) -> String {
+        if self.policy.has_one_service() {
+            self.host(set, index)
+        } else {
+            self.replica_name(set, index)
+        }
     }
 
     /// The field path of the replica map.
@@ -144,23 +246,44 @@ impl ReplicaSet {
     fn new(kind: Kind, key: String, spec: ReplicaSpec) -> Self {
         let profile = kind.profile();
         let template = spec.template.unwrap_or_default();
-        let ports = template.container(profile.container).map_or(&[][..], |main| items(&main["ports"]));
+        let ports = template
+            .container(profile.container)
+            .map_or(&[][..], |main| items(&main["ports"]));
         let declared = ports.iter().find(|port| port["name"] == profile.port_name);
         let declared = declared.and_then(|port| u16::try_from(port["containerPort"].as_u64()?).ok());
+        let known = profile.role(&key);
+        let role = known.unwrap_or(&RoleProfile::HELPER);
         Self {
-            role: Role::from_key(&key),
+            name: known.map_or(key.as_str(), |role| role.name).to_owned(),
+            profile: role,
+            role: released::set_role(&key),
             label: key.to_ascii_lowercase(),
             key,
-            count: spec.replicas.map_or(1, |count| count.max(0).unsigned_abs()),
-            restart_policy: chosen(&spec.restart_policy).unwrap_or_else(|| profile.restart_policy.clone()),
+            count: spec
+                .replicas
+                .map_or(role.default_count, |count| count.max(0).unsigned_abs()),
+            restart_policy: chosen(&spec.restart_policy).unwrap_or_else(|| profile.default_restart_policy(role)),
+            main: text::head(profile.main_container(template.containers()), 256),
             port: declared.unwrap_or(profile.port),
             template,
+            template_hash: OnceLock::new(),
+            demand_hash: OnceLock::new(),
+            requests: OnceLock::new(),
         }
     }
 
-    fn names_pod_group(&self) -> bool {
-        let metadata = self.template.metadata();
-        metadata["annotations"][labels::VOLCANO_GROUP].is_string()
-            || metadata["labels"][labels::COSCHEDULING_GROUP].is_string()
+    /// What the scheduler reserves for one pod.
+    pub fn requests(&self) -> &BTreeMap<String, Quantity> {
+        self.requests.get_or_init(|| self.template.requests())
+    }
+
+    /// Changes when what one pod asks of a queue does: its resources, or where it may run.
+    pub fn demand_hash(&self) -> &str {
+        self.demand_hash.get_or_init(|| crate::digest(&self.template.demand()))
+    }
+
+    /// Tells whether a pod was made from this template.
+    pub fn template_hash(&self) -> &str {
+        self.template_hash.get_or_init(|| crate::digest(&self.template.0))
     }
 }

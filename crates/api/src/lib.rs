@@ -1,7 +1,7 @@
-//! Kubeflow's TFJob and PyTorchJob: types, defaults, validation, conversion and CRDs. This crate does no I/O.
+//! Kubeflow's kinds of training job: types, defaults, validation, conversion and CRDs. This crate does no I/O.
 //!
-//! The wire types are [`tfjob::v1`], [`tfjob::v1alpha2`] and [`pytorchjob::v1`]. A [`Job`] is what a spec of either
-//! kind *means*, and is all that the rules see; a [`Framework`] supplies the little that differs between kinds.
+//! The wire types are in [`kinds`]. A [`Job`] is what a spec of any kind *means*, and is all that the rules see. A
+//! kind's [`Profile`] and [`Framework`] supply the little that differs.
 //!
 //! ```
 //! use tfjob_api::{Kind, Settings, admission};
@@ -15,41 +15,61 @@
 //! assert!(faults[0].message.contains("did you mean Worker?"));
 //! ```
 
+mod accelerator;
 pub mod admission;
 pub mod crd;
 pub mod defaults;
+mod digest;
+mod environment;
 mod fault;
 mod framework;
+mod gang;
+mod helper_container;
 mod index_set;
 mod job;
+pub mod kinds;
 pub mod labels;
+mod name_wait;
 mod policy;
-pub mod pytorchjob;
+mod policy_annotation;
+mod profile;
+pub mod progress;
 mod quantity;
-mod role;
+mod released;
+mod run_options;
 mod run_policy;
 pub mod schema;
 mod settings;
 pub mod size;
+mod spec;
 pub mod status;
 mod template;
 pub mod text;
-pub mod tfjob;
 mod validate;
 
+pub use accelerator::is_accelerator;
+pub use digest::digest;
+pub use environment::{Source, Variable};
 pub use fault::{Fault, Faults, Severity};
-pub use framework::{Framework, Kind, Profile, WorkerRule};
+pub use framework::{ExecAccount, Framework, WorkerRule};
+pub use gang::GangKind;
 pub use index_set::IndexSet;
 pub use job::{Job, ReplicaSet};
+pub use kinds::Kind;
+pub use name_wait::NameWait;
 pub use policy::{
     CleanPodPolicy, ExitCodeOperator, FailureAction, RestartPolicy, RestartScope, SchedulerName, ServiceMode,
     SuccessPolicy,
 };
+pub use profile::{Profile, RemoteShell, RoleProfile, ScriptProfile};
 pub use quantity::{Quantity, QuantityError};
-pub use role::{ReplicaSpec, Role};
+#[allow(deprecated)]
+pub use released::{Role, pytorchjob, tfjob};
+pub use run_options::RunOptions;
 pub use run_policy::{
     FlatRunPolicy, OnExitCodes, OnPodCondition, PodFailurePolicy, PodFailureRule, RunPolicy, SchedulingPolicy,
 };
-pub use settings::{GangKind, Settings};
+pub use settings::{Agent, Settings};
+pub use spec::{CommonSpec, FullRunPolicy, ReplicaSpec};
 pub use template::PodTemplate;
 pub use validate::{MAX_REPLICAS, MAX_ROLES};

@@ -72,13 +72,17 @@ macro_rules! choice {
     };
 }
 
+pub(crate) use choice;
+
 choice! {
-    /// Which replicas must succeed for a job with no chief to succeed.
+    /// Which replicas must succeed for the job to succeed.
     SuccessPolicy {
         /// The Chief or Master, else worker 0.
         ChiefWorker,
-        /// Every worker.
+        /// The Chief or Master, else every worker.
         AllWorkers,
+        /// The Chief or Master, and every worker.
+        ChiefAndWorkers,
     }
 }
 

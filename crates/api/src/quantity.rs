@@ -35,8 +35,15 @@ impl Quantity {
         self.nanos < 0
     }
 
+    /// The amount, rounded towards zero.
+    pub fn whole_units(self) -> i64 {
+        (self.nanos / NANOS) as i64
+    }
+
     fn capped(nanos: i128) -> Self {
-        Self { nanos: nanos.clamp(-MAX_NANOS, MAX_NANOS) }
+        Self {
+            nanos: nanos.clamp(-MAX_NANOS, MAX_NANOS),
+        }
     }
 }
 
@@ -48,7 +55,9 @@ fn scale(suffix: &str) -> Result<(i64, usize), QuantityError> {
     if let Some(position) = DECIMAL_SUFFIXES.iter().position(|known| *known == suffix) {
         return Ok((3 * position as i64 - 9, 0));
     }
-    let exponent = suffix.strip_prefix(['e', 'E']).and_then(|exponent| exponent.parse::<i32>().ok());
+    let exponent = suffix
+        .strip_prefix(['e', 'E'])
+        .and_then(|exponent| exponent.parse::<i32>().ok());
     Ok((exponent.ok_or(QuantityError)?.into(), 0))
 }
 
@@ -68,7 +77,12 @@ impl FromStr for Quantity {
         let (tens, kibis) = scale(suffix)?;
 
         // Long arithmetic, least significant digit first, since the text may have any length.
-        let mut digits: Vec<u32> = whole.bytes().chain(fraction.bytes()).rev().map(|b| u32::from(b - b'0')).collect();
+        let mut digits: Vec<u32> = whole
+            .bytes()
+            .chain(fraction.bytes())
+            .rev()
+            .map(|b| u32::from(b - b'0'))
+            .collect();
         for _ in 0..kibis {
             digits.extend([0; 4]);
             let mut carry = 0;
@@ -79,7 +93,9 @@ impl FromStr for Quantity {
         }
         let shift = tens + 9 - fraction.len() as i64;
         let (dropped, kept) = digits.split_at(usize::try_from(-shift).unwrap_or(0).min(digits.len()));
-        let nanos = kept.iter().rev().fold(0i128, |sum, digit| sum.saturating_mul(10).saturating_add((*digit).into()));
+        let nanos = kept.iter().rev().fold(0i128, |sum, digit| {
+            sum.saturating_mul(10).saturating_add((*digit).into())
+        });
         let nanos = nanos.saturating_mul(10i128.pow(shift.clamp(0, 38) as u32));
         // Rounding away from zero means that asking for a little never gets nothing.
         let nanos = nanos.saturating_add(dropped.iter().any(|digit| *digit != 0).into());
@@ -89,9 +105,15 @@ impl FromStr for Quantity {
 
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let binary = (1..).zip(BINARY_SUFFIXES).map(|(power, suffix)| (NANOS << (10 * power), suffix));
-        let decimal = (0..).zip(DECIMAL_SUFFIXES).map(|(power, suffix)| (1000i128.pow(power), suffix));
-        let exact = binary.chain(decimal).filter(|(unit, _)| self.nanos != 0 && self.nanos % unit == 0);
+        let binary = (1..)
+            .zip(BINARY_SUFFIXES)
+            .map(|(power, suffix)| (NANOS << (10 * power), suffix));
+        let decimal = (0..)
+            .zip(DECIMAL_SUFFIXES)
+            .map(|(power, suffix)| (1000i128.pow(power), suffix));
+        let exact = binary
+            .chain(decimal)
+            .filter(|(unit, _)| self.nanos != 0 && self.nanos % unit == 0);
         let (unit, suffix) = exact.max().unwrap_or((NANOS, ""));
         write!(f, "{}{suffix}", self.nanos / unit)
     }

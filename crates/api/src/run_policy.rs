@@ -34,7 +34,7 @@ pub struct RunPolicy {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backoff_limit: Option<i32>,
     /// What restarts when a trainer fails or is lost: Replica (the default), or Job, for all-reduce training.
-    /// Immutable.
+    /// An MPIJob that is not elastic defaults to Job. Immutable.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub restart_scope: Option<RestartScope>,
     /// Rules for failed pods, consulted before the replica's restartPolicy.
@@ -53,7 +53,7 @@ pub struct RunPolicy {
     /// While true, the job has no pods. Suspending costs no retry.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspend: Option<bool>,
-    /// kubeflow.org/training-operator (this operator, the default) or kueue.x-k8s.io/multikueue. Immutable.
+    /// kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which means this one and is the default. Immutable.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub managed_by: Option<String>,
 }
@@ -64,7 +64,9 @@ impl RunPolicy {
     pub const MULTIKUEUE: &str = "kueue.x-k8s.io/multikueue";
 
     pub fn is_managed_elsewhere(&self) -> bool {
-        self.managed_by.as_deref().is_some_and(|manager| manager != Self::OPERATOR)
+        self.managed_by
+            .as_deref()
+            .is_some_and(|manager| manager != Self::OPERATOR)
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -103,8 +105,12 @@ pub struct FlatRunPolicy {
 }
 
 impl FlatRunPolicy {
-    pub const FIELDS: [&str; 4] =
-        ["cleanPodPolicy", "ttlSecondsAfterFinished", "activeDeadlineSeconds", "backoffLimit"];
+    pub const FIELDS: [&str; 4] = [
+        "cleanPodPolicy",
+        "ttlSecondsAfterFinished",
+        "activeDeadlineSeconds",
+        "backoffLimit",
+    ];
 
     /// Fills `policy` from these fields. Where the two disagree, `policy` keeps its value and a fault says so.
     pub fn merge_into(&self, policy: &mut RunPolicy) -> Vec<Fault> {
@@ -121,8 +127,16 @@ impl FlatRunPolicy {
         policy.clean_pod_policy = chosen(&policy.clean_pod_policy);
         let conflicts = [
             merge(clean, chosen(&self.clean_pod_policy), &mut policy.clean_pod_policy),
-            merge(ttl, self.ttl_seconds_after_finished, &mut policy.ttl_seconds_after_finished),
-            merge(deadline, self.active_deadline_seconds, &mut policy.active_deadline_seconds),
+            merge(
+                ttl,
+                self.ttl_seconds_after_finished,
+                &mut policy.ttl_seconds_after_finished,
+            ),
+            merge(
+                deadline,
+                self.active_deadline_seconds,
+                &mut policy.active_deadline_seconds,
+            ),
             merge(limit, self.backoff_limit, &mut policy.backoff_limit),
         ];
         conflicts.into_iter().flatten().collect()

@@ -1,7 +1,10 @@
 //! The API server's strict schema check, offline, with advice on misspelt and misplaced fields.
 
-use crate::{Fault, Faults, Kind, crd, text};
+use crate::{Fault, Faults, Kind, Severity, crd, text};
 use serde_json::{Map, Value};
+use std::sync::LazyLock;
+
+const UNKNOWN: &str = "unknown field";
 
 /// The schema of one kind.
 pub struct Schema(Value);
@@ -14,12 +17,47 @@ impl Schema {
         Self(schema)
     }
 
+    /// All kinds have the same run policy.
+    pub(crate) fn of_run_policy() -> &'static Self {
+        static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+            Schema(crd::schema(Kind::EVERY[0])["properties"]["spec"]["properties"]["runPolicy"].take())
+        });
+        &SCHEMA
+    }
+
     /// Reports wrong types and missing or unknown fields. Removes the values at fault, and the nulls that the API
-    /// server would drop, so that the rest can still be judged.
+    /// server would drop, so that the rest can still be judged. An unknown field of a pod that resembles no known one
+    /// may be newer than this schema, so it stays, with a warning.
     pub fn check(&self, object: &mut Value) -> Vec<Fault> {
-        let mut walk = Walk { ancestors: Vec::new(), faults: Faults::default(), unknown_fields: 0 };
-        walk.value(&self.0, object, "");
+        self.check_at("", object)
+    }
+
+    pub(crate) fn check_at(&self, path: &str, object: &mut Value) -> Vec<Fault> {
+        let mut walk = Walk {
+            ancestors: Vec::new(),
+            faults: Faults::default(),
+            unknown_fields: 0,
+        };
+        walk.value(&self.0, object, path);
         walk.faults.into_vec()
+    }
+
+    /// The unknown fields that the API server lets through, which are those in pod templates. As it does with the
+    /// others, they are refused only if the client asked for strict validation. `old` is the job before an update.
+    pub fn unknown_pod_fields(&self, mut object: Value, old: Option<Value>, is_strict: bool) -> Vec<Fault> {
+        let mut faults = self.check(&mut object);
+        let is_unknown = |fault: &Fault| !fault.refuses() || fault.message.starts_with(UNKNOWN);
+        faults.retain(|fault| fault.path.contains(".template.spec.") && is_unknown(fault));
+        if let Some(mut old) = old
+            && !faults.is_empty()
+        {
+            let known = self.check(&mut old);
+            faults.retain(|fault| !known.contains(fault));
+        }
+        if !is_strict {
+            faults.iter_mut().for_each(|fault| fault.severity = Severity::Warning);
+        }
+        faults
     }
 }
 
@@ -31,11 +69,19 @@ struct Walk<'a> {
 }
 
 fn join(path: &str, field: &str) -> String {
-    if path.is_empty() { field.to_owned() } else { format!("{path}.{field}") }
+    if path.is_empty() {
+        field.to_owned()
+    } else {
+        format!("{path}.{field}")
+    }
 }
 
 fn fields(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema["properties"].as_object().into_iter().flatten()
+}
+
+fn keeps_unknown_fields(schema: &Value) -> bool {
+    schema["x-kubernetes-preserve-unknown-fields"] == true
 }
 
 impl<'a> Walk<'a> {
@@ -43,7 +89,7 @@ impl<'a> Walk<'a> {
     fn value(&mut self, schema: &'a Value, value: &mut Value, path: &str) -> bool {
         let is_int_or_string = schema["x-kubernetes-int-or-string"] == true;
         let expected = match (schema["type"].as_str(), &mut *value) {
-            _ if schema["x-kubernetes-preserve-unknown-fields"] == true => return true,
+            (None, _) if keeps_unknown_fields(schema) => return true,
             (Some("object"), Value::Object(map)) => {
                 self.map(schema, map, path);
                 return true;
@@ -70,40 +116,69 @@ impl<'a> Walk<'a> {
             (Some("object"), _) => "a map",
             _ => "a whole number or a name",
         };
-        self.faults.refuse(path, format!("is {}; write {expected}", text::shown(value)));
+        self.faults
+            .refuse(path, format!("is {}; write {expected}", text::shown(value)));
         false
     }
 
     fn map(&mut self, schema: &'a Value, map: &mut Map<String, Value>, path: &str) {
-        for required in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        for required in schema["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+        {
             if map.get(required).is_none_or(Value::is_null) {
                 self.faults.refuse(join(path, required), "is missing; add it");
             }
         }
         self.ancestors.push((path.to_owned(), schema));
-        map.retain(|field, value| match schema["properties"].get(field).or(schema.get("additionalProperties")) {
-            Some(schema) if value.is_null() => schema["nullable"] == true,
-            Some(schema) => self.value(schema, value, &join(path, field)),
-            None => {
-                self.unknown_fields += 1;
-                if self.unknown_fields <= Faults::LIMIT {
-                    self.faults.refuse(join(path, field), format!("unknown field; {}", self.advice(schema, field)));
+        map.retain(
+            |field, value| match schema["properties"].get(field).or(schema.get("additionalProperties")) {
+                Some(schema) if value.is_null() => schema["nullable"] == true,
+                Some(schema) => self.value(schema, value, &join(path, field)),
+                None => {
+                    self.unknown_fields += 1;
+                    self.unknown_fields <= Faults::LIMIT && self.unknown_field(schema, path, field)
                 }
-                false
-            }
-        });
+            },
+        );
         self.ancestors.pop();
     }
 
-    fn advice(&self, schema: &Value, field: &str) -> String {
+    /// Returns whether to keep the field.
+    fn unknown_field(&mut self, schema: &Value, path: &str, field: &str) -> bool {
+        let advice = self.advice(schema, field);
+        // Kubernetes names its fields in camel case.
+        let could_be_new =
+            field.starts_with(|c: char| c.is_ascii_lowercase()) && field.chars().all(|c| c.is_ascii_alphanumeric());
+        if advice.is_none() && could_be_new && keeps_unknown_fields(schema) {
+            let message =
+                "is new to this operator; it goes to the pod as it is, and a cluster that lacks it ignores it";
+            self.faults.warn(join(path, field), message);
+            return true;
+        }
+        self.faults.refuse(
+            join(path, field),
+            format!("{UNKNOWN}; {}", advice.as_deref().unwrap_or("remove it")),
+        );
+        false
+    }
+
+    fn advice(&self, schema: &Value, field: &str) -> Option<String> {
         let known = || fields(schema).map(|(name, _)| name.as_str());
         let misspelt = text::closest(field, known());
-        let elsewhere = || self.ancestors.iter().rev().find_map(|(path, schema)| find(schema, path, field, 3));
+        let elsewhere = || {
+            self.ancestors
+                .iter()
+                .rev()
+                .find_map(|(path, schema)| find(schema, path, field, 3))
+        };
         let longer = || known().find(|name| field.len() > 4 && name.to_lowercase().ends_with(&field.to_lowercase()));
         match (misspelt, elsewhere()) {
-            (Some(meant), _) => format!("did you mean {meant}?"),
-            (None, Some(place)) => format!("it belongs at {place}"),
-            (None, None) => longer().map_or("remove it".into(), |meant| format!("did you mean {meant}?")),
+            (Some(meant), _) => Some(format!("did you mean {meant}?")),
+            (None, Some(place)) => Some(format!("it belongs at {place}")),
+            (None, None) => longer().map(|meant| format!("did you mean {meant}?")),
         }
     }
 }
@@ -112,16 +187,22 @@ impl<'a> Walk<'a> {
 fn find(schema: &Value, path: &str, field: &str, depth: usize) -> Option<String> {
     let mut level = vec![(path.to_owned(), schema)];
     for _ in 0..=depth {
-        if let Some((path, _)) = level.iter().find(|(_, schema)| schema["properties"].get(field).is_some()) {
+        if let Some((path, _)) = level
+            .iter()
+            .find(|(_, schema)| schema["properties"].get(field).is_some())
+        {
             return Some(join(path, field));
         }
-        let children =
-            level.iter().flat_map(|(path, schema)| fields(schema).map(|(name, child)| (join(path, name), child)));
-        let inner = children.map(|(path, child)| match (child.get("items"), child.get("additionalProperties")) {
-            (Some(item), _) => (format!("{path}[]"), item),
-            (_, Some(entry)) => (format!("{path}.*"), entry),
-            _ => (path, child),
-        });
+        let children = level
+            .iter()
+            .flat_map(|(path, schema)| fields(schema).map(|(name, child)| (join(path, name), child)));
+        let inner = children.map(
+            |(path, child)| match (child.get("items"), child.get("additionalProperties")) {
+                (Some(item), _) => (format!("{path}[]"), item),
+                (_, Some(entry)) => (format!("{path}.*"), entry),
+                _ => (path, child),
+            },
+        );
         level = inner.collect();
     }
     None

@@ -1,17 +1,9 @@
 //! The choices that a cluster's admin makes for every job.
 
-use crate::{PodTemplate, RunPolicy, SchedulerName};
-use serde::{Deserialize, Serialize};
+use crate::gang::{self, GangKind};
+use crate::{NameWait, PodTemplate, RunOptions, RunPolicy, SchedulerName, progress};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The object that tells a scheduler which pods form a gang.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum GangKind {
-    Volcano,
-    Coscheduling,
-    PodDisruptionBudget,
-}
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -21,22 +13,50 @@ pub struct Settings {
     pub gang_schedulers: BTreeMap<SchedulerName, GangKind>,
     /// Stored in each new job that leaves these fields out.
     pub default_run_policy: RunPolicy,
+    /// Likewise.
+    pub default_run_options: RunOptions,
+    /// How pods wait for the name of a peer that they need at once. None means that they do not.
+    pub name_wait: Option<NameWait>,
     /// Follows `.svc` in replicas' addresses.
     pub cluster_domain: Option<String>,
+    /// Whether the controller may read pods' logs, and keep their ends in ConfigMaps.
+    pub reads_logs: bool,
+    /// Whether the controller makes Kueue's Workloads itself, and does not leave that to Kueue's own integrations.
+    pub kueue_native: bool,
+    /// None means that jobs cannot report progress.
+    pub progress_server: Option<Arc<progress::Server>>,
+    pub agent: Arc<Agent>,
+}
+
+/// Where a launcher gets the program with which it execs into its workers.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Agent {
+    /// The operator's own binary, from this image.
+    Operator { image: String },
+    /// An image that copies kubectl, as Kubeflow's does.
+    Kubectl { image: String },
+}
+
+impl Agent {
+    pub const DEFAULT_IMAGE: &str = concat!("tfjob-operator:", env!("CARGO_PKG_VERSION"));
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let gang_schedulers = [
-            ("volcano".into(), GangKind::Volcano),
-            ("scheduler-plugins-scheduler".into(), GangKind::Coscheduling),
-            ("kube-batchd".into(), GangKind::PodDisruptionBudget),
-        ];
         Self {
             default_scheduler: SchedulerName::default(),
-            gang_schedulers: gang_schedulers.into(),
+            gang_schedulers: gang::usual_schedulers(),
             default_run_policy: RunPolicy::default(),
+            default_run_options: RunOptions::default(),
+            name_wait: None,
             cluster_domain: None,
+            reads_logs: false,
+            kueue_native: false,
+            progress_server: None,
+            agent: Arc::new(Agent::Operator {
+                image: Agent::DEFAULT_IMAGE.into(),
+            }),
         }
     }
 }
@@ -44,13 +64,12 @@ impl Default for Settings {
 impl Settings {
     /// Kubeflow's `--gang-scheduler-name`: the default scheduler, which is Volcano or else runs coscheduling.
     pub fn use_gang_scheduler(&mut self, name: &str) {
-        let (name, kind) = match name {
-            "" => return,
-            _ if name.eq_ignore_ascii_case("volcano") => ("volcano", GangKind::Volcano),
-            _ => (name, GangKind::Coscheduling),
-        };
-        self.default_scheduler = name.into();
-        self.gang_schedulers.entry(name.into()).or_insert(kind);
+        if name.is_empty() {
+            return;
+        }
+        let (name, kind) = gang::named_by_flag(name);
+        self.default_scheduler = name.clone();
+        self.gang_schedulers.entry(name).or_insert(kind);
     }
 
     /// The scheduler of a job that names none itself.

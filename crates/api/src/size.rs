@@ -1,5 +1,11 @@
 //! Bounds on a manifest's shape, checked before it is decoded: a decoded value is far larger than its text.
 
+use serde_json::Value;
+
+/// etcd stores 1,536 KiB by default. The rest is room for the largest status.
+pub const MAX_STORED_BYTES: usize = 1152 << 10;
+/// Of a spec, what is not in its templates. The controller keeps that part of every job in memory.
+pub const MAX_SETTINGS_BYTES: usize = 32 << 10;
 /// The API server's own limit on a request.
 pub const MAX_BYTES: usize = 3 << 20;
 /// A job with five elaborate templates has a few thousand.
@@ -22,22 +28,65 @@ pub fn check(json: &str) -> Result<(), TooLarge> {
     if json.len() > MAX_BYTES {
         return Err(TooLarge::Bytes);
     }
-    let (mut values, mut depth, mut in_string) = (0, 0usize, false);
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match (in_string, byte) {
-            (_, b'"') => in_string = !in_string,
-            (true, b'\\') => drop(bytes.next()),
-            (false, b'{' | b'[') => (values, depth) = (values + 1, depth + 1),
-            (false, b'}' | b']') => depth = depth.saturating_sub(1),
-            (false, b',') => values += 1,
-            _ => {}
-        }
-        if depth > MAX_DEPTH {
-            return Err(TooLarge::Depth);
-        }
+    match Shape::of(json) {
+        Shape { depth, .. } if depth > MAX_DEPTH => Err(TooLarge::Depth),
+        Shape { values, .. } if values > MAX_VALUES => Err(TooLarge::Values),
+        _ => Ok(()),
     }
-    if values > MAX_VALUES { Err(TooLarge::Values) } else { Ok(()) }
+}
+
+struct Shape {
+    values: usize,
+    depth: usize,
+}
+
+impl Shape {
+    fn of(json: &str) -> Self {
+        let mut shape = Self { values: 0, depth: 0 };
+        let mut depth = 0usize;
+        let mut in_string = false;
+        let mut bytes = json.bytes();
+        while let Some(byte) = bytes.next() {
+            match (in_string, byte) {
+                (_, b'"') => in_string = !in_string,
+                (true, b'\\') => drop(bytes.next()),
+                (false, b'{' | b'[') => {
+                    shape.values += 1;
+                    depth += 1;
+                    shape.depth = shape.depth.max(depth);
+                }
+                (false, b'}' | b']') => depth = depth.saturating_sub(1),
+                (false, b',') => shape.values += 1,
+                _ => {}
+            }
+        }
+        shape
+    }
+}
+
+/// About how much memory the JSON text takes once it is decoded.
+pub fn decoded_bytes(json: &str) -> usize {
+    const BYTES_PER_VALUE: usize = 350;
+    json.len() + Shape::of(json).values * BYTES_PER_VALUE
+}
+
+/// What a job takes in etcd, less its status and the record of who wrote what, which the API server drops if it must.
+pub fn stored_bytes(job: &Value) -> usize {
+    let metadata = job["metadata"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(field, _)| *field != "managedFields");
+    metadata
+        .map(|(field, value)| field.len() + encoded_bytes(value))
+        .sum::<usize>()
+        + encoded_bytes(&job["spec"])
+}
+
+/// The length of a value as the API server writes it, which spends six bytes on each `<`, `>` and `&`.
+pub fn encoded_bytes(value: &Value) -> usize {
+    let json = value.to_string();
+    json.len() + 5 * json.bytes().filter(|byte| b"<>&".contains(byte)).count()
 }
 
 #[cfg(test)]
@@ -48,8 +97,14 @@ mod tests {
     fn each_limit_is_exact_and_text_is_not_structure() {
         let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
         let list = |count| format!("[{}]", vec!["0"; count].join(","));
-        assert_eq!([check(&nested(MAX_DEPTH)), check(&nested(MAX_DEPTH + 1))], [Ok(()), Err(TooLarge::Depth)]);
-        assert_eq!([check(&list(MAX_VALUES)), check(&list(MAX_VALUES + 1))], [Ok(()), Err(TooLarge::Values)]);
+        assert_eq!(
+            [check(&nested(MAX_DEPTH)), check(&nested(MAX_DEPTH + 1))],
+            [Ok(()), Err(TooLarge::Depth)]
+        );
+        assert_eq!(
+            [check(&list(MAX_VALUES)), check(&list(MAX_VALUES + 1))],
+            [Ok(()), Err(TooLarge::Values)]
+        );
         assert_eq!(check(&" ".repeat(MAX_BYTES + 1)), Err(TooLarge::Bytes));
         assert_eq!(check(&format!(r#""\"{}""#, "[,".repeat(MAX_VALUES * 2))), Ok(()));
     }

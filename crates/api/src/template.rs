@@ -26,8 +26,39 @@ impl PodTemplate {
         self.spec()[field].as_str().filter(|text| !text.is_empty())
     }
 
+    /// Only the fields that bear on the whole job.
+    pub(crate) fn outline(&self) -> Self {
+        let mut outline = Value::Null;
+        for field in ["restartPolicy", "schedulerName", "priorityClassName"] {
+            if let Some(value) = self.text(field) {
+                outline["spec"][field] = crate::text::head(value, 256).into();
+            }
+        }
+        if let Some(queue) = self.metadata()["annotations"][crate::labels::VOLCANO_QUEUE].as_str() {
+            outline["metadata"]["annotations"][crate::labels::VOLCANO_QUEUE] = crate::text::head(queue, 256).into();
+        }
+        Self(outline)
+    }
+
+    /// Its digest is stored, so a change here would send every queued job back to its queue.
+    pub(crate) fn demand(&self) -> Value {
+        let placement = [
+            "nodeSelector",
+            "affinity",
+            "tolerations",
+            "runtimeClassName",
+            "resourceClaims",
+        ]
+        .map(|field| &self.spec()[field]);
+        let annotations = self.metadata()["annotations"].as_object().into_iter().flatten();
+        let topology = BTreeMap::from_iter(annotations.filter(|(key, _)| key.starts_with("kueue.x-k8s.io/podset-")));
+        serde_json::json!([self.requests(), placement, topology])
+    }
+
     pub(crate) fn scheduler_of(template: &Value) -> Option<&str> {
-        template["spec"]["schedulerName"].as_str().filter(|name| !name.is_empty())
+        template["spec"]["schedulerName"]
+            .as_str()
+            .filter(|name| !name.is_empty())
     }
 
     pub fn containers(&self) -> &[Value] {
@@ -40,6 +71,23 @@ impl PodTemplate {
 
     pub fn container(&self, name: &str) -> Option<&Value> {
         self.containers().iter().find(|container| container["name"] == name)
+    }
+
+    /// The CPU limit of a container, if it has one and asks for no device.
+    pub(crate) fn cpu_limit_without_devices(&self, container: &str) -> Option<Quantity> {
+        let container = self.container(container)?;
+        let requests = container_requests(container);
+        // Devices are extended resources, whose names have a vendor's domain, or else are claimed.
+        let has_device = requests
+            .iter()
+            .any(|(name, amount)| name.contains('/') && amount.whole_units() > 0);
+        if has_device || !items(&container["resources"]["claims"]).is_empty() {
+            return None;
+        }
+        let limit = |owner: &Value| quantities(&owner["resources"]["limits"]).remove("cpu");
+        limit(container)
+            .or(limit(self.spec()))
+            .filter(|limit| *limit > Quantity::default())
     }
 
     /// What the scheduler reserves for one pod.
@@ -80,8 +128,14 @@ pub(crate) fn items(list: &Value) -> &[Value] {
 }
 
 fn quantities(map: &Value) -> BTreeMap<String, Quantity> {
-    let entries = map.as_object().into_iter().flatten().filter(|(_, amount)| !amount.is_null());
-    entries.filter_map(|(resource, amount)| Some((resource.clone(), Quantity::from_json(amount).ok()?))).collect()
+    let entries = map
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, amount)| !amount.is_null());
+    entries
+        .filter_map(|(resource, amount)| Some((resource.clone(), Quantity::from_json(amount).ok()?)))
+        .collect()
 }
 
 /// A limit stands in for a missing request, resource by resource.
@@ -125,13 +179,34 @@ mod tests {
         let gpu = json!({"resources": {"requests": {"cpu": 0.5}, "limits": {"cpu": 4, "nvidia.com/gpu": 1}}});
         for (spec, expected) in [
             (json!({"containers": [cpu("1"), cpu("500m")]}), json!({"cpu": "1500m"})),
-            (json!({"containers": [gpu]}), json!({"cpu": "500m", "nvidia.com/gpu": "1"})),
-            (json!({"initContainers": [cpu("3"), cpu("2")], "containers": [cpu("1")]}), json!({"cpu": "3"})),
-            (json!({"initContainers": [sidecar("1"), cpu("3")], "containers": [cpu("1")]}), json!({"cpu": "4"})),
-            (json!({"initContainers": [cpu("3"), sidecar("1")], "containers": [cpu("1")]}), json!({"cpu": "3"})),
-            (json!({"initContainers": [sidecar("2")], "containers": [cpu("1")]}), json!({"cpu": "3"})),
-            (json!({"containers": [cpu("1")], "overhead": {"cpu": "250m"}}), json!({"cpu": "1250m"})),
-            (json!({"containers": [cpu("1")], "resources": {"requests": {"cpu": 2}}}), json!({"cpu": "2"})),
+            (
+                json!({"containers": [gpu]}),
+                json!({"cpu": "500m", "nvidia.com/gpu": "1"}),
+            ),
+            (
+                json!({"initContainers": [cpu("3"), cpu("2")], "containers": [cpu("1")]}),
+                json!({"cpu": "3"}),
+            ),
+            (
+                json!({"initContainers": [sidecar("1"), cpu("3")], "containers": [cpu("1")]}),
+                json!({"cpu": "4"}),
+            ),
+            (
+                json!({"initContainers": [cpu("3"), sidecar("1")], "containers": [cpu("1")]}),
+                json!({"cpu": "3"}),
+            ),
+            (
+                json!({"initContainers": [sidecar("2")], "containers": [cpu("1")]}),
+                json!({"cpu": "3"}),
+            ),
+            (
+                json!({"containers": [cpu("1")], "overhead": {"cpu": "250m"}}),
+                json!({"cpu": "1250m"}),
+            ),
+            (
+                json!({"containers": [cpu("1")], "resources": {"requests": {"cpu": 2}}}),
+                json!({"cpu": "2"}),
+            ),
         ] {
             assert_eq!(json!(PodTemplate(json!({"spec": spec})).requests()), expected, "{spec}");
         }

@@ -21,12 +21,54 @@ pub fn tail(text: &str, limit: usize) -> String {
     if line.len() <= limit {
         return line;
     }
-    format!("...{}", &line[line.ceil_char_boundary(line.len() - limit.saturating_sub(3))..])
+    format!(
+        "...{}",
+        &line[line.ceil_char_boundary(line.len() - limit.saturating_sub(3))..]
+    )
+}
+
+/// Bytes from a program, as the lines that a terminal would leave on its screen, without colours or controls.
+pub fn printable(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for line in String::from_utf8_lossy(bytes).lines() {
+        // A progress bar redraws its line after each carriage return.
+        let shown = line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or_default();
+        let characters = anstream::adapter::strip_str(shown).flat_map(str::chars);
+        text.extend(characters.filter(|c| *c == '\t' || !c.is_control()));
+        text.push('\n');
+    }
+    text
+}
+
+/// The last whole lines of `text` that fit in `limit` bytes, or else the end of its last line.
+pub fn last_lines(text: &str, limit: usize) -> &str {
+    if text.len() <= limit {
+        return text;
+    }
+    let end = &text[text.ceil_char_boundary(text.len() - limit)..];
+    match end.split_once('\n') {
+        Some((_, whole)) if !whole.is_empty() => whole,
+        _ => end,
+    }
 }
 
 fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_control() || c == ' ').filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| c.is_control() || c == ' ')
+        .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")
+}
+
+/// Such as `45s`, `12m`, `1h20m` or `3d4h`.
+pub fn duration(seconds: i64) -> String {
+    let minutes = seconds / 60;
+    let hours = minutes / 60;
+    match minutes {
+        0 => format!("{seconds}s"),
+        1..60 => format!("{minutes}m"),
+        _ if hours < 48 => format!("{hours}h{}m", minutes % 60),
+        _ => format!("{}d{}h", hours / 24, hours % 24),
+    }
 }
 
 /// A value as a message shows it.
@@ -47,9 +89,14 @@ pub fn quoted(text: &str) -> String {
 /// The candidate that `word` is one or two letters away from, ignoring case.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let distance = |known: &str| strsim::osa_distance(&word.to_lowercase(), &known.to_lowercase());
-    let plausible = candidates.into_iter().filter(|known| known.len().abs_diff(word.len()) <= 2);
+    let plausible = candidates
+        .into_iter()
+        .filter(|known| known.len().abs_diff(word.len()) <= 2);
     let ranked = plausible.map(|known| (distance(known), known));
-    ranked.filter(|(distance, known)| *distance <= 2 && 2 * distance < known.len()).min().map(|(_, known)| known)
+    ranked
+        .filter(|(distance, known)| *distance <= 2 && 2 * distance < known.len())
+        .min()
+        .map(|(_, known)| known)
 }
 
 /// "a, b or c".
@@ -75,5 +122,23 @@ mod tests {
         assert_eq!(head("a\n\x1b[31mb\0\u{9b}c", 99), "a [31mb c");
         assert_eq!(head("ééééé", 8), "éé...");
         assert_eq!(tail("ééééx", 7), "...éx");
+    }
+
+    #[test]
+    fn a_duration_is_short() {
+        assert_eq!(
+            [0, 59, 60, 4800, 273_600].map(duration),
+            ["0s", "59s", "1m", "1h20m", "3d4h"]
+        );
+    }
+
+    #[test]
+    fn a_programs_bytes_become_plain_lines() {
+        let bytes = b"\x1b[1;31mred\x1b[0m\r\n 10%\r 20%\r\n\x1b]0;title\n\xff\0\xc2\x9b\tend";
+        assert_eq!(printable(bytes), "red\n 20%\n\n\u{fffd}\tend\n");
+        assert_eq!(
+            [6, 4, 3].map(|limit| last_lines("ab\ncd\néé\n", limit)),
+            ["éé\n", "é\n", "é\n"]
+        );
     }
 }

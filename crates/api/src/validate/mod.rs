@@ -1,11 +1,13 @@
 //! The rules that a job's name and spec must follow, for every kind.
 
+pub(crate) mod edits;
 mod policies;
 mod roles;
 mod templates;
+mod variables;
 
 use crate::policy::Choice;
-use crate::{Fault, Faults, Job, Settings, Severity, text};
+use crate::{Fault, Faults, Job, Settings, Severity, size, text};
 use serde_json::Value;
 
 pub const MAX_REPLICAS: u32 = 5000;
@@ -16,25 +18,52 @@ const MAX_NAME: usize = 63;
 pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Fault> {
     let mut faults = Faults::default();
     if job.sets.len() > MAX_ROLES {
-        faults.unbuildable(job.sets_path(), format!("has {} roles; the limit is {MAX_ROLES}", job.sets.len()));
+        faults.unbuildable(
+            job.sets_path(),
+            format!("has {} roles; the limit is {MAX_ROLES}", job.sets.len()),
+        );
         return faults.into_vec();
     }
     roles::check(job, spec, &mut faults);
     name(job, &mut faults);
+    settings_size(job, spec, &mut faults);
     policies::check(job, spec, &mut faults);
     templates::check(job, settings, &mut faults);
     let total: u64 = job.sets.iter().map(|set| u64::from(set.count)).sum();
     if total > MAX_REPLICAS.into() {
-        faults.unbuildable(job.sets_path(), format!("has {total} replicas in all; the limit is {MAX_REPLICAS}"));
+        faults.unbuildable(
+            job.sets_path(),
+            format!("has {total} replicas in all; the limit is {MAX_REPLICAS}"),
+        );
     } else if job.name.len() <= MAX_NAME && job.sets.iter().all(|set| set.key.len() <= MAX_NAME) {
         // The framework builds each role's environment, which only the limits above keep small.
         job.framework.validate(job, &mut faults);
+        variables::check(job, &mut faults);
     }
     faults.into_vec()
 }
 
+fn settings_size(job: &Job, spec: &Value, faults: &mut Faults) {
+    let fields = spec
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(field, _)| *field != job.kind.profile().replicas_field);
+    let size: usize = fields.map(|(_, value)| size::encoded_bytes(value)).sum();
+    if size > size::MAX_SETTINGS_BYTES {
+        faults.refuse(
+            "spec",
+            format!(
+                "has more than the limit of {} KiB outside its replicas",
+                size::MAX_SETTINGS_BYTES >> 10
+            ),
+        );
+    }
+}
+
 fn name(job: &Job, faults: &mut Faults) {
-    let (name, path) = (text::quoted(&job.name), "metadata.name");
+    let name = text::quoted(&job.name);
+    let path = "metadata.name";
     if job.name.is_empty() {
         return faults.unbuildable(path, "is missing; give the job a name, or a generateName");
     }
@@ -42,20 +71,42 @@ fn name(job: &Job, faults: &mut Faults) {
         let advice = "use only a-z, 0-9 and '-', start with a letter, and end with a letter or digit";
         faults.unbuildable(path, format!("{name} cannot name a Service; {advice}"));
     }
-    let children = job.sets.iter().map(|set| job.replica_name(set, set.count.saturating_sub(1)));
-    if let Some(longest) = children.max_by_key(String::len).filter(|longest| longest.len() > MAX_NAME) {
+    let children = job
+        .sets
+        .iter()
+        .map(|set| job.replica_name(set, set.count.saturating_sub(1)));
+    if let Some(longest) = children
+        .max_by_key(String::len)
+        .filter(|longest| longest.len() > MAX_NAME)
+    {
         let suffix = &longest[job.name.len()..];
         let allowed = MAX_NAME.saturating_sub(suffix.len());
         let reason = format!("with {} added, it must fit in {MAX_NAME}", text::quoted(suffix));
-        faults.unbuildable(path, format!("{name} has {} characters; use at most {allowed}: {reason}", job.name.len()));
+        faults.unbuildable(
+            path,
+            format!(
+                "{name} has {} characters; use at most {allowed}: {reason}",
+                job.name.len()
+            ),
+        );
     }
 }
 
-fn choice<T: Choice>(path: &str, value: Option<&T>, severity: Severity, faults: &mut Faults) {
-    let Some(unknown) = value.and_then(Choice::unknown) else { return };
+pub(crate) fn choice<T: Choice>(path: &str, value: Option<&T>, severity: Severity, faults: &mut Faults) {
+    let Some(unknown) = value.and_then(Choice::unknown) else {
+        return;
+    };
     let guess = text::closest(unknown, T::NAMES.iter().copied());
     let guess = guess.map(|name| format!(" (did you mean {name}?)")).unwrap_or_default();
-    faults.add(severity, path, format!("is {}; write {}{guess}", text::quoted(unknown), text::alternatives(T::NAMES)));
+    faults.add(
+        severity,
+        path,
+        format!(
+            "is {}; write {}{guess}",
+            text::quoted(unknown),
+            text::alternatives(T::NAMES)
+        ),
+    );
 }
 
 fn not_negative(path: &str, value: &Value, faults: &mut Faults) {

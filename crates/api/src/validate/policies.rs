@@ -9,34 +9,77 @@ use serde_json::Value;
 const MAX_FAILURE_RULES: usize = 20;
 
 pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
-    let (policy, written) = (&job.policy, &spec["runPolicy"]);
-    let is_nested = written["cleanPodPolicy"].as_str().is_some_and(|value| !value.is_empty());
-    let clean_path = if is_nested { "spec.runPolicy.cleanPodPolicy" } else { "spec.cleanPodPolicy" };
+    let policy = &job.policy;
+    let written = &spec["runPolicy"];
+    let is_nested = written["cleanPodPolicy"]
+        .as_str()
+        .is_some_and(|value| !value.is_empty());
+    let clean_path = if is_nested {
+        "spec.runPolicy.cleanPodPolicy"
+    } else {
+        "spec.cleanPodPolicy"
+    };
     choice(clean_path, policy.clean_pod_policy.as_ref(), Refused, faults);
     choice("spec.successPolicy", job.success_policy.as_ref(), Refused, faults);
-    choice("spec.runPolicy.restartScope", chosen(&policy.restart_scope).as_ref(), Refused, faults);
-    choice("spec.runPolicy.services", chosen(&policy.services).as_ref(), Refused, faults);
+    choice(
+        "spec.runPolicy.restartScope",
+        chosen(&policy.restart_scope).as_ref(),
+        Refused,
+        faults,
+    );
+    choice(
+        "spec.runPolicy.services",
+        chosen(&policy.services).as_ref(),
+        Refused,
+        faults,
+    );
 
     for field in FlatRunPolicy::FIELDS {
         not_negative(&format!("spec.{field}"), &spec[field], faults);
     }
-    for (path, map) in [("spec.runPolicy", written), ("spec.runPolicy.schedulingPolicy", &written["schedulingPolicy"])]
-    {
+    for (path, map) in [
+        ("spec.runPolicy", written),
+        ("spec.runPolicy.schedulingPolicy", &written["schedulingPolicy"]),
+    ] {
         for (field, value) in map.as_object().into_iter().flatten() {
             not_negative(&format!("{path}.{field}"), value, faults);
         }
     }
-    quantities("spec.runPolicy.schedulingPolicy.minResources", &written["schedulingPolicy"]["minResources"], faults);
+    quantities(
+        "spec.runPolicy.schedulingPolicy.minResources",
+        &written["schedulingPolicy"]["minResources"],
+        faults,
+    );
 
-    let managers = [RunPolicy::OPERATOR, RunPolicy::MULTIKUEUE];
-    if let Some(manager) = policy.managed_by.as_deref().filter(|manager| !managers.contains(manager)) {
-        let message = format!("is {}; write {}, or leave it out", text::quoted(manager), text::alternatives(&managers));
+    if job.options.stall_timeout_seconds == Some(0) {
+        faults.refuse(
+            "spec.runPolicy.stallTimeoutSeconds",
+            "is 0; write the longest silence that is healthy, or leave it out",
+        );
+    }
+
+    let profile = job.kind.profile();
+    let managers = [profile.manager, RunPolicy::MULTIKUEUE];
+    if let Some(manager) = policy
+        .managed_by
+        .as_deref()
+        .filter(|manager| !managers.contains(manager) && !profile.is_own_manager(manager))
+    {
+        let message = format!(
+            "is {}; write {}, or leave it out",
+            text::quoted(manager),
+            text::alternatives(&managers)
+        );
         faults.refuse("spec.runPolicy.managedBy", message);
     }
 
-    let (path, rules) = ("spec.runPolicy.podFailurePolicy.rules", policy.failure_rules());
+    let path = "spec.runPolicy.podFailurePolicy.rules";
+    let rules = policy.failure_rules();
     if rules.len() > MAX_FAILURE_RULES {
-        return faults.refuse(path, format!("has {} rules; the limit is {MAX_FAILURE_RULES}", rules.len()));
+        return faults.refuse(
+            path,
+            format!("has {} rules; the limit is {MAX_FAILURE_RULES}", rules.len()),
+        );
     }
     for (position, rule) in rules.iter().enumerate() {
         failure_rule(job, &format!("{path}[{position}]"), rule, faults);
@@ -51,9 +94,16 @@ fn failure_rule(job: &Job, path: &str, rule: &PodFailureRule, faults: &mut Fault
     for (position, condition) in rule.on_pod_conditions.iter().enumerate() {
         let path = format!("{path}.onPodConditions[{position}]");
         if condition.type_.is_empty() {
-            faults.refuse(format!("{path}.type"), "is empty; write a condition's type, such as DisruptionTarget");
+            faults.refuse(
+                format!("{path}.type"),
+                "is empty; write a condition's type, such as DisruptionTarget",
+            );
         }
-        if let Some(status) = condition.status.as_deref().filter(|s| !["True", "False", "Unknown"].contains(s)) {
+        if let Some(status) = condition
+            .status
+            .as_deref()
+            .filter(|s| !["True", "False", "Unknown"].contains(s))
+        {
             let message = format!(r#"is {}; write "True", "False" or "Unknown""#, text::quoted(status));
             faults.refuse(format!("{path}.status"), message);
         }
@@ -65,12 +115,22 @@ fn failure_rule(job: &Job, path: &str, rule: &PodFailureRule, faults: &mut Fault
     if codes.values.is_empty() {
         faults.refuse(format!("{path}.values"), "is empty; list at least one exit code");
     } else if let Some(code) = codes.values.iter().find(|code| **code < least) {
-        faults.refuse(format!("{path}.values"), format!("has {code}, which is no failure's exit code; remove it"));
+        faults.refuse(
+            format!("{path}.values"),
+            format!("has {code}, which is no failure's exit code; remove it"),
+        );
     }
     let templates = job.sets.iter().map(|set| &set.template);
     let mut containers = templates.flat_map(|template| template.containers().iter().chain(template.init_containers()));
-    if let Some(name) = codes.container_name.as_deref().filter(|name| !containers.any(|c| c["name"] == *name)) {
-        let message = format!("is {}, which no template has; name one of their containers", text::quoted(name));
+    if let Some(name) = codes
+        .container_name
+        .as_deref()
+        .filter(|name| !containers.any(|c| c["name"] == *name))
+    {
+        let message = format!(
+            "is {}, which no template has; name one of their containers",
+            text::quoted(name)
+        );
         faults.refuse(format!("{path}.containerName"), message);
     }
 }

@@ -8,12 +8,15 @@ use serde_json::Value;
 pub(super) fn check(job: &Job, settings: &Settings, faults: &mut Faults) {
     let scheduler = job.scheduler.as_str();
     if scheduler.len() > 253 || !scheduler.split('.').all(text::is_dns_word) {
-        let message = format!("{} cannot name a scheduler; use only a-z, 0-9, '-' and '.'", text::quoted(scheduler));
+        let message = format!(
+            "{} cannot name a scheduler; use only a-z, 0-9, '-' and '.'",
+            text::quoted(scheduler)
+        );
         faults.refuse("spec.schedulerName", message);
     }
     for set in &job.sets {
         let path = job.path(set) + ".template.spec";
-        containers(job, set, &path, faults);
+        containers(set, &path, faults);
         amounts(set.template.spec(), &path, faults);
         placement(job, set, &path, settings, faults);
         if let Some(policy) = set.template.text("restartPolicy") {
@@ -22,14 +25,18 @@ pub(super) fn check(job: &Job, settings: &Settings, faults: &mut Faults) {
         }
         for field in ["hostname", "subdomain"] {
             if job.policy.has_one_service() && set.template.text(field).is_some() {
-                faults.warn(format!("{path}.{field}"), "is overridden, because runPolicy.services is PerJob");
+                faults.warn(
+                    format!("{path}.{field}"),
+                    "is overridden, because runPolicy.services is PerJob",
+                );
             }
         }
     }
 }
 
-fn containers(job: &Job, set: &ReplicaSet, path: &str, faults: &mut Faults) {
-    let (path, main) = (format!("{path}.containers"), job.kind.profile().container);
+fn containers(set: &ReplicaSet, path: &str, faults: &mut Faults) {
+    let path = format!("{path}.containers");
+    let main = &set.main;
     match set.template.containers() {
         [] => faults.unbuildable(&path, format!("is missing or empty; add a container named {main}")),
         [first, ..] if set.template.container(main).is_none() => {
@@ -43,7 +50,10 @@ fn containers(job: &Job, set: &ReplicaSet, path: &str, faults: &mut Faults) {
     }
     for (position, container) in set.template.containers().iter().enumerate() {
         if container["image"].as_str().is_none_or(str::is_empty) {
-            faults.unbuildable(format!("{path}[{position}].image"), "is missing or empty; name the container's image");
+            faults.unbuildable(
+                format!("{path}[{position}].image"),
+                "is missing or empty; name the container's image",
+            );
         }
     }
 }
@@ -63,30 +73,51 @@ fn amounts(spec: &Value, path: &str, faults: &mut Faults) {
             resources(&path, container, faults);
             for (position, variable) in items(&container["env"]).iter().enumerate() {
                 if let Some(divisor) = variable["valueFrom"]["resourceFieldRef"].get("divisor") {
-                    quantity(&format!("{path}.env[{position}].valueFrom.resourceFieldRef.divisor"), divisor, faults);
+                    quantity(
+                        &format!("{path}.env[{position}].valueFrom.resourceFieldRef.divisor"),
+                        divisor,
+                        faults,
+                    );
                 }
             }
         }
     }
     for (position, volume) in items(&spec["volumes"]).iter().enumerate() {
         let path = format!("{path}.volumes[{position}]");
-        quantity(&format!("{path}.emptyDir.sizeLimit"), &volume["emptyDir"]["sizeLimit"], faults);
+        quantity(
+            &format!("{path}.emptyDir.sizeLimit"),
+            &volume["emptyDir"]["sizeLimit"],
+            faults,
+        );
         let claim = &volume["ephemeral"]["volumeClaimTemplate"]["spec"];
         resources(&format!("{path}.ephemeral.volumeClaimTemplate.spec"), claim, faults);
     }
 }
 
 fn placement(job: &Job, set: &ReplicaSet, path: &str, settings: &Settings, faults: &mut Faults) {
-    if let Some(own) = set.template.text("schedulerName").filter(|own| *own != job.scheduler.as_str()) {
+    if let Some(own) = set
+        .template
+        .text("schedulerName")
+        .filter(|own| *own != job.scheduler.as_str())
+    {
         let path = format!("{path}.schedulerName");
-        let differs = format!("is {}, but the job's is {}", text::quoted(own), text::quoted(job.scheduler.as_str()));
+        let differs = format!(
+            "is {}, but the job's is {}",
+            text::quoted(own),
+            text::quoted(job.scheduler.as_str())
+        );
         if job.gang.is_some() || settings.gang_schedulers.contains_key(&own.into()) {
-            faults.refuse(path, format!("{differs}, which splits a gang; name one scheduler, in spec.schedulerName"));
+            faults.refuse(
+                path,
+                format!("{differs}, which splits a gang; name one scheduler, in spec.schedulerName"),
+            );
         } else {
             faults.warn(path, format!("{differs}; these pods keep their own"));
         }
     }
-    if let Some(node) = set.template.text("nodeName").filter(|_| job.gang.is_some()) {
+    if job.gang.is_some()
+        && let Some(node) = set.template.text("nodeName")
+    {
         let message = format!(
             "{} bypasses the gang scheduler, which would wait for ever; use a nodeSelector",
             text::quoted(node)

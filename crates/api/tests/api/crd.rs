@@ -3,7 +3,7 @@ use tfjob_api::{crd, schema::Schema};
 
 #[test]
 fn each_crd_fits_in_a_client_side_apply() {
-    for kind in Kind::ALL {
+    for kind in Kind::every() {
         assert!(crd::definition(kind).to_string().len() < 256 * 1024, "{kind}");
     }
 }
@@ -11,7 +11,10 @@ fn each_crd_fits_in_a_client_side_apply() {
 #[test]
 fn every_field_of_our_own_is_described() {
     fn walk(schema: &Value, path: &str) {
-        let inner = schema.get("items").or(schema.get("additionalProperties")).unwrap_or(schema);
+        let inner = schema
+            .get("items")
+            .or(schema.get("additionalProperties"))
+            .unwrap_or(schema);
         for (name, field) in inner["properties"].as_object().into_iter().flatten() {
             assert!(field["description"].is_string(), "{path}.{name}");
             if !["template", "metrics", "labelSelector"].contains(&name.as_str()) {
@@ -19,7 +22,7 @@ fn every_field_of_our_own_is_described() {
             }
         }
     }
-    for (kind, part) in Kind::ALL.into_iter().flat_map(|kind| [(kind, "spec"), (kind, "status")]) {
+    for (kind, part) in Kind::every().flat_map(|kind| [(kind, "spec"), (kind, "status")]) {
         walk(&crd::schema(kind)["properties"][part], part);
     }
 }

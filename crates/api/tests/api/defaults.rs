@@ -12,8 +12,14 @@ fn a_bare_job_gets_every_default_and_keeps_its_template() {
     let run_policy =
         "schedulerName: default-scheduler, runPolicy: {cleanPodPolicy: Running, cleanPodGraceSeconds: 300}";
     for (kind, own) in [
-        (Kind::TFJob, "successPolicy: ChiefWorker, tfReplicaSpecs: {Worker: {restartPolicy: Never}}"),
-        (Kind::PyTorchJob, "pytorchReplicaSpecs: {Worker: {restartPolicy: OnFailure}}"),
+        (
+            Kind::TFJob,
+            "successPolicy: ChiefWorker, tfReplicaSpecs: {Worker: {restartPolicy: Never}}",
+        ),
+        (
+            Kind::PyTorchJob,
+            "pytorchReplicaSpecs: {Worker: {restartPolicy: OnFailure}}",
+        ),
     ] {
         let expected = manifest(kind, "Worker=1", &format!("{own}, {run_policy}"));
         assert_eq!(created(kind, "schedulerName: ''", &Settings::default()), expected);
@@ -42,7 +48,8 @@ fn what_is_written_wins_over_the_admins_defaults_and_those_over_ours() {
 
 #[test]
 fn an_update_restores_what_was_stored_and_adds_nothing_to_kubeflows_jobs() {
-    let (bare, settings) = (manifest(Kind::TFJob, "Worker=", ""), Settings::default());
+    let bare = manifest(Kind::TFJob, "Worker=", "");
+    let settings = Settings::default();
     for stored in [created(Kind::TFJob, "", &settings), bare.clone()] {
         let mut replaced = bare.clone();
         defaults::on_update(Kind::TFJob, &mut replaced, &stored, &settings);
@@ -67,7 +74,8 @@ fn converting_moves_the_flat_fields_and_nothing_else() {
 
 #[test]
 fn a_flat_field_added_later_replaces_its_stored_default() {
-    let (settings, stored) = (Settings::default(), created(Kind::TFJob, "", &Settings::default()));
+    let settings = Settings::default();
+    let stored = created(Kind::TFJob, "", &Settings::default());
     let mut job = stored.clone();
     job["spec"]["cleanPodPolicy"] = "All".into();
     defaults::on_update(Kind::TFJob, &mut job, &stored, &settings);
@@ -81,5 +89,61 @@ fn a_default_rule_goes_only_to_jobs_that_have_its_container() {
     let mut settings = Settings::default();
     settings.default_run_policy = serde_json::from_value(json!({"podFailurePolicy": {"rules": [rule]}})).unwrap();
     let rules = |kind| created(kind, "", &settings)["spec"]["runPolicy"]["podFailurePolicy"]["rules"].take();
-    assert_eq!(Kind::ALL.map(rules), [json!([]), json!([rule])]);
+    assert_eq!([Kind::TFJob, Kind::PyTorchJob].map(rules), [json!([]), json!([rule])]);
+}
+
+fn annotated(text: &str, patch: &str) -> Value {
+    let mut job = manifest(Kind::TFJob, "Worker=1", patch);
+    job["metadata"]["annotations"] = json!({tfjob_api::labels::RUN_POLICY: text});
+    job
+}
+
+#[test]
+fn the_annotation_fills_what_the_run_policy_leaves_out_and_comes_before_the_admins_defaults() {
+    let mut settings = Settings::default();
+    settings.default_run_policy.backoff_limit = Some(9);
+    let yaml = "backoffLimit: 2\r\nstallTimeoutSeconds: 60 # a minute\r\ncleanPodPolicy: All\r\n";
+    for text in [
+        yaml,
+        r#"{"backoffLimit": 2, "stallTimeoutSeconds": 60, "cleanPodPolicy": "All"}"#,
+    ] {
+        let written = annotated(text, "runPolicy: {cleanPodPolicy: None}");
+        let mut job = written.clone();
+        defaults::on_create(Kind::TFJob, "v1", &mut job, &settings);
+        assert_eq!(
+            job["spec"]["runPolicy"],
+            json!({"backoffLimit": 2, "stallTimeoutSeconds": 60, "cleanPodPolicy": "None"})
+        );
+        assert_eq!(admission::judge(Kind::TFJob, &job, None, &settings), []);
+        // The SDK's own update sends the job without the fields that it does not know.
+        let mut updated = written;
+        defaults::on_update(Kind::TFJob, &mut updated, &job, &settings);
+        assert_eq!(updated, job);
+    }
+}
+
+#[test]
+fn the_annotation_gets_the_same_checks() {
+    for (text, expected) in [
+        (
+            "backofLimit: 2",
+            "run-policy].backofLimit: unknown field; did you mean backoffLimit?",
+        ),
+        (
+            "reportProgress: 'yes'",
+            "run-policy].reportProgress: is \"yes\"; write true or false",
+        ),
+        ("restartScope: job", "spec.runPolicy.restartScope"),
+        ("backoffLimit=2", "write a map"),
+        ("{backoffLimit: 2", "is not valid YAML or JSON"),
+        (&" ".repeat(40_000), "is over the limit of 32 KiB"),
+    ] {
+        let mut job = annotated(text, "");
+        defaults::on_create(Kind::TFJob, "v1", &mut job, &Settings::default());
+        let faults = admission::judge(Kind::TFJob, &job, None, &Settings::default());
+        assert!(
+            faults.len() == 1 && faults[0].refuses() && faults[0].to_string().contains(expected),
+            "{faults:?}"
+        );
+    }
 }

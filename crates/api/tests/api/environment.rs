@@ -1,26 +1,39 @@
 use super::*;
-use tfjob_api::{Role, Settings, admission};
+use tfjob_api::{Settings, admission};
 
 fn environment(job: &Value, role: &str, index: u32, settings: &Settings) -> String {
     let job = admission::read(job["kind"].as_str().unwrap().parse().unwrap(), job, settings).unwrap();
-    let variables = job.framework.environment(&job, job.set(&Role::from_key(role)).unwrap(), index);
+    let variables = job.framework.environment(&job, job.set_named(role).unwrap(), index);
     Vec::from_iter(variables.iter().map(|(name, value)| format!("{name}={value}"))).join(" ")
 }
 
 #[test]
 fn tf_config_is_kubeflows_to_the_byte() {
-    let (job, mut settings) = (manifest(Kind::TFJob, "PS=1 Worker=2", ""), Settings::default());
+    let job = manifest(Kind::TFJob, "PS=1 Worker=2", "");
+    let mut settings = Settings::default();
     let expected = r#"TF_CONFIG={"cluster":{"ps":["j-ps-0.ml.svc:2222"],"worker":["j-worker-0.ml.svc:2222","j-worker-1.ml.svc:2222"]},"task":{"type":"worker","index":1},"environment":"cloud"}"#;
     assert_eq!(environment(&job, "Worker", 1, &settings), expected);
     settings.cluster_domain = Some("corp.local".into());
-    assert_eq!(environment(&job, "Worker", 1, &settings), expected.replace(".svc", ".svc.corp.local"));
-    assert_eq!(environment(&manifest(Kind::TFJob, "Worker=1 PS=0 Board=1", ""), "Worker", 0, &settings), "");
+    assert_eq!(
+        environment(&job, "Worker", 1, &settings),
+        expected.replace(".svc", ".svc.corp.local")
+    );
+    assert_eq!(
+        environment(
+            &manifest(Kind::TFJob, "Worker=1 PS=0 Board=1", ""),
+            "Worker",
+            0,
+            &settings
+        ),
+        ""
+    );
 }
 
 #[test]
 #[rustfmt::skip]
 fn each_role_is_told_of_the_peers_that_it_needs() {
-    let (roles, dynamic) = ("Chief=1 PS=2 Worker=2", "enableDynamicWorker: true");
+    let roles = "Chief=1 PS=2 Worker=2";
+    let dynamic = "enableDynamicWorker: true";
     let port = worker_pod("containers: [{name: tensorflow, ports: [{name: tfjob-port, containerPort: 7}]}]");
     for (roles, patch, role, index, cluster) in [
         ("Chief=1 Evaluator=1 Board=1", "", "Chief", 0, "{chief:[chief-0]}"),
@@ -64,7 +77,54 @@ fn pytorch_gets_kubeflows_variables() {
              PET_RDZV_ID=x PET_RDZV_CONF=a=b,c=d PET_STANDALONE=1",
         ),
     ] {
-        let found = environment(&manifest(Kind::PyTorchJob, roles, patch), "Worker", 1, &Settings::default());
+        let found = environment(
+            &manifest(Kind::PyTorchJob, roles, patch),
+            "Worker",
+            1,
+            &Settings::default(),
+        );
         assert_eq!(found, format!("PYTHONUNBUFFERED=1 {expected}"));
+    }
+}
+
+fn pytorch_variable(roles: &str, patch: &str, name: &str) -> String {
+    let all = environment(
+        &manifest(Kind::PyTorchJob, roles, patch),
+        "Worker",
+        0,
+        &Settings::default(),
+    );
+    all.split(' ')
+        .find_map(|variable| variable.strip_prefix(name)?.strip_prefix('='))
+        .unwrap()
+        .to_owned()
+}
+
+#[test]
+fn an_elastic_job_with_no_bounds_counts_its_master() {
+    assert_eq!(
+        pytorch_variable("Master=1 Worker=2", "elasticPolicy: {}", "PET_NNODES"),
+        "3:3"
+    );
+}
+
+#[test]
+fn without_a_gpu_the_cpu_limit_sets_the_number_of_processes() {
+    for (written, limits, expected) in [
+        ("auto", "cpu: 2", "2"),
+        ("cpu", "cpu: 2500m", "2"),
+        ("auto", "cpu: 100m", "1"),
+        ("auto", "memory: 1Gi", "auto"),
+        ("auto", "cpu: 2, nvidia.com/gpu: 4", "auto"),
+        ("gpu", "cpu: 2", "gpu"),
+        ("'8'", "cpu: 2", "8"),
+    ] {
+        let pod = format!("spec: {{containers: [{{name: pytorch, image: i, resources: {{limits: {{{limits}}}}}}}]}}");
+        let patch = format!("nprocPerNode: {written}, pytorchReplicaSpecs: {{Worker: {{template: {{{pod}}}}}}}");
+        assert_eq!(
+            pytorch_variable("Worker=1", &patch, "PET_NPROC_PER_NODE"),
+            expected,
+            "{written} {limits}"
+        );
     }
 }

@@ -3,6 +3,8 @@
 mod crd;
 mod defaults;
 mod environment;
+mod mpi;
+mod other_kinds;
 mod properties;
 mod validation;
 
@@ -18,7 +20,7 @@ fn manifest(kind: Kind, roles: &str, patch: &str) -> Value {
         spec[profile.replicas_field][key] = json!({"replicas": count.parse::<i64>().ok(), "template": template});
     }
     json_patch::merge(&mut spec, &serde_saphyr::from_str(&format!("{{{patch}}}")).unwrap());
-    json!({"apiVersion": "kubeflow.org/v1", "kind": profile.kind, "metadata": {"name": "j", "namespace": "ml"}, "spec": spec})
+    json!({"apiVersion": kind.api_version(), "kind": profile.kind, "metadata": {"name": "j", "namespace": "ml"}, "spec": spec})
 }
 
 /// A patch for the pod spec of a TFJob's workers.

@@ -15,13 +15,16 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn defaulting_twice_equals_defaulting_once(roles in ROLES, fields in FIELDS, kind in 0..2usize, version in "v1(alpha2)?") {
-        let (kind, mut settings) = (Kind::ALL[kind], Settings::default());
+    fn defaulting_twice_equals_defaulting_once(roles in ROLES, fields in FIELDS, kind in 0..Kind::EVERY.len(), version in "v1(alpha2)?") {
+        let kind = Kind::EVERY[kind];
+        let mut settings = Settings::default();
         settings.default_run_policy.backoff_limit = Some(3);
         let written = manifest(kind, &roles, &fields);
         let mut once = written.clone();
         defaults::on_create(kind, &version, &mut once, &settings);
-        let (mut twice, mut updated, mut replaced) = (once.clone(), once.clone(), written);
+        let mut twice = once.clone();
+        let mut updated = once.clone();
+        let mut replaced = written;
         defaults::on_create(kind, &version, &mut twice, &settings);
         defaults::on_update(kind, &mut updated, &once, &settings);
         defaults::on_update(kind, &mut replaced, &once, &settings);
@@ -31,7 +34,8 @@ proptest! {
     #[test]
     fn v1alpha2_to_v1_and_back_loses_nothing(roles in ROLES, fields in FIELDS) {
         let mut written = manifest(Kind::TFJob, &roles.replace("= ", "=1 "), &fields);
-        (written["apiVersion"], written["status"]) = ("kubeflow.org/v1alpha2".into(), json!({"tfReplicaStatuses": {"PS": {"active": 1}}}));
+        written["apiVersion"] = "kubeflow.org/v1alpha2".into();
+        written["status"] = json!({"tfReplicaStatuses": {"PS": {"active": 1}}});
         let current = v1::TFJob::from(serde_json::from_value::<v1alpha2::TFJob>(written.clone()).unwrap());
         prop_assert_eq!(&json!(current)["spec"], &written["spec"]);
         prop_assert_eq!(json!(v1alpha2::TFJob::from(current)), written);

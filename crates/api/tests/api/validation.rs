@@ -2,7 +2,12 @@ use super::*;
 use tfjob_api::{Fault, Settings, admission};
 
 fn faults(object: &Value, old: Option<&Value>) -> Vec<Fault> {
-    admission::judge(object["kind"].as_str().unwrap().parse().unwrap(), object, old, &Settings::default())
+    admission::judge(
+        object["kind"].as_str().unwrap().parse().unwrap(),
+        object,
+        old,
+        &Settings::default(),
+    )
 }
 
 /// The job has exactly one fault of that severity, and `expected` is part of it.
@@ -32,7 +37,7 @@ fn bad_tfjobs_are_refused_with_the_field_and_the_fix() {
         ("Chief=1 PS=-1", "", "PS.replicas: is -1; write 0 or more"),
         ("Worker=2000000000", "", "has 2000000000 replicas in all; the limit is 5000"),
         ("Worker=4999", "", "TF_CONFIG would take"),
-        ("Worker=1", "successPolicy: allworkers", "spec.successPolicy: is \"allworkers\"; write ChiefWorker or AllWorkers (did you mean AllWorkers?)"),
+        ("Worker=1", "successPolicy: allworkers", "spec.successPolicy: is \"allworkers\"; write ChiefWorker, AllWorkers or ChiefAndWorkers (did you mean AllWorkers?)"),
         ("Worker=1", "runPolicy: {cleanPodPolicy: none}", "spec.runPolicy.cleanPodPolicy: is \"none\""),
         ("Worker=1", "cleanPodPolicy: Some", "spec.cleanPodPolicy: is \"Some\""),
         ("Worker=1", "runPolicy: {restartScope: All}", "write Replica or Job"),
@@ -96,9 +101,11 @@ fn a_name_must_leave_room_for_its_childrens() {
     let mut job = manifest(Kind::TFJob, "ps=1 WORKER=11", "successPolicy: ''");
     job["metadata"]["name"] = "a".repeat(53).into();
     assert_eq!(faults(&job, None), []);
-    for (name, expected) in
-        [("a".repeat(54), "use at most 53"), ("1st".into(), "start with a letter"), ("a.b".into(), "use only")]
-    {
+    for (name, expected) in [
+        ("a".repeat(54), "use at most 53"),
+        ("1st".into(), "start with a letter"),
+        ("a.b".into(), "use only"),
+    ] {
         job["metadata"]["name"] = name.into();
         assert_one(&job, true, expected);
     }
@@ -106,7 +113,10 @@ fn a_name_must_leave_room_for_its_childrens() {
 
 #[test]
 fn no_role_escapes_a_kueue_quota() {
-    for (roles, expected) in [("worker=1", "quota; write Worker"), ("Worker=1 Board=1", "quota; run it outside")] {
+    for (roles, expected) in [
+        ("worker=1", "quota; write Worker"),
+        ("Worker=1 Board=1", "quota; run it outside"),
+    ] {
         let mut job = manifest(Kind::TFJob, roles, "");
         job["metadata"]["labels"]["kueue.x-k8s.io/queue-name"] = "team".into();
         assert_one(&job, true, expected);
@@ -118,8 +128,40 @@ fn an_update_is_judged_only_on_what_it_changes() {
     let stored = manifest(Kind::TFJob, "PS=1", "cleanPodPolicy: none");
     assert_eq!(faults(&stored, None).len(), 3);
     let mut job = stored.clone();
-    (job["metadata"]["labels"], job["spec"]["runPolicy"]) = (json!({"a": "b"}), json!({"suspend": true}));
+    job["metadata"]["labels"] = json!({"a": "b"});
+    job["spec"]["runPolicy"] = json!({"suspend": true});
     assert_eq!(faults(&job, Some(&stored)), []);
     job["spec"]["runPolicy"]["backoffLimit"] = (-1).into();
-    assert_eq!(faults(&job, Some(&stored)), [Fault::refused("spec.runPolicy.backoffLimit", "is -1; write 0 or more")]);
+    assert_eq!(
+        faults(&job, Some(&stored)),
+        [Fault::refused("spec.runPolicy.backoffLimit", "is -1; write 0 or more")]
+    );
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_edit_is_told_what_it_will_do() {
+    let whole = "runPolicy: {restartScope: Job}";
+    let dynamic = "enableDynamicWorker: true";
+    let image = worker_pod("containers: [{name: tensorflow, image: other}]");
+    for (state, before, roles, after, expected) in [
+        ("Running", "", "Worker=3", "", Some("the replicas will disagree")),
+        ("Running", whole, "Worker=3", whole, Some("the whole job restarts at its new size")),
+        ("Running", dynamic, "Worker=3", dynamic, None),
+        ("Suspended", "", "Worker=3", "", None),
+        ("Running", "", "Worker=2", &image, Some("pods that have not started are replaced")),
+        ("Failed", "", "Worker=2", &image, Some("the job has ended")),
+        ("Succeeded", "", "Worker=2", "runPolicy: {ttlSecondsAfterFinished: 5}", None),
+    ] {
+        let mut stored = manifest(Kind::TFJob, "Worker=2", before);
+        stored["spec"]["runPolicy"]["suspend"] = false.into();
+        stored["status"] = json!({"conditions": [{"type": state, "status": "True"}]});
+        let mut edited = manifest(Kind::TFJob, roles, after);
+        edited["spec"]["runPolicy"]["suspend"] = false.into();
+        match (&faults(&edited, Some(&stored))[..], expected) {
+            ([], None) => {}
+            ([only], Some(text)) if !only.refuses() && only.message.contains(text) => {}
+            (found, _) => panic!("{state} {roles} {after}: {found:?}"),
+        }
+    }
 }

@@ -9,7 +9,13 @@ use std::collections::BTreeMap;
 
 /// A distributed TensorFlow training run.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "kubeflow.org", version = "v1", kind = "TFJob", namespaced, status = "JobStatus")]
+#[kube(
+    group = "kubeflow.org",
+    version = "v1",
+    kind = "TFJob",
+    namespaced,
+    status = "JobStatus"
+)]
 #[kube(derive = "PartialEq", derive = "Default", schema = "disabled")]
 #[serde(rename_all = "camelCase")]
 pub struct TFJobSpec {
@@ -24,6 +30,7 @@ pub struct TFJobSpec {
     pub scheduler_name: Option<SchedulerName>,
     /// ChiefWorker (the default): the job succeeds when its Chief or Master does, else worker 0.
     /// AllWorkers: when every worker does. A Chief or Master decides under either.
+    /// ChiefAndWorkers: when the Chief or Master and every worker do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub success_policy: Option<SuccessPolicy>,
     /// Workers may come and go: each knows only itself, the chief and the parameter servers.

@@ -9,7 +9,13 @@ use std::collections::BTreeMap;
 
 /// A TFJob as v1alpha2 spells it. Its counts are in [`JobStatus::tf_replica_statuses`].
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[kube(group = "kubeflow.org", version = "v1alpha2", kind = "TFJob", namespaced, status = "JobStatus")]
+#[kube(
+    group = "kubeflow.org",
+    version = "v1alpha2",
+    kind = "TFJob",
+    namespaced,
+    status = "JobStatus"
+)]
 #[kube(derive = "PartialEq", derive = "Default", schema = "disabled")]
 #[serde(rename_all = "camelCase")]
 pub struct TFJobSpec {

@@ -1,7 +1,7 @@
 //! TF_CONFIG, which tells a TensorFlow process who it is and where its peers are.
 
 use super::TensorFlow;
-use crate::{Job, ReplicaSet, Role};
+use crate::{Job, ReplicaSet};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -29,23 +29,41 @@ struct Task<'a> {
 impl TensorFlow {
     /// A job of one replica gets none, so that TensorFlow runs it locally.
     pub(super) fn tf_config(&self, job: &Job, own: &ReplicaSet, index: u32) -> Option<String> {
-        if job.sets.iter().filter(|set| !set.role.is_helper()).map(|set| u64::from(set.count)).sum::<u64>() == 1 {
+        if job
+            .sets
+            .iter()
+            .filter(|set| !set.profile.is_helper)
+            .map(|set| u64::from(set.count))
+            .sum::<u64>()
+            == 1
+        {
             return None;
         }
-        let sparse = self.dynamic_workers && !own.role.is_chief();
+        let sparse = self.has_dynamic_workers() && !own.profile.is_chief;
         let addresses = |set: &ReplicaSet| {
             let address = |index| format!("{}:{}", job.host(set, index), set.port);
-            if sparse && set.role == Role::Worker {
-                Addresses::ByIndex((own.role == Role::Worker).then(|| (index, address(index))).into_iter().collect())
+            if sparse && set.profile.is_worker {
+                Addresses::ByIndex(
+                    (own.profile.is_worker)
+                        .then(|| (index, address(index)))
+                        .into_iter()
+                        .collect(),
+                )
             } else {
                 Addresses::All((0..set.count).map(address).collect())
             }
         };
         // TensorFlow's strategies wait for ever on a listed evaluator, and reject any role that they do not know.
-        let listed = job.sets.iter().filter(|set| set.role.is_trainer() || set.role == own.role || self.list_all_roles);
+        let listed = job
+            .sets
+            .iter()
+            .filter(|set| set.profile.is_trainer || set.name == own.name || self.list_all_roles == Some(true));
         let config = TfConfig {
             cluster: listed.map(|set| (set.label.as_str(), addresses(set))).collect(),
-            task: Task { r#type: &own.label, index },
+            task: Task {
+                r#type: &own.label,
+                index,
+            },
             environment: (!sparse).then_some("cloud"),
         };
         serde_json::to_string(&config).ok()

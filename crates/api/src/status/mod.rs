@@ -1,5 +1,11 @@
 //! What the operator reports about a job, and what it must remember about it.
 
+mod full;
+mod story;
+
+pub use full::{FullFailure, FullLedger, FullStatus};
+pub use story::{Metric, PastFault, TimeSpent, TrainerStatus};
+
 use crate::IndexSet;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, Time};
 use schemars::JsonSchema;
@@ -66,8 +72,14 @@ pub enum State {
 }
 
 impl State {
-    pub const ALL: [State; 6] =
-        [Self::Created, Self::Running, Self::Restarting, Self::Suspended, Self::Succeeded, Self::Failed];
+    pub const ALL: [State; 6] = [
+        Self::Created,
+        Self::Running,
+        Self::Restarting,
+        Self::Suspended,
+        Self::Succeeded,
+        Self::Failed,
+    ];
 
     /// The type of the condition that reports this state.
     pub fn as_str(self) -> &'static str {
@@ -89,13 +101,17 @@ impl State {
 impl JobStatus {
     /// The condition for `state`, if it is True.
     pub fn holds(&self, state: State) -> Option<&Condition> {
-        self.conditions.iter().find(|condition| condition.type_ == state.as_str() && condition.status == "True")
+        self.conditions
+            .iter()
+            .find(|condition| condition.type_ == state.as_str() && condition.status == "True")
     }
 
     /// The job's present state. Kubeflow may have left several conditions True; the most final one counts.
     pub fn state(&self) -> Option<State> {
         use State::*;
-        [Succeeded, Failed, Suspended, Restarting, Running, Created].into_iter().find(|s| self.holds(*s).is_some())
+        [Succeeded, Failed, Suspended, Restarting, Running, Created]
+            .into_iter()
+            .find(|s| self.holds(*s).is_some())
     }
 }
 

@@ -11,7 +11,13 @@ use std::collections::BTreeMap;
 
 /// A distributed PyTorch training run.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "kubeflow.org", version = "v1", kind = "PyTorchJob", namespaced, status = "JobStatus")]
+#[kube(
+    group = "kubeflow.org",
+    version = "v1",
+    kind = "PyTorchJob",
+    namespaced,
+    status = "JobStatus"
+)]
 #[kube(derive = "PartialEq", derive = "Default", schema = "disabled")]
 #[serde(rename_all = "camelCase")]
 pub struct PyTorchJobSpec {
@@ -25,9 +31,11 @@ pub struct PyTorchJobSpec {
     pub scheduler_name: Option<SchedulerName>,
     /// For a job with no Master. ChiefWorker: it succeeds when worker 0 does. AllWorkers: when every worker does.
     /// By default it needs every worker, or any one if it is elastic.
+    /// ChiefAndWorkers: the job succeeds when the Master and every worker do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub success_policy: Option<SuccessPolicy>,
     /// How many processes torchrun starts in each pod: a number, auto (the default), cpu or gpu.
+    /// With no accelerator, auto and cpu mean the CPU limit, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nproc_per_node: Option<String>,
     /// Lets the number of workers change while the job runs.
@@ -41,10 +49,10 @@ pub struct PyTorchJobSpec {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ElasticPolicy {
-    /// The fewest workers that can train. Defaults to maxReplicas, else the Worker's replicas.
+    /// The fewest workers that can train. Defaults to maxReplicas, else all of the job's replicas.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_replicas: Option<i32>,
-    /// The most workers that can train. Defaults to minReplicas, else the Worker's replicas.
+    /// The most workers that can train. Defaults to minReplicas, else all of the job's replicas.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_replicas: Option<i32>,
     /// The rendezvous backend: c10d (the default), etcd or etcd-v2.

@@ -1,0 +1,26 @@
+//! Which resources count as GPUs.
+
+const DEVICES: [&str; 5] = ["gpu", "mig-", "tpu", "neuron", "gaudi"];
+/// Schedulers that share a GPU ask for a part of it with these, beside the device itself.
+const SHARES: [&str; 4] = ["gpumem", "gpu-mem", "gpucores", "gpu-core"];
+
+/// Whether a resource, such as `nvidia.com/gpu`, counts devices.
+pub fn is_accelerator(resource: &str) -> bool {
+    let name = resource.split_once('/').map_or("", |(_, name)| name);
+    DEVICES.iter().any(|start| name.starts_with(start)) && !SHARES.iter().any(|start| name.starts_with(start))
+}
+
+#[test]
+fn devices_count_and_their_memory_does_not() {
+    for device in [
+        "nvidia.com/gpu",
+        "nvidia.com/mig-1g.5gb",
+        "google.com/tpu",
+        "aws.amazon.com/neuroncore",
+    ] {
+        assert!(is_accelerator(device), "{device}");
+    }
+    for other in ["cpu", "gpu", "rdma/ib", "nvidia.com/gpumem", "aliyun.com/gpu-mem"] {
+        assert!(!is_accelerator(other), "{other}");
+    }
+}

@@ -1,0 +1,86 @@
+//! The variables that the operator sets, by one rule for every kind.
+//!
+//! They come before the user's own, so that those can refer to them, and each appears once.
+
+use crate::{Job, ReplicaSet};
+use serde_json::{Value, json};
+
+/// Without it, Python holds back its output, and a failed pod's log lacks the end.
+const UNBUFFERED: &str = "PYTHONUNBUFFERED";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Variable {
+    pub name: &'static str,
+    pub source: Source,
+    /// A container's own value wins over a preference, and loses to the job's wiring.
+    pub is_preference: bool,
+    /// The one regular container that gets it. None means that they all do.
+    only_in: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Source {
+    Text(String),
+    /// A path such as `status.podIP`.
+    PodField(&'static str),
+}
+
+impl Variable {
+    /// An entry of a container's `env`.
+    pub fn to_json(&self) -> Value {
+        match &self.source {
+            Source::Text(value) => json!({"name": self.name, "value": value}),
+            Source::PodField(path) => json!({"name": self.name, "valueFrom": {"fieldRef": {"fieldPath": path}}}),
+        }
+    }
+}
+
+impl Job {
+    /// The variables of one replica, in one attempt.
+    pub fn variables(&self, set: &ReplicaSet, index: u32, attempt: u32) -> Vec<Variable> {
+        let mut pairs = self.framework.environment(self, set, index);
+        if !pairs.iter().any(|(name, _)| *name == UNBUFFERED) {
+            pairs.push((UNBUFFERED, "1".into()));
+        }
+        let mut variables = Vec::new();
+        let fields = self
+            .framework
+            .pod_fields(self, set, index)
+            .into_iter()
+            .map(|(name, path)| (name, Source::PodField(path)));
+        for (name, source) in fields.chain(pairs.into_iter().map(|(name, value)| (name, Source::Text(value)))) {
+            let is_preference = name == UNBUFFERED || self.framework.is_preference(name);
+            variables.push(Variable {
+                name,
+                source,
+                is_preference,
+                only_in: (!self.kind.profile().shares_environment).then(|| set.main.clone()),
+            });
+        }
+        if self.policy.restarts_whole_job() {
+            let source = Source::Text(attempt.to_string());
+            variables.push(Variable {
+                name: "JOB_ATTEMPT",
+                source,
+                is_preference: false,
+                only_in: None,
+            });
+        }
+        for (name, value) in self.progress_variables() {
+            variables.push(Variable {
+                name,
+                source: Source::Text(value),
+                is_preference: false,
+                only_in: Some(set.main.clone()),
+            });
+        }
+        variables
+    }
+
+    /// Whether a container, from the pod's list `containers` or `initContainers`, gets a variable.
+    pub fn receives(&self, list: &str, container: &Value, variable: &Variable) -> bool {
+        list == "initContainers" || variable.only_in.as_ref().is_none_or(|name| container["name"] == *name)
+    }
+}

@@ -1,0 +1,57 @@
+//! JAXJob.
+
+pub mod v1;
+
+use crate::{
+    Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
+    WorkerRule, crd, framework,
+};
+use serde::Deserialize;
+
+pub(crate) static PROFILE: Profile = Profile {
+    kind: "JAXJob",
+    plural: "jaxjobs",
+    versions: &["v1"],
+    api_version: Kind::API_VERSION,
+    is_opt_in: true,
+    framework: "jax",
+    controller: "jaxjob-controller",
+    replicas_field: "jaxReplicaSpecs",
+    role_profiles: &[RoleProfile::worker("Worker")],
+    roles: &[],
+    allows_helpers: false,
+    container: "jax",
+    port_name: "jaxjob-port",
+    port: 6666,
+    restart_policy: RestartPolicy::Never,
+    success_policy: None,
+    shares_environment: true,
+    scalable: true,
+    autoscaled: false,
+    remote_shell: None,
+    manager: RunPolicy::OPERATOR,
+    script: ScriptProfile::PLAIN,
+    spec_schema: crd::structural::<v1::JAXJobSpec>,
+    read_framework: framework::read::<Jax>,
+};
+
+#[derive(Debug, Deserialize)]
+struct Jax {}
+
+impl Framework for Jax {
+    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
+        let workers = job.workers().unwrap_or(set);
+        vec![
+            ("COORDINATOR_PORT", workers.port.to_string()),
+            ("COORDINATOR_ADDRESS", job.short_host(workers, 0)),
+            ("NUM_PROCESSES", workers.count.to_string()),
+            ("PROCESS_ID", index.to_string()),
+        ]
+    }
+
+    fn worker_rule(&self) -> WorkerRule {
+        WorkerRule::All
+    }
+
+    fn validate(&self, _: &Job, _: &mut Faults) {}
+}

@@ -1,0 +1,142 @@
+//! The table of kinds. Each has a folder with all that is particular to it, and everything else follows this table:
+//! the engine, the CRDs, the flags, `check`, and the chart's roles and webhook rules.
+//!
+//! Two entries may be *twins*: versions that share a name and a CRD name, and behave differently. A cluster has only one.
+
+pub mod jaxjob;
+pub mod mpijob;
+pub mod pytorchjob;
+pub mod tfjob;
+pub mod xgboostjob;
+
+use crate::Profile;
+use kube::core::{ApiResource, GroupVersionKind};
+use std::{fmt, str::FromStr};
+
+macro_rules! kinds {
+    ($($kind:ident => $profile:path,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Kind {
+            $($kind,)+
+        }
+
+        impl Kind {
+            pub const EVERY: &[Kind] = &[$(Self::$kind,)+];
+
+            pub fn profile(self) -> &'static Profile {
+                match self {
+                    $(Self::$kind => &$profile,)+
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    TFJob => tfjob::PROFILE,
+    PyTorchJob => pytorchjob::PROFILE,
+    JAXJob => jaxjob::PROFILE,
+    XGBoostJob => xgboostjob::PROFILE,
+    MPIJob => mpijob::V1,
+    MPIJobV2beta1 => mpijob::V2BETA1,
+}
+
+impl Kind {
+    pub const GROUP: &str = "kubeflow.org";
+    /// That of most kinds. [`Kind::api_version`] holds for all.
+    pub const API_VERSION: &str = "kubeflow.org/v1";
+
+    /// What a script runs as, unless its author chooses.
+    pub const FOR_SCRIPTS: Kind = Kind::PyTorchJob;
+
+    pub fn every() -> impl Iterator<Item = Kind> {
+        Self::EVERY.iter().copied()
+    }
+
+    /// One kind of each name: of twins, the first.
+    pub fn distinct() -> impl Iterator<Item = Kind> {
+        Self::every().filter(|kind| kind.twins().next() == Some(*kind))
+    }
+
+    /// Every kind of this name, this one included.
+    pub fn twins(self) -> impl Iterator<Item = Kind> {
+        Self::every().filter(move |other| other.profile().kind == self.profile().kind)
+    }
+
+    /// The twin that serves a version such as `v1`, and otherwise this kind.
+    pub fn in_version(self, version: &str) -> Self {
+        let mut twins = self.twins();
+        twins
+            .find(|twin| twin.profile().versions.contains(&version))
+            .unwrap_or(self)
+    }
+
+    /// The version that is stored, such as `v1`.
+    pub fn version(self) -> &'static str {
+        self.profile().versions[0]
+    }
+
+    /// The same, after the group.
+    pub fn api_version(self) -> &'static str {
+        self.profile().api_version
+    }
+
+    pub fn resource(self) -> ApiResource {
+        let profile = self.profile();
+        ApiResource::from_gvk_with_plural(
+            &GroupVersionKind::gvk(Self::GROUP, self.version(), profile.kind),
+            profile.plural,
+        )
+    }
+
+    /// A name that tells it from its twin, such as `MPIJob.v2beta1`.
+    pub fn full_name(self) -> String {
+        if self.twins().next() == Some(self) {
+            self.to_string()
+        } else {
+            format!("{self}.{}", self.version())
+        }
+    }
+
+    /// The kind with exactly this name, in the version that an `apiVersion` names.
+    pub fn of(api_version: &str, name: &str) -> Option<Self> {
+        let (_, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+        Some(Self::named(name)?.in_version(version))
+    }
+
+    /// The kinds that run unless an admin chooses.
+    pub fn defaults() -> Vec<Kind> {
+        Self::every().filter(|kind| !kind.profile().is_opt_in).collect()
+    }
+
+    /// The kind with exactly this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::every().find(|kind| kind.profile().kind == name)
+    }
+
+    /// Every kind's name, as in "A, B or C".
+    pub fn alternatives() -> String {
+        crate::text::alternatives(&Vec::from_iter(Self::distinct().map(|kind| kind.profile().kind)))
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.profile().kind)
+    }
+}
+
+impl FromStr for Kind {
+    type Err = String;
+
+    /// Reads a kind in any letter case, with or without a version after a dot.
+    fn from_str(name: &str) -> Result<Self, String> {
+        let is_meant = |kind: &Kind| {
+            let versioned = format!("{kind}.{}", kind.version());
+            kind.profile().kind.eq_ignore_ascii_case(name) || versioned.eq_ignore_ascii_case(name)
+        };
+        let kind = Self::every().find(is_meant);
+        kind.ok_or_else(|| format!("this operator runs {}, not {name:?}", Self::alternatives()))
+    }
+}

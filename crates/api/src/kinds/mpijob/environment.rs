@@ -1,0 +1,91 @@
+//! The variables that tell `mpirun` where its hosts are, and how to reach them.
+
+use super::files::{HOSTFILE, HYDRA_HOSTFILE, KUBEXEC, path};
+use super::{Implementation, Mpi};
+use crate::{RemoteShell, ReplicaSet};
+
+const SSH_RETRY: &str = "-o ConnectionAttempts=10";
+
+type Variables = Vec<(&'static str, String)>;
+
+pub(super) fn of(mpi: &Mpi, set: &ReplicaSet) -> Variables {
+    let mut variables = Vec::new();
+    if mpi.shell == RemoteShell::Ssh {
+        variables.push(("K_MPI_JOB_ROLE", set.label.clone()));
+    }
+    if !set.profile.is_chief {
+        return variables;
+    }
+    variables.extend(match mpi.shell {
+        RemoteShell::Exec => by_exec(),
+        RemoteShell::Ssh => over_ssh(mpi),
+    });
+    // Most images run as root, which Open MPI refuses unless it is told twice.
+    variables.extend(both(["OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"], "1"));
+    if !mpi.launcher_runs_ranks() {
+        // CUDA images otherwise see every GPU of the node.
+        variables.extend(both(["NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES"], ""));
+    }
+    variables
+}
+
+/// Most settings have one name in Open MPI 4, and another in 5, which ignores the first.
+fn both(names: [&'static str; 2], value: &str) -> Variables {
+    names.map(|name| (name, value.to_owned())).into()
+}
+
+fn open_mpi_hostfile() -> Variables {
+    both(
+        ["OMPI_MCA_orte_default_hostfile", "PRTE_MCA_prte_default_hostfile"],
+        &path(HOSTFILE),
+    )
+}
+
+/// This version does not say which MPI the image has, so all are provided for.
+fn by_exec() -> Variables {
+    [
+        open_mpi_hostfile(),
+        both(["OMPI_MCA_plm_rsh_agent", "PRTE_MCA_plm_ssh_agent"], &path(KUBEXEC)),
+        // Only the launcher may exec, so workers cannot start each other.
+        both(
+            ["OMPI_MCA_plm_rsh_no_tree_spawn", "PRTE_MCA_plm_ssh_no_tree_spawn"],
+            "1",
+        ),
+        both(["I_MPI_HYDRA_BOOTSTRAP", "HYDRA_LAUNCHER"], "rsh"),
+        both(["I_MPI_HYDRA_BOOTSTRAP_EXEC", "HYDRA_LAUNCHER_EXEC"], &path(KUBEXEC)),
+        both(["I_MPI_HYDRA_HOST_FILE", "HYDRA_HOST_FILE"], &path(HYDRA_HOSTFILE)),
+    ]
+    .concat()
+}
+
+fn over_ssh(mpi: &Mpi) -> Variables {
+    let slots = mpi.slots().to_string();
+    match mpi.implementation() {
+        Implementation::Intel => vec![
+            ("I_MPI_HYDRA_HOST_FILE", path(HOSTFILE)),
+            ("I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS", SSH_RETRY.into()),
+            ("I_MPI_PERHOST", slots),
+        ],
+        Implementation::MPICH => vec![
+            ("HYDRA_HOST_FILE", path(HOSTFILE)),
+            ("HYDRA_LAUNCH_EXTRA_ARGS", SSH_RETRY.into()),
+        ],
+        _ => [
+            open_mpi_hostfile(),
+            vec![
+                ("OMPI_MCA_orte_keep_fqdn_hostnames", "true".into()),
+                // Open MPI 5 would not know the launcher's full name for its own, and would ssh to it.
+                (
+                    "PRTE_MCA_prte_keep_fqdn_hostnames",
+                    (!mpi.launcher_runs_ranks()).to_string(),
+                ),
+            ],
+            both(["OMPI_MCA_plm_rsh_args", "PRTE_MCA_plm_ssh_args"], SSH_RETRY),
+            both(
+                ["OMPI_MCA_orte_set_default_slots", "PRTE_MCA_prte_set_default_slots"],
+                &slots,
+            ),
+        ]
+        .concat(),
+    }
+}

@@ -1,0 +1,234 @@
+//! MPIJob. Its workers idle, and its launcher starts the ranks in them: in `v1` by exec, and in `v2beta1` over ssh.
+
+mod checks;
+mod convert;
+mod environment;
+mod files;
+mod pod;
+pub mod v1;
+pub mod v2beta1;
+
+use crate::policy::chosen;
+use crate::template::items;
+use crate::{
+    Agent, CleanPodPolicy, ExecAccount, Fault, Faults, Framework, Job, Kind, Profile, RemoteShell, ReplicaSet,
+    RestartPolicy, RestartScope, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, WorkerRule, crd, spec,
+};
+use serde::Deserialize;
+use serde_json::Value;
+use std::collections::BTreeMap;
+use v2beta1::{Implementation, LauncherCreationPolicy};
+
+const LAUNCHER: RoleProfile = RoleProfile {
+    is_required: true,
+    is_indexed: false,
+    awaits_workers: true,
+    ..RoleProfile::chief("Launcher")
+};
+const WORKER: RoleProfile = RoleProfile {
+    is_worker: true,
+    is_host: true,
+    default_count: 0,
+    ..RoleProfile::server("Worker")
+};
+const REPLICAS_FIELD: &str = "mpiReplicaSpecs";
+/// That of a batch/v1 Job, which is what Kubeflow makes of a v2beta1 launcher.
+const V2BETA1_RETRIES: i32 = 6;
+
+const BASE: Profile = Profile {
+    kind: "MPIJob",
+    plural: "mpijobs",
+    versions: &["v1"],
+    api_version: Kind::API_VERSION,
+    is_opt_in: true,
+    framework: "mpi",
+    controller: "mpijob-controller",
+    replicas_field: REPLICAS_FIELD,
+    role_profiles: &[LAUNCHER, WORKER],
+    roles: &[],
+    allows_helpers: false,
+    container: "mpi",
+    port_name: "",
+    port: 0,
+    restart_policy: RestartPolicy::Never,
+    success_policy: None,
+    shares_environment: false,
+    scalable: true,
+    autoscaled: false,
+    remote_shell: Some(RemoteShell::Exec),
+    manager: RunPolicy::OPERATOR,
+    script: ScriptProfile {
+        // A pod sees all of its node's cores, so ranks of different pods would be bound to the same ones.
+        launcher: &["mpirun", "--bind-to", "none", "python"],
+        first_role: Some(LAUNCHER.name),
+        processes_field: Some("slotsPerWorker"),
+        has_numeric_processes: true,
+        ..ScriptProfile::PLAIN
+    },
+    spec_schema: crd::structural::<v1::MPIJobSpec>,
+    read_framework: |spec| Mpi::read(RemoteShell::Exec, spec),
+};
+
+pub(crate) static V1: Profile = BASE;
+
+pub(crate) static V2BETA1: Profile = Profile {
+    versions: &["v2beta1"],
+    api_version: "kubeflow.org/v2beta1",
+    controller: "mpi-operator",
+    role_profiles: &[
+        RoleProfile {
+            retries_by_default: true,
+            was_batch_job: true,
+            ..LAUNCHER
+        },
+        WORKER,
+    ],
+    remote_shell: Some(RemoteShell::Ssh),
+    manager: "kubeflow.org/mpi-operator",
+    spec_schema: crd::structural::<v2beta1::MPIJobSpec>,
+    read_framework: |spec| Mpi::read(RemoteShell::Ssh, spec),
+    ..BASE
+};
+
+/// The fields of both versions.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Fields {
+    slots_per_worker: Option<i32>,
+    main_container: Option<String>,
+    mpi_implementation: Option<Implementation>,
+    ssh_auth_mount_path: Option<String>,
+    run_launcher_as_worker: Option<bool>,
+    launcher_creation_policy: Option<LauncherCreationPolicy>,
+}
+
+/// The planner sees no templates, so what it needs of the launcher's is noted here.
+#[derive(Debug)]
+struct Mpi {
+    shell: RemoteShell,
+    fields: Fields,
+    launcher_has_gpu: bool,
+    /// Whether the launcher follows the workers as they come and go, as elastic Horovod does.
+    is_elastic: bool,
+    /// Whether the launcher's template names a ServiceAccount, or does without a token.
+    chooses_account: bool,
+}
+
+impl Mpi {
+    fn read(shell: RemoteShell, spec: &Value) -> Result<Box<dyn Framework>, Fault> {
+        let mut roles = spec[REPLICAS_FIELD].as_object().into_iter().flatten();
+        let launcher = roles.find(|(key, _)| key.eq_ignore_ascii_case(LAUNCHER.name));
+        let pod = launcher.map_or(&Value::Null, |(_, role)| &role["template"]["spec"]);
+        let containers = items(&pod["containers"]);
+        let mut limits = containers
+            .iter()
+            .filter_map(|container| container["resources"]["limits"].as_object())
+            .flatten();
+        let main = &pod["containers"][0];
+        let mut words = items(&main["command"])
+            .iter()
+            .chain(items(&main["args"]))
+            .filter_map(Value::as_str);
+        let names_account = |field: &str| pod[field].as_str().is_some_and(|name| !name.is_empty());
+        Ok(Box::new(Self {
+            shell,
+            fields: spec::decode("spec", spec)?,
+            launcher_has_gpu: limits.any(|(resource, amount)| resource.contains("gpu") && is_positive(amount)),
+            is_elastic: words.any(|word| word.contains("--host-discovery-script")),
+            chooses_account: names_account("serviceAccountName")
+                || names_account("serviceAccount")
+                || pod["automountServiceAccountToken"] == false,
+        }))
+    }
+
+    fn slots(&self) -> i32 {
+        self.fields.slots_per_worker.unwrap_or(1)
+    }
+
+    fn implementation(&self) -> Implementation {
+        chosen(&self.fields.mpi_implementation).unwrap_or(Implementation::OpenMPI)
+    }
+
+    fn launcher_runs_ranks(&self) -> bool {
+        match self.shell {
+            RemoteShell::Exec => self.launcher_has_gpu,
+            RemoteShell::Ssh => self.fields.run_launcher_as_worker == Some(true),
+        }
+    }
+
+    /// The workers' container in which ranks are started by exec.
+    fn exec_container<'a>(&'a self, workers: &'a ReplicaSet) -> &'a str {
+        let written = self.fields.main_container.as_deref();
+        written.filter(|name| !name.is_empty()).unwrap_or(&workers.main)
+    }
+}
+
+fn is_positive(amount: &Value) -> bool {
+    crate::Quantity::from_json(amount).is_ok_and(|amount| amount > crate::Quantity::default())
+}
+
+impl Framework for Mpi {
+    fn environment(&self, _: &Job, set: &ReplicaSet, _: u32) -> Vec<(&'static str, String)> {
+        environment::of(self, set)
+    }
+
+    fn worker_rule(&self) -> WorkerRule {
+        WorkerRule::All
+    }
+
+    fn is_preference(&self, _: &str) -> bool {
+        true
+    }
+
+    fn spares_failed_workers(&self) -> bool {
+        self.is_elastic
+    }
+
+    fn is_resizable(&self, set: &ReplicaSet) -> bool {
+        set.profile.is_worker
+    }
+
+    fn imply_policy(&self, policy: &mut RunPolicy) {
+        // mpirun does not outlive a worker.
+        if chosen(&policy.restart_scope).is_none() && !self.is_elastic {
+            policy.restart_scope = Some(RestartScope::Job);
+        }
+        // Workers never exit by themselves.
+        policy.clean_pod_policy.get_or_insert(CleanPodPolicy::Running);
+        if self.shell == RemoteShell::Ssh {
+            policy.backoff_limit.get_or_insert(V2BETA1_RETRIES);
+            // Users' scripts know the host names that this gives.
+            policy.services = Some(ServiceMode::PerJob);
+        }
+    }
+
+    fn equip_pod(&self, job: &Job, set: &ReplicaSet, index: u32, secret: &str, pod: &mut Value) {
+        pod::equip(self, job, set, index, secret, pod);
+    }
+
+    fn files(&self, job: &Job, running: &[u32]) -> BTreeMap<&'static str, String> {
+        files::of(self, job, running)
+    }
+
+    fn exec_account(&self, job: &Job) -> Option<ExecAccount> {
+        // Other pods may run as an account that the template names, so that one gets no rights.
+        let suffix = if self.chooses_account { "exec" } else { "launcher" };
+        (self.shell == RemoteShell::Exec).then(|| ExecAccount {
+            name: format!("{}-{suffix}", job.name),
+            needs_token: self.chooses_account,
+            lists_pods: matches!(*job.agent, Agent::Kubectl { .. }),
+        })
+    }
+
+    fn creates_chief_late(&self) -> bool {
+        self.fields.launcher_creation_policy == Some(LauncherCreationPolicy::WaitForWorkersReady)
+    }
+
+    fn rewrite_for_twin(&self, job: &Job, spec: &mut Value) -> Vec<Fault> {
+        convert::rewrite(self, job, spec)
+    }
+
+    fn validate(&self, job: &Job, faults: &mut Faults) {
+        checks::check(self, job, faults);
+    }
+}

@@ -1,0 +1,172 @@
+//! What an MPIJob adds to its pods. Volumes have Kubeflow's names, since users' own containers mount them.
+
+use super::Mpi;
+use super::files::{self, AGENT_FOLDER, DISCOVERY, FOLDER, TOKEN_FOLDER};
+use crate::template::items;
+use crate::{Agent, Framework, Job, RemoteShell, ReplicaSet, helper_container, labels};
+use serde_json::{Value, json};
+
+const FILES: &str = "mpi-job-config";
+const AGENT: &str = "mpi-job-kubectl";
+const GATE: &str = "mpi-job-workers";
+const GATE_FOLDER: &str = "/var/run/mpi-workers";
+const ROOTS_KEYS: &str = "/root/.ssh";
+/// Unlike `sleep` as process 1, a shell stops when it is asked to, and reaps the daemons that have ended.
+const IDLE: &str = "trap 'exit 143' TERM; while :; do sleep 3600 & wait $!; done";
+
+pub(super) fn equip(mpi: &Mpi, job: &Job, set: &ReplicaSet, index: u32, secret: &str, pod: &mut Value) {
+    if !pod["spec"]["containers"][0].is_object() {
+        return;
+    }
+    let spec = &mut pod["spec"];
+    let files = json!({"name": FILES, "configMap": {"name": job.files_name(), "defaultMode": 0o555}});
+    mount(spec, files, FOLDER);
+    match mpi.shell {
+        RemoteShell::Exec if set.profile.is_chief => let_exec(mpi, job, secret, spec),
+        RemoteShell::Exec => idle(&mut spec["containers"][0]),
+        RemoteShell::Ssh => set_up_ssh(mpi, job, set, secret, spec),
+    }
+    if set.profile.is_chief && job.workers().is_some_and(|workers| workers.count > 0) {
+        await_workers(mpi, spec);
+    }
+    if mpi.shell == RemoteShell::Ssh {
+        let marks = &mut pod["metadata"]["labels"];
+        marks[labels::JOB_ROLE] = set.label.as_str().into();
+        // Kueue's own integration expects ranks to count from the launcher. In our Workloads each role counts from 0.
+        if set.profile.is_worker && mpi.launcher_runs_ranks() && !job.kueue_native {
+            marks[labels::REPLICA_INDEX] = (index + 1).to_string().into();
+        }
+    }
+}
+
+fn idle(main: &mut Value) {
+    if items(&main["command"]).is_empty() {
+        main["command"] = json!(["/bin/sh", "-c", IDLE]);
+        main["args"] = Value::Null;
+    }
+}
+
+fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value) {
+    match mpi.exec_account(job) {
+        Some(account) if !account.needs_token => spec["serviceAccountName"] = account.name.into(),
+        _ => mount(
+            spec,
+            json!({"name": "mpi-job-token", "secret": {"secretName": secret}}),
+            TOKEN_FOLDER,
+        ),
+    }
+    mount(spec, json!({"name": AGENT, "emptyDir": {}}), AGENT_FOLDER);
+
+    let (Agent::Operator { image } | Agent::Kubectl { image }) = &*job.agent;
+    let mut delivery = helper_container::beside(&spec["containers"][0], "kubectl-delivery", image);
+    delivery["volumeMounts"] =
+        json!([{"name": AGENT, "mountPath": AGENT_FOLDER}, {"name": FILES, "mountPath": FOLDER}]);
+    if let Agent::Operator { .. } = *job.agent {
+        delivery["command"] = json!(["/tfjob-operator", "copy-self", format!("{AGENT_FOLDER}/kubectl")]);
+        delivery["securityContext"] = helper_container::restricted(spec["securityContext"]["runAsUser"] == 0);
+    } else {
+        delivery["env"] =
+            json!([{"name": "TARGET_DIR", "value": AGENT_FOLDER}, {"name": "NAMESPACE", "value": job.namespace}]);
+    }
+    add(spec, "initContainers", "name", delivery);
+}
+
+fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut Value) {
+    // A template may mount the key for itself, by the name that Kubeflow gives it.
+    for volume in spec
+        .get_mut("volumes")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        if volume["secret"]["secretName"] == format!("{}-ssh", job.name) {
+            volume["secret"]["secretName"] = secret.into();
+        }
+    }
+    let written = mpi.fields.ssh_auth_mount_path.as_deref();
+    let folder = written.filter(|path| !path.is_empty()).unwrap_or(ROOTS_KEYS);
+    // The files are root's. ssh insists that their owner keep them private, but another user must be able to read them.
+    let mode = (folder == ROOTS_KEYS).then_some(0o600);
+    let keys = json!([
+        {"key": "ssh-privatekey", "path": "id_rsa"},
+        {"key": "ssh-publickey", "path": "id_rsa.pub"},
+        {"key": "ssh-publickey", "path": "authorized_keys"},
+    ]);
+    mount(
+        spec,
+        json!({"name": "ssh-auth", "secret": {"secretName": secret, "defaultMode": mode, "items": keys}}),
+        folder,
+    );
+
+    // MPICH and Intel MPI call back to the launcher's bare host name.
+    let domain = job.cluster_domain.as_deref().unwrap_or("cluster.local");
+    let search = json!(format!("{}.{}.svc.{domain}", job.name, job.namespace));
+    if spec["dnsConfig"].is_null() || spec["dnsConfig"].is_object() {
+        let mut searches = items(&spec["dnsConfig"]["searches"]).to_vec();
+        if !searches.contains(&search) {
+            searches.push(search);
+        }
+        spec["dnsConfig"]["searches"] = searches.into();
+    }
+
+    let main = &mut spec["containers"][0];
+    if set.profile.is_worker && items(&main["command"]).is_empty() && items(&main["args"]).is_empty() {
+        main["command"] = json!(["/usr/sbin/sshd", "-De"]);
+    }
+}
+
+/// It runs the launcher's own image, which is thus pulled meanwhile, and has the ssh settings that mpirun will use.
+fn await_workers(mpi: &Mpi, spec: &mut Value) {
+    let field = json!({"fieldPath": format!("metadata.annotations['{}']", labels::WORKERS)});
+    add(
+        spec,
+        "volumes",
+        "name",
+        json!({"name": GATE, "downwardAPI": {"items": [{"path": "ready", "fieldRef": field}]}}),
+    );
+    let main = &spec["containers"][0];
+    let mut waiter = helper_container::beside(main, "await-workers", main["image"].as_str().unwrap_or_default());
+    for field in ["imagePullPolicy", "securityContext", "volumeMounts", "env", "envFrom"] {
+        waiter[field] = main[field].clone();
+    }
+    add(
+        &mut waiter,
+        "volumeMounts",
+        "mountPath",
+        json!({"name": GATE, "mountPath": GATE_FOLDER}),
+    );
+    // Kubernetes would read `$(...)` as a variable.
+    let script = include_str!("await_workers.sh").replace('$', "$$");
+    let mut command = vec![
+        "/bin/sh".into(),
+        "-c".into(),
+        script,
+        "await-workers".into(),
+        format!("{GATE_FOLDER}/ready"),
+    ];
+    if mpi.shell == RemoteShell::Ssh {
+        command.push(files::path(DISCOVERY));
+    }
+    waiter["command"] = command.into();
+    add(spec, "initContainers", "name", waiter);
+}
+
+/// Mounts a volume in the main container.
+fn mount(spec: &mut Value, volume: Value, path: &str) {
+    add(
+        &mut spec["containers"][0],
+        "volumeMounts",
+        "mountPath",
+        json!({"name": volume["name"], "mountPath": path}),
+    );
+    add(spec, "volumes", "name", volume);
+}
+
+/// Appends to a list, unless the template has its own entry with the same `key`.
+fn add(owner: &mut Value, list: &str, key: &str, entry: Value) {
+    let mut entries = items(&owner[list]).to_vec();
+    if entries.iter().all(|held| held[key] != entry[key]) {
+        entries.push(entry);
+    }
+    owner[list] = entries.into();
+}

@@ -1,0 +1,85 @@
+//! TFJob: its two API versions, and what it adds to the shared engine.
+
+mod tf_config;
+pub mod v1;
+pub mod v1alpha2;
+
+use crate::{
+    Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
+    SuccessPolicy, WorkerRule,
+};
+use crate::{crd, framework, released};
+use serde::Deserialize;
+
+pub(crate) static PROFILE: Profile = Profile {
+    kind: "TFJob",
+    plural: "tfjobs",
+    versions: &["v1", "v1alpha2"],
+    api_version: Kind::API_VERSION,
+    is_opt_in: false,
+    framework: "tensorflow",
+    controller: "tfjob-controller",
+    replicas_field: "tfReplicaSpecs",
+    role_profiles: &[
+        RoleProfile::chief("Chief"),
+        RoleProfile::chief("Master"),
+        RoleProfile::server("PS"),
+        RoleProfile::worker("Worker"),
+        RoleProfile::bystander("Evaluator"),
+    ],
+    roles: released::TFJOB_ROLES,
+    allows_helpers: true,
+    container: "tensorflow",
+    port_name: "tfjob-port",
+    port: 2222,
+    restart_policy: RestartPolicy::Never,
+    success_policy: Some(SuccessPolicy::ChiefWorker),
+    shares_environment: false,
+    scalable: false,
+    autoscaled: false,
+    remote_shell: None,
+    manager: RunPolicy::OPERATOR,
+    script: ScriptProfile::PLAIN,
+    spec_schema: crd::structural::<v1::TFJobSpec>,
+    read_framework: framework::read::<TensorFlow>,
+};
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TensorFlow {
+    enable_dynamic_worker: Option<bool>,
+    list_all_roles: Option<bool>,
+}
+
+impl TensorFlow {
+    fn has_dynamic_workers(&self) -> bool {
+        self.enable_dynamic_worker == Some(true)
+    }
+}
+
+impl Framework for TensorFlow {
+    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
+        Vec::from_iter(self.tf_config(job, set, index).map(|config| ("TF_CONFIG", config)))
+    }
+
+    fn worker_rule(&self) -> WorkerRule {
+        WorkerRule::First
+    }
+
+    fn spares_failed_workers(&self) -> bool {
+        self.has_dynamic_workers()
+    }
+
+    fn is_resizable(&self, set: &ReplicaSet) -> bool {
+        self.has_dynamic_workers() && set.profile.is_worker
+    }
+
+    fn validate(&self, job: &Job, faults: &mut Faults) {
+        if let Some(master) = job.set_named("Master").filter(|master| master.count > 0) {
+            faults.warn(
+                job.path(master),
+                "TensorFlow 2's strategies do not accept Master; name the role Chief",
+            );
+        }
+    }
+}

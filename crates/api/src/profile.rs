@@ -1,0 +1,224 @@
+//! A kind as data: its names, its defaults and its roles.
+
+use crate::{Fault, Framework, RestartPolicy, RunPolicy, SuccessPolicy, released};
+use serde_json::Value;
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Profile {
+    pub kind: &'static str,
+    pub plural: &'static str,
+    /// The served API versions. The first is stored.
+    pub versions: &'static [&'static str],
+    /// The group, and the version that is stored.
+    pub api_version: &'static str,
+    /// Whether it runs only where an admin asks for it. An upgrade must take over nobody's CRD.
+    pub is_opt_in: bool,
+    /// The `framework` label of metrics.
+    pub framework: &'static str,
+    /// The operator-name label, and the source of events.
+    pub controller: &'static str,
+    /// The field of the spec that maps roles to replicas.
+    pub replicas_field: &'static str,
+    /// In the order in which their pods are created.
+    pub role_profiles: &'static [RoleProfile],
+    /// Deprecated, and empty for later kinds: use `role_profiles`.
+    pub roles: released::Roles,
+    /// Whether any other key runs as a helper.
+    pub allows_helpers: bool,
+    /// The main container, whose exit is the replica's result. See [`Profile::main_container`].
+    pub container: &'static str,
+    /// Empty for a kind whose pods get no port.
+    pub port_name: &'static str,
+    pub port: u16,
+    pub restart_policy: RestartPolicy,
+    /// Stored in a new job that has none.
+    pub success_policy: Option<SuccessPolicy>,
+    /// Whether the framework's environment also goes to the other containers.
+    pub shares_environment: bool,
+    /// Whether the kind has a scale subresource, over its workers.
+    pub scalable: bool,
+    /// Whether its jobs may get an autoscaler.
+    pub autoscaled: bool,
+    /// How its chief starts programs in the workers' pods, if it does.
+    pub remote_shell: Option<RemoteShell>,
+    /// The `managedBy` value of the Kubeflow operator that has this kind, and so one that means this operator.
+    pub manager: &'static str,
+    pub script: ScriptProfile,
+    pub(crate) spec_schema: fn() -> Value,
+    /// Reads the fields of a spec that only this kind has.
+    pub(crate) read_framework: fn(&Value) -> Result<Box<dyn Framework>, Fault>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RemoteShell {
+    /// Through the API server, as `kubectl exec` does.
+    Exec,
+    Ssh,
+}
+
+/// How a job of this kind is made from a Python script.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ScriptProfile {
+    /// The command that comes before the script.
+    pub launcher: &'static [&'static str],
+    /// Whether the launcher reads `$$` in the script's arguments as `$`.
+    pub expands_dollars: bool,
+    /// The role of the first pod, if it is not a worker.
+    pub first_role: Option<&'static str>,
+    /// The field of the spec that says how many processes a pod runs.
+    pub processes_field: Option<&'static str>,
+    /// Whether that field is a number, and not text.
+    pub(crate) has_numeric_processes: bool,
+}
+
+impl ScriptProfile {
+    /// A value for `processes_field`.
+    pub fn processes(&self, count: u32) -> Value {
+        if self.has_numeric_processes {
+            count.into()
+        } else {
+            count.to_string().into()
+        }
+    }
+
+    pub(crate) const PLAIN: Self = Self {
+        launcher: &["python"],
+        expands_dollars: false,
+        first_role: None,
+        processes_field: None,
+        has_numeric_processes: false,
+    };
+}
+
+/// What a role is. The engine asks for these properties, and never for the name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RoleProfile {
+    /// The spelling used in status.
+    pub name: &'static str,
+    /// Its success is the job's.
+    pub is_chief: bool,
+    /// Its replicas decide a job that has no chief, and are the ones that scale.
+    pub is_worker: bool,
+    /// The others depend on it to make progress.
+    pub is_trainer: bool,
+    /// It serves the others, and never exits by itself.
+    pub is_server: bool,
+    /// The kind does not know it. The job goes on if it fails.
+    pub is_helper: bool,
+    /// A job has one replica of it at most.
+    pub is_single: bool,
+    /// A job must have it.
+    pub is_required: bool,
+    /// The init container in which its pods wait until the chief's name resolves.
+    pub awaits_chief_in: Option<&'static str>,
+    /// Its program starts only once the workers are ready.
+    pub awaits_workers: bool,
+    /// Its pods idle, and the chief starts programs in them.
+    pub is_host: bool,
+    /// Its pod's name ends in an index.
+    pub is_indexed: bool,
+    /// How many replicas it has if the spec does not say.
+    pub default_count: u32,
+    /// Its restart policy defaults to OnFailure, whatever the kind's is.
+    pub retries_by_default: bool,
+    /// Kubeflow's operator runs it as a batch/v1 Job, so a job that it started does not own that pod.
+    pub was_batch_job: bool,
+}
+
+impl RoleProfile {
+    /// For any key that a kind does not list.
+    pub(crate) const HELPER: Self = Self {
+        is_server: true,
+        is_helper: true,
+        ..Self::bystander("")
+    };
+
+    /// A role that must not fail, but that nothing depends on.
+    pub(crate) const fn bystander(name: &'static str) -> Self {
+        Self {
+            name,
+            is_chief: false,
+            is_worker: false,
+            is_trainer: false,
+            is_server: false,
+            is_helper: false,
+            is_single: false,
+            is_required: false,
+            awaits_chief_in: None,
+            awaits_workers: false,
+            is_host: false,
+            is_indexed: true,
+            default_count: 1,
+            retries_by_default: false,
+            was_batch_job: false,
+        }
+    }
+
+    pub(crate) const fn chief(name: &'static str) -> Self {
+        Self {
+            is_chief: true,
+            is_trainer: true,
+            is_single: true,
+            ..Self::bystander(name)
+        }
+    }
+
+    pub(crate) const fn worker(name: &'static str) -> Self {
+        Self {
+            is_worker: true,
+            is_trainer: true,
+            ..Self::bystander(name)
+        }
+    }
+
+    pub(crate) const fn server(name: &'static str) -> Self {
+        Self {
+            is_server: true,
+            is_trainer: true,
+            ..Self::bystander(name)
+        }
+    }
+}
+
+impl Profile {
+    /// The role that a key names, in any letter case.
+    pub fn role(&self, key: &str) -> Option<&'static RoleProfile> {
+        self.role_profiles
+            .iter()
+            .find(|role| role.name.eq_ignore_ascii_case(key))
+    }
+
+    /// The name of the main container among these. Kinds with a remote shell take the first, whatever its name.
+    pub fn main_container<'a>(&self, containers: &'a [Value]) -> &'a str {
+        let first = containers.first().and_then(|first| first["name"].as_str());
+        match first {
+            Some(name) if self.remote_shell.is_some() => name,
+            _ => self.container,
+        }
+    }
+
+    pub(crate) fn default_restart_policy(&self, role: &RoleProfile) -> RestartPolicy {
+        if role.retries_by_default {
+            RestartPolicy::OnFailure
+        } else {
+            self.restart_policy.clone()
+        }
+    }
+
+    /// Whether a `managedBy` value means this operator.
+    pub(crate) fn is_own_manager(&self, manager: &str) -> bool {
+        manager == self.manager || manager == RunPolicy::OPERATOR
+    }
+
+    /// The name of the role that scales.
+    pub fn worker_role(&self) -> &'static str {
+        self.role_profiles
+            .iter()
+            .find(|role| role.is_worker)
+            .map_or("", |role| role.name)
+    }
+}

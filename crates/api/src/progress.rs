@@ -1,0 +1,73 @@
+//! The pods' side of Kubeflow Trainer's protocol for progress reports.
+
+use crate::{Job, Kind, labels};
+use serde_json::{Value, json};
+
+/// A job's reports are written to its status at most this often.
+pub const WRITE_SECONDS: i64 = 15;
+const FOLDER: &str = "/var/run/secrets/kubeflow/trainer";
+const VOLUME: &str = "kubeflow-trainer-token";
+
+/// Where pods send their reports.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Server {
+    /// Such as `https://progress.system.svc:10443`.
+    pub origin: String,
+    /// As PEM.
+    pub authority: String,
+}
+
+impl Server {
+    pub fn new(origin: String, authority: String) -> Self {
+        Self { origin, authority }
+    }
+}
+
+/// The audience of a job's tokens, which is also the path of its reports after `/apis/`.
+pub fn audience(kind: Kind, namespace: &str, name: &str) -> String {
+    format!(
+        "{}/namespaces/{namespace}/{}/{name}/status",
+        kind.api_version(),
+        kind.profile().plural
+    )
+}
+
+impl Job {
+    /// None unless the job asks to report, and there is a server to report to.
+    pub fn progress_server(&self) -> Option<&Server> {
+        if self.options.report_progress == Some(true) {
+            self.progress_server.as_deref()
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn progress_variables(&self) -> Vec<(&'static str, String)> {
+        let Some(server) = self.progress_server() else {
+            return Vec::new();
+        };
+        let url = format!(
+            "{}/apis/{}",
+            server.origin,
+            audience(self.kind, &self.namespace, &self.name)
+        );
+        vec![
+            ("KUBEFLOW_TRAINER_SERVER_URL", url),
+            ("KUBEFLOW_TRAINER_SERVER_TOKEN", format!("{FOLDER}/token")),
+            ("KUBEFLOW_TRAINER_SERVER_CA_CERT", format!("{FOLDER}/ca.crt")),
+        ]
+    }
+}
+
+/// The CA comes from an annotation of the pod itself, so that a job needs no further object.
+pub fn volume(job: &Job) -> Value {
+    let token =
+        json!({"path": "token", "audience": audience(job.kind, &job.namespace, &job.name), "expirationSeconds": 3600});
+    let authority = json!({"path": "ca.crt", "fieldRef": {"fieldPath": format!("metadata.annotations['{}']", labels::PROGRESS_CA)}});
+    json!({"name": VOLUME, "projected": {"sources": [{"serviceAccountToken": token}, {"downwardAPI": {"items": [authority]}}]}})
+}
+
+pub fn mount() -> Value {
+    json!({"name": VOLUME, "mountPath": FOLDER, "readOnly": true})
+}
