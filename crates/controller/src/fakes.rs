@@ -1,12 +1,15 @@
 //! Jobs, and pods that report as the kubelet does, for the planner's tables and the simulation.
 
 use crate::object::Object;
+use crate::observed::PodEvent;
 use crate::time::{Moment, stamp};
 use serde_json::{Value, json, value::to_raw_value};
 use tfjob_api::{Kind, labels};
 
 pub const EPOCH: Moment = 1_800_000_000;
 pub const GRACE_SECONDS: i64 = 30;
+/// The exit code of a container that a reboot has lost.
+pub const LOST: i32 = 255;
 
 /// A spec with roles such as `PS=1 Worker=2:OnFailure`, and the fields of `extra`.
 pub fn spec(kind: Kind, roles: &str, mut extra: Value) -> Value {
@@ -15,7 +18,8 @@ pub fn spec(kind: Kind, roles: &str, mut extra: Value) -> Value {
         let (name, rest) = role.split_once('=').unwrap();
         let (count, policy) = rest.split_once(':').unwrap_or((rest, "Never"));
         let role = &mut extra[profile.replicas_field][name];
-        (role["replicas"], role["restartPolicy"]) = (count.parse::<i32>().unwrap().into(), policy.into());
+        role["replicas"] = count.parse::<i32>().unwrap().into();
+        role["restartPolicy"] = policy.into();
         if role["template"]["spec"]["containers"].is_null() {
             role["template"]["spec"]["containers"] = json!([{"name": profile.container, "image": "trainer"}]);
         }
@@ -27,8 +31,14 @@ pub fn spec(kind: Kind, roles: &str, mut extra: Value) -> Value {
 pub fn read(object: &Value, uid: &str, version: u64) -> Object {
     let raw = |field: &str| object.get(field).map(|value| to_raw_value(value).unwrap());
     let mut metadata: crate::object::Metadata = serde::Deserialize::deserialize(&object["metadata"]).unwrap();
-    (metadata.uid, metadata.resource_version) = (uid.into(), version.to_string());
-    Object { metadata, spec: raw("spec"), status: raw("status"), items: None }
+    metadata.uid = uid.into();
+    metadata.resource_version = version.to_string();
+    Object {
+        metadata,
+        spec: raw("spec"),
+        status: raw("status"),
+        items: None,
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -36,23 +46,58 @@ pub struct FakePod {
     pub uid: String,
     /// The pod as the API server holds it.
     pub object: Value,
+    /// How far its node's clock is ahead of the API server's.
+    pub skew: i64,
+    pub events: Vec<PodEvent>,
 }
 
 impl FakePod {
     pub fn new(mut built: Value, uid: String, now: Moment) -> Self {
         let waiting = |list: &str| {
-            let names = built["spec"][list].as_array().into_iter().flatten().map(|container| &container["name"]);
+            let names = built["spec"][list]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|container| &container["name"]);
             Value::from_iter(names.map(|name| json!({"name": name, "restartCount": 0, "state": {}})))
         };
-        let (containers, inits) = (waiting("containers"), waiting("initContainers"));
+        let containers = waiting("containers");
+        let inits = waiting("initContainers");
         built["status"] = json!({"phase": "Pending", "containerStatuses": containers, "initContainerStatuses": inits});
         built["spec"] = json!({
             "nodeName": "node",
+            "affinity": built["spec"]["affinity"],
+            "nodeSelector": built["spec"]["nodeSelector"],
             "restartPolicy": built["spec"]["restartPolicy"],
             "initContainers": built["spec"]["initContainers"].as_array().unwrap_or(&Vec::new()),
+            "volumes": built["spec"]["volumes"].as_array().unwrap_or(&Vec::new()),
         });
         built["metadata"]["creationTimestamp"] = json!(stamp(now));
-        Self { uid, object: built }
+        Self {
+            uid,
+            object: built,
+            skew: 0,
+            events: Vec::new(),
+        }
+    }
+
+    /// Makes a change, and records the time of a new status as the API server does.
+    pub fn change(&mut self, now: Moment, change: impl FnOnce(&mut Self, Moment)) {
+        let before = self.object["status"].clone();
+        change(self, now);
+        if self.object["status"] != before {
+            self.object["metadata"]["managedFields"] = json!([{"subresource": "status", "time": stamp(now)}]);
+        }
+    }
+
+    pub fn node(&self) -> &str {
+        self.object["spec"]["nodeName"].as_str().unwrap()
+    }
+
+    /// Whether the kubelet would answer this exit with a restart.
+    pub fn restarts_after(&self, code: i32) -> bool {
+        let policy = &self.object["spec"]["restartPolicy"];
+        !self.is_deleting() && (policy == "Always" || (policy == "OnFailure" && code != 0))
     }
 
     pub fn name(&self) -> &str {
@@ -60,7 +105,9 @@ impl FakePod {
     }
 
     pub fn attempt(&self) -> u32 {
-        self.object["metadata"]["labels"][labels::ATTEMPT].as_str().map_or(0, |attempt| attempt.parse().unwrap())
+        self.object["metadata"]["labels"][labels::ATTEMPT]
+            .as_str()
+            .map_or(0, |attempt| attempt.parse().unwrap())
     }
 
     pub fn is_deleting(&self) -> bool {
@@ -72,7 +119,10 @@ impl FakePod {
     }
 
     pub fn is_running(&self) -> bool {
-        !self.has_stopped() && self.object["status"]["containerStatuses"][0]["state"].get("running").is_some()
+        !self.has_stopped()
+            && self.object["status"]["containerStatuses"][0]["state"]
+                .get("running")
+                .is_some()
     }
 
     /// Whether its main container has yet to start, or to start again.
@@ -93,20 +143,56 @@ impl FakePod {
             container["state"] = json!({"running": {}});
         }
         self.object["status"]["phase"] = "Running".into();
-        self.object["status"]["conditions"] = json!([{"type": "Ready", "status": "True"}]);
+        self.object["status"]["conditions"] =
+            json!([{"type": "Ready", "status": "True"}, {"type": "ContainersReady", "status": "True"}]);
     }
 
     /// The main container exits. Unless the kubelet restarts it, the pod's phase follows at [`Self::conclude`].
     pub fn exit(&mut self, code: i32, now: Moment) {
-        let policy = &self.object["spec"]["restartPolicy"];
-        let restarts = !self.is_deleting() && (policy == "Always" || (policy == "OnFailure" && code != 0));
-        *self.main() = exited(self.main().take(), code, restarts, now);
-        self.object["status"]["conditions"][0]["status"] = "False".into();
+        *self.main() = exited(self.main().take(), code, self.restarts_after(code), now + self.skew);
+        self.object["status"]["conditions"][0] = json!({"type": "Ready", "status": "False", "reason": "NotReady"});
+    }
+
+    /// The node has rebooted under the main container.
+    pub fn reboot(&mut self, now: Moment) {
+        self.exit(LOST, now);
+        self.conclude();
+    }
+
+    /// The control plane has noticed the node's silence.
+    pub fn mark_silent(&mut self, now: Moment) {
+        if self.is_running() {
+            let not_ready = json!({"type": "Ready", "status": "False", "lastTransitionTime": stamp(now)});
+            self.object["status"]["conditions"][0] = not_ready;
+        }
+    }
+
+    pub fn reject(&mut self, reason: &str, message: &str) {
+        json_patch::merge(
+            &mut self.object["status"],
+            &json!({"phase": "Failed", "reason": reason, "message": message}),
+        );
+    }
+
+    pub fn add_event(&mut self, reason: &str, message: &str) {
+        self.events
+            .push(serde_json::from_value(json!({"reason": reason, "message": message})).unwrap());
+    }
+
+    /// The kubelet evicts the pod for passing a volume's limit. After an exit with 0, only an event says so.
+    pub fn pass_limit(&mut self, code: i32, now: Moment) {
+        let message = r#"Usage of EmptyDir volume "data" exceeds the limit "1Mi"."#;
+        self.add_event("Evicted", message);
+        self.kill(code, now);
+        self.conclude();
+        if code != 0 {
+            self.reject("Evicted", message);
+        }
     }
 
     /// The kubelet has stopped the main container, and has yet to say why.
     pub fn kill(&mut self, code: i32, now: Moment) {
-        *self.main() = exited(self.main().take(), code, false, now);
+        *self.main() = exited(self.main().take(), code, false, now + self.skew);
     }
 
     pub fn fail_init(&mut self, code: i32, now: Moment) {
@@ -130,7 +216,10 @@ impl FakePod {
     pub fn conclude(&mut self) -> bool {
         let containers = self.object["status"]["containerStatuses"].as_array().unwrap().iter();
         let codes = containers.map(|container| container["state"]["terminated"]["exitCode"].as_i64());
-        let Some(worst) = codes.collect::<Option<Vec<_>>>().and_then(|codes| codes.into_iter().max()) else {
+        let Some(worst) = codes
+            .collect::<Option<Vec<_>>>()
+            .and_then(|codes| codes.into_iter().max())
+        else {
             return false;
         };
         let is_news = !self.has_stopped();
@@ -157,12 +246,14 @@ fn exited(mut container: Value, code: i32, restarts: bool, now: Moment) -> Value
     let reason = match code {
         0 => "Completed",
         137 => "OOMKilled",
+        LOST => "Unknown",
         _ => "Error",
     };
     let detail =
         json!({"terminated": {"exitCode": code, "reason": reason, "message": "last\nwords", "finishedAt": stamp(now)}});
     if restarts {
-        (container["state"], container["lastState"]) = (json!({"waiting": {"reason": "CrashLoopBackOff"}}), detail);
+        container["state"] = json!({"waiting": {"reason": "CrashLoopBackOff"}});
+        container["lastState"] = detail;
     } else {
         container["state"] = detail;
     }

@@ -9,19 +9,26 @@
 
 mod apply;
 mod cache;
+mod cause;
+mod child_type;
 mod children;
 mod cluster;
+mod error;
 #[cfg(test)]
 mod fakes;
+mod gang;
+mod launch;
 mod metrics;
 mod object;
 mod observed;
 mod plan;
 mod reconcile;
+mod replica;
+mod resource;
 mod runtime;
 #[cfg(test)]
 mod simulation;
 mod time;
 
 pub use children::render;
-pub use runtime::{Controller, Election, Options};
+pub use runtime::{Controller, Election, Health, Options};

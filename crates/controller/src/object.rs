@@ -1,10 +1,11 @@
 //! Any Kubernetes object, decoded only as far as its metadata.
 
+use crate::time::{Moment, moment};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
-use tfjob_api::Kind;
+use tfjob_api::{Kind, labels};
 
 /// The spec and status stay raw, so that one object that cannot be decoded does not fail a whole list.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -31,6 +32,15 @@ pub struct Metadata {
     pub labels: BTreeMap<String, String>,
     pub annotations: BTreeMap<String, String>,
     pub owner_references: Vec<OwnerReference>,
+    pub managed_fields: Vec<LastWrite>,
+}
+
+/// The API server's record of one client's last write.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct LastWrite {
+    subresource: String,
+    time: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -47,6 +57,19 @@ impl Metadata {
         self.resource_version.parse().unwrap_or(0)
     }
 
+    /// When the status last changed, by the API server's clock.
+    pub fn status_written(&self) -> Option<Moment> {
+        let writes = self.managed_fields.iter().filter(|write| write.subresource == "status");
+        writes.filter_map(|write| write.time.as_ref().map(moment)).max()
+    }
+
+    /// Whether the watch on this kind's children selects it.
+    pub fn is_labelled_for(&self, kind: Kind) -> bool {
+        self.labels
+            .get(labels::OPERATOR_NAME)
+            .is_some_and(|name| name == kind.profile().controller)
+    }
+
     /// The kind and UID of the job that controls this object.
     pub fn job(&self) -> Option<(Kind, &str)> {
         let owner = self.owner_references.iter().find(|owner| owner.controller)?;
@@ -56,5 +79,6 @@ impl Metadata {
 
 /// Decodes a spec or status. A missing one is the default.
 pub fn decode<T: DeserializeOwned + Default>(raw: &Option<Box<RawValue>>) -> serde_json::Result<T> {
-    raw.as_ref().map_or_else(|| Ok(T::default()), |raw| serde_json::from_str(raw.get()))
+    raw.as_ref()
+        .map_or_else(|| Ok(T::default()), |raw| serde_json::from_str(raw.get()))
 }

@@ -1,51 +1,81 @@
 //! One pass over one job: observe, plan, write the status, act.
 
 use crate::apply::Executor;
-use crate::cache::{Cache, Key, StoredJob};
-use crate::cluster::{ApiError, Cluster, Request, Resource};
+use crate::cache::{Cache, Key};
+use crate::child_type::Blueprint;
+use crate::cluster::{Cluster, Event, Request};
+use crate::error::ApiError;
+use crate::launch::Launch;
 use crate::metrics::Metrics;
 use crate::object::decode;
-use crate::observed::Observed;
-use crate::plan::{Plan, Urgency, plan};
+use crate::observed::{Launching, Observed};
+use crate::plan::{Action, PARALLEL, Plan, Urgency, plan};
+use crate::resource::Resource;
 use crate::time::stamp;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::value::to_raw_value;
 use std::sync::Arc;
-use tfjob_api::{Job, Settings};
+use tfjob_api::status::State;
+use tfjob_api::{Job, Settings, size};
 use tracing::Instrument;
 
 pub struct Reconciler<C> {
     pub cluster: C,
     pub cache: Mutex<Cache>,
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     pub metrics: Metrics,
 }
 
 /// What a pass leaves for the queue.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Next {
     /// When to plan again, even if no watch reports anything.
     pub at: Option<Timestamp>,
     /// How many pods the pass read, if it found nothing to do.
     pub idle_pods: usize,
+    /// It must be run and ended, and the job then planned again.
+    pub launch: Option<Launch>,
+    pub has_failed: bool,
 }
 
 impl<C: Cluster> Reconciler<C> {
-    pub async fn reconcile(&self, key: &Key, now: Timestamp) -> Result<Next, ApiError> {
-        let Some((job, observed)) = self.observe(key) else { return Ok(Next::default()) };
+    pub fn new(cluster: C, settings: Settings, metrics: Metrics) -> Self {
+        let settings = Arc::new(settings);
+        Self {
+            cluster,
+            cache: Mutex::new(Cache::new(settings.clone())),
+            settings,
+            metrics,
+        }
+    }
+
+    pub async fn reconcile(&self, key: &Key, now: Timestamp) -> Next {
+        let Some((job, observed)) = self.observe(key) else {
+            return Next::default();
+        };
         // At the highest level, so that the job is named however little is logged.
         let span = tracing::error_span!("reconcile", kind = %job.kind, job = format!("{}/{}", job.namespace, job.name));
-        let result = self.pass(key, &job, &observed, now).instrument(span.clone()).await;
-        result.inspect_err(|error| {
-            span.in_scope(|| tracing::warn!(code = error.code, %error, "a request failed, and will be retried"))
-        })
+        self.pass(key, &job, &observed, now).instrument(span).await
+    }
+
+    pub async fn launch(&self, launch: &Launch, now: Timestamp) -> Result<(), ApiError> {
+        launch
+            .run(&self.cluster, &self.cache, &self.settings, now.as_second())
+            .await
+    }
+
+    pub fn end_launch(&self, key: &Key) {
+        if let Some(family) = self.cache.lock().family(key) {
+            family.launching = None;
+        }
     }
 
     fn observe(&self, key: &Key) -> Option<(Arc<Job>, Observed)> {
         let mut cache = self.cache.lock();
+        let lost_nodes = cache.lost_nodes();
         let family = cache.family(key)?;
-        let stored = family.job.as_mut()?;
+        let stored = family.job.as_ref()?;
         let header = stored.header.clone();
         let Ok(status) = decode(&stored.status) else {
             tracing::error!(
@@ -55,79 +85,195 @@ impl<C: Cluster> Reconciler<C> {
             );
             return None;
         };
-        if stored.decoded.is_none() {
-            stored.decoded = read(stored, &self.settings).map(Arc::new);
-        }
         let observed = Observed {
             header,
             status,
             pods: family.pods.values().cloned().collect(),
             others: family.others.values().cloned().collect(),
+            unsure: family.unsure.clone(),
+            strays: family.strays.clone(),
+            launching: family.launching,
             refusal: family.refusal.as_deref().cloned(),
             diagnosis: family.diagnosis.as_deref().cloned(),
+            evidence: family.evidence.clone(),
+            pulse: family.pulse.clone(),
+            lookups: family.lookups.clone(),
+            lost_nodes,
         };
-        Some((stored.decoded.clone()?, observed))
+        Some((stored.outline.clone()?, observed))
     }
 
-    async fn pass(&self, key: &Key, job: &Job, observed: &Observed, now: Timestamp) -> Result<Next, ApiError> {
-        let (cluster, cache, header) = (&self.cluster, &self.cache, &*observed.header);
-        let executor = Executor { cluster, cache, key, job, header, now: now.as_second() };
-        let again = Next { at: Some(now), idle_pods: 0 };
-        let unsure = cache.lock().family(key).and_then(|family| family.unsure.last().cloned());
-        if let Some((resource, name)) = unsure {
-            executor.look_up(resource, &name).await?;
-            cache.lock().family(key).map(|family| family.unsure.pop());
-            return Ok(again);
-        }
-
+    async fn pass(&self, key: &Key, job: &Job, observed: &Observed, now: Timestamp) -> Next {
         let plan = plan(job, observed, now.as_second());
-        let held_due = cache.lock().family(key).and_then(|family| family.write_due);
-        let latest = plan.urgency.patience().map(|patience| now + patience);
-        let write_due = latest.map(|latest| held_due.map_or(latest, |held| held.min(latest))).filter(|due| now < *due);
+        if let Some(launching) = self
+            .cache
+            .lock()
+            .family(key)
+            .and_then(|family| family.launching.as_mut())
+        {
+            launching.is_cancelled |= plan.cancels_launch;
+        }
+        let write_due = self.postponement(key, &plan, now);
         if plan.urgency != Urgency::Unchanged && write_due.is_none() {
-            match self.write_status(job, observed, &plan, now).await {
-                Err(error) if error.is_outdated() => return Ok(Next::default()),
-                result => result?,
+            match self.write_status(key, observed, &plan, now).await {
+                Ok(()) => {}
+                Err(error) if error.is_outdated() => return Next::default(),
+                Err(error) => {
+                    return Next {
+                        has_failed: log(Err(error)),
+                        ..Next::default()
+                    };
+                }
             }
         }
-        if let Some(family) = cache.lock().family(key).filter(|family| family.job.is_some()) {
+        if let Some(family) = self.cache.lock().family(key).filter(|family| family.job.is_some()) {
             family.write_due = write_due;
+            if plan.drops_evidence && write_due.is_none() {
+                family.evidence = None;
+            }
             family.forget(if write_due.is_none() { &plan.forget } else { &[] });
-            self.metrics.tally(&mut family.tally, job.kind, plan.status.state());
+            self.metrics.tally(&mut family.tally, job, observed, &plan);
         }
-        executor.apply(&plan.actions).await?;
-        if !plan.actions.is_empty() || (write_due.is_none() && !plan.forget.is_empty()) {
-            return Ok(again);
+
+        let changes = plan.changes();
+        let has_changed = !changes.actions.is_empty() || (write_due.is_none() && !plan.forget.is_empty());
+        let blueprint = Blueprint {
+            job,
+            owner: &observed.header,
+            ledger: &plan.status.ledger,
+            guidance: &plan.guidance,
+        };
+        let executor = Executor {
+            cluster: &self.cluster,
+            cache: &self.cache,
+            key,
+            blueprint,
+            now: now.as_second(),
+            parallel: PARALLEL,
+        };
+        let has_failed = log(executor.apply(&[changes]).await);
+        let launch = self.prepare_launch(key, observed, &plan);
+        if has_changed {
+            return Next {
+                at: Some(now),
+                idle_pods: 0,
+                launch,
+                has_failed,
+            };
         }
-        let at = plan.wake_at.map(|moment| stamp(moment).0).into_iter().chain(write_due).min();
-        Ok(Next { at, idle_pods: observed.pods.len() })
+        let at = plan
+            .wake_at
+            .map(|moment| stamp(moment).0)
+            .into_iter()
+            .chain(write_due)
+            .min();
+        Next {
+            at,
+            idle_pods: observed.pods.len(),
+            launch,
+            has_failed,
+        }
     }
 
-    async fn write_status(&self, job: &Job, observed: &Observed, plan: &Plan, now: Timestamp) -> Result<(), ApiError> {
-        let (resource, header, status) = (Resource::Job(job.kind), &*observed.header, &plan.status);
-        let request = Request::WriteStatus { name: &job.name, version: header.version, status };
-        let answer = self.cluster.send(resource, &job.namespace, request).await?;
+    /// Until when the plan's status may wait for company.
+    fn postponement(&self, key: &Key, plan: &Plan, now: Timestamp) -> Option<Timestamp> {
+        let latest = now + plan.urgency.patience()?;
+        let earlier = self.cache.lock().family(key)?.write_due;
+        let due = earlier.map_or(latest, |earlier| earlier.min(latest));
+        (now < due).then_some(due)
+    }
+
+    fn prepare_launch(&self, key: &Key, observed: &Observed, plan: &Plan) -> Option<Launch> {
+        let mut cache = self.cache.lock();
+        let family = cache.family(key)?;
+        let stored = family
+            .job
+            .as_mut()
+            .filter(|stored| stored.header.generation == observed.header.generation)?;
+        let stages = plan.creations();
+        if stages.is_empty() {
+            if plan.status.state() != Some(State::Created) {
+                stored.source = None;
+            }
+            return None;
+        }
+        let ledger = plan.status.ledger.base.clone();
+        family.launching = Some(Launching {
+            attempt: ledger.attempt,
+            has_pods: stages
+                .iter()
+                .flat_map(|stage| &stage.actions)
+                .any(|action| matches!(action, Action::Create(child) if child.replica.is_some())),
+            is_slow: false,
+            is_cancelled: false,
+        });
+        Some(Launch {
+            key: key.clone(),
+            header: observed.header.clone(),
+            source: stored.source.clone(),
+            size: stored.size,
+            guidance: plan.guidance.clone(),
+            ledger,
+            stages,
+        })
+    }
+
+    async fn write_status(&self, key: &Key, observed: &Observed, plan: &Plan, now: Timestamp) -> Result<(), ApiError> {
+        let header = &observed.header;
+        let resource = Resource::job(header.kind);
+        let status = &plan.status;
+        let request = Request::WriteStatus {
+            name: &header.name,
+            version: header.version,
+            status,
+        };
+        let answer = self.cluster.send(resource, &header.namespace, request).await;
+        let mut answer = answer.inspect_err(|error| self.warn_if_too_large(key, error))?;
+        answer.status = Some(to_raw_value(status).map_err(ApiError::unanswered)?);
         self.cache.lock().answered(resource, answer);
         self.metrics.count(observed, plan, now);
-        plan.events.iter().for_each(|event| self.cluster.announce(header, event.clone()));
+        for event in &plan.events {
+            self.cluster.announce(header, event.clone());
+        }
         // Messages may quote a spec or a program's output, so only the reason is logged.
         if let Some(state) = status.state().filter(|state| Some(*state) != observed.status.state()) {
             tracing::info!(state = state.as_str(), reason = status.reason, "changed state");
         }
         Ok(())
     }
+
+    /// A job that leaves no room for its status cannot say so there.
+    fn warn_if_too_large(&self, key: &Key, error: &ApiError) {
+        let mut cache = self.cache.lock();
+        let Some(family) = cache.family(key) else { return };
+        if let Some(job) = &family.job
+            && error.is_too_large()
+            && !std::mem::replace(&mut family.is_too_large, true)
+        {
+            let message = format!(
+                "The job's spec takes {} KiB, which leaves no room for its status, so it cannot go on. Make it smaller than {} KiB.",
+                job.size.text.div_ceil(1024),
+                size::MAX_STORED_BYTES >> 10,
+            );
+            tracing::warn!("{message}");
+            self.cluster.announce(
+                &job.header,
+                Event {
+                    is_warning: true,
+                    reason: "JobTooLarge".into(),
+                    message,
+                },
+            );
+        }
+    }
 }
 
-/// A spec that cannot be decoded reads as a job with no replicas and that one fault.
-fn read(stored: &StoredJob, settings: &Settings) -> Option<Job> {
-    let (header, spec) = (&stored.header, decode::<Value>(&stored.spec).unwrap_or_default());
-    let read = |spec: &Value| Job::read(header.kind, &header.namespace, &header.name, spec, settings);
-    let fault = match read(&spec) {
-        Ok(job) => return Some(job),
-        Err(fault) => fault,
-    };
-    let policy = json!({"managedBy": spec["runPolicy"]["managedBy"].as_str(), "suspend": spec["runPolicy"]["suspend"].as_bool()});
-    let mut job = read(&json!({header.kind.profile().replicas_field: {}, "runPolicy": policy})).ok()?;
-    job.faults = vec![fault];
-    Some(job)
+/// Returns whether there was an error.
+fn log(result: Result<(), ApiError>) -> bool {
+    if let Err(error) = &result
+        && error.code != ApiError::CONFLICT
+    {
+        tracing::warn!(code = error.code, %error, "a request failed, and will be retried");
+    }
+    result.is_err()
 }

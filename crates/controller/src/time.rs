@@ -13,3 +13,32 @@ pub fn moment(time: &Time) -> Moment {
 pub fn stamp(moment: Moment) -> Time {
     Time(Timestamp::from_second(moment).unwrap_or(Timestamp::MAX))
 }
+
+/// Kubelets take up to this long to report an exit, so within it the order of two reports proves little.
+pub const REPORTING_SECONDS: i64 = 2;
+
+/// When something happened to a pod. The two clocks are never compared with each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct When {
+    pub by_server: Moment,
+    pub by_node: Option<Moment>,
+}
+
+impl When {
+    pub fn by_server(time: Moment) -> Self {
+        Self {
+            by_server: time,
+            by_node: None,
+        }
+    }
+
+    /// Whether this is known to have come first. In a close call, the nodes' clocks must not say otherwise.
+    pub fn precedes(self, other: Self) -> bool {
+        let lead = other.by_server.saturating_sub(self.by_server);
+        let nodes_agree = self
+            .by_node
+            .zip(other.by_node)
+            .is_none_or(|(mine, theirs)| mine < theirs);
+        lead > REPORTING_SECONDS || (lead > 0 && nodes_agree)
+    }
+}

@@ -1,118 +1,151 @@
 //! The objects that a job gets. Building them is pure, and is put off until each is about to be sent.
 
-mod companion;
-mod pod;
-mod service;
+pub mod autoscaler;
+pub mod evidence;
+mod exec_access;
+mod files;
+pub mod pod;
+mod secret;
+pub mod service;
+pub mod spec_hash;
 
-pub use companion::Companion;
-
-use crate::cluster::Resource;
+use crate::child_type::{Blueprint, ChildType, Guidance, Scope};
+use crate::gang::{self, kueue};
+use crate::object::Metadata;
 use crate::observed::Header;
+use crate::replica::Replica;
+use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{Job, Kind, ReplicaSet, labels, status::Ledger};
+use std::fmt;
+use tfjob_api::{Job, labels, status::Ledger};
 
-/// One replica: a position in [`Job::sets`], and an index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Replica {
-    pub set: usize,
-    pub index: u32,
+/// Every type of child, in the order of creation: a pod needs its gang, its address and what it mounts, and an
+/// autoscaler its pods.
+pub fn types() -> impl Iterator<Item = &'static ChildType> {
+    let gangs = gang::ALL.iter().flat_map(|gang| &gang.object);
+    [&kueue::TYPE]
+        .into_iter()
+        .chain(gangs)
+        .chain([
+            &exec_access::ACCOUNT,
+            &exec_access::ROLE,
+            &exec_access::BINDING,
+            &secret::TYPE,
+            &files::TYPE,
+        ])
+        .chain([&service::TYPE, &pod::TYPE, &autoscaler::TYPE])
 }
 
-impl Replica {
-    pub fn all(job: &Job) -> impl Iterator<Item = Replica> {
-        job.sets.iter().enumerate().flat_map(|(set, spec)| (0..spec.count).map(move |index| Replica { set, index }))
-    }
-
-    /// The replica that a pod or Service of this name belongs to. Names cannot be edited, and labels can.
-    pub fn named(job: &Job, name: &str) -> Option<Replica> {
-        let (label, digits) = split_name(job, name)?;
-        let set = job.sets.iter().position(|set| set.label == label)?;
-        let is_canonical = digits == "0" || !digits.starts_with('0');
-        let index = digits.parse().ok().filter(|index| is_canonical && *index < job.sets[set].count)?;
-        Some(Replica { set, index })
-    }
-
-    pub fn set(self, job: &Job) -> &ReplicaSet {
-        &job.sets[self.set]
-    }
-
-    pub fn name(self, job: &Job) -> String {
-        job.replica_name(self.set(job), self.index)
-    }
+pub fn type_of(resource: Resource) -> Option<&'static ChildType> {
+    types().find(|type_| type_.resource == resource)
 }
 
-/// The role and the index in a child's name.
-pub fn split_name<'a>(job: &Job, name: &'a str) -> Option<(&'a str, &'a str)> {
-    name.strip_prefix(&job.name)?.strip_prefix('-')?.rsplit_once('-')
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Child {
-    Pod { replica: Replica, attempt: u32 },
-    ReplicaService(Replica),
-    JobService,
-    Companion(Companion),
+/// One object that a job should have.
+#[derive(Clone, Copy)]
+pub struct Child {
+    pub type_: &'static ChildType,
+    /// None for one that belongs to the whole job.
+    pub replica: Option<Replica>,
 }
 
 impl Child {
     pub fn resource(&self) -> Resource {
-        match self {
-            Self::Pod { .. } => Resource::Pod,
-            Self::ReplicaService(_) | Self::JobService => Resource::Service,
-            Self::Companion(companion) => companion.resource,
+        self.type_.resource
+    }
+
+    pub fn name(&self, job: &Job, owner: &Header) -> String {
+        match self.replica {
+            Some(replica) => replica.name(job),
+            None => (self.type_.name)(job, owner),
         }
     }
 
-    pub fn name(&self, job: &Job) -> String {
-        match self {
-            Self::Pod { replica, .. } | Self::ReplicaService(replica) => replica.name(job),
-            Self::JobService | Self::Companion(_) => job.name.clone(),
-        }
+    /// Null stands for a field that must be absent.
+    pub fn spec(&self, blueprint: &Blueprint) -> Value {
+        (self.type_.build)(blueprint, self.replica)[self.type_.contents].take()
     }
 
-    pub fn build(&self, job: &Job, owner: &Header) -> Value {
-        let mut object = match self {
-            Self::Pod { replica, attempt } => pod::build(job, *replica, *attempt),
-            Self::ReplicaService(replica) => service::build(job, owner, Some(*replica)),
-            Self::JobService => service::build(job, owner, None),
-            Self::Companion(companion) => companion.build(job, owner),
-        };
-        let names = self.resource().names();
-        object["apiVersion"] = names.api_version.into();
-        object["kind"] = names.kind.into();
+    pub fn build(&self, blueprint: &Blueprint) -> Value {
+        let Blueprint { job, owner, .. } = blueprint;
+        let mut object = (self.type_.build)(blueprint, self.replica);
+        if self.type_.patch.is_some() {
+            object["metadata"]["labels"][labels::SPEC_HASH] = spec_hash::of(&object[self.type_.contents]).into();
+        }
+        drop_nulls(&mut object);
+        object["apiVersion"] = self.resource().api_version.into();
+        object["kind"] = self.resource().kind.into();
         let metadata = &mut object["metadata"];
-        metadata["name"] = self.name(job).into();
+        metadata["name"] = self.name(job, owner).into();
         metadata["namespace"] = job.namespace.as_str().into();
-        metadata["ownerReferences"] = json!([{
-            "apiVersion": Kind::API_VERSION,
-            "kind": job.kind.profile().kind,
-            "name": job.name,
-            "uid": owner.uid,
-            "controller": true,
-            "blockOwnerDeletion": true,
-        }]);
+        metadata["ownerReferences"] = owner_references(owner.uid.as_str(), job);
         object
     }
 }
 
-/// The labels that select all of a job's pods, or one replica's.
-pub fn selector(job: &Job, replica: Option<Replica>) -> Value {
-    let mut selector = json!({labels::OPERATOR_NAME: job.kind.profile().controller, labels::JOB_NAME: job.name});
-    if let Some(replica) = replica {
-        selector[labels::REPLICA_TYPE] = replica.set(job).label.as_str().into();
-        selector[labels::REPLICA_INDEX] = replica.index.to_string().into();
+fn owner_references(uid: &str, job: &Job) -> Value {
+    json!([{
+        "apiVersion": job.kind.api_version(),
+        "kind": job.kind.profile().kind,
+        "name": job.name,
+        "uid": uid,
+        "controller": true,
+        "blockOwnerDeletion": true,
+    }])
+}
+
+impl PartialEq for Child {
+    fn eq(&self, other: &Self) -> bool {
+        self.resource() == other.resource() && self.replica == other.replica
     }
-    selector
+}
+
+impl fmt::Debug for Child {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {:?}", self.resource().kind, self.replica)
+    }
+}
+
+/// A null quantity means "not set" to its author, but zero to the API server.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(map) => {
+            map.retain(|_, value| !value.is_null());
+            map.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
 }
 
 /// The objects that a new job would get, in the order in which they are created. The job must be buildable.
 pub fn render(job: &Job) -> impl Iterator<Item = Value> {
-    let metadata = crate::object::Metadata { uid: "assigned-on-submission".into(), ..Default::default() };
-    let owner = Header::new(job.kind, metadata);
-    let per_job = job.policy.has_one_service();
-    let gang = Companion::gang(job, &Ledger::default()).map(Child::Companion);
-    let services = Replica::all(job).filter(move |_| !per_job).map(Child::ReplicaService);
-    let pods = Replica::all(job).map(|replica| Child::Pod { replica, attempt: 0 });
-    let children = gang.into_iter().chain(per_job.then_some(Child::JobService)).chain(services).chain(pods);
-    children.chain(Companion::autoscaler(job).map(Child::Companion)).map(move |child| child.build(job, &owner))
+    let owner = Header::new(
+        job.kind,
+        Metadata {
+            uid: "assigned-on-submission".into(),
+            ..Metadata::default()
+        },
+    );
+    let ledger = Ledger::default();
+    let mut children = Vec::new();
+    for type_ in types() {
+        match (type_.scope)(job) {
+            Some(Scope::Job) => children.push(Child { type_, replica: None }),
+            Some(Scope::Replica) => {
+                children.extend(Replica::all(job).map(|replica| Child {
+                    type_,
+                    replica: Some(replica),
+                }));
+            }
+            None => {}
+        }
+    }
+    children.into_iter().map(move |child| {
+        child.build(&Blueprint {
+            job,
+            owner: &owner,
+            ledger: &ledger,
+            guidance: &Guidance::default(),
+        })
+    })
 }

@@ -1,13 +1,35 @@
 //! A replica's pod.
 
-use super::{Replica, selector};
+use super::secret;
+use crate::child_type::{Blueprint, ChildType, Lifetime, Placement, Scope};
+use crate::gang::{self, kueue};
+use crate::replica::{Replica, selector};
+use crate::resource::Resource;
 use serde_json::{Map, Value, json};
-use tfjob_api::{GangKind, Job, ReplicaSet, RestartPolicy, labels};
+use tfjob_api::{Job, ReplicaSet, RestartPolicy, Variable, labels, progress};
 
-pub fn build(job: &Job, replica: Replica, attempt: u32) -> Value {
+pub static TYPE: ChildType = ChildType {
+    lifetime: Lifetime::Replica,
+    scope: |_| Some(Scope::Replica),
+    build: |blueprint, replica| replica.map_or(Value::Null, |replica| build(blueprint, replica)),
+    ..ChildType::of(Resource::POD)
+};
+
+fn build(blueprint: &Blueprint, replica: Replica) -> Value {
+    let Blueprint {
+        job,
+        owner,
+        ledger,
+        guidance,
+    } = blueprint;
+    let attempt = ledger.attempt;
     let set = replica.set(job);
-    let mut spec = set.template.spec().as_object().cloned().map_or_else(|| json!({}), Value::Object);
-    drop_nulls(&mut spec);
+    let mut spec = set
+        .template
+        .spec()
+        .as_object()
+        .cloned()
+        .map_or_else(|| json!({}), Value::Object);
     spec["restartPolicy"] = restart_policy(job, set).to_string().into();
     if set.template.text("schedulerName").is_none() {
         spec["schedulerName"] = job.scheduler.as_str().into();
@@ -17,28 +39,143 @@ pub fn build(job: &Job, replica: Replica, attempt: u32) -> Value {
         spec["subdomain"] = job.name.as_str().into();
     }
 
+    if spec["hostNetwork"] == true && set.template.text("dnsPolicy").is_none() {
+        // Otherwise the pod uses the node's resolver, which does not know its peers.
+        spec["dnsPolicy"] = "ClusterFirstWithHostNet".into();
+    }
+
     let profile = job.kind.profile();
-    let environment = job.framework.environment(job, set, replica.index);
-    let containers = spec["containers"].as_array_mut().into_iter().flatten();
-    for container in containers.filter_map(Value::as_object_mut) {
-        let is_main = container.get("name").is_some_and(|name| name == profile.container);
-        if is_main {
-            container.entry("terminationMessagePolicy").or_insert_with(|| "FallbackToLogsOnError".into());
-            let ports = container.get("ports").and_then(Value::as_array);
-            if !ports.is_some_and(|ports| ports.iter().any(|port| port["containerPort"] == set.port)) {
-                append(container, "ports", json!({"name": profile.port_name, "containerPort": set.port}));
+    let variables = job.variables(set, replica.index, attempt);
+    for list in ["initContainers", "containers"] {
+        for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            let received: Vec<_> = variables
+                .iter()
+                .filter(|variable| job.receives(list, container, variable))
+                .collect();
+            let Some(container) = container.as_object_mut() else {
+                continue;
+            };
+            set_variables(container, &received);
+            if list == "containers" && container.get("name").is_some_and(|name| *name == set.main) {
+                equip_main(container, profile.port_name, set.port);
+                if job.progress_server().is_some() {
+                    append(container, "volumeMounts", progress::mount());
+                }
             }
         }
-        for (name, value) in environment.iter().filter(|_| is_main || profile.shares_environment) {
-            append(container, "env", json!({"name": name, "value": value}));
-        }
-        if job.policy.restarts_whole_job() {
-            append(container, "env", json!({"name": "JOB_ATTEMPT", "value": attempt.to_string()}));
+    }
+    // The name of a chief that has finished resolves no more.
+    if !job
+        .chief()
+        .is_some_and(|chief| ledger.succeeded.contains_key(&chief.name))
+    {
+        add_name_wait(job, set, &mut spec);
+    }
+    if job.progress_server().is_some()
+        && let Some(spec) = spec.as_object_mut()
+    {
+        append(spec, "volumes", progress::volume(job));
+    }
+    for node in &guidance.avoided_nodes {
+        avoid(&mut spec, node);
+    }
+    if let Some((placement, spec)) = guidance.placements.get(&set.label).zip(spec.as_object_mut()) {
+        place(spec, placement);
+    }
+    let mut pod = json!({"metadata": metadata(blueprint, replica)});
+    pod["spec"] = spec;
+    job.framework
+        .equip_pod(job, set, replica.index, &secret::name(job, owner), &mut pod);
+    pod
+}
+
+fn place(spec: &mut Map<String, Value>, placement: &Placement) {
+    if !placement.node_selector.is_empty() {
+        let mut selector = spec
+            .get("nodeSelector")
+            .and_then(Value::as_object)
+            .cloned()
+            .unwrap_or_default();
+        selector.extend(placement.node_selector.clone());
+        spec.insert("nodeSelector".into(), selector.into());
+    }
+    let gate = placement.gate.map(|name| ("schedulingGates", json!({"name": name})));
+    for (list, entry) in placement
+        .tolerations
+        .iter()
+        .map(|toleration| ("tolerations", toleration.clone()))
+        .chain(gate)
+    {
+        if !spec
+            .get(list)
+            .and_then(Value::as_array)
+            .is_some_and(|held| held.contains(&entry))
+        {
+            append(spec, list, entry);
         }
     }
-    let mut pod = json!({"metadata": metadata(job, replica, attempt)});
-    pod["spec"] = spec;
-    pod
+}
+
+/// Only a preference, so the pod still goes there if nowhere else has room.
+fn avoid(spec: &mut Value, node: &str) -> Option<()> {
+    let affinity = spec.as_object_mut()?.entry("affinity").or_insert(json!({}));
+    let of_nodes = affinity.as_object_mut()?.entry("nodeAffinity").or_insert(json!({}));
+    let elsewhere = json!({"key": "metadata.name", "operator": "NotIn", "values": [node]});
+    let term = json!({"weight": 100, "preference": {"matchFields": [elsewhere]}});
+    append(
+        of_nodes.as_object_mut()?,
+        "preferredDuringSchedulingIgnoredDuringExecution",
+        term,
+    );
+    Some(())
+}
+
+fn equip_main(container: &mut Map<String, Value>, port_name: &str, port: u16) {
+    let policy = container.entry("terminationMessagePolicy").or_insert(Value::Null);
+    if policy.is_null() {
+        *policy = "FallbackToLogsOnError".into();
+    }
+    let declared = container.get("ports").and_then(Value::as_array);
+    if !port_name.is_empty()
+        && !declared.is_some_and(|declared| declared.iter().any(|entry| entry["containerPort"] == port))
+    {
+        append(container, "ports", json!({"name": port_name, "containerPort": port}));
+    }
+}
+
+/// Puts the operator's variables before the container's own, and leaves one entry for each.
+fn set_variables(container: &mut Map<String, Value>, variables: &[&Variable]) {
+    if variables.is_empty() {
+        return;
+    }
+    let mut own = match container.remove("env") {
+        Some(Value::Array(own)) => own,
+        _ => Vec::new(),
+    };
+    let mut all = Vec::new();
+    for variable in variables {
+        if variable.is_preference && own.iter().any(|entry| entry["name"] == variable.name) {
+            continue;
+        }
+        own.retain(|entry| entry["name"] != variable.name);
+        all.push(variable.to_json());
+    }
+    all.extend(own);
+    container.insert("env".into(), all.into());
+}
+
+/// The wait comes last, so that the user's own init containers need not wait for the chief.
+fn add_name_wait(job: &Job, set: &ReplicaSet, spec: &mut Value) {
+    for waiter in job.waiting_containers(set) {
+        let is_taken = set
+            .template
+            .init_containers()
+            .iter()
+            .any(|own| own["name"] == waiter["name"]);
+        if !is_taken && let Some(spec) = spec.as_object_mut() {
+            append(spec, "initContainers", waiter);
+        }
+    }
 }
 
 /// The kubelet restarts containers only where the operator has no say in it.
@@ -50,46 +187,57 @@ fn restart_policy(job: &Job, set: &ReplicaSet) -> RestartPolicy {
     }
 }
 
-fn metadata(job: &Job, replica: Replica, attempt: u32) -> Value {
+fn metadata(blueprint: &Blueprint, replica: Replica) -> Value {
+    let job = blueprint.job;
+    let attempt = blueprint.ledger.attempt;
     let set = replica.set(job);
     let written = set.template.metadata();
     let copy = |field: &str| written[field].as_object().cloned().unwrap_or_default();
-    let (mut pod_labels, mut annotations) = (copy("labels"), copy("annotations"));
+    let mut marks = gang::PodMarks {
+        labels: copy("labels"),
+        annotations: copy("annotations"),
+    };
     if let Value::Object(selector) = selector(job, Some(replica)) {
-        pod_labels.extend(selector);
+        marks.labels.extend(selector);
     }
-    pod_labels.insert(labels::ATTEMPT.into(), attempt.to_string().into());
-    if job.deciding_set().is_some_and(|deciding| deciding.role == set.role)
-        && (set.role.is_chief() || replica.index == 0)
+    marks.labels.insert(labels::ATTEMPT.into(), attempt.to_string().into());
+    marks
+        .labels
+        .insert(labels::TEMPLATE_HASH.into(), set.template_hash().into());
+    if job.deciding_set().is_some_and(|deciding| deciding.name == set.name)
+        && (set.profile.is_chief || replica.index == 0)
     {
-        pod_labels.insert(labels::JOB_ROLE.into(), "master".into());
+        marks.labels.insert(labels::JOB_ROLE.into(), "master".into());
     }
-    if job.gang == Some(GangKind::Volcano) {
-        annotations.insert(labels::VOLCANO_GROUP.into(), job.name.as_str().into());
-        annotations.insert(labels::VOLCANO_TASK.into(), set.label.as_str().into());
-    } else if job.gang == Some(GangKind::Coscheduling) {
-        pod_labels.insert(labels::COSCHEDULING_GROUP.into(), job.name.as_str().into());
+    if job.kind.profile().remote_shell.is_some() {
+        marks
+            .annotations
+            .insert(labels::MAIN_CONTAINER.into(), set.main.as_str().into());
+        // One that was copied from another pod would end the wait.
+        marks.annotations.remove(labels::WORKERS);
     }
-    let annotations = (!annotations.is_empty()).then_some(annotations);
-    let mut metadata = json!({"labels": pod_labels, "annotations": annotations, "finalizers": written["finalizers"]});
-    drop_nulls(&mut metadata);
-    metadata
+    if let Some(server) = job.progress_server() {
+        marks
+            .annotations
+            .insert(labels::PROGRESS_CA.into(), server.authority.as_str().into());
+    }
+    if let Some(gang) = gang::of(job) {
+        (gang.mark_pod)(blueprint, set, &mut marks);
+    }
+    if let Some(placement) = blueprint.guidance.placements.get(&set.label) {
+        kueue::mark_pod(placement, &mut marks);
+    }
+    let annotations = if marks.annotations.is_empty() {
+        None
+    } else {
+        Some(marks.annotations)
+    };
+    json!({"labels": marks.labels, "annotations": annotations, "finalizers": written["finalizers"]})
 }
 
 fn append(container: &mut Map<String, Value>, list: &str, item: Value) {
-    if let Value::Array(items) = container.entry(list).or_insert_with(|| json!([])) {
-        items.push(item);
-    }
-}
-
-/// A null quantity means "not set" to its author, but zero to the API server.
-pub(super) fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(map) => {
-            map.retain(|_, value| !value.is_null());
-            map.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
+    match container.entry(list).or_insert(Value::Null) {
+        Value::Array(items) => items.push(item),
+        unset => *unset = json!([item]),
     }
 }

@@ -1,11 +1,32 @@
 //! The headless Service of a replica, or of a whole job.
 
-use super::{Replica, selector};
-use crate::observed::Header;
+use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::replica::{Replica, selector};
+use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{Job, ReplicaSet, labels};
+use tfjob_api::{Job, RemoteShell, ReplicaSet, labels};
 
-pub fn build(job: &Job, owner: &Header, replica: Option<Replica>) -> Value {
+pub static TYPE: ChildType = ChildType {
+    // Services come and go with their pods, whose events stand for both.
+    is_announced: false,
+    lifetime: Lifetime::Pods,
+    scope,
+    build,
+    ..ChildType::of(Resource::SERVICE)
+};
+
+fn scope(job: &Job) -> Option<Scope> {
+    if job.policy.has_one_service() {
+        Some(Scope::Job)
+    } else if job.kind.profile().remote_shell == Some(RemoteShell::Exec) && job.policy.services.is_none() {
+        // Its pods are reached through the API server.
+        None
+    } else {
+        Some(Scope::Replica)
+    }
+}
+
+fn build(Blueprint { job, owner, .. }: &Blueprint, replica: Option<Replica>) -> Value {
     let selector = selector(job, replica);
     let mut service_labels = selector.clone();
     service_labels[labels::JOB_UID] = owner.uid.as_str().into();
@@ -25,18 +46,25 @@ pub fn build(job: &Job, owner: &Header, replica: Option<Replica>) -> Value {
 /// The main container's ports. Unlike a container's, a Service's ports must all have names, and must all differ.
 fn ports(job: &Job, set: &ReplicaSet) -> Vec<Value> {
     let profile = job.kind.profile();
-    let declared = set.template.container(profile.container).and_then(|main| main["ports"].as_array());
+    let declared = set
+        .template
+        .container(&set.main)
+        .and_then(|main| main["ports"].as_array());
     let default = json!({"name": profile.port_name, "containerPort": set.port});
+    let default = (!profile.port_name.is_empty()).then_some(&default);
     let mut ports: Vec<Value> = Vec::new();
-    for port in declared.into_iter().flatten().chain([&default]) {
-        let (number, protocol) =
-            (&port["containerPort"], port["protocol"].as_str().filter(|p| !p.is_empty()).unwrap_or("TCP"));
+    for port in declared.into_iter().flatten().chain(default) {
+        let number = &port["containerPort"];
+        let protocol = port["protocol"].as_str().filter(|p| !p.is_empty()).unwrap_or("TCP");
         let name = match port["name"].as_str() {
             Some(name) if !name.is_empty() => name.to_owned(),
             _ if *number == set.port && protocol == "TCP" => profile.port_name.to_owned(),
             _ => format!("{}-{number}", protocol.to_lowercase()),
         };
-        if !ports.iter().any(|held| held["name"] == name || (held["port"] == *number && held["protocol"] == protocol)) {
+        if !ports
+            .iter()
+            .any(|held| held["name"] == name || (held["port"] == *number && held["protocol"] == protocol))
+        {
             ports.push(json!({"name": name, "port": number, "protocol": protocol}));
         }
     }

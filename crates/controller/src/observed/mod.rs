@@ -1,29 +1,66 @@
 //! What the planner knows about one job's world.
 
+mod ending;
+mod evidence;
+mod inquiry;
+pub mod nodes;
+mod other;
 mod pod;
-mod pod_status;
+mod pulse;
 mod refusal;
+mod restarts;
+mod snapshot;
+#[cfg(test)]
+mod tests;
+mod wire;
 
-pub use pod::{Ending, Exit, Phase, Pod};
+pub use ending::{Ending, Verdict};
+pub use evidence::{Evidence, LogSource, Storage, Subject};
+pub use inquiry::PodEvent;
+pub use other::{Other, Stray};
+pub use pod::Pod;
+pub use pulse::{Heard, Listening, Pulse};
 pub use refusal::{Cause, Refusal};
+pub use wire::{Condition, Phase};
 
-use crate::cluster::Resource;
-use crate::object::{Metadata, Object, decode};
+use crate::object::Metadata;
+use crate::resource::Resource;
 use crate::time::{Moment, moment};
-use serde::Deserialize;
 use std::{collections::BTreeMap, sync::Arc};
-use tfjob_api::{Kind, labels, status::JobStatus};
+use tfjob_api::{Kind, labels, status::FullStatus};
 
 #[derive(Clone, Debug)]
 pub struct Observed {
     pub header: Arc<Header>,
-    pub status: JobStatus,
+    pub status: FullStatus,
     /// Includes pods that have gone, until status accounts for them.
     pub pods: Vec<Arc<Pod>>,
     /// Children other than pods.
     pub others: Vec<Arc<Other>>,
+    /// Children whose creation may or may not have happened, by name.
+    pub unsure: Vec<(Resource, String)>,
+    pub strays: Vec<Stray>,
+    pub launching: Option<Launching>,
     pub refusal: Option<Refusal>,
     pub diagnosis: Option<Diagnosis>,
+    pub evidence: Option<Arc<Evidence>>,
+    pub pulse: Option<Arc<Pulse>>,
+    pub lookups: Vec<Arc<Lookup>>,
+    /// None if the controller may not watch nodes.
+    pub lost_nodes: Option<Arc<nodes::LostNodes>>,
+}
+
+impl Observed {
+    /// Since when a live pod's node has been unreachable. Without the nodes, only a pod that was ready shows it.
+    pub fn unreachable_since(&self, pod: &Pod) -> Option<Moment> {
+        if pod.gone || matches!(pod.phase, Phase::Succeeded | Phase::Failed) {
+            return None;
+        }
+        match &self.lost_nodes {
+            Some(nodes) => nodes.get(pod.node.as_ref()?).map(|since| pod.created.max(*since)),
+            None => pod.silent_since,
+        }
+    }
 }
 
 /// A job's metadata.
@@ -38,11 +75,18 @@ pub struct Header {
     pub created: Moment,
     pub deleting: bool,
     pub annotations: BTreeMap<String, String>,
+    /// Those of its labels that Kueue defines.
+    pub queue_labels: BTreeMap<String, String>,
 }
 
 impl Header {
     pub fn new(kind: Kind, mut metadata: Metadata) -> Self {
-        metadata.annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        metadata
+            .annotations
+            .remove("kubectl.kubernetes.io/last-applied-configuration");
+        metadata.labels.retain(|key, _| {
+            [labels::KUEUE_QUEUE, labels::KUEUE_PRIORITY, labels::KUEUE_TIME_LIMIT].contains(&key.as_str())
+        });
         Self {
             kind,
             version: metadata.version(),
@@ -52,67 +96,68 @@ impl Header {
             namespace: metadata.namespace,
             name: metadata.name,
             uid: metadata.uid,
-            // Collected afresh, because an emptied map keeps its storage.
-            annotations: metadata.annotations.into_iter().collect(),
+            annotations: metadata.annotations,
+            queue_labels: metadata.labels,
         }
     }
-}
 
-/// A Service, gang object or autoscaler.
-#[derive(Clone, Debug)]
-pub struct Other {
-    pub resource: Resource,
-    pub name: String,
-    pub uid: String,
-    pub version: u64,
-    pub deleting: bool,
-    /// Whether a collection delete can be expected to find it. Kubeflow's Services lack the label that one selects by.
-    pub is_selectable: bool,
-    pub spec_hash: Option<String>,
-    /// The keys of a PodGroup's `minResources`.
-    pub min_resources: Vec<String>,
-    /// Why Volcano has not admitted this PodGroup.
-    pub queued: Option<String>,
-}
-
-impl Other {
-    pub fn read(resource: Resource, object: &Object) -> Self {
-        let metadata = &object.metadata;
+    /// A copy that has only this annotation.
+    pub fn with_only(&self, annotation: &str) -> Self {
+        let kept = self
+            .annotations
+            .get_key_value(annotation)
+            .map(|(key, value)| (key.clone(), value.clone()));
         Self {
-            resource,
-            name: metadata.name.clone(),
-            uid: metadata.uid.clone(),
-            version: metadata.version(),
-            deleting: metadata.deletion_timestamp.is_some(),
-            is_selectable: metadata.labels.get(labels::JOB_UID).map(String::as_str) == metadata.job().map(|job| job.1),
-            spec_hash: metadata.labels.get(labels::SPEC_HASH).cloned(),
-            min_resources: if resource.is_optional() { min_resources(object) } else { Vec::new() },
-            queued: (resource == Resource::VolcanoGroup).then(|| why_queued(object)).flatten(),
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+            uid: self.uid.clone(),
+            annotations: kept.into_iter().collect(),
+            queue_labels: self.queue_labels.clone(),
+            ..*self
         }
     }
 }
 
-fn min_resources(group: &Object) -> Vec<String> {
-    let spec: serde_json::Value = decode(&group.spec).unwrap_or_default();
-    spec["minResources"].as_object().into_iter().flat_map(|amounts| amounts.keys().cloned()).collect()
+/// Creations that an earlier plan asked for, and that have yet to end.
+#[derive(Clone, Copy, Debug)]
+pub struct Launching {
+    pub attempt: u32,
+    /// Whether any is a replica's.
+    pub has_pods: bool,
+    /// Whether the API server is taking long over creations in this namespace.
+    pub is_slow: bool,
+    pub is_cancelled: bool,
 }
 
-fn why_queued(group: &Object) -> Option<String> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Status {
-        phase: String,
-        conditions: Vec<pod_status::Condition>,
-    }
-    let status: Status = decode(&group.status).unwrap_or_default();
-    let unschedulable = status.conditions.into_iter().rfind(|condition| condition.is("Unschedulable", "True"));
-    matches!(status.phase.as_str(), "" | "Pending").then(|| unschedulable.map(|c| c.message).unwrap_or_default())
+/// The answer to a look at something that no watch shows.
+#[derive(Debug)]
+pub struct Lookup {
+    pub resource: Resource,
+    pub name: Option<String>,
+    pub time: Moment,
+    pub answer: Result<serde_json::Value, crate::error::ApiError>,
 }
 
-/// What the kubelet's events say about a pod that has no sandbox. A pod's own status does not mention its volumes.
+/// What its events say about a pod that has no sandbox. A pod's own status does not mention its volumes.
 #[derive(Clone, Debug)]
 pub struct Diagnosis {
     pub pod_uid: String,
     pub warning: Option<String>,
     pub time: Moment,
+}
+
+impl Diagnosis {
+    pub fn new(pod_uid: &str, events: Vec<PodEvent>, time: Moment) -> Self {
+        let warnings = events
+            .into_iter()
+            .filter(|event| event.type_ == "Warning" && event.reason != "FailedScheduling");
+        // While a volume cannot be attached, the kubelet only says that it timed out waiting.
+        let is_cause = |event: &PodEvent| !event.message.starts_with("Unable to attach or mount volumes");
+        let latest = warnings.max_by_key(|event| (is_cause(event), event.last_timestamp.clone()));
+        Self {
+            pod_uid: pod_uid.into(),
+            warning: latest.map(|event| event.message),
+            time,
+        }
+    }
 }

@@ -1,7 +1,16 @@
 //! The few facts about a pod that planning reads.
 
-use crate::time::Moment;
-use serde::Deserialize;
+use super::ending::{self, Ending, Exit, Interference};
+use super::inquiry::{Inquiry, PodEvent};
+use super::restarts::Restarts;
+use super::snapshot::Snapshot;
+use super::wire::{ContainerStatus, Phase};
+use crate::object::{Object, decode};
+use crate::time::{Moment, moment};
+use serde_json::Value;
+use std::borrow::Cow;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use tfjob_api::{Kind, labels, text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Pod {
@@ -11,87 +20,315 @@ pub struct Pod {
     pub attempt: u32,
     pub created: Moment,
     pub node: Option<String>,
+    /// The Volcano PodGroup that it is in.
+    pub group: Option<String>,
     pub phase: Phase,
     pub ready: bool,
+    pub accelerators: u32,
     /// Whether the main container has ever run.
     pub started: bool,
     /// Whether no container runs or will run again.
     pub stopped: bool,
-    pub ending: Option<Box<Ending>>,
-    /// When its last container exited, if the kubelet has yet to say what that means. It reports that it evicted a pod
-    /// a moment after it reports the exits that this caused.
-    pub unconfirmed: Option<Moment>,
-    /// Exits that the kubelet has answered, or is about to answer, with a restart.
-    pub crashes: i32,
-    pub last_crash: Option<Box<Exit>>,
+    /// What matters only until the main container first runs.
+    pub setup: Option<Box<Setup>>,
     /// Why it does not run: a reason and a message.
     pub obstacle: Option<Box<(String, String)>>,
+    pub restarts: Option<Box<Restarts>>,
+    pub ending: Option<Box<Ending>>,
+    /// When the last container was shown to have exited, if the kubelet has yet to say what that means.
+    pub unconfirmed: Option<Moment>,
+    pub inquiry: Option<Box<Inquiry>>,
+    /// What failure rules look at, once it has an ending: its conditions' types and statuses, and its failed exits.
+    pub conditions: Vec<(String, String)>,
+    pub failed_exits: Vec<Exit>,
+    /// An eviction or a reboot that it has shown, be that after its ending.
+    pub disruption: Option<Box<Ending>>,
+    /// When the control plane marked it as not ready, which it does to the ready pods of a node that falls silent.
+    pub silent_since: Option<Moment>,
+    pub deleting: bool,
+    /// When its grace period ends.
+    pub deletion_due: Option<Moment>,
+    pub is_force_deleted: bool,
+    /// Whether it has left the watch with no sign of a deletion. It may only have lost a label.
+    pub is_unlisted: bool,
+    pub gone: bool,
+    /// Whether its author has asked that its output be copied nowhere.
+    pub is_log_private: bool,
+    /// Whether Kubeflow's operator made it.
+    pub is_inherited: bool,
+    /// The digest of the workers that it was last told of.
+    pub workers: Option<Box<str>>,
+    run: Run,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    pub template_hash: Option<String>,
     /// When it was given a node, while it has no sandbox there.
     pub bare_since: Option<Moment>,
-    pub deleting: bool,
-    /// When its grace period ends, unless it has been force-deleted.
-    pub deletion_due: Option<Moment>,
-    pub gone: bool,
-    /// Its conditions' types and statuses, once it has an ending.
-    pub conditions: Vec<(String, String)>,
+    /// The init container that runs now.
+    pub running_init: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-pub enum Phase {
-    Running,
-    Succeeded,
-    Failed,
-    #[default]
-    #[serde(other)]
-    Pending,
-}
-
-/// How a pod's work ended. Whatever came first stands.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Ending {
-    /// The main container, or an init container before it, exited for good. `failures` has every non-zero exit.
-    Exited { exit: Exit, failures: Vec<Exit> },
-    /// The pod failed with no exit to blame.
-    Failed { reason: String, message: String },
-    /// The pod was evicted, preempted or deleted.
-    Interrupted { reason: String, message: String, time: Option<Moment> },
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Exit {
-    pub container: String,
-    pub code: i32,
-    pub reason: String,
-    pub message: String,
-    pub time: Option<Moment>,
+/// The present run of the main container.
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
+    number: i32,
+    is_running: bool,
+    /// When it was first seen running.
+    since: Option<Moment>,
+    image_hash: u64,
+    interference: Option<Interference>,
 }
 
 impl Pod {
+    /// The name of the main container of a pod of this kind.
+    pub fn main_container(kind: Kind, object: &Object) -> Cow<'_, str> {
+        let profile = kind.profile();
+        if profile.remote_shell.is_none() {
+            return profile.container.into();
+        }
+        if let Some(name) = object.metadata.annotations.get(labels::MAIN_CONTAINER) {
+            return name.into();
+        }
+        let spec: Value = decode(&object.spec).unwrap_or_default();
+        let containers = spec["containers"].as_array().map_or(&[][..], Vec::as_slice);
+        profile.main_container(containers).to_owned().into()
+    }
+
+    /// Reads a pod whose main container is `main`. `previous` is its last version, which knows what came first.
+    pub fn read(object: &Object, main: &str, previous: Option<&Pod>) -> Self {
+        let previous = previous.filter(|previous| !previous.gone);
+        let mut pod = match Snapshot::new(object, main) {
+            Ok(snapshot) => Self::from_snapshot(snapshot, previous),
+            // What cannot be read is no evidence, so the pod stays as it was last known.
+            Err(error) => {
+                let obstacle = (
+                    "PodUnreadable".into(),
+                    text::head(&error.to_string(), text::MAX_MESSAGE),
+                );
+                Self {
+                    obstacle: Some(Box::new(obstacle)),
+                    is_unlisted: false,
+                    ..previous.cloned().unwrap_or_default()
+                }
+            }
+        };
+        let metadata = &object.metadata;
+        let labelled_attempt = metadata
+            .labels
+            .get(labels::ATTEMPT)
+            .and_then(|attempt| attempt.parse().ok());
+        pod.name = metadata.name.clone();
+        pod.uid = metadata.uid.clone();
+        pod.version = metadata.version();
+        pod.group = metadata.annotations.get(labels::VOLCANO_GROUP).cloned();
+        pod.is_inherited = labelled_attempt.is_none();
+        pod.workers = metadata
+            .annotations
+            .get(labels::WORKERS)
+            .map(|digest| digest.as_str().into());
+        pod.attempt = previous
+            .map(|previous| previous.attempt)
+            .or(labelled_attempt)
+            .unwrap_or(0);
+        pod.created = metadata.creation_timestamp.as_ref().map_or(0, moment);
+        pod.deletion_due = metadata.deletion_timestamp.as_ref().map(moment);
+        pod.deleting = pod.deletion_due.is_some() || previous.is_some_and(|previous| previous.deleting);
+        pod.is_force_deleted = metadata.deletion_grace_period_seconds == Some(0);
+        pod
+    }
+
+    fn from_snapshot(snapshot: Snapshot, previous: Option<&Pod>) -> Self {
+        let started = snapshot.main_status().is_some_and(has_run);
+        let mut pod = Self {
+            node: snapshot.spec.node_name.clone(),
+            phase: snapshot.status.phase,
+            ready: snapshot.condition("Ready", "True").is_some(),
+            accelerators: snapshot.accelerators(),
+            started,
+            stopped: snapshot.has_stopped(),
+            setup: (!started).then(|| Box::new(Setup::read(&snapshot))),
+            obstacle: snapshot.obstacle().map(Box::new),
+            disruption: previous
+                .and_then(|previous| previous.disruption.clone())
+                .or_else(|| ending::sign_of_disruption(&snapshot).map(Box::new)),
+            silent_since: silent_since(&snapshot),
+            is_log_private: snapshot
+                .main_spec()
+                .is_some_and(|main| main.termination_message_policy == "File"),
+            run: Run::read(&snapshot, previous),
+            ..Self::default()
+        };
+        pod.read_ending(&snapshot, previous);
+        // A quick restart shows the next run with no version in between.
+        let interrupted_run = previous.map(|previous| previous.run).filter(|run| run.is_running);
+        let interference = pod
+            .run
+            .interference
+            .or(interrupted_run.and_then(|run| run.interference));
+        let earlier = previous.and_then(|previous| previous.restarts.as_deref());
+        pod.restarts = Restarts::read(&snapshot, pod.ending.is_some(), interference, earlier).map(Box::new);
+        pod
+    }
+
+    fn read_ending(&mut self, snapshot: &Snapshot, previous: Option<&Pod>) {
+        if let Some(settled) = previous.filter(|previous| previous.ending.is_some() && previous.unconfirmed.is_none()) {
+            self.ending.clone_from(&settled.ending);
+            self.inquiry.clone_from(&settled.inquiry);
+            self.failed_exits.clone_from(&settled.failed_exits);
+        } else {
+            let earlier = previous.and_then(|previous| previous.ending.as_deref());
+            self.ending = ending::judge(snapshot, earlier, self.run.interference).map(Box::new);
+            self.unconfirmed = unconfirmed(snapshot, previous);
+            if let Some(ending) = &self.ending {
+                self.inquiry = Inquiry::open(snapshot, ending, self.unconfirmed.is_some()).map(Box::new);
+                self.failed_exits = failed_exits(snapshot);
+            }
+        }
+        if self.ending.is_some() {
+            let conditions = snapshot.status.conditions.iter();
+            self.conditions = conditions
+                .map(|condition| (condition.type_.clone(), condition.status.clone()))
+                .collect();
+        }
+    }
+
+    /// Stands for a pod that went while no controller was watching.
+    pub fn vanished(name: &str, uid: String, attempt: u32) -> Self {
+        let ending = Some(Box::new(Ending::disruption("PodVanished", "", None)));
+        Self {
+            name: name.into(),
+            uid,
+            attempt,
+            created: Moment::MAX,
+            ending,
+            gone: true,
+            ..Self::default()
+        }
+    }
+
     /// Records that the pod no longer exists.
     pub fn depart(&mut self) {
-        (self.gone, self.unconfirmed) = (true, None);
-        self.ending.get_or_insert_with(|| Box::new(Ending::deleted(None)));
+        self.gone = true;
+        self.is_unlisted = false;
+        self.unconfirmed = None;
+        self.ending
+            .get_or_insert_with(|| Box::new(Ending::disruption("PodDeleted", "", None)));
+    }
+
+    /// Takes in the answer to the pod's inquiry.
+    pub fn answer_inquiry(&mut self, events: Result<&[PodEvent], String>, now: Moment) {
+        let Some(mut inquiry) = self.inquiry.take() else { return };
+        match events {
+            Ok(events) => {
+                self.ending = self
+                    .ending
+                    .take()
+                    .map(|ending| Box::new(inquiry.close(*ending, events)));
+                self.unconfirmed = None;
+            }
+            Err(message) => {
+                inquiry.failure = Some((now, message));
+                self.inquiry = Some(inquiry);
+            }
+        }
+    }
+
+    /// Since when the main container has been running, at the least.
+    pub fn running_since(&self) -> Option<Moment> {
+        if self.run.is_running && self.ending.is_none() {
+            self.run.since
+        } else {
+            None
+        }
     }
 
     pub fn is_live(&self) -> bool {
         !self.gone && !self.stopped
     }
+}
 
-    pub fn exit(&self) -> Option<&Exit> {
-        if let Some(Ending::Exited { exit, .. }) = self.ending.as_deref() { Some(exit) } else { None }
+impl Setup {
+    fn read(pod: &Snapshot) -> Self {
+        let is_bare = pod.status.phase == Phase::Pending && pod.lacks_sandbox();
+        let scheduled = pod
+            .condition("PodScheduled", "True")
+            .and_then(|condition| condition.since());
+        Self {
+            template_hash: pod.metadata.labels.get(labels::TEMPLATE_HASH).cloned(),
+            bare_since: if is_bare { scheduled } else { None },
+            running_init: pod
+                .awaited_inits()
+                .find(|init| init.state.running.is_some())
+                .map(|init| init.name.clone()),
+        }
     }
 }
 
-impl Ending {
-    pub fn deleted(time: Option<Moment>) -> Self {
-        Self::Interrupted { reason: "PodDeleted".into(), message: String::new(), time }
-    }
-
-    pub fn time(&self) -> Option<Moment> {
-        match self {
-            Self::Exited { exit, .. } => exit.time,
-            Self::Failed { .. } => None,
-            Self::Interrupted { time, .. } => *time,
+impl Run {
+    fn read(pod: &Snapshot, previous: Option<&Pod>) -> Self {
+        let Some(main) = pod.main_status() else {
+            return Self::default();
+        };
+        let image = pod.main_spec().map(|spec| &spec.image);
+        let image_hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(image);
+        let same_run = previous
+            .filter(|pod| pod.started && pod.run.number == main.restart_count)
+            .map(|pod| pod.run);
+        let mut interference = same_run.and_then(|run| run.interference);
+        let is_running = main.state.running.is_some();
+        if is_running {
+            if pod.lacks_sandbox() {
+                interference = Some(Interference::SandboxLost);
+            } else if same_run.is_some_and(|run| run.image_hash != image_hash) {
+                interference = Some(Interference::ImageChanged);
+            } else if interference == Some(Interference::SandboxLost) {
+                interference = None;
+            }
+        }
+        Self {
+            number: main.restart_count,
+            is_running,
+            since: same_run.and_then(|run| run.since).or_else(|| pod.written()),
+            image_hash,
+            interference,
         }
     }
+}
+
+fn has_run(container: &ContainerStatus) -> bool {
+    container.state.running.is_some()
+        || container.state.terminated.is_some()
+        || container.last_state.terminated.is_some()
+}
+
+/// The kubelet gives a reason when it calls a pod not ready, and has a container to blame.
+fn silent_since(pod: &Snapshot) -> Option<Moment> {
+    pod.condition("ContainersReady", "True")?;
+    pod.condition("Ready", "False")
+        .filter(|ready| ready.reason.is_empty())?
+        .since()
+}
+
+fn unconfirmed(pod: &Snapshot, previous: Option<&Pod>) -> Option<Moment> {
+    let any_runs = pod.containers().any(|container| container.state.running.is_some());
+    let any_exited = pod.containers().any(|container| container.state.terminated.is_some());
+    if any_runs || !any_exited || pod.is_terminal() || pod.is_deleting() {
+        return None;
+    }
+    let number = pod.main_status().map_or(0, |main| main.restart_count);
+    let same_run = previous.filter(|previous| previous.run.number == number);
+    same_run.and_then(|previous| previous.unconfirmed).or(pod.written())
+}
+
+fn failed_exits(pod: &Snapshot) -> Vec<Exit> {
+    let exit = |container: &ContainerStatus| {
+        let code = pod.final_exit(container)?.exit_code;
+        (code != 0).then(|| Exit {
+            container: container.name.clone(),
+            code,
+        })
+    };
+    pod.containers().filter_map(exit).collect()
 }

@@ -1,6 +1,7 @@
 //! How long a replacement waits.
 
 use super::Pass;
+use crate::gang;
 use crate::observed::Pod;
 use crate::time::{moment, stamp};
 use tfjob_api::status::Backoff;
@@ -10,23 +11,37 @@ const MAX_SECONDS: i64 = 300;
 const HEALTHY_SECONDS: i64 = 600;
 
 /// Delays the replacement of `pod`.
-pub fn delay_replacement(pass: &mut Pass, pod: Option<&Pod>) {
-    let (now, backoff) = (pass.now, &mut pass.plan.status.ledger.backoff);
-    let (since, seconds) = match backoff.as_ref().filter(|last| now - moment(&last.until) < HEALTHY_SECONDS) {
+pub fn delay_replacement(pass: &mut Pass, pod: &Pod) {
+    let now = pass.now;
+    // After a restart of the whole job, no gang is left to lose.
+    let gang = gang::of(pass.job).filter(|_| !pass.job.policy.restarts_whole_job());
+    let most = gang.and_then(|gang| gang.max_backoff_seconds).unwrap_or(MAX_SECONDS);
+    let backoff = &mut pass.plan.status.ledger.backoff;
+    let (since, seconds) = match backoff
+        .as_ref()
+        .filter(|last| now - moment(&last.until) < HEALTHY_SECONDS)
+    {
         None => (now, 1),
         // Pods that fail together are replaced together.
         Some(last) if now < moment(&last.until) => return,
         // Draining a pool takes the original pods one by one; only a replacement that fails shows a loop.
-        Some(last) if pod.is_some_and(|pod| pod.created <= moment(&last.since)) => (moment(&last.since), last.seconds),
+        Some(last) if pod.created <= moment(&last.since) => (moment(&last.since), last.seconds),
         Some(last) => (moment(&last.since), last.seconds.saturating_mul(2)),
     };
-    let seconds = seconds.clamp(1, MAX_SECONDS);
+    let seconds = seconds.clamp(1, most);
     // `now` was rounded down, so the extra second makes the delay a minimum.
-    *backoff = Some(Backoff { since: stamp(since), until: stamp(now + seconds + 1), seconds });
+    *backoff = Some(Backoff {
+        since: stamp(since),
+        until: stamp(now + seconds + 1),
+        seconds,
+    });
 }
 
 /// Says why no pod may be created yet.
-pub fn pending(pass: &mut Pass) -> Option<String> {
+pub fn pending(pass: &Pass) -> Option<String> {
     let Backoff { until, seconds, .. } = pass.plan.status.ledger.backoff.clone()?;
-    (!pass.has_reached(moment(&until))).then(|| format!("the next try is at {}, after a delay of {seconds} s", until.0))
+    if pass.has_reached(moment(&until)) {
+        return None;
+    }
+    Some(format!("the next try is at {}, after a delay of {seconds} s", until.0))
 }

@@ -1,41 +1,62 @@
 //! The counts in status.
 
-use super::Pass;
-use super::roster;
-use crate::children::split_name;
+use super::{Pass, ledger, lost_nodes};
 use crate::observed::Phase;
+use crate::replica::split_name;
 use std::collections::BTreeMap;
+use tfjob_api::MAX_ROLES;
+use tfjob_api::labels::{JOB_NAME, OPERATOR_NAME, REPLICA_TYPE, SUBMITTED_AS};
 use tfjob_api::status::{ReplicaStatus, Replicas};
-use tfjob_api::{MAX_ROLES, Role, labels};
 
 pub fn update(pass: &mut Pass) {
-    let (job, status) = (pass.job, &pass.plan.status);
+    let job = pass.job;
+    let status = &pass.plan.status;
     let profile = job.kind.profile();
     let mut counts = BTreeMap::new();
     for set in job.sets.iter().take(MAX_ROLES) {
-        let count = |replicas: &Replicas| replicas.get(set.role.as_str()).map_or(0, |indices| indices.0.len() as i32);
+        let count = |replicas: &Replicas| {
+            replicas
+                .get(set.name.as_str())
+                .map_or(0, |indices| indices.0.len() as i32)
+        };
         let selector = profile.scalable.then(|| {
-            let (job_name, operator, role) = (labels::JOB_NAME, labels::OPERATOR_NAME, labels::REPLICA_TYPE);
-            format!("{job_name}={},{operator}={},{role}={}", job.name, profile.controller, set.label)
+            format!(
+                "{JOB_NAME}={},{OPERATOR_NAME}={},{REPLICA_TYPE}={}",
+                job.name, profile.controller, set.label
+            )
         });
-        let (succeeded, failed) = (count(&status.ledger.succeeded), count(&status.ledger.failed));
-        counts.insert(set.role.to_string(), ReplicaStatus { succeeded, failed, selector, ..ReplicaStatus::default() });
+        let succeeded = count(&status.ledger.succeeded);
+        let failed = count(&status.ledger.failed);
+        counts.insert(
+            set.name.clone(),
+            ReplicaStatus {
+                succeeded,
+                failed,
+                selector,
+                ..ReplicaStatus::default()
+            },
+        );
     }
     let mut ready = 0;
     let mut active = BTreeMap::new();
-    for pod in pass.present_pods().filter(|pod| pod.phase == Phase::Running) {
-        ready += usize::from(pod.ready && !pod.deleting && !roster::is_written_off(&status.ledger, pod));
+    for pod in pass
+        .present_pods()
+        .filter(|pod| pod.phase == Phase::Running && !lost_nodes::is_overdue(pass, pod))
+    {
+        ready += usize::from(pod.ready && !pod.deleting && !ledger::is_written_off(&status.ledger, pod));
         if let Some((label, _)) = split_name(job, &pod.name) {
             *active.entry(label).or_insert(0) += 1;
         }
     }
     for (label, active) in active {
-        let role = job
+        // The role may have been taken out of the spec.
+        let listed = job
             .sets
             .iter()
             .find(|set| set.label == label)
-            .map_or_else(|| Role::from_key(label), |set| set.role.clone());
-        counts.entry(role.to_string()).or_default().active = active;
+            .map(|set| set.name.as_str());
+        let name = listed.or(profile.role(label).map(|role| role.name)).unwrap_or(label);
+        counts.entry(name.to_owned()).or_default().active = active;
     }
 
     let status = &mut pass.plan.status;
@@ -47,8 +68,15 @@ pub fn update(pass: &mut Pass) {
         return;
     }
     status.observed_generation = Some(pass.observed.header.generation);
+    status.selectable_state = status.state().map(|state| state.as_str().into());
     status.ready = Some(format!("{ready}/{}", job.total_replicas()));
-    if pass.observed.header.annotations.get(labels::SUBMITTED_AS).is_some_and(|version| version == "v1alpha2") {
+    if pass
+        .observed
+        .header
+        .annotations
+        .get(SUBMITTED_AS)
+        .is_some_and(|version| version == "v1alpha2")
+    {
         status.tf_replica_statuses = counts.clone();
     }
     status.replica_statuses = counts;

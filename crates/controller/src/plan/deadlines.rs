@@ -1,9 +1,8 @@
 //! The active deadline and the start-up deadline.
 
-use super::roster::{self, Roster};
-use super::{Pass, Reason, Report};
-use crate::children::Replica;
-use crate::time::{Moment, moment, stamp};
+use super::{Pass, Reason, Roster, Why, ledger};
+use crate::replica::Replica;
+use crate::time::{Moment, When, moment, stamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use tfjob_api::status::State;
 
@@ -11,17 +10,16 @@ fn expiry(start: &Option<Time>, seconds: Option<i64>) -> Option<Moment> {
     Some(moment(start.as_ref()?).saturating_add(seconds?))
 }
 
-/// Fails the job if a deadline passed before `horizon`.
-pub fn check(pass: &mut Pass, roster: &Roster, horizon: Option<Moment>) -> Option<Report> {
-    let (policy, status) = (&pass.job.policy, &mut pass.plan.status);
-    if pass.observed.status.state() == Some(State::Suspended) {
-        status.start_time = None;
-    }
-    let has_passed = |expiry: &Moment| *expiry <= pass.now && horizon.is_none_or(|horizon| *expiry < horizon);
+/// Why the job has failed, if a deadline passed before `cutoff`.
+pub fn check(pass: &Pass, roster: &Roster, cutoff: Option<When>) -> Option<Why> {
+    let policy = &pass.job.policy;
+    let status = &pass.plan.status;
+    let has_passed = |expiry: &Moment| *expiry <= pass.now && cutoff.is_none_or(|cutoff| *expiry < cutoff.by_server);
     if let Some(seconds) = policy.active_deadline_seconds
+        && !is_resuming(pass)
         && expiry(&status.start_time, Some(seconds)).is_some_and(|expiry| has_passed(&expiry))
     {
-        return Some(Report::failed(
+        return Some((
             Reason::DeadlineExceeded,
             format!("it was active longer than its deadline of {seconds} s"),
         ));
@@ -29,13 +27,30 @@ pub fn check(pass: &mut Pass, roster: &Roster, horizon: Option<Moment>) -> Optio
     let seconds = policy.startup_deadline_seconds?;
     expiry(&status.ledger.due_time, Some(seconds)).filter(has_passed)?;
     let late = first_unstarted(pass, roster)?.name(pass.job);
-    let cause = pass.observed.status.message.as_ref().map(|message| format!("; {message}")).unwrap_or_default();
-    Some(Report::failed(Reason::StartupDeadlineExceeded, format!("pod {late} did not start within {seconds} s{cause}")))
+    let cause = pass
+        .observed
+        .status
+        .message
+        .as_ref()
+        .map(|message| format!("; {message}"))
+        .unwrap_or_default();
+    Some((
+        Reason::StartupDeadlineExceeded,
+        format!("pod {late} did not start within {seconds} s{cause}"),
+    ))
+}
+
+fn is_resuming(pass: &Pass) -> bool {
+    pass.observed.status.state() == Some(State::Suspended) && !pass.is_held()
 }
 
 /// Starts the clocks when the job's pods are due, and sets their alarms.
-pub fn wind(pass: &mut Pass, roster: &Roster, hindrance: Option<&(Reason, String)>) {
-    let (policy, now) = (&pass.job.policy, stamp(pass.now));
+pub fn start_clocks(pass: &mut Pass, roster: &Roster, hindrance: Option<&Why>) {
+    if is_resuming(pass) {
+        pass.plan.status.start_time = None;
+    }
+    let policy = &pass.job.policy;
+    let now = stamp(pass.now);
     let reason = hindrance.map(|(reason, _)| reason);
     let is_due = !matches!(reason, Some(Reason::Queued | Reason::PodsStopping | Reason::BackingOff));
     let all_started = policy.startup_deadline_seconds.is_some() && is_due && first_unstarted(pass, roster).is_none();
@@ -51,16 +66,20 @@ pub fn wind(pass: &mut Pass, roster: &Roster, hindrance: Option<&(Reason, String
         ledger.due_time.get_or_insert(now);
     }
     let active = expiry(&status.start_time, policy.active_deadline_seconds);
-    for expiry in active.into_iter().chain(expiry(&status.ledger.due_time, policy.startup_deadline_seconds)) {
+    for expiry in active
+        .into_iter()
+        .chain(expiry(&status.ledger.due_time, policy.startup_deadline_seconds))
+    {
         // One that has passed already, as a deadline of 0 has, is acted on by the next pass.
-        pass.has_reached(expiry.max(pass.now + 1));
+        pass.wake_at(expiry.max(pass.now + 1));
     }
 }
 
 fn first_unstarted(pass: &Pass, roster: &Roster) -> Option<Replica> {
-    let (job, ledger) = (pass.job, &pass.plan.status.ledger);
+    let job = pass.job;
+    if job.unbuildable().is_some() {
+        return None;
+    }
     let has_started = |replica| roster.member(replica).is_some_and(|member| member.pod.started);
-    job.unbuildable()
-        .is_none()
-        .then(|| Replica::all(job).find(|r| !has_started(*r) && !roster::is_done(ledger, job, *r)))?
+    Replica::all(job).find(|replica| !has_started(*replica) && !ledger::is_done(pass.ledger(), job, *replica))
 }

@@ -1,161 +1,209 @@
-//! What each incident costs: nothing, a retry, a replica or the job.
+//! What each incident costs: nothing, a retry, a replica or the job. Nothing here changes the plan.
 
-use super::incident::{self, Incident, What, describe};
-use super::roster::{self, Roster};
-use super::{Pass, Reason, Report, Retry, backoff, success};
-use crate::observed::Ending;
-use crate::time::{Moment, moment};
-use tfjob_api::{ExitCodeOperator, FailureAction, Job, PodFailureRule, RestartPolicy, Role};
+use super::incident::{self, Incident};
+use super::{Pass, Reason, Roster, failure_rules, ledger, peers, stall, success};
+use crate::time::{REPORTING_SECONDS, When};
+use tfjob_api::{FailureAction, Job, RestartPolicy};
 
-/// A pod that fails this soon after another was probably taken down by it.
-const PEER_SECONDS: i64 = 30;
+pub struct Ruling<'a> {
+    pub incident: Incident<'a>,
+    pub response: Response,
+}
 
 #[derive(Clone, Debug, PartialEq)]
-enum Response {
-    Retry {
-        is_free: bool,
-    },
+pub enum Response {
+    /// The kubelet has restarted the container, and this many of its restarts are charged.
+    Charge(i32),
+    Replace(Cost),
+    RestartJob(Cost),
     /// The job goes on without this replica.
     Abandon,
-    Fail(Reason),
+    /// The job fails, unless a peer turns out to have been lost.
+    AwaitPeers,
+    /// The job fails, after this many of the kubelet's restarts that it could still afford.
+    Fail {
+        reason: Reason,
+        charged: i32,
+    },
 }
 
-/// Charges for new incidents and schedules replacements, or fails the job.
-pub fn judge(pass: &mut Pass, roster: &Roster, horizon: Option<Moment>) -> Option<Report> {
+impl Response {
+    pub fn concerns_whole_job(&self) -> bool {
+        matches!(self, Self::RestartJob(_) | Self::AwaitPeers | Self::Fail { .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cost {
+    Free,
+    Charged,
+    /// Free if a peer turns out to have been lost.
+    Undecided,
+}
+
+/// What the rulings so far have left of the job's means.
+struct Budget {
+    retries: i32,
+    abandoned_workers: usize,
+}
+
+/// Rules on the incidents before `cutoff`. A ruling that fails the job is the last.
+pub fn judge<'a>(pass: &Pass<'a>, roster: &Roster<'a>, cutoff: Option<When>) -> Vec<Ruling<'a>> {
     let job = pass.job;
-    let incidents = incident::find(pass, roster, horizon);
-    let (shared, own): (Vec<_>, Vec<_>) = incidents.iter().partition(|incident| takes_all_down(job, incident));
-    // One fault takes its peers down, so it is judged once: by its disruption if it has one, else by its first exit.
-    // A disruption may have no known time, so the horizon does not hide it.
-    let all = if shared.is_empty() { Vec::new() } else { incident::find(pass, roster, None) };
-    let disruption = all.iter().find(|incident| incident.is_disruption() && takes_all_down(job, incident));
-    own.into_iter().chain(disruption.or(shared.first().copied())).find_map(|incident| settle(pass, incident))
-}
+    let all = incident::find(pass, roster);
+    let (shared, mut incidents): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| takes_all_down(job, found));
+    incidents.retain(|incident| incident.is_before(cutoff));
+    if shared.iter().any(|incident| incident.is_before(cutoff)) {
+        incidents.extend(root_cause(pass, roster, shared));
+    }
 
-/// Undoes this pass's counting of replacements. The kubelet's restarts have happened all the same.
-pub fn withdraw_replacements(pass: &mut Pass) {
-    pass.plan.retries.retain(|(retry, _)| *retry == Retry::Container);
-    let counts = pass.plan.retries.iter().map(|(_, count)| *count);
-    pass.plan.status.restarts = Some(counts.fold(pass.observed.status.restarts.unwrap_or(0), i32::saturating_add));
-    pass.plan.status.disruptions = pass.observed.status.disruptions;
+    let spent = pass.plan.status.restarts.unwrap_or(0);
+    let retries = job
+        .policy
+        .backoff_limit
+        .map_or(i32::MAX, |limit| limit.saturating_sub(spent).max(0));
+    let mut budget = Budget {
+        retries,
+        abandoned_workers: 0,
+    };
+    if incidents.is_empty()
+        && cutoff.is_none()
+        && let Some(incident) = stall::find(pass, roster)
+    {
+        return vec![Ruling {
+            incident,
+            response: respond_to_hang(job, &budget),
+        }];
+    }
+    let mut rulings = Vec::new();
+    for incident in incidents {
+        let response = match incident.restarts {
+            Some(restarts) => charge_restarts(pass, &incident, restarts.crashes, &mut budget),
+            None => weigh_peers(pass, roster, &incident, respond(pass, &incident, &mut budget)),
+        };
+        let is_fatal = matches!(response, Response::Fail { .. });
+        rulings.push(Ruling { incident, response });
+        if is_fatal {
+            break;
+        }
+    }
+    rulings
 }
 
 fn takes_all_down(job: &Job, incident: &Incident) -> bool {
-    job.policy.restarts_whole_job()
-        && incident.replica.set(job).role.is_trainer()
-        && !matches!(incident.what, What::Crashed(_))
+    job.policy.restarts_whole_job() && incident.replica.set(job).profile.is_trainer && incident.restarts.is_none()
 }
 
-fn settle(pass: &mut Pass, incident: &Incident) -> Option<Report> {
-    let (job, failure) = (pass.job, incident.failure(pass.job, pass.now));
-    let mut response = respond(pass, incident);
-    let count = if let What::Crashed(count) = incident.what { count } else { 1 };
-    let spent = pass.plan.status.restarts.unwrap_or(0);
-    let allowed = job.policy.backoff_limit.map_or(count, |limit| count.min(limit.saturating_sub(spent)).max(0));
-    if let Response::Retry { is_free } = response {
-        let retry = match incident.what {
-            _ if is_free => Retry::Disruption,
-            What::Crashed(_) => Retry::Container,
-            _ if takes_all_down(job, incident) => Retry::Job,
-            _ => Retry::Replica,
+/// One fault takes its peers down, so it is judged once: by its disruption if it has one, else by its first exit.
+fn root_cause<'a>(pass: &Pass, roster: &Roster<'a>, mut shared: Vec<Incident<'a>>) -> Option<Incident<'a>> {
+    let disruption = shared.iter().find(|incident| incident.ending.is_disruption()).cloned();
+    if let Some(disruption) = disruption.or_else(|| peers::find_unreachable(pass, roster)) {
+        return Some(disruption);
+    }
+    if let Some(earliest) = shared.first()?.ending.time {
+        let is_close = |time: When| time.by_server - earliest.by_server <= REPORTING_SECONDS;
+        shared.retain(|incident| incident.ending.time.is_some_and(is_close));
+    }
+    // Times are whole seconds. Within one, a killed program is likelier the cause than a peer that gave up.
+    shared.into_iter().min_by_key(|incident| {
+        let ending = &incident.ending;
+        (
+            ending.time.map(|time| time.by_node.unwrap_or(time.by_server)),
+            ending.is_deliberate(),
+        )
+    })
+}
+
+fn charge_restarts(pass: &Pass, incident: &Incident, crashes: i32, budget: &mut Budget) -> Response {
+    let charged = crashes.min(budget.retries);
+    budget.retries -= charged;
+    // A replica that went on to succeed before its crashes were seen keeps its success.
+    if charged < crashes && !ledger::is_done(pass.ledger(), pass.job, incident.replica) {
+        return Response::Fail {
+            reason: Reason::BackoffLimitExceeded,
+            charged,
         };
-        let status = &mut pass.plan.status;
-        let (total, granted) = if is_free { (&mut status.disruptions, 1) } else { (&mut status.restarts, allowed) };
-        *total = Some(total.unwrap_or(0).saturating_add(granted));
-        pass.plan.retries.extend((granted > 0).then_some((retry, granted)));
-        // A replica that went on to succeed before its crashes were seen keeps its success.
-        if granted < count && !roster::is_done(&status.ledger, job, incident.replica) {
-            response = Response::Fail(Reason::BackoffLimitExceeded);
-        }
     }
-
-    let (description, status) = (describe(&failure), &mut pass.plan.status);
-    let follows_peer = status.last_failure.as_ref().is_some_and(|last| {
-        let gap = failure.time.as_ref().zip(last.time.as_ref()).map(|(now, then)| moment(now) - moment(then));
-        last.pod != failure.pod && gap.is_some_and(|gap| (0..PEER_SECONDS).contains(&gap))
-    });
-    let exit_code = failure.exit_code;
-    if !follows_peer || matches!(response, Response::Fail(_)) || takes_all_down(job, incident) {
-        status.last_failure = Some(failure);
-    }
-    if exit_code.is_some() && !pass.plan.events.iter().any(|event| event.reason == "ExitedWithCode") {
-        pass.announce(false, "ExitedWithCode", &description);
-    }
-
-    let ledger = &mut pass.plan.status.ledger;
-    match (response, &incident.what, incident.pod) {
-        (Response::Fail(reason), ..) => {
-            roster::add(&mut ledger.failed, job, incident.replica);
-            let message = match (&reason, job.policy.backoff_limit) {
-                (Reason::BackoffLimitExceeded, Some(limit)) => {
-                    format!("it reached its backoff limit of {limit}; {description}")
-                }
-                (Reason::PodFailurePolicy, _) => format!("a FailJob rule matched; {description}"),
-                _ => description,
-            };
-            return Some(Report::failed(reason, message));
-        }
-        (Response::Abandon, ..) => roster::add(&mut ledger.failed, job, incident.replica),
-        (_, What::Crashed(_), Some(pod)) => drop(ledger.charged.insert(pod.uid.clone(), pod.crashes)),
-        (_, _, pod) => {
-            ledger.retired.extend(pod.map(|pod| pod.uid.clone()));
-            roster::remove(&mut ledger.seen, job, incident.replica);
-            backoff::delay_replacement(pass, pod);
-            if takes_all_down(job, incident) {
-                pass.begin_attempt();
-            }
-        }
-    }
-    None
+    Response::Charge(charged)
 }
 
-fn respond(pass: &Pass, incident: &Incident) -> Response {
-    let (job, set) = (pass.job, incident.replica.set(pass.job));
-    let charged = Response::Retry { is_free: false };
-    if matches!(incident.what, What::Crashed(_)) {
-        return charged;
-    }
-    match job.policy.failure_rules().iter().find(|rule| matches(rule, incident)).map(|rule| &rule.action) {
-        Some(FailureAction::FailJob) => return Response::Fail(Reason::PodFailurePolicy),
-        Some(FailureAction::Ignore) => return Response::Retry { is_free: true },
-        Some(FailureAction::Count) => return charged,
-        _ if incident.is_disruption() => return Response::Retry { is_free: true },
-        _ => {}
-    }
-    match set.restart_policy {
-        RestartPolicy::ExitCode if incident.is_own_verdict() => Response::Fail(Reason::ReplicaFailed),
-        RestartPolicy::Never if !takes_all_down(job, incident) => {
-            if is_dispensable(pass, incident) {
-                Response::Abandon
-            } else {
-                Response::Fail(Reason::ReplicaFailed)
+fn respond(pass: &Pass, incident: &Incident, budget: &mut Budget) -> Response {
+    let job = pass.job;
+    let set = incident.replica.set(job);
+    let fail = |reason| Response::Fail { reason, charged: 0 };
+    let cost = match (failure_rules::action(job, incident), &set.restart_policy) {
+        (Some(FailureAction::FailJob), _) => return fail(Reason::PodFailurePolicy),
+        (Some(FailureAction::Ignore), _) => Cost::Free,
+        (Some(FailureAction::Count), _) => Cost::Charged,
+        _ if incident.ending.is_disruption() => Cost::Free,
+        (_, RestartPolicy::ExitCode) if incident.ending.is_deliberate() => return fail(Reason::ReplicaFailed),
+        (_, RestartPolicy::Never) if !(job.retries_any_trainer() && takes_all_down(job, incident)) => {
+            if !is_dispensable(pass, incident, budget) {
+                return fail(Reason::ReplicaFailed);
             }
+            budget.abandoned_workers += usize::from(set.profile.is_worker);
+            return Response::Abandon;
         }
-        _ => charged,
+        _ => Cost::Charged,
+    };
+    if cost == Cost::Charged {
+        if budget.retries == 0 {
+            return fail(Reason::BackoffLimitExceeded);
+        }
+        budget.retries -= 1;
+    }
+    if takes_all_down(job, incident) {
+        Response::RestartJob(cost)
+    } else {
+        Response::Replace(cost)
+    }
+}
+
+/// A hang is a failure of every trainer, so they all restart or the job fails.
+fn respond_to_hang(job: &Job, budget: &Budget) -> Response {
+    let mut trainers = job
+        .sets
+        .iter()
+        .filter(|set| set.profile.is_trainer && !set.profile.is_host && set.count > 0);
+    let retries = job.retries_any_trainer() || trainers.all(|set| set.restart_policy != RestartPolicy::Never);
+    match (retries, budget.retries) {
+        (false, _) => Response::Fail {
+            reason: Reason::Stalled,
+            charged: 0,
+        },
+        (true, 0) => Response::Fail {
+            reason: Reason::BackoffLimitExceeded,
+            charged: 0,
+        },
+        (true, _) => Response::RestartJob(Cost::Charged),
+    }
+}
+
+/// Puts off a charge or a failure that a lost node may yet turn out to have caused.
+fn weigh_peers(pass: &Pass, roster: &Roster, incident: &Incident, response: Response) -> Response {
+    let is_in_doubt = takes_all_down(pass.job, incident)
+        && !incident.ending.is_disruption()
+        && failure_rules::are_disruptions_free(pass.job)
+        && peers::may_be_to_blame(pass, roster, incident);
+    match response {
+        Response::RestartJob(Cost::Charged) if is_in_doubt => Response::RestartJob(Cost::Undecided),
+        Response::Fail { .. } if is_in_doubt && !peers::is_wait_over(pass, incident) => Response::AwaitPeers,
+        response => response,
     }
 }
 
 /// Whether the job can still succeed without this replica, and is meant to try.
-fn is_dispensable(pass: &Pass, incident: &Incident) -> bool {
-    let (job, set) = (pass.job, incident.replica.set(pass.job));
-    let failed = pass.plan.status.ledger.failed.get(set.role.as_str()).map_or(0, |failed| failed.0.len());
-    let is_spare_worker =
-        set.role == Role::Worker && !success::decides(job, incident.replica) && failed + 1 < set.count as usize;
-    set.role.is_helper() || (is_spare_worker && job.framework.spares_failed_workers())
-}
-
-fn matches(rule: &PodFailureRule, incident: &Incident) -> bool {
-    if let (Some(codes), What::Ended(Ending::Exited { failures, .. })) = (&rule.on_exit_codes, &incident.what) {
-        let mut exits =
-            failures.iter().filter(|exit| codes.container_name.as_ref().is_none_or(|name| *name == exit.container));
-        return exits.any(|exit| codes.values.contains(&exit.code) == (codes.operator == ExitCodeOperator::In));
-    }
-    rule.on_pod_conditions.iter().any(|wanted| {
-        match (wanted.type_.as_str(), wanted.status.as_deref().unwrap_or("True")) {
-            ("DisruptionTarget", "True") => incident.is_disruption(),
-            wanted => incident
-                .pod
-                .is_some_and(|pod| pod.conditions.iter().any(|(type_, status)| (&**type_, &**status) == wanted)),
-        }
-    })
+fn is_dispensable(pass: &Pass, incident: &Incident, budget: &Budget) -> bool {
+    let job = pass.job;
+    let set = incident.replica.set(job);
+    let failed = pass
+        .ledger()
+        .failed
+        .get(set.name.as_str())
+        .map_or(0, |failed| failed.0.len());
+    let is_spare_worker = set.profile.is_worker
+        && !success::decides(job, incident.replica)
+        && failed + budget.abandoned_workers + 1 < set.count as usize;
+    set.profile.is_helper
+        || (is_spare_worker && job.framework.spares_failed_workers() && !takes_all_down(job, incident))
 }

@@ -1,104 +1,149 @@
 //! What has gone wrong since the ledger was written.
 
-use super::Pass;
-use super::roster::{self, Roster};
-use crate::children::Replica;
-use crate::observed::{Ending, Exit, Pod};
-use crate::time::{Moment, stamp};
-use tfjob_api::{Job, status::Failure};
+use super::roster::Member;
+use super::{Pass, Roster, evidence, ledger, lost_nodes, stall};
+use crate::observed::{Ending, Pod, Verdict};
+use crate::replica::Replica;
+use crate::time::{Moment, When, stamp};
+use tfjob_api::status::{Failure, FullFailure};
+use tfjob_api::text;
 
-/// A shell reports death by signal N as 128 + N.
-const FIRST_SIGNAL_CODE: i32 = 128;
-
-/// A pod that failed or was lost, or whose containers crashed.
+/// A pod that failed or was lost, or whose containers the kubelet has restarted.
+#[derive(Clone)]
 pub struct Incident<'a> {
     pub replica: Replica,
-    /// None for a pod that vanished unseen.
-    pub pod: Option<&'a Pod>,
-    pub what: What<'a>,
+    pub pod: &'a Pod,
+    /// For restarts, how the last run ended.
+    pub ending: Ending,
+    pub restarts: Option<NewRestarts>,
 }
 
-pub enum What<'a> {
-    Ended(&'a Ending),
-    Vanished,
-    /// This many exits that the kubelet restarts.
-    Crashed(i32),
+/// The kubelet's restarts, by what they followed.
+#[derive(Clone, Copy)]
+pub struct NewRestarts {
+    pub crashes: i32,
+    pub disruptions: i32,
 }
 
-/// The incidents known to have happened before `horizon`, earliest first.
-pub fn find<'a>(pass: &Pass, roster: &Roster<'a>, horizon: Option<Moment>) -> Vec<Incident<'a>> {
-    let (job, ledger) = (pass.job, &pass.plan.status.ledger);
+/// Every incident that can be judged, earliest first.
+pub fn find<'a>(pass: &Pass, roster: &Roster<'a>) -> Vec<Incident<'a>> {
     let mut incidents = Vec::new();
-    for member in roster.members.iter().filter(|member| !member.is_settling) {
-        let (replica, pod) = (member.replica, member.pod);
-        let uncharged = pod.crashes.saturating_sub(ledger.charged.get(&pod.uid).copied().unwrap_or(0));
-        let ending = pod.ending.as_deref().filter(|_| !roster::is_done(ledger, job, replica));
-        let crashed = (uncharged > 0).then_some(What::Crashed(uncharged));
-        let whats = crashed.into_iter().chain(ending.map(What::Ended));
-        incidents.extend(whats.map(|what| Incident { replica, pod: Some(pod), what }));
+    for member in roster.members.iter().filter(|member| !member.is_open) {
+        incidents.extend(new_restarts(pass, member));
+        if ledger::is_done(pass.ledger(), pass.job, member.replica) {
+            continue;
+        }
+        let ending = match member.pod.ending.as_deref() {
+            Some(ending) => Some(ending.clone()),
+            None if lost_nodes::is_given_up(pass, member.pod) => lost_nodes::as_ending(pass, member.pod),
+            None => None,
+        };
+        incidents.extend(ending.map(|ending| Incident::ended(member, ending)));
     }
-    for (set, spec) in job.sets.iter().enumerate() {
-        let seen = ledger.seen.get(spec.role.as_str()).into_iter().flat_map(|seen| seen.0.range(..spec.count));
-        let absent =
-            seen.map(|index| Replica { set, index: *index }).filter(|replica| roster.member(*replica).is_none());
-        let vanished = absent.filter(|replica| !roster::is_done(ledger, job, *replica));
-        incidents.extend(vanished.map(|replica| Incident { replica, pod: None, what: What::Vanished }));
-    }
-    incidents.retain(|incident| horizon.is_none_or(|horizon| incident.time().is_some_and(|time| time < horizon)));
-    // Times are whole seconds. Within one, a killed program is likelier the cause than a peer that gave up.
-    incidents.sort_by_key(|incident| (incident.time().unwrap_or(Moment::MAX), incident.is_own_verdict()));
+    incidents.sort_by_key(|incident| incident.ending.time.unwrap_or(When::by_server(Moment::MAX)));
     incidents
 }
 
-impl Incident<'_> {
-    pub fn is_disruption(&self) -> bool {
-        matches!(self.what, What::Vanished | What::Ended(Ending::Interrupted { .. }))
+fn new_restarts<'a>(pass: &Pass, member: &Member<'a>) -> Option<Incident<'a>> {
+    let known = pass.ledger().charged.get(&member.pod.uid).copied().unwrap_or(0);
+    let restarts = member
+        .pod
+        .restarts
+        .as_ref()
+        .filter(|restarts| restarts.total() > known)?;
+    let new = NewRestarts {
+        crashes: restarts.crashes_after(known),
+        disruptions: restarts.disruptions_after(known),
+    };
+    let last = if new.crashes > 0 {
+        &restarts.last_crash
+    } else {
+        &restarts.last_disruption
+    };
+    let ending = last
+        .clone()
+        .unwrap_or_else(|| Ending::disruption("ContainerRestarted", "", None));
+    Some(Incident {
+        restarts: Some(new),
+        ..Incident::ended(member, ending)
+    })
+}
+
+impl<'a> Incident<'a> {
+    pub fn ended(member: &Member<'a>, ending: Ending) -> Self {
+        Self::of_pod(member.replica, member.pod, ending)
     }
 
-    pub fn exit(&self) -> Option<&Exit> {
-        match self.what {
-            What::Ended(Ending::Exited { exit, .. }) => Some(exit),
-            What::Crashed(_) => self.pod?.last_crash.as_deref(),
-            _ => None,
+    pub fn of_pod(replica: Replica, pod: &'a Pod, ending: Ending) -> Self {
+        Self {
+            replica,
+            pod,
+            ending,
+            restarts: None,
         }
     }
 
-    /// Whether the program chose to fail, and was not killed.
-    pub fn is_own_verdict(&self) -> bool {
-        self.exit().is_some_and(|exit| exit.code < FIRST_SIGNAL_CODE)
+    pub fn is_hang(&self) -> bool {
+        self.ending.reason == stall::REASON && self.ending.exit.is_none() && self.pod.ending.is_none()
     }
 
-    fn time(&self) -> Option<Moment> {
-        if let What::Ended(ending) = self.what { ending.time() } else { self.exit()?.time }
+    /// Some of the kubelet's restarts are routine.
+    pub fn is_fault(&self) -> bool {
+        self.restarts
+            .is_none_or(|restarts| restarts.crashes + restarts.disruptions > 0)
     }
 
-    pub fn failure(&self, job: &Job, now: Moment) -> Failure {
-        let (reason, message) = match (&self.what, self.exit()) {
-            (_, Some(exit)) if !exit.reason.is_empty() => (exit.reason.as_str(), exit.message.as_str()),
-            (_, Some(exit)) => ("Error", exit.message.as_str()),
-            (What::Ended(Ending::Failed { reason, message } | Ending::Interrupted { reason, message, .. }), _) => {
-                (reason.as_str(), message.as_str())
-            }
-            (What::Vanished, _) => ("PodVanished", ""),
-            _ => ("ContainerRestarted", ""),
+    /// Whether it is known to have happened before the cutoff.
+    pub fn is_before(&self, cutoff: Option<When>) -> bool {
+        cutoff.is_none_or(|cutoff| self.ending.time.is_some_and(|time| time.precedes(cutoff)))
+    }
+
+    pub fn failure(&self, pass: &Pass) -> FullFailure {
+        let ending = &self.ending;
+        let mut failure = FullFailure::default();
+        failure.container = match &ending.exit {
+            Some(exit) => Some(exit.container.clone()),
+            None if ending.verdict == Verdict::Killed => Some(self.replica.set(pass.job).main.clone()),
+            None => None,
         };
-        Failure {
-            pod: self.replica.name(job),
-            node: self.pod.and_then(|pod| pod.node.clone()),
-            exit_code: self.exit().map(|exit| exit.code),
-            reason: reason.into(),
-            message: message.into(),
-            time: Some(stamp(self.time().unwrap_or(now))),
-        }
+        failure.base = Failure {
+            pod: self.pod.name.clone(),
+            node: self.pod.node.clone(),
+            exit_code: ending.exit.as_ref().map(|exit| exit.code),
+            reason: ending.reason.clone(),
+            message: ending.message.clone(),
+            time: Some(stamp(ending.time.map_or(pass.now, |time| time.by_server))),
+        };
+        evidence::explain(pass, self, &mut failure);
+        failure
     }
 }
 
 /// A failure in a sentence, short enough to leave room in a message.
-pub fn describe(failure: &Failure) -> String {
-    let Failure { pod, reason, message, .. } = failure;
-    let what = match failure.exit_code {
-        Some(code) => format!("pod {pod} exited with code {code} ({reason})"),
-        None => format!("pod {pod} was lost ({reason})"),
+pub fn describe(failure: &FullFailure) -> String {
+    let Failure {
+        pod,
+        reason,
+        message,
+        exit_code,
+        ..
+    } = &failure.base;
+    if reason == stall::REASON {
+        return format!("it hung ({reason}): {message}");
+    }
+    let subject = match &failure.container {
+        Some(container) => format!("container {container} of pod {pod}"),
+        None => format!("pod {pod}"),
     };
-    if message.is_empty() { what } else { format!("{what}: {}", tfjob_api::text::tail(message, 512)) }
+    let what = match exit_code {
+        Some(code) if *code != 0 || reason == "Completed" => format!("{subject} exited with code {code} ({reason})"),
+        None if reason == "Error" => format!("{subject} failed"),
+        _ if failure.container.is_some() => format!("{subject} was stopped ({reason})"),
+        _ => format!("{subject} was lost ({reason})"),
+    };
+    if message.is_empty() {
+        what
+    } else {
+        format!("{what}: {}", text::tail(message, 512))
+    }
 }

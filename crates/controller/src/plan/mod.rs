@@ -1,77 +1,91 @@
 //! The planner: a pure function from what is observed to what should be done. Each rule has a file.
+//!
+//! It sorts the pods, judges their exits, and takes one decision. Only then does it derive children, status and events.
 
+mod action;
+mod announcements;
 mod backoff;
+mod bad_nodes;
 mod cleanup;
 mod conditions;
 mod counts;
 mod deadlines;
+mod decision;
+mod edits;
+mod evidence;
 mod failure;
+mod failure_rules;
+mod force_delete;
+mod grace;
+mod groups;
+mod history;
+mod hosts;
 mod incident;
+mod inquiry;
 mod launch;
+mod ledger;
+mod lookups;
+mod lost_nodes;
+mod pass;
+mod peers;
+mod queue;
 mod reason;
+mod record;
+mod refusals;
+mod retries;
 mod roster;
+mod search;
+mod stages;
+mod stall;
 mod success;
 mod suspension;
 #[cfg(test)]
 mod tests;
+mod time_spent;
+mod ttl;
+mod upkeep;
 mod urgency;
 mod waiting;
 
+pub use action::Action;
+pub use stages::{Outcome, PARALLEL, Stage};
+pub use time_spent::seconds_of_recovery;
 pub use urgency::Urgency;
 
-use crate::children::Child;
-use crate::cluster::{Event, Resource};
-use crate::observed::{Observed, Pod};
-use crate::time::{Moment, moment};
+use crate::child_type::Guidance;
+use crate::cluster::Event;
+use crate::observed::Observed;
+use crate::resource::Resource;
+use crate::time::Moment;
+use decision::Decision;
+use pass::Pass;
 use reason::Reason;
 use roster::Roster;
-use serde_json::Value;
 use tfjob_api::Job;
-use tfjob_api::status::{JobStatus, State};
+use tfjob_api::status::{FullStatus, State};
 
 /// A status that the actions depend on is written first. If that fails, nothing else happens.
 #[derive(Debug, Default)]
 pub struct Plan {
-    pub status: JobStatus,
+    pub status: FullStatus,
     pub urgency: Urgency,
     pub actions: Vec<Action>,
     /// Announced once the status is written.
     pub events: Vec<Event>,
+    /// Whether one of those tells of the pods that this plan deletes.
+    pub mentions_pod_deletions: bool,
     /// The retries that the status newly counts.
     pub retries: Vec<(Retry, i32)>,
+    /// Whether this plan begins to replace pods. The kubelet's restarts of containers are no such thing.
+    pub replaces_pods: bool,
+    /// Whether creations that an earlier plan asked for must not be sent any more.
+    pub cancels_launch: bool,
+    /// Whether the status has all that it needs of the logs that were read.
+    pub drops_evidence: bool,
     /// The UIDs of departed pods that the status accounts for.
     pub forget: Vec<String>,
     pub wake_at: Option<Moment>,
-}
-
-impl Plan {
-    /// Whether this plan begins to replace pods. The kubelet's restarts of containers are no such thing.
-    pub fn replaces_pods(&self) -> bool {
-        self.retries.iter().any(|(retry, _)| *retry != Retry::Container)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Action {
-    Create(Child),
-    Update {
-        resource: Resource,
-        patch: Value,
-    },
-    Delete {
-        resource: Resource,
-        name: String,
-        uid: String,
-        force: bool,
-    },
-    /// Deletes these Services, which are all that the job has, with one request.
-    DeleteServices {
-        uids: Vec<String>,
-    },
-    /// Asks why a pod has no sandbox.
-    Diagnose {
-        pod_uid: String,
-    },
+    pub guidance: Guidance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,126 +96,104 @@ pub enum Retry {
     Disruption,
 }
 
-pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
-    let mut pass = Pass { job, observed, now, plan: Plan { status: observed.status.clone(), ..Plan::default() } };
-    if job.policy.is_managed_elsewhere() || observed.header.deleting {
-        pass.plan.forget = observed.pods.iter().filter(|pod| pod.gone).map(|pod| pod.uid.clone()).collect();
-        return pass.plan;
-    }
-    let roster = Roster::sort(job, observed, now);
-    if !observed.status.state().is_some_and(State::is_final) {
-        roster.record(&mut pass);
-        let report = advance(&mut pass, &roster);
-        conditions::report(&mut pass, report);
-    } else if observed.status.observed_generation.is_some() {
-        roster.record_successes(&mut pass);
-    }
-    if pass.is_finished() {
-        pass.plan.actions.clear();
-        cleanup::finished(&mut pass, &roster);
-    }
-    cleanup::force_stuck_pods(&mut pass);
-    counts::update(&mut pass);
-    roster.close(&mut pass);
-    pass.plan.urgency = urgency::of(job, observed, &pass.plan.status);
-    pass.plan
-}
-
-/// Takes an unfinished job one step further.
-fn advance(pass: &mut Pass, roster: &Roster) -> Report {
-    if let Some(decided) = pass.plan.status.ledger.decided_time.as_ref().map(moment) {
-        return success::conclude(pass, roster, decided);
-    }
-    // Events are judged in the order in which they happened, and none after one whose meaning is still open.
-    let succeeded = success::time(pass, roster).filter(|time| roster.settling.is_none_or(|open| *time <= open));
-    let horizon = succeeded.or(roster.settling);
-    let attempt = pass.plan.status.ledger.attempt;
-    if !pass.job.policy.is_suspended()
-        && let Some(failed) = failure::judge(pass, roster, horizon).or_else(|| deadlines::check(pass, roster, horizon))
-    {
-        return failed;
-    }
-    if let Some(time) = succeeded.filter(|_| pass.plan.status.ledger.attempt == attempt) {
-        // Nothing is replaced any more, so what was just counted as a retry is not one.
-        failure::withdraw_replacements(pass);
-        return success::conclude(pass, roster, time.min(pass.now));
-    }
-    if let Some(fault) = pass.job.unbuildable().filter(|_| pass.present_pods().next().is_none()) {
-        return Report::failed(Reason::InvalidSpec, fault.to_string());
-    }
-    if pass.job.policy.is_suspended() && roster.settling.is_none() {
-        return suspension::hold(pass);
-    }
-    cleanup::unwanted(pass);
-    let hindrance = launch::start_missing(pass, roster);
-    deadlines::wind(pass, roster, hindrance.as_ref());
-    match hindrance {
-        Some((Reason::InvalidTemplate, message)) => Report::failed(Reason::InvalidTemplate, message),
-        hindrance => waiting::explain(pass, roster, hindrance),
-    }
-}
-
-/// One call of the planner: its inputs, and the plan so far.
-struct Pass<'a> {
-    job: &'a Job,
-    observed: &'a Observed,
-    now: Moment,
-    plan: Plan,
-}
-
 /// The state that a pass leaves the job in, and why it waits or ended.
 struct Report {
     state: State,
-    why: Option<(Reason, String)>,
+    why: Option<Why>,
 }
 
-impl Report {
-    fn failed(reason: Reason, message: String) -> Self {
-        Self { state: State::Failed, why: Some((reason, message)) }
+/// A reason, and its message.
+type Why = (Reason, String);
+
+pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
+    let mut pass = Pass::new(job, observed, now);
+    if job.policy.is_managed_elsewhere() || observed.header.deleting {
+        pass.plan.forget = observed
+            .pods
+            .iter()
+            .filter(|pod| pod.gone)
+            .map(|pod| pod.uid.clone())
+            .collect();
+        pass.plan.cancels_launch = true;
+        return pass.into_plan();
+    }
+    let roster = Roster::sort(&pass);
+    pass.plan.actions = search::actions(&pass, &roster);
+    if !pass.plan.actions.is_empty() {
+        return pass.into_plan();
+    }
+
+    if !pass.is_finished() {
+        record::pods(&mut pass, &roster);
+        peers::count_restart(&mut pass);
+        let (rulings, decision) = decision::take(&pass, &roster);
+        if let Some(action) = evidence::next_step(&pass, &roster, &rulings) {
+            return pass.ask_first(action);
+        }
+        retries::commit(&mut pass, &rulings);
+        stall::listen(&mut pass, &roster, &rulings);
+        let report = commit(&mut pass, &roster, decision);
+        conditions::report(&mut pass, report);
+        time_spent::update(&mut pass);
+    }
+    // A job that Kubeflow's operator finished keeps its counts.
+    if pass.plan.status.observed_generation.is_some() {
+        inquiry::ask(&mut pass, &roster);
+        if pass.is_finished() {
+            record::late_results(&mut pass, &roster);
+        }
+    }
+    if pass.is_finished() {
+        clear_away(&mut pass, &roster);
+    }
+    queue::tend(&mut pass);
+    force_delete::stuck_pods(&mut pass);
+    counts::update(&mut pass);
+    record::close(&mut pass);
+    pass.plan.cancels_launch = launch::is_obsolete(&pass);
+    pass.plan.urgency = urgency::of(job, observed, &pass.plan.status);
+    pass.into_plan()
+}
+
+fn commit(pass: &mut Pass, roster: &Roster, decision: Decision) -> Report {
+    match decision {
+        Decision::Succeed { decided } => success::conclude(pass, roster, decided),
+        Decision::Fail(why) => Report {
+            state: State::Failed,
+            why: Some(why),
+        },
+        Decision::Suspend => suspension::hold(pass),
+        Decision::Wait(why) => run(pass, roster, Some(why)),
+        Decision::Run => {
+            edits::follow(pass, roster);
+            run(pass, roster, None)
+        }
     }
 }
 
-impl<'a> Pass<'a> {
-    fn is_finished(&self) -> bool {
-        self.plan.status.state().is_some_and(State::is_final)
-    }
-
-    fn present_pods(&self) -> impl Iterator<Item = &'a Pod> + use<'a> {
-        self.observed.pods.iter().map(|pod| &**pod).filter(|pod| !pod.gone)
-    }
-
-    /// Whether `time` has come. If not, the job is planned again when it does.
-    fn has_reached(&mut self, time: Moment) -> bool {
-        if self.now < time {
-            self.plan.wake_at = Some(self.plan.wake_at.map_or(time, |earlier| earlier.min(time)));
-        }
-        self.now >= time
-    }
-
-    fn announce(&mut self, is_warning: bool, reason: impl Into<String>, message: impl Into<String>) {
-        self.plan.events.push(Event { is_warning, reason: reason.into(), message: message.into() });
-    }
-
-    fn delete(&mut self, resource: Resource, name: &str, uid: &str) {
-        self.plan.actions.push(Action::Delete { resource, name: name.into(), uid: uid.into(), force: false });
-    }
-
-    fn delete_pod(&mut self, pod: &Pod) {
-        if !pod.deleting {
-            self.delete(Resource::Pod, &pod.name, &pod.uid);
+/// Keeps the job going. While there is something to wait for, no pod is created.
+fn run(pass: &mut Pass, roster: &Roster, wait: Option<Why>) -> Report {
+    for pod in pass.present_pods() {
+        if ledger::is_written_off(pass.ledger(), pod) {
+            pass.delete_pod(pod);
         }
     }
+    // A spec that cannot be built says nothing of what the job needs.
+    if pass.job.unbuildable().is_none() {
+        hosts::guide(pass, roster);
+        upkeep::follow_spec(pass);
+        hosts::tell_chief(pass, roster);
+    }
+    let hindrance = wait.or_else(|| launch::start_missing(pass, roster));
+    deadlines::start_clocks(pass, roster, hindrance.as_ref());
+    waiting::explain(pass, roster, hindrance)
+}
 
-    /// Writes off every present pod, by starting an attempt that none of them belongs to.
-    fn begin_attempt(&mut self) {
-        let ledger = &mut self.plan.status.ledger;
-        let highest = self.observed.pods.iter().map(|pod| pod.attempt).fold(ledger.attempt, u32::max);
-        ledger.attempt = highest.saturating_add(1);
-        ledger.seen.clear();
-        ledger.failed.clear();
-        (ledger.started, ledger.due_time) = (false, None);
-        if self.job.policy.restarts_whole_job() {
-            ledger.succeeded.clear();
-        }
+fn clear_away(pass: &mut Pass, roster: &Roster) {
+    let ended = ttl::end_time(pass);
+    if ttl::has_expired(pass, ended) {
+        pass.delete(Resource::job(pass.job.kind), &pass.job.name, &pass.observed.header.uid);
+    } else {
+        cleanup::after_end(pass, roster, ended);
     }
 }

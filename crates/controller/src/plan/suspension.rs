@@ -1,22 +1,37 @@
-//! A suspended job has no children.
+//! A job that is suspended, or that its queue holds, has no pods and nothing that serves them.
 
-use super::{Pass, Reason, Report, cleanup};
+use super::{Pass, Reason, Report, ledger, lost_nodes, queue, upkeep};
+use crate::child_type::Lifetime;
 use tfjob_api::status::State;
 
 pub fn hold(pass: &mut Pass) -> Report {
-    let ledger = &pass.plan.status.ledger;
-    let has_begun = !ledger.seen.is_empty() || pass.observed.pods.iter().any(|pod| pod.attempt >= ledger.attempt);
-    if has_begun {
-        pass.begin_attempt();
+    if ledger::has_attempt_begun(pass) {
+        ledger::begin_attempt(pass);
     }
     let ledger = &mut pass.plan.status.ledger;
-    (ledger.backoff, ledger.due_time) = (None, None);
-    pass.present_pods().for_each(|pod| pass.delete_pod(pod));
-    cleanup::services(pass);
-    cleanup::companions(pass, &[]);
-    let why = match pass.present_pods().next() {
-        Some(_) => (Reason::PodsStopping, "its pods are stopping".into()),
-        None => (Reason::Suspended, "runPolicy.suspend is true".into()),
+    ledger.backoff = None;
+    ledger.due_time = None;
+    for pod in pass.present_pods() {
+        pass.delete_pod(pod);
+    }
+    upkeep::release(pass, Lifetime::Pods);
+    upkeep::release(pass, Lifetime::Run);
+    let is_stopping =
+        pass.present_pods().next().is_some() || pass.observed.launching.is_some_and(|launching| launching.has_pods);
+    let is_by_author = pass.job.policy.is_suspended();
+    let why = match (is_by_author, is_stopping) {
+        (false, _) => queue::wait(pass),
+        (true, true) => (Reason::PodsStopping, "its pods are stopping".into()),
+        (true, false) => (Reason::Suspended, "runPolicy.suspend is true".into()),
     };
-    Report { state: State::Suspended, why: Some(why) }
+    let is_new =
+        pass.plan.status.start_time.is_none() && matches!(pass.observed.status.state(), None | Some(State::Created));
+    Report {
+        state: if is_new && !is_by_author {
+            State::Created
+        } else {
+            State::Suspended
+        },
+        why: Some(lost_nodes::explain_wait(pass).unwrap_or(why)),
+    }
 }

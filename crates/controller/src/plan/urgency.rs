@@ -1,16 +1,17 @@
-//! Whether a status must be written before anything else happens.
+//! Whether a status must be written before anything else happens. It must, unless all that changed is named here.
 
 use super::Reason;
 use crate::observed::Observed;
 use jiff::SignedDuration;
 use tfjob_api::Job;
-use tfjob_api::status::JobStatus;
+use tfjob_api::status::{FullStatus, State};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Urgency {
     #[default]
     Unchanged,
-    /// Only the record of which pods exist has changed. It can usually go with the write that says that they run.
+    /// Only the record of which pods exist has changed, or counts that are about to change again. The write can usually
+    /// go with the one that says that all pods run, or that all have ended.
     Later,
     /// Only progress has changed. The write may wait a moment, so that a burst of pod changes costs one.
     Soon,
@@ -28,29 +29,61 @@ impl Urgency {
     }
 }
 
-pub fn of(job: &Job, observed: &Observed, new: &JobStatus) -> Urgency {
-    let old = &observed.status;
-    if old == new {
+pub fn of(job: &Job, observed: &Observed, new: &FullStatus) -> Urgency {
+    if *new == observed.status {
         return Urgency::Unchanged;
     }
-    let (was, is) = (&old.ledger, &new.ledger);
-    let states =
-        |status: &JobStatus| status.conditions.iter().map(|c| (c.type_.clone(), c.status.clone())).collect::<Vec<_>>();
-    let trouble = |status: &JobStatus| status.reason.clone().filter(|reason| *reason != Reason::Starting.to_string());
-    let is_news = states(old) != states(new)
-        || trouble(old) != trouble(new)
-        || (&old.start_time, old.restarts, old.disruptions) != (&new.start_time, new.restarts, new.disruptions)
-        || old.last_failure != new.last_failure;
-    let is_decision = (was.attempt, &was.failed, &was.backoff) != (is.attempt, &is.failed, &is.backoff)
-        || (&was.due_time, was.started, &was.decided_time) != (&is.due_time, is.started, &is.decided_time)
-        || !is.retired.is_subset(&was.retired);
-    // What only a pod's existence shows would be lost in a crash, once that pod is going.
-    let is_perishable = (was.succeeded != is.succeeded && observed.pods.iter().any(|pod| pod.gone || pod.deleting))
-        || (was.seen != is.seen && job.policy.restarts_whole_job());
-    if is_news || is_decision || is_perishable {
-        return Urgency::Now;
+    // The old status takes on the changes that can wait, until it is the new one.
+    let mut status = observed.status.clone();
+    // If the whole job restarts for a pod that vanishes, a crash must not lose the record that there was one.
+    if !job.policy.restarts_whole_job() || observed.launching.is_some() {
+        status.ledger.seen.clone_from(&new.ledger.seen);
     }
-    let mut unseen = new.clone();
-    unseen.ledger.seen.clone_from(&was.seen);
-    if unseen == *old { Urgency::Later } else { Urgency::Soon }
+    if are_counts_in_motion(observed, new) {
+        take_counts(observed, &mut status, new);
+    }
+    if status == *new {
+        return Urgency::Later;
+    }
+    take_counts(observed, &mut status, new);
+    take_progress(&mut status, new);
+    if status == *new { Urgency::Soon } else { Urgency::Now }
+}
+
+/// Whether the job's pods are starting one by one, or ending so.
+fn are_counts_in_motion(observed: &Observed, new: &FullStatus) -> bool {
+    if new.state().is_some_and(State::is_final) {
+        observed.pods.iter().any(|pod| pod.is_live() && !pod.gone)
+    } else {
+        new.reason.as_deref().is_some_and(Reason::is_start_up)
+    }
+}
+
+fn take_counts(observed: &Observed, status: &mut FullStatus, new: &FullStatus) {
+    status.replica_statuses.clone_from(&new.replica_statuses);
+    status.tf_replica_statuses.clone_from(&new.tf_replica_statuses);
+    status.ready.clone_from(&new.ready);
+    // A success that only its pod shows would be lost in a crash, once that pod is going.
+    if !observed.pods.iter().any(|pod| pod.gone || pod.deleting) {
+        status.ledger.succeeded.clone_from(&new.ledger.succeeded);
+    }
+}
+
+fn take_progress(status: &mut FullStatus, new: &FullStatus) {
+    status.time_spent.clone_from(&new.time_spent);
+    status.observed_generation = new.observed_generation;
+    status.message.clone_from(&new.message);
+    if is_untroubled(&status.reason) && is_untroubled(&new.reason) {
+        status.reason.clone_from(&new.reason);
+    }
+    for (condition, new) in status.conditions.iter_mut().zip(&new.conditions) {
+        condition.message.clone_from(&new.message);
+        condition.last_update_time.clone_from(&new.last_update_time);
+    }
+    status.ledger.charged.clone_from(&new.ledger.charged);
+    status.ledger.retired.retain(|uid| new.ledger.retired.contains(uid));
+}
+
+fn is_untroubled(reason: &Option<String>) -> bool {
+    reason.as_deref().is_none_or(Reason::is_start_up)
 }

@@ -1,14 +1,24 @@
 //! Requests to a real API server.
 
-use super::{Options, events, throttle::Throttle};
-use crate::cluster::{ApiError, Cluster, Event, Request, Resource};
+use super::events::Pending;
+use super::log_end;
+use super::requests::{self, HttpRequest, collection};
+use super::shares::Shares;
+use super::slowness::Slowness;
+use super::throttle::Throttle;
+use crate::children;
+use crate::cluster::{Cluster, Event, LogQuery, Request};
+use crate::error::ApiError;
 use crate::metrics::Metrics;
 use crate::object::Object;
-use crate::observed::Header;
+use crate::observed::{Header, PodEvent};
+use crate::resource::Resource;
 use anyhow::Context;
-use http::{Method, header::CONTENT_TYPE};
+use futures::{AsyncReadExt, StreamExt};
+use jiff::{SignedDuration, Timestamp};
+use kube::api::ListParams;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_json::{Value, json};
+use std::sync::Arc;
 use std::time::Duration;
 use tfjob_api::Kind;
 use tokio::sync::{Notify, mpsc};
@@ -16,147 +26,222 @@ use tokio::sync::{Notify, mpsc};
 /// Covers kube's own retries of 429 and 503, which honour Retry-After. A job's turn is held meanwhile, which slows
 /// the controller down as the server asks.
 const TIMEOUT: Duration = Duration::from_secs(60);
-const JSON: &str = "application/json";
+/// In requests or MiB. One namespace gets half, which is twice what one job may use. The bounds also keep the API
+/// server's queue for this account short, and Lease renewals wait in that queue.
+const LAUNCH_CAPACITY: usize = 64;
+const REQUEST_CAPACITY: usize = 32;
+/// With this many requests in flight, events wait.
+const BUSY: usize = 8;
+/// Events beyond this many are dropped. Status, not events, is the record.
+const EVENT_BACKLOG: usize = 8192;
+const MAX_EVENT_DELAY: SignedDuration = SignedDuration::from_secs(10);
+const PARALLEL_EVENTS: usize = 4;
 
+/// Clones share every limit.
+#[derive(Clone)]
 pub struct ApiClient {
     pub kube: kube::Client,
-    pub throttle: Throttle,
-    /// Signalled when a PodGroup is created, which shows that its CRD has been installed.
-    pub crd_appeared: Notify,
-    events: mpsc::Sender<events::Pending>,
+    throttle: Arc<Throttle>,
+    pub launches: Arc<Shares>,
+    /// For all but creations and writes of status.
+    requests: Arc<Shares>,
+    pub slowness: Arc<Slowness>,
+    /// Signalled when a scheduler's object is created, which shows that its CRD has been installed.
+    pub crd_appeared: Arc<Notify>,
+    events: mpsc::Sender<Pending>,
     metrics: Metrics,
 }
 
-/// The path of a resource's collection, in one namespace or in all.
-pub fn collection(api_version: &str, plural: &str, namespace: Option<&str>) -> String {
-    let root = if api_version == "v1" { "api" } else { "apis" };
-    let scope = namespace.map(|namespace| format!("namespaces/{namespace}/")).unwrap_or_default();
-    format!("/{root}/{api_version}/{scope}{plural}")
-}
-
-impl From<kube::Error> for ApiError {
-    fn from(error: kube::Error) -> Self {
-        match error {
-            kube::Error::Api(status) => Self { code: status.code, message: status.message },
-            other => Self::unanswered(format!("{:#}", anyhow::Error::from(other))),
-        }
-    }
-}
-
-impl ApiError {
-    pub fn unanswered(message: impl ToString) -> Self {
-        Self { code: 0, message: message.to_string() }
-    }
-}
-
 impl ApiClient {
+    /// The receiver is for [`Self::deliver_events`].
     pub fn new(
         config: kube::Config,
-        options: &Options,
+        rate_limit: Option<(f64, u32)>,
         metrics: Metrics,
-    ) -> anyhow::Result<(Self, mpsc::Receiver<events::Pending>)> {
+    ) -> anyhow::Result<(Self, mpsc::Receiver<Pending>)> {
         let kube = kube::Client::try_from(config).context("cannot set up a Kubernetes client")?;
-        let (events, pending) = mpsc::channel(events::BACKLOG);
-        Ok((
-            Self { kube, throttle: Throttle::new(options.rate_limit), crd_appeared: Notify::new(), events, metrics },
-            pending,
-        ))
+        let (events, pending) = mpsc::channel(EVENT_BACKLOG);
+        let client = Self {
+            kube,
+            throttle: Throttle::new(rate_limit).into(),
+            launches: Shares::new(LAUNCH_CAPACITY).into(),
+            requests: Shares::new(REQUEST_CAPACITY).into(),
+            slowness: Arc::default(),
+            crd_appeared: Arc::default(),
+            events,
+            metrics,
+        };
+        Ok((client, pending))
     }
 
     pub async fn call<T: DeserializeOwned>(
         &self,
-        method: Method,
-        plural: &str,
-        path: String,
-        body: Option<(&str, &Value)>,
+        resource: Resource,
+        request: Result<HttpRequest, kube::core::request::Error>,
     ) -> Result<T, ApiError> {
-        let (content_type, body) =
-            body.map_or((JSON, Vec::new()), |(content_type, body)| (content_type, body.to_string().into()));
-        let request = http::Request::builder().method(&method).uri(path).header(CONTENT_TYPE, content_type);
-        let request = request.body(body).map_err(ApiError::unanswered)?;
-        let answer = tokio::time::timeout(TIMEOUT, self.kube.request_text(request)).await;
-        let answer = answer
-            .map_err(|_| ApiError::unanswered("the API server did not answer in time"))
-            .and_then(|answer| Ok(answer?));
-        let code = answer.as_ref().map_or_else(|error| error.code.to_string(), |_| "2xx".into());
-        self.metrics.requests.with_label_values(&[method.as_str(), plural, &code]).inc();
+        let body = self.fetch(resource, request, usize::MAX).await?.unwrap_or_default();
         // Not kube's own decoding, which logs the whole body when it fails.
-        serde_json::from_str(&answer?).map_err(ApiError::unanswered)
+        serde_json::from_slice(&body).map_err(ApiError::unanswered)
+    }
+
+    /// The body of the answer, or None if it is longer than `limit`.
+    pub async fn fetch(
+        &self,
+        resource: Resource,
+        request: Result<HttpRequest, kube::core::request::Error>,
+        limit: usize,
+    ) -> Result<Option<Vec<u8>>, ApiError> {
+        let request = request.map_err(ApiError::unanswered)?;
+        let method = request.method().clone();
+        let read = async {
+            let mut body = Vec::new();
+            let stream = self
+                .kube
+                .request_stream(request)
+                .await?
+                .take((limit as u64).saturating_add(1));
+            std::pin::pin!(stream)
+                .read_to_end(&mut body)
+                .await
+                .map_err(ApiError::unanswered)?;
+            Ok((body.len() <= limit).then_some(body))
+        };
+        let answer = match tokio::time::timeout(TIMEOUT, read).await {
+            Ok(answer) => answer,
+            Err(_) => Err(ApiError::unanswered("the API server did not answer in time")),
+        };
+        self.count(&method, resource, &answer);
+        answer
+    }
+
+    fn count<T>(&self, method: &http::Method, resource: Resource, answer: &Result<T, ApiError>) {
+        let code = answer
+            .as_ref()
+            .map_or_else(|error| error.code.to_string(), |_| "2xx".into());
+        self.metrics
+            .requests
+            .with_label_values(&[method.as_str(), resource.plural, &code])
+            .inc();
     }
 
     /// Waits for a kind to be served: on a first install, its CRD and roles arrive along with this process.
     pub async fn await_jobs(&self, kind: Kind, namespace: Option<&str>) -> anyhow::Result<()> {
-        let plural = kind.profile().plural;
-        let path = collection(Kind::API_VERSION, plural, namespace) + "?limit=1";
+        let resource = Resource::job(kind);
+        let list = || collection(resource, namespace).list(&ListParams::default().limit(1));
         let mut tries = 0;
-        while let Err(error) = self.call::<IgnoredAny>(Method::GET, plural, path.clone(), None).await {
+        while let Err(error) = self.call::<IgnoredAny>(resource, list()).await {
             tries += 1;
             if tries == 15 {
                 let advice = "install its CRD and roles, or leave it out with --enable-scheme";
-                return Err(error).with_context(|| format!("cannot list {kind}s ({advice})"));
+                return Err(error).with_context(|| format!("cannot list {kind}s of {} ({advice})", kind.api_version()));
             }
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
         Ok(())
     }
+
+    /// Sends events for ever, behind the requests that move jobs along.
+    pub async fn deliver_events(&self, mut pending: mpsc::Receiver<Pending>) {
+        let events = futures::stream::poll_fn(move |context| pending.poll_recv(context));
+        events
+            .for_each_concurrent(PARALLEL_EVENTS, |event| self.deliver(event))
+            .await;
+    }
+
+    /// Requests that are stuck keep nothing busy, and must not hold up the events that tell of them.
+    fn is_busy(&self) -> bool {
+        self.launches.used() + self.requests.used() >= BUSY && !self.slowness.is_anywhere()
+    }
+
+    async fn deliver(&self, event: Pending) {
+        while self.is_busy() && event.time.duration_until(Timestamp::now()) < MAX_EVENT_DELAY {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        if let Err(error) = self
+            .send(Resource::EVENT, &event.namespace, Request::Create(event.to_object()))
+            .await
+        {
+            tracing::debug!(
+                namespace = event.namespace,
+                name = event.name,
+                code = error.code,
+                "cannot record an event"
+            );
+        }
+    }
 }
 
 impl Cluster for ApiClient {
     async fn send(&self, resource: Resource, namespace: &str, request: Request<'_>) -> Result<Object, ApiError> {
-        let names = resource.names();
-        let all = collection(names.api_version, names.plural, Some(namespace));
-        let needs_answer = !matches!(request, Request::Delete { .. });
-        let (method, path, content_type, body) = match request {
-            Request::Create(object) => (Method::POST, all, JSON, Some(object)),
-            Request::Get { name } => (Method::GET, format!("{all}/{name}"), JSON, None),
-            Request::Merge { name, patch } => {
-                (Method::PATCH, format!("{all}/{name}"), "application/merge-patch+json", Some(patch))
-            }
-            // Unlike a PUT, a patch need not carry the spec.
-            Request::WriteStatus { name, version, status } => {
-                let patch = json!([
-                    {"op": "replace", "path": "/metadata/resourceVersion", "value": version.to_string()},
-                    {"op": "add", "path": "/status", "value": status},
-                ]);
-                (Method::PATCH, format!("{all}/{name}/status"), "application/json-patch+json", Some(patch))
-            }
-            Request::Delete { name, uid, force } => {
-                let options = json!({"preconditions": {"uid": uid}, "gracePeriodSeconds": force.then_some(0)});
-                (Method::DELETE, format!("{all}/{name}"), JSON, Some(options))
-            }
-            // Without version 0 the server may read the whole namespace from etcd each time, and stalls when many jobs
-            // end together. Without a body it takes that version for a precondition.
-            Request::DeleteLabelled { label, value } => (
-                Method::DELETE,
-                format!("{all}?labelSelector={label}%3D{value}&resourceVersion=0"),
-                JSON,
-                Some(json!({})),
-            ),
+        let is_creation = matches!(request, Request::Create(_));
+        let is_deletion = matches!(request, Request::Delete { .. });
+        // Creations have their share with their launch, and a status with its pass.
+        let _permit = match request {
+            Request::Create(_) | Request::WriteStatus { .. } => None,
+            _ => Some(self.requests.take(namespace, 1).await),
         };
-        let body = body.as_ref().map(|body| (content_type, body));
-        let _turn = self.throttle.turn().await;
-        if !needs_answer {
-            return self.call::<IgnoredAny>(method, names.plural, path, body).await.map(|_| Object::default());
+        let request = requests::build(resource, namespace, request);
+        self.throttle.turn().await;
+        if is_deletion {
+            return self
+                .call::<IgnoredAny>(resource, request)
+                .await
+                .map(|_| Object::default());
         }
-        let object = self.call(method, names.plural, path, body).await?;
-        if resource.is_optional() {
+        let answer = self.call(resource, request);
+        let object = if is_creation {
+            self.slowness.time(namespace, answer).await?
+        } else {
+            answer.await?
+        };
+        if children::type_of(resource).is_some_and(|type_| type_.is_foreign) {
             self.crd_appeared.notify_waiters();
         }
         Ok(object)
     }
 
-    async fn latest_warning(&self, namespace: &str, pod_uid: &str) -> Result<Option<String>, ApiError> {
-        let query = format!("?limit=100&fieldSelector=involvedObject.uid%3D{pod_uid},type%3DWarning,source%3Dkubelet");
-        let _turn = self.throttle.turn().await;
-        let events: Value =
-            self.call(Method::GET, "events", collection("v1", "events", Some(namespace)) + &query, None).await?;
-        let latest =
-            events["items"].as_array().into_iter().flatten().max_by_key(|event| event["lastTimestamp"].as_str());
-        Ok(latest.and_then(|event| event["message"].as_str()).map(str::to_owned))
+    async fn pod_events(&self, namespace: &str, pod_uid: &str) -> Result<Vec<PodEvent>, ApiError> {
+        #[derive(serde::Deserialize)]
+        struct List {
+            items: Vec<PodEvent>,
+        }
+        let params = ListParams::default().fields(&format!("involvedObject.uid={pod_uid}"));
+        let _permit = self.requests.take(namespace, 1).await;
+        self.throttle.turn().await;
+        let list: List = self
+            .call(
+                Resource::EVENT,
+                collection(Resource::EVENT, Some(namespace)).list(&params),
+            )
+            .await?;
+        Ok(list.items)
+    }
+
+    async fn read_shared(&self, resource: Resource, name: Option<&str>) -> Result<serde_json::Value, ApiError> {
+        let all = collection(resource, None);
+        let request = match name {
+            Some(name) => all.get(name, &Default::default()),
+            None => all.list(&ListParams::default()),
+        };
+        self.throttle.turn().await;
+        self.call(resource, request).await
+    }
+
+    async fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> Result<String, ApiError> {
+        let request = requests::log(namespace, query).map_err(ApiError::unanswered)?;
+        let _permit = self.requests.take(namespace, 1).await;
+        self.throttle.turn().await;
+        let answer = self.kube.request_stream(request).await.map_err(ApiError::from);
+        self.count(&http::Method::GET, Resource::LOG, &answer);
+        log_end::read(answer?).await.map_err(ApiError::unanswered)
+    }
+
+    async fn within<T>(&self, limit: Duration, request: impl Future<Output = T> + Send) -> Option<T> {
+        tokio::time::timeout(limit, request).await.ok()
     }
 
     fn announce(&self, job: &Header, event: Event) {
-        if self.events.try_send(events::Pending::new(job, event)).is_err() {
+        if self.events.try_send(Pending::new(job, event)).is_err() {
             tracing::debug!("dropped an event, because too many are waiting");
         }
     }
@@ -175,15 +260,24 @@ mod tests {
         let server = std::thread::spawn(move || {
             ["429 Too Many Requests\r\nRetry-After: 1", "200 OK"].map(|status| {
                 let stream = listener.accept().unwrap().0;
-                BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+                BufReader::new(&stream)
+                    .lines()
+                    .find(|line| line.as_ref().unwrap().is_empty());
                 let arrived = Instant::now();
-                write!(&stream, "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{{}}").unwrap();
+                write!(
+                    &stream,
+                    "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{{}}"
+                )
+                .unwrap();
                 arrived
             })
         });
         let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();
-        let client = ApiClient::new(config, &Options::default(), metrics).unwrap().0;
-        client.send(Resource::Pod, "ml", Request::Get { name: "a" }).await.unwrap();
+        let client = ApiClient::new(config, None, metrics).unwrap().0;
+        client
+            .send(Resource::POD, "ml", Request::Get { name: "a" })
+            .await
+            .unwrap();
         let [refused, retried] = server.join().unwrap();
         assert!(retried - refused >= Duration::from_secs(1));
     }

@@ -38,11 +38,20 @@ impl Lease {
     pub fn new(mut config: kube::Config, election: &Election) -> anyhow::Result<Self> {
         config.default_retry = false;
         let api = Api::namespaced(config.try_into()?, &election.namespace);
-        Ok(Self { api, election: election.clone(), seen: None, renewed: Instant::now() })
+        Ok(Self {
+            api,
+            election: election.clone(),
+            seen: None,
+            renewed: Instant::now(),
+        })
     }
 
     pub async fn acquire(&mut self) {
-        tracing::info!(lease = self.election.lease_name, identity = self.election.identity, "waiting to lead");
+        tracing::info!(
+            lease = self.election.lease_name,
+            identity = self.election.identity,
+            "waiting to lead"
+        );
         loop {
             match self.claim_in_time().await {
                 Ok(true) => return tracing::info!("leading"),
@@ -91,29 +100,39 @@ impl Lease {
     }
 
     async fn claim_in_time(&mut self) -> anyhow::Result<bool> {
-        timeout(REQUEST_TIMEOUT, self.claim()).await.context("the API server did not answer")?
+        timeout(REQUEST_TIMEOUT, self.claim())
+            .await
+            .context("the API server did not answer")?
     }
 
     /// Takes or renews the Lease, and returns whether this process holds it.
-    async fn claim(&mut self) -> anyhow::Result<bool> {
-        let Election { lease_name: name, identity, .. } = &self.election;
+    pub(super) async fn claim(&mut self) -> anyhow::Result<bool> {
+        let Election {
+            lease_name: name,
+            identity,
+            ..
+        } = &self.election;
         let sent = Instant::now();
         let held = self.api.get_opt(name).await?;
-        if let Some(held) =
-            held.as_ref().filter(|held| self.seen.as_ref().is_none_or(|(seen, _)| seen.spec != held.spec))
+        if let Some(held) = held
+            .as_ref()
+            .filter(|held| self.seen.as_ref().is_none_or(|(seen, _)| seen.spec != held.spec))
         {
             self.seen = Some((held.clone(), Instant::now()));
         }
         // A Lease that has been deleted still binds, because its holder does not know yet.
         if let Some((api::Lease { spec: Some(spec), .. }, since)) = &self.seen {
             let duration = Duration::from_secs(spec.lease_duration_seconds.unwrap_or(0).unsigned_abs().into());
-            let is_theirs =
-                spec.holder_identity.as_ref().is_some_and(|holder| !holder.is_empty() && holder != identity);
+            let is_theirs = spec
+                .holder_identity
+                .as_ref()
+                .is_some_and(|holder| !holder.is_empty() && holder != identity);
             if is_theirs && since.elapsed() < duration {
                 return Ok(false);
             }
         }
-        let (exists, now) = (held.is_some(), Some(MicroTime(Timestamp::now())));
+        let exists = held.is_some();
+        let now = Some(MicroTime(Timestamp::now()));
         let mut lease = held.unwrap_or_default();
         lease.metadata.name = Some(name.clone());
         let spec = lease.spec.get_or_insert_default();
@@ -121,14 +140,16 @@ impl Lease {
             spec.acquire_time = now.clone();
             spec.lease_transitions = Some(spec.lease_transitions.map_or(0, |count| count.saturating_add(1)));
         }
-        (spec.renew_time, spec.lease_duration_seconds) = (now, Some(DURATION_SECONDS));
+        spec.renew_time = now;
+        spec.lease_duration_seconds = Some(DURATION_SECONDS);
         let params = PostParams::default();
         let written = if exists {
             self.api.replace(name, &params, &lease).await?
         } else {
             self.api.create(&params, &lease).await?
         };
-        (self.seen, self.renewed) = (Some((written, Instant::now())), sent);
+        self.seen = Some((written, Instant::now()));
+        self.renewed = sent;
         Ok(true)
     }
 }

@@ -2,24 +2,38 @@
 
 mod client;
 mod events;
+mod health;
 mod lease;
+mod list;
+mod log_end;
 mod queue;
+mod requests;
+mod shares;
+mod slowness;
+#[cfg(test)]
+mod tests;
 mod throttle;
 mod watch;
+mod work;
 
+pub use health::Health;
 pub use lease::Election;
 
-use crate::cluster::Resource;
+use crate::children;
+use crate::gang::kueue;
 use crate::metrics::Metrics;
 use crate::reconcile::Reconciler;
+use crate::resource::Resource;
 use anyhow::Context;
 use client::ApiClient;
-use futures::future::{join_all, try_join_all};
+use futures::future::{select_all, select_ok, try_join_all};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use tfjob_api::{Kind, Settings};
 use tokio::sync::mpsc;
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use watch::Watch;
+use watch::{Watch, WentBack};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -27,6 +41,8 @@ pub struct Options {
     pub kinds: Vec<Kind>,
     /// The one namespace to serve. None means all.
     pub namespace: Option<String>,
+    /// Others to serve beside that one. Each has its own watches and queue, and so can fail by itself.
+    pub more_namespaces: Vec<String>,
     pub settings: Settings,
     /// None means that this process acts at once, and must be the only one.
     pub election: Option<Election>,
@@ -34,12 +50,39 @@ pub struct Options {
     pub concurrency: usize,
     /// A limit on requests: how many a second, and how many in a burst.
     pub rate_limit: Option<(f64, u32)>,
+    /// Whether to watch nodes. Without that, a lost node shows only in those of its pods that were ready.
+    pub watch_nodes: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (kinds, settings) = (Kind::ALL.into(), Settings::default());
-        Self { kinds, namespace: None, settings, election: None, concurrency: 64, rate_limit: None }
+        Self {
+            kinds: Kind::defaults(),
+            namespace: None,
+            more_namespaces: Vec::new(),
+            settings: Settings::default(),
+            election: None,
+            concurrency: 64,
+            rate_limit: None,
+            watch_nodes: false,
+        }
+    }
+}
+
+impl Options {
+    /// What is watched as one: a namespace, or with None all of them.
+    fn scopes(&self) -> BTreeSet<Option<&str>> {
+        let named = BTreeSet::from_iter(
+            self.namespace
+                .iter()
+                .chain(&self.more_namespaces)
+                .map(|name| Some(name.as_str())),
+        );
+        if named.is_empty() {
+            BTreeSet::from([None])
+        } else {
+            named
+        }
     }
 }
 
@@ -47,6 +90,7 @@ pub struct Controller {
     config: kube::Config,
     options: Options,
     metrics: Metrics,
+    health: Health,
 }
 
 impl Controller {
@@ -57,16 +101,33 @@ impl Controller {
         registry: &prometheus::Registry,
     ) -> anyhow::Result<Self> {
         let metrics = Metrics::new(registry)?;
-        let client = ApiClient::new(config.clone(), &options, metrics.clone())?.0;
-        let checks =
-            options.kinds.iter().map(async |kind| client.await_jobs(*kind, options.namespace.as_deref()).await);
+        let client = ApiClient::new(config.clone(), options.rate_limit, metrics.clone())?.0;
+        let checks = options.kinds.iter().map(async |kind| {
+            let in_each = options
+                .scopes()
+                .into_iter()
+                .map(|scope| Box::pin(client.await_jobs(*kind, scope)));
+            select_ok(in_each).await.map(drop)
+        });
         try_join_all(checks).await?;
-        Ok(Self { config, options, metrics })
+        let health = Health::new(metrics.watch_contact.clone());
+        Ok(Self {
+            config,
+            options,
+            metrics,
+            health,
+        })
+    }
+
+    pub fn health(&self) -> Health {
+        self.health.clone()
     }
 
     /// Runs until `shutdown`. Losing the Lease is an error, and the process should then exit.
     pub async fn run(self, shutdown: CancellationToken) -> anyhow::Result<()> {
-        let Some(election) = &self.options.election else { return self.lead(&shutdown).await };
+        let Some(election) = &self.options.election else {
+            return self.lead(&shutdown).await;
+        };
         let mut lease = lease::Lease::new(self.config.clone(), election)?;
         if shutdown.run_until_cancelled(lease.acquire()).await.is_none() {
             return Ok(());
@@ -77,31 +138,82 @@ impl Controller {
             lost = lease.keep() => return Err(lost),
             result = self.lead(&shutdown) => result?,
         }
-        lease.release().await.context("cannot release the Lease, so the next leader must wait for it to expire")
+        lease
+            .release()
+            .await
+            .context("cannot release the Lease, so the next leader must wait for it to expire")
     }
 
     async fn lead(&self, shutdown: &CancellationToken) -> anyhow::Result<()> {
-        let (options, metrics) = (&self.options, self.metrics.clone());
-        let (cluster, events) = ApiClient::new(self.config.clone(), options, metrics.clone())?;
-        let reconciler =
-            Arc::new(Reconciler { cluster, cache: Default::default(), settings: options.settings.clone(), metrics });
         self.metrics.leader.set(1);
-
-        let scalable = options.kinds.iter().any(|kind| kind.profile().scalable);
-        let children = Resource::CHILDREN.into_iter().filter(|resource| scalable || *resource != Resource::Autoscaler);
-        let (changed, changes) = mpsc::unbounded_channel();
-        let watch = |resource| Watch::new(reconciler.clone(), resource, options, changed.clone());
-        let mut watches: Vec<_> = children.chain(options.kinds.iter().copied().map(Resource::Job)).map(watch).collect();
-        if shutdown.run_until_cancelled(join_all(watches.iter_mut().map(Watch::fill))).await.is_none() {
-            return Ok(());
+        while let Some(WentBack) = self.work_from_a_fresh_cache(shutdown).await? {
+            tracing::warn!("versions have gone back, as after a restore of etcd; reading everything afresh");
+            self.metrics.cache_resets.inc();
         }
-        tracing::info!("caches are filled; reconciling");
-        let mut background = tokio::task::JoinSet::new();
-        watches.into_iter().for_each(|watch| drop(background.spawn(watch.follow())));
-        background.spawn(events::deliver(reconciler.clone(), events));
+        Ok(())
+    }
+
+    async fn work_from_a_fresh_cache(&self, shutdown: &CancellationToken) -> anyhow::Result<Option<WentBack>> {
+        let options = &self.options;
+        let (cluster, events) = ApiClient::new(self.config.clone(), options.rate_limit, self.metrics.clone())?;
+        let serving = options
+            .scopes()
+            .into_iter()
+            .map(|scope| Box::pin(self.serve(scope, cluster.clone(), shutdown)));
+        let all_served = async {
+            let (first, _, others) = select_all(serving).await;
+            if let Ok(None) = first {
+                try_join_all(others).await?;
+            }
+            first
+        };
         tokio::select! {
-            () = queue::work(reconciler, changes, options.concurrency, shutdown) => Ok(()),
-            ended = background.join_next() => anyhow::bail!("a watch ended: {ended:?}"),
+            result = all_served => result,
+            () = cluster.deliver_events(events) => Ok(None),
         }
     }
+
+    async fn serve(
+        &self,
+        scope: Option<&str>,
+        cluster: ApiClient,
+        shutdown: &CancellationToken,
+    ) -> anyhow::Result<Option<WentBack>> {
+        let options = &self.options;
+        let reconciler = Arc::new(Reconciler::new(cluster, options.settings.clone(), self.metrics.clone()));
+        let (changed, changes) = mpsc::unbounded_channel();
+        let context = watch::Context {
+            reconciler: reconciler.clone(),
+            changed: changed.clone(),
+            health: self.health(),
+            is_one_of_several: options.scopes().len() > 1,
+        };
+        let watch = |resource| Watch::new(context.clone(), resource, &options.kinds, scope);
+        let mut watches = Vec::from_iter(watched(options).into_iter().map(watch));
+        match shutdown
+            .run_until_cancelled(try_join_all(watches.iter_mut().map(Watch::fill)))
+            .await
+        {
+            None => return Ok(None),
+            Some(Err(went_back)) => return Ok(Some(went_back)),
+            Some(Ok(_)) => tracing::info!(namespace = scope, "caches are filled; reconciling"),
+        }
+        let mut following = JoinSet::from_iter(watches.into_iter().map(Watch::follow));
+        tokio::select! {
+            () = work::run(reconciler, changed, changes, options.concurrency, shutdown) => Ok(None),
+            Some(ended) = following.join_next() => Ok(Some(ended.context("a watch has stopped")?)),
+        }
+    }
+}
+
+fn watched(options: &Options) -> Vec<Resource> {
+    let used =
+        children::types().filter(|type_| type_.is_watched() && options.kinds.iter().copied().any(type_.is_used_by));
+    let mut resources = Vec::from_iter(used.map(|type_| type_.resource));
+    resources.retain(|resource| *resource != kueue::WORKLOAD || options.settings.kueue_native);
+    resources.extend(options.kinds.iter().copied().map(Resource::job));
+    if options.watch_nodes {
+        resources.push(Resource::NODE);
+    }
+    resources
 }

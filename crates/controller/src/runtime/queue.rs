@@ -1,44 +1,79 @@
-//! Decides which jobs get a pass next: first come, first served, and never one job twice at once.
+//! Decides which job gets a pass next. Namespaces take turns, and no job has two passes at once.
 
-use super::client::ApiClient;
+use super::shares::is_fair;
 use crate::cache::Key;
-use crate::reconcile::Reconciler;
-use futures::{FutureExt, StreamExt};
-use jiff::Timestamp;
+use futures::StreamExt;
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
-use tokio::{sync::mpsc, task::JoinSet};
-use tokio_util::sync::CancellationToken;
+use std::time::Duration;
 use tokio_util::time::{DelayQueue, delay_queue};
 
 const MAX_RETRY: Duration = Duration::from_secs(30);
 /// Deadlines are wall-clock times, and a timer drifts from those when the machine sleeps.
 const MAX_SLEEP: Duration = Duration::from_secs(3600);
-/// Planning reads every pod, so a large job rests between idle passes and takes in a burst of changes at once.
-const REST_PER_POD: Duration = Duration::from_micros(50);
-/// At shutdown, passes in flight get this long, so that the next leader finds no request half done.
-const DRAIN: Duration = Duration::from_secs(1);
 
-#[derive(Default)]
-struct Queue {
-    waiting: VecDeque<Key>,
-    /// Jobs that need a pass: those waiting, and those that changed during their present one.
+pub struct Queue {
+    concurrency: usize,
+    /// A line of jobs for each namespace that has any.
+    lines: VecDeque<VecDeque<Key>>,
+    /// Jobs that need a pass: those in line, and those that changed during their present one.
     dirty: HashSet<Key>,
+    /// Jobs in a pass, or resting after one.
     running: HashSet<Key>,
+    /// The number of passes in each namespace.
+    passes: HashMap<String, usize>,
     timers: DelayQueue<Key>,
     timer_of: HashMap<Key, delay_queue::Key>,
     retry_of: HashMap<Key, Duration>,
 }
 
 impl Queue {
-    fn push(&mut self, key: Key) {
-        if self.dirty.insert(key.clone()) && !self.running.contains(&key) {
-            self.waiting.push_back(key);
+    pub fn new(concurrency: usize) -> Self {
+        Self {
+            concurrency,
+            lines: VecDeque::new(),
+            dirty: HashSet::new(),
+            running: HashSet::new(),
+            passes: HashMap::new(),
+            timers: DelayQueue::new(),
+            timer_of: HashMap::new(),
+            retry_of: HashMap::new(),
         }
     }
 
-    fn start(&mut self) -> Option<Key> {
-        let key = self.waiting.pop_front()?;
+    pub fn waiting(&self) -> usize {
+        self.lines.iter().map(VecDeque::len).sum()
+    }
+
+    pub fn push(&mut self, key: Key) {
+        if !self.dirty.insert(key.clone()) || self.running.contains(&key) {
+            return;
+        }
+        match self
+            .lines
+            .iter_mut()
+            .find(|line| line[0].namespace() == key.namespace())
+        {
+            Some(line) => line.push_back(key),
+            None => self.lines.push_back([key].into()),
+        }
+    }
+
+    pub fn start(&mut self) -> Option<Key> {
+        let used = self.passes.values().sum();
+        if used >= self.concurrency {
+            return None;
+        }
+        let own = |line: &VecDeque<Key>| self.passes.get(line[0].namespace()).copied().unwrap_or(0);
+        let position = self
+            .lines
+            .iter()
+            .position(|line| is_fair(self.concurrency, used, own(line), 1))?;
+        let mut line = self.lines.remove(position)?;
+        let key = line.pop_front()?;
+        if !line.is_empty() {
+            self.lines.push_back(line);
+        }
+        *self.passes.entry(key.namespace().into()).or_default() += 1;
         self.dirty.remove(&key);
         self.running.insert(key.clone());
         if let Some(timer) = self.timer_of.remove(&key) {
@@ -47,8 +82,24 @@ impl Queue {
         Some(key)
     }
 
+    /// Frees the place of a pass that has ended. The job gets no other until [`Self::finish`].
+    pub fn release(&mut self, key: &Key) {
+        if let Some(count) = self.passes.get_mut(key.namespace()) {
+            *count -= 1;
+        }
+        self.passes.retain(|_, count| *count > 0);
+    }
+
+    /// Waits for a timer, and puts its job in line. None if no timer is set.
+    pub async fn ring(&mut self) -> Option<()> {
+        let key = self.timers.next().await?.into_inner();
+        self.timer_of.remove(&key);
+        self.push(key);
+        Some(())
+    }
+
     /// `wait` is the time until the job's next pass, or an error if this one failed.
-    fn finish(&mut self, key: Key, wait: Result<Option<Duration>, ()>) {
+    pub fn finish(&mut self, key: Key, wait: Result<Option<Duration>, ()>) {
         self.running.remove(&key);
         let last_retry = self.retry_of.remove(&key);
         let wait = wait.unwrap_or_else(|()| {
@@ -59,59 +110,10 @@ impl Queue {
         if self.dirty.remove(&key) || wait == Some(Duration::ZERO) {
             self.push(key);
         } else if let Some(wait) = wait {
-            self.timer_of.insert(key.clone(), self.timers.insert(key, wait.min(MAX_SLEEP)));
+            self.timer_of
+                .insert(key.clone(), self.timers.insert(key, wait.min(MAX_SLEEP)));
         }
     }
-}
-
-pub async fn work(
-    reconciler: Arc<Reconciler<ApiClient>>,
-    mut changes: mpsc::UnboundedReceiver<Key>,
-    concurrency: usize,
-    shutdown: &CancellationToken,
-) {
-    let (mut queue, mut passes) = (Queue::default(), JoinSet::new());
-    // Jobs that nothing has happened to get their first pass when no other job is waiting.
-    let mut unvisited = reconciler.cache.lock().keys().into_iter();
-    loop {
-        while passes.len() < concurrency {
-            if let Some(key) = queue.start() {
-                passes.spawn(pass(reconciler.clone(), key));
-            } else if let Some(key) = unvisited.next() {
-                queue.push(key);
-            } else {
-                break;
-            }
-        }
-        reconciler.metrics.queue_depth.set((queue.waiting.len() + unvisited.len()) as i64);
-        tokio::select! {
-            () = shutdown.cancelled() => break,
-            Some(key) = changes.recv() => queue.push(key),
-            Some(Ok((key, wait))) = passes.join_next() => queue.finish(key, wait),
-            Some(timer) = queue.timers.next() => {
-                queue.timer_of.remove(timer.get_ref());
-                queue.push(timer.into_inner());
-            }
-        }
-    }
-    let _ = tokio::time::timeout(DRAIN, async { while passes.join_next().await.is_some() {} }).await;
-    passes.shutdown().await;
-}
-
-async fn pass(reconciler: Arc<Reconciler<ApiClient>>, key: Key) -> (Key, Result<Option<Duration>, ()>) {
-    let timer = reconciler.metrics.reconcile_seconds.start_timer();
-    // A bug that one job reaches must not stop the others.
-    let result = AssertUnwindSafe(reconciler.reconcile(&key, Timestamp::now())).catch_unwind().await;
-    timer.observe_duration();
-    let Ok(Ok(next)) = result else {
-        reconciler.metrics.reconcile_errors.inc();
-        return (key, Err(()));
-    };
-    let rest = REST_PER_POD * next.idle_pods as u32;
-    if rest >= Duration::from_millis(1) {
-        tokio::time::sleep(rest).await;
-    }
-    (key, Ok(next.at.map(|at| Timestamp::now().duration_until(at).try_into().unwrap_or_default())))
 }
 
 #[cfg(test)]
@@ -120,7 +122,9 @@ mod tests {
 
     #[tokio::test]
     async fn a_job_that_changes_during_its_pass_gets_one_more_after_the_others() {
-        let (mut queue, a, b) = (Queue::default(), Key::new("n", "a"), Key::new("n", "b"));
+        let mut queue = Queue::new(64);
+        let a = Key::new("n", "a");
+        let b = Key::new("n", "b");
         queue.push(a.clone());
         assert_eq!(queue.start(), Some(a.clone()));
         [&a, &a, &b].into_iter().for_each(|key| queue.push(key.clone()));
@@ -130,7 +134,8 @@ mod tests {
 
     #[tokio::test]
     async fn failed_passes_back_off_until_one_succeeds() {
-        let (mut queue, key) = (Queue::default(), Key::new("n", "a"));
+        let mut queue = Queue::new(64);
+        let key = Key::new("n", "a");
         let mut delay_after = |result| {
             queue.push(key.clone());
             queue.start();
@@ -139,5 +144,14 @@ mod tests {
         };
         assert_eq!([(); 6].map(|()| delay_after(Err(()))), [1, 2, 4, 8, 16, 30].map(Some));
         assert_eq!([delay_after(Ok(None)), delay_after(Err(()))], [None, Some(1)]);
+    }
+
+    #[tokio::test]
+    async fn a_namespace_whose_passes_hang_leaves_room_for_others() {
+        let mut queue = Queue::new(8);
+        (0..100).for_each(|number| queue.push(Key::new("stuck", &number.to_string())));
+        assert_eq!(std::iter::from_fn(|| queue.start()).count(), 4);
+        queue.push(Key::new("other", "a"));
+        assert_eq!([queue.start(), queue.start()], [Some(Key::new("other", "a")), None]);
     }
 }

@@ -2,46 +2,57 @@
 //!
 //! kube's watcher does not reveal a list's version, which the cache needs to tell a deletion from its own newer write.
 
-use super::Options;
-use super::client::{ApiClient, collection};
+use super::client::ApiClient;
+use super::health::Health;
+use super::list::Pages;
+use super::requests::collection;
 use crate::cache::Key;
-use crate::cluster::{ApiError, Resource};
+use crate::children;
+use crate::error::ApiError;
 use crate::object::Object;
 use crate::reconcile::Reconciler;
+use crate::resource::Resource;
 use futures::{AsyncBufReadExt, TryStreamExt};
-use kube::api::{ListParams, WatchParams};
+use kube::api::WatchParams;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use std::{collections::HashSet, sync::Arc, time::Duration};
-use tfjob_api::labels;
+use tfjob_api::{Kind, labels};
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
-/// Small pages keep the peak of memory low.
-const PAGE: u32 = 250;
-const WATCH_SECONDS: u32 = 290;
-/// The server sends a bookmark every minute, so a longer silence means a dead connection.
-const SILENCE: Duration = Duration::from_secs(150);
+/// The API server promises no bookmarks, but it does end a watch on time. A longer silence means a dead connection.
+const WATCH_SECONDS: u32 = 45;
+const SILENCE: Duration = Duration::from_secs(60);
 const MAX_RETRY: Duration = Duration::from_secs(8);
 const CRD_POLL: Duration = Duration::from_secs(60);
 const GONE: u16 = 410;
 
-pub struct Watch {
-    reconciler: Arc<Reconciler<ApiClient>>,
-    resource: Resource,
-    request: kube::core::Request,
-    selector: Option<String>,
-    changed: mpsc::UnboundedSender<Key>,
-    /// Where to watch from. None while the resource's CRD is missing.
-    version: Option<String>,
-    /// The first list wakes no job, because the queue starts with all of them.
-    is_filled: bool,
+/// The API server shows older versions than it did before, as after a restore of etcd. Nothing in the cache can be trusted.
+#[derive(Debug)]
+pub struct WentBack;
+
+/// What all watches share.
+#[derive(Clone)]
+pub struct Context {
+    pub reconciler: Arc<Reconciler<ApiClient>>,
+    pub changed: mpsc::UnboundedSender<Key>,
+    pub health: Health,
+    /// Whether the controller serves other namespaces, which must not suffer if it has no rights in this one.
+    pub is_one_of_several: bool,
 }
 
-#[derive(Deserialize)]
-struct Page {
-    metadata: kube::core::ListMeta,
-    items: Vec<Object>,
+pub struct Watch {
+    context: Context,
+    resource: Resource,
+    /// Empty for all.
+    namespace: Arc<str>,
+    request: kube::core::Request,
+    selector: Option<String>,
+    /// Where to watch from. None while the resource cannot be listed, as when its CRD is missing.
+    pub(super) version: Option<String>,
+    /// The first list wakes no job, because the queue starts with all of them.
+    is_filled: bool,
 }
 
 #[derive(Deserialize)]
@@ -52,124 +63,178 @@ struct Change<'a> {
 }
 
 impl Watch {
-    pub fn new(
-        reconciler: Arc<Reconciler<ApiClient>>,
-        resource: Resource,
-        options: &Options,
-        changed: mpsc::UnboundedSender<Key>,
-    ) -> Self {
-        let names = resource.names();
-        let operators: Vec<_> = options.kinds.iter().map(|kind| kind.profile().controller).collect();
+    pub fn new(context: Context, resource: Resource, kinds: &[Kind], namespace: Option<&str>) -> Self {
+        let operators: Vec<_> = kinds.iter().map(|kind| kind.profile().controller).collect();
         // Kubeflow's PodGroups have no labels, and must be found to be released.
-        let is_labelled = !matches!(resource, Resource::Job(_)) && !resource.is_optional();
+        let is_labelled = children::type_of(resource).is_some_and(|type_| !type_.is_foreign);
         let selector = is_labelled.then(|| format!("{} in ({})", labels::OPERATOR_NAME, operators.join(",")));
-        let request =
-            kube::core::Request::new(collection(names.api_version, names.plural, options.namespace.as_deref()));
-        Self { reconciler, resource, request, selector, changed, version: None, is_filled: false }
+        let request = collection(resource, if resource == Resource::NODE { None } else { namespace });
+        let namespace = namespace.unwrap_or_default().into();
+        context.health.note_contact(resource, &namespace);
+        Self {
+            context,
+            resource,
+            namespace,
+            request,
+            selector,
+            version: None,
+            is_filled: false,
+        }
     }
 
     /// Lists the resource, however long that takes.
-    pub async fn fill(&mut self) {
+    pub async fn fill(&mut self) -> Result<(), WentBack> {
         let mut delay = Duration::ZERO;
-        loop {
+        self.version = loop {
             match self.list().await {
-                Ok(version) => break self.version = Some(version),
-                Err(error) if error.code == ApiError::NOT_FOUND && self.resource.is_optional() => {
-                    let keys = self.reconciler.cache.lock().list_ended(self.resource, &HashSet::new(), None);
+                Ok(version) => break Some(version?),
+                Err(error) if self.can_do_without(&error) => {
+                    let keys = self
+                        .context
+                        .reconciler
+                        .cache
+                        .lock()
+                        .list_ended(self.resource, &HashSet::new(), None);
                     self.wake(keys);
-                    break self.version = None;
+                    self.note_contact();
+                    break None;
                 }
                 Err(error) => self.back_off(&mut delay, &error).await,
             }
-        }
+        };
         self.is_filled = true;
+        Ok(())
     }
 
-    pub async fn follow(mut self) {
+    fn can_do_without(&self, error: &ApiError) -> bool {
+        if self.resource == Resource::NODE && error.code == ApiError::FORBIDDEN {
+            tracing::warn!(%error, "cannot list nodes, so a lost node will show only in pods that were ready");
+            return true;
+        }
+        children::type_of(self.resource).is_some_and(|type_| type_.is_foreign) && error.code == ApiError::NOT_FOUND
+    }
+
+    /// Runs for ever, unless versions go back.
+    pub async fn follow(mut self) -> WentBack {
         let mut delay = Duration::ZERO;
         loop {
-            let Some(version) = self.version.clone() else {
-                let _ = timeout(CRD_POLL, self.reconciler.cluster.crd_appeared.notified()).await;
-                self.fill().await;
-                continue;
-            };
-            let result = self.watch(&version).await;
-            if self.version.as_ref() != Some(&version) {
-                delay = Duration::ZERO;
+            if self.version.is_none() {
+                let _ = timeout(CRD_POLL, self.context.reconciler.cluster.crd_appeared.notified()).await;
+            } else {
+                match self.watch().await {
+                    Ok(()) => {
+                        delay = Duration::ZERO;
+                        sleep(Duration::from_millis(100)).await;
+                        continue;
+                    }
+                    Err(error) if error.code == GONE => {}
+                    Err(error) => self.back_off(&mut delay, &error).await,
+                }
             }
-            match result {
-                Ok(()) => sleep(Duration::from_millis(100)).await,
-                // 504 is a version from the server's future, as after a restore.
-                Err(error) if [GONE, ApiError::NOT_FOUND, 504].contains(&error.code) => self.fill().await,
-                Err(error) => self.back_off(&mut delay, &error).await,
+            // After any break, since a restored server takes a watch from a version in its future and stays silent.
+            if let Err(went_back) = self.fill().await {
+                return went_back;
             }
         }
     }
 
     async fn back_off(&self, delay: &mut Duration, error: &ApiError) {
-        tracing::warn!(resource = self.resource.names().plural, code = error.code, %error, "cannot watch; will retry");
+        tracing::warn!(resource = self.resource.plural, code = error.code, %error, "cannot watch; will retry");
+        // Deleting a namespace deletes the controller's Role there, which no restart would mend.
+        if self.context.is_one_of_several && error.code == ApiError::FORBIDDEN {
+            self.note_contact();
+        }
         *delay = (*delay * 2).clamp(Duration::from_millis(250), MAX_RETRY);
         sleep(*delay).await;
     }
 
-    async fn list(&self) -> Result<String, ApiError> {
-        let mut params =
-            ListParams { label_selector: self.selector.clone(), limit: Some(PAGE), ..ListParams::default() };
+    /// Returns the list's version.
+    async fn list(&self) -> Result<Result<String, WentBack>, ApiError> {
+        let Reconciler { cluster, cache, .. } = &*self.context.reconciler;
+        let seen_before = cache.lock().highest_version(self.resource);
+        let mut pages = Pages::new(cluster, self.resource, &self.request, self.selector.clone());
         let mut listed = HashSet::new();
-        loop {
-            let path = self.request.list(&params).map_err(ApiError::unanswered)?.uri().to_string();
-            let page: Page =
-                self.reconciler.cluster.call(http::Method::GET, self.resource.names().plural, path, None).await?;
-            let mut cache = self.reconciler.cache.lock();
+        let mut version = String::new();
+        while let Some(page) = pages.next().await? {
+            self.note_contact();
+            version = page.metadata.resource_version.unwrap_or_default();
+            if version.parse().is_ok_and(|version: u64| version < seen_before) {
+                return Ok(Err(WentBack));
+            }
             for object in page.items {
+                let mut cache = cache.lock();
+                if cache.has_gone_back(self.resource, &object, seen_before) {
+                    return Ok(Err(WentBack));
+                }
                 listed.insert(object.metadata.uid.clone());
                 self.wake(cache.listed(self.resource, object));
             }
-            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if params.continue_token.is_none() {
-                let version = page.metadata.resource_version.unwrap_or_default();
-                self.wake(cache.list_ended(self.resource, &listed, version.parse().ok()));
-                return Ok(version);
-            }
         }
+        self.wake(cache.lock().list_ended(self.resource, &listed, version.parse().ok()));
+        Ok(Ok(version))
     }
 
-    async fn watch(&mut self, from: &str) -> Result<(), ApiError> {
+    async fn watch(&mut self) -> Result<(), ApiError> {
         let params = WatchParams {
             label_selector: self.selector.clone(),
             timeout: Some(WATCH_SECONDS),
             ..WatchParams::default()
         };
-        let request = self.request.watch(&params, from).map_err(ApiError::unanswered)?;
+        let request = self.request.watch(&params, self.version.as_deref().unwrap_or_default());
+        let opening = self
+            .context
+            .reconciler
+            .cluster
+            .kube
+            .request_stream(request.map_err(ApiError::unanswered)?);
         let silent = |_| ApiError::unanswered("the API server has gone silent");
-        let stream = timeout(SILENCE, self.reconciler.cluster.kube.request_stream(request)).await.map_err(silent)??;
+        let stream = timeout(SILENCE, opening).await.map_err(silent)??;
         let mut lines = std::pin::pin!(stream.lines());
-        while let Some(line) =
-            timeout(SILENCE, lines.try_next()).await.map_err(silent)?.map_err(ApiError::unanswered)?
-        {
-            let change: Change = serde_json::from_str(&line).map_err(ApiError::unanswered)?;
-            if change.r#type == "ERROR" {
-                let status: kube::core::Status =
-                    serde_json::from_str(change.object.get()).map_err(ApiError::unanswered)?;
-                return Err(ApiError { code: status.code, message: status.message });
-            }
-            let object: Object = serde_json::from_str(change.object.get()).map_err(ApiError::unanswered)?;
-            self.version = Some(object.metadata.resource_version.clone());
-            if let (Resource::Job(kind), "DELETED") = (self.resource, change.r#type) {
-                self.reconciler.metrics.count_deletion(kind, &object.metadata.namespace);
-            }
-            if change.r#type != "BOOKMARK" {
-                let keys = self.reconciler.cache.lock().watched(self.resource, object, change.r#type == "DELETED");
-                self.wake(keys);
-            }
+        loop {
+            let line = timeout(SILENCE, lines.try_next()).await.map_err(silent)?;
+            let Some(line) = line.map_err(ApiError::unanswered)? else {
+                break;
+            };
+            self.take_in(&line)?;
+            self.note_contact();
+        }
+        self.note_contact();
+        Ok(())
+    }
+
+    fn take_in(&mut self, line: &str) -> Result<(), ApiError> {
+        let change: Change = serde_json::from_str(line).map_err(ApiError::unanswered)?;
+        if change.r#type == "ERROR" {
+            let status: kube::core::Status = serde_json::from_str(change.object.get()).map_err(ApiError::unanswered)?;
+            return Err(ApiError {
+                code: status.code,
+                message: status.message,
+            });
+        }
+        let object: Object = serde_json::from_str(change.object.get()).map_err(ApiError::unanswered)?;
+        self.version = Some(object.metadata.resource_version.clone());
+        let is_deleted = change.r#type == "DELETED";
+        let reconciler = &self.context.reconciler;
+        if is_deleted && let Some(kind) = self.resource.job_kind() {
+            reconciler.metrics.count_deletion(kind, &object.metadata.namespace);
+        }
+        if change.r#type != "BOOKMARK" {
+            self.wake(reconciler.cache.lock().watched(self.resource, object, is_deleted));
         }
         Ok(())
     }
 
+    fn note_contact(&self) {
+        self.context.health.note_contact(self.resource, &self.namespace);
+    }
+
     fn wake(&self, keys: Vec<Key>) {
-        for key in keys.into_iter().filter(|_| self.is_filled) {
+        if !self.is_filled {
+            return;
+        }
+        for key in keys {
             // The queue is gone only when the controller is stopping.
-            let _ = self.changed.send(key);
+            let _ = self.context.changed.send(key);
         }
     }
 }

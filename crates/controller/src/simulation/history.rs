@@ -1,7 +1,9 @@
 //! A job, and what happens to it.
 
-use crate::cluster::Resource;
+use super::kubelet::NODES;
 use crate::fakes;
+use crate::gang::kueue::WORKLOAD;
+use crate::resource::Resource;
 use fastrand::Rng;
 use serde_json::{Value, json};
 use std::fmt;
@@ -11,6 +13,11 @@ use tfjob_api::Kind;
 pub struct History {
     pub kind: Kind,
     pub spec: Value,
+    /// How far each node's clock is ahead of the API server's.
+    pub skews: [i64; 3],
+    pub watches_nodes: bool,
+    /// Whether the job goes through Kueue.
+    pub is_queued: bool,
     pub steps: Vec<Step>,
 }
 
@@ -22,6 +29,8 @@ pub enum Step {
         trouble: Option<(u8, Trouble)>,
         watching: bool,
     },
+    /// A pass whose creations, and any that wait already, are left until a later step.
+    PassWithSlowLaunch,
     /// The watches catch up, and the controller works until it has nothing to do now.
     Work,
     Deliver(Resource, u8),
@@ -42,13 +51,47 @@ pub enum Step {
     Stop {
         pod: u8,
         code: i32,
+        has_finalizer: bool,
     },
     Vanish(u8),
+    PassLimit {
+        pod: u8,
+        code: i32,
+    },
+    Pressure(u8),
+    Reject(u8),
+    SidecarCrash(u8),
+    PowerOff(&'static str),
+    /// The control plane notices that a node is silent.
+    Notice(&'static str),
+    PowerOn(&'static str),
+    EditTemplate,
     Admit,
+    Preempt,
+    DeleteWorkload,
     Suspend(bool),
     Scale(u8),
     /// Someone else writes to the job.
     Touch,
+    Episode {
+        pod: u8,
+        fault: Fault,
+        is_watched: bool,
+    },
+}
+
+/// What happens in an episode. A code is the one that the program exits with.
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    Exit(i32),
+    PassLimit(i32),
+    Pressure,
+    Evict { code: i32 },
+    Delete { code: i32 },
+    Vanish,
+    Unlabel,
+    SidecarCrash,
+    PowerCut { seconds: u16 },
 }
 
 /// What happens at a pass's nth request.
@@ -64,24 +107,31 @@ pub enum Trouble {
 impl History {
     pub fn generate(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
-        let kind = Kind::ALL[rng.usize(..2)];
+        let kind = [Kind::TFJob, Kind::PyTorchJob][rng.usize(..2)];
         let whole_job = rng.u8(..3) == 0;
         let others: &[&str] = match kind {
             Kind::TFJob if whole_job => &["Chief", "PS"],
             Kind::TFJob => &["Chief", "PS", "Evaluator"],
             _ => &["Master"],
         };
-        let mut roles = format!("Worker={}:{}", rng.u8(1..4), pick(rng, &["Never", "OnFailure", "ExitCode"]));
+        let mut roles = format!(
+            "Worker={}:{}",
+            rng.u8(1..4),
+            pick(rng, &["Never", "OnFailure", "ExitCode"])
+        );
         for role in others {
-            let policies: &[&str] =
-                if *role == "PS" { &["Always", "Never"] } else { &["Never", "OnFailure", "ExitCode"] };
+            let policies: &[&str] = if *role == "PS" {
+                &["Always", "Never"]
+            } else {
+                &["Never", "OnFailure", "ExitCode"]
+            };
             if rng.u8(..5) < 2 {
                 roles += &format!(" {role}=1:{}", pick(rng, policies));
             }
         }
         let rule = |action, code| json!({"action": action, "onExitCodes": {"operator": "In", "values": [code]}});
         let extra = json!({
-            "successPolicy": pick(rng, &["", "ChiefWorker", "AllWorkers", "AllWorkers"]),
+            "successPolicy": pick(rng, &["", "ChiefWorker", "AllWorkers", "AllWorkers", "ChiefAndWorkers"]),
             "schedulerName": pick(rng, &["", "", "", "volcano", "kube-batchd"]),
             "elasticPolicy": (rng.u8(..4) == 0).then(|| json!({"metrics": [{}]})),
             "runPolicy": {
@@ -89,14 +139,63 @@ impl History {
                 "backoffLimit": rng.bool().then(|| rng.u8(..4)),
                 "cleanPodPolicy": pick(rng, &["Running", "All", "None"]),
                 "cleanPodGraceSeconds": pick(rng, &[0, 60]),
+                "lostNodeSeconds": rng.bool().then_some(20),
                 "services": pick(rng, &["PerReplica", "PerJob"]),
                 "podFailurePolicy": (rng.u8(..4) == 0).then(|| json!({"rules": [rule("Count", 1), rule("FailJob", 42)]})),
             },
         });
-        let edits = rng.bool();
-        let opening = [Step::Work, Step::Admit, Step::Work, Step::StartAll].into_iter().take(rng.usize(..8));
-        let steps = opening.chain((0..rng.u8(5..50)).map(|_| Step::generate(rng, edits))).collect();
-        Self { kind, spec: fakes::spec(kind, &roles, extra), steps }
+        let mut spec = fakes::spec(kind, &roles, extra);
+        if rng.bool() {
+            for role in spec[kind.profile().replicas_field]
+                .as_object_mut()
+                .unwrap()
+                .values_mut()
+            {
+                let pod = &mut role["template"]["spec"];
+                pod["volumes"] = json!([{"name": "data", "emptyDir": {"sizeLimit": "1Mi"}}]);
+                pod["initContainers"] = json!([{"name": "proxy", "image": "proxy", "restartPolicy": "Always"}]);
+            }
+        }
+        let mut steps = Vec::new();
+        if rng.u8(..3) == 0 {
+            steps.extend((0..rng.u8(1..6)).map(|_| Step::episode(rng)));
+        } else {
+            let edits = rng.bool();
+            steps.extend(
+                [Step::Work, Step::Admit, Step::Work, Step::StartAll]
+                    .into_iter()
+                    .take(rng.usize(..8)),
+            );
+            steps.extend((0..rng.u8(5..50)).map(|_| Step::generate(rng, edits)));
+        }
+        let is_queued = rng.u8(..4) == 0;
+        if is_queued && !matches!(steps.first(), Some(Step::Episode { .. })) {
+            for _ in 0..rng.u8(..12) {
+                let step = pick(
+                    rng,
+                    &[
+                        Step::Admit,
+                        Step::Admit,
+                        Step::Admit,
+                        Step::Preempt,
+                        Step::Preempt,
+                        Step::DeleteWorkload,
+                        Step::Deliver(WORKLOAD, 1),
+                        Step::Relist(WORKLOAD),
+                    ],
+                );
+                steps.insert(rng.usize(..=steps.len()), step);
+            }
+        }
+        let skews = [(); 3].map(|()| pick(rng, &[0, 0, -3, 3, -600, 600]));
+        Self {
+            kind,
+            spec,
+            skews,
+            watches_nodes: rng.bool(),
+            is_queued,
+            steps,
+        }
     }
 
     /// Drops steps for as long as the history still fails.
@@ -106,7 +205,11 @@ impl History {
             shorter.steps.remove(position);
             shorter
         };
-        while let Some(shorter) = (0..self.steps.len()).rev().map(|position| without(&self, position)).find(&fails) {
+        while let Some(shorter) = (0..self.steps.len())
+            .rev()
+            .map(|position| without(&self, position))
+            .find(&fails)
+        {
             self = shorter;
         }
         self
@@ -118,20 +221,50 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 }
 
 impl Step {
+    fn episode(rng: &mut Rng) -> Self {
+        let code = pick(rng, &[0, 0, 1, 143]);
+        let fault = match rng.u8(..14) {
+            0..4 => Fault::Exit(pick(rng, &[0, 0, 1, 42, 137, 143])),
+            4..6 => Fault::PassLimit(code),
+            6 => Fault::Pressure,
+            7 => Fault::Evict { code },
+            8 => Fault::Delete { code },
+            9 => Fault::Vanish,
+            10 => Fault::Unlabel,
+            11 => Fault::SidecarCrash,
+            _ => Fault::PowerCut {
+                seconds: pick(rng, &[10, 50, 120]),
+            },
+        };
+        Self::Episode {
+            pod: rng.u8(..6),
+            fault,
+            is_watched: rng.bool(),
+        }
+    }
+
     fn generate(rng: &mut Rng, edits: bool) -> Self {
         let pod = rng.u8(..6);
         let watched = [
-            Resource::Pod,
-            Resource::Pod,
-            Resource::Service,
-            Resource::Job(Kind::TFJob),
-            Resource::Job(Kind::PyTorchJob),
+            Resource::POD,
+            Resource::POD,
+            Resource::SERVICE,
+            Resource::NODE,
+            Resource::job(Kind::TFJob),
+            Resource::job(Kind::PyTorchJob),
         ];
-        match rng.u8(..if edits { 50 } else { 44 }) {
-            0..4 => Self::Pass { trouble: None, watching: rng.bool() },
+        match rng.u8(..if edits { 58 } else { 51 }) {
+            0..2 => Self::PassWithSlowLaunch,
+            2..4 => Self::Pass {
+                trouble: None,
+                watching: rng.bool(),
+            },
             4..10 => {
                 let trouble = pick(rng, &[Trouble::Refused, Trouble::AnswerLost, Trouble::Crash]);
-                Self::Pass { trouble: Some((pick(rng, &[0, 0, 1, 1, 2, 3, 4, 6]), trouble)), watching: rng.bool() }
+                Self::Pass {
+                    trouble: Some((pick(rng, &[0, 0, 1, 1, 2, 3, 4, 6]), trouble)),
+                    watching: rng.bool(),
+                }
             }
             10..14 => Self::Work,
             14..21 => Self::Deliver(pick(rng, &watched), pick(rng, &[1, 2, 99])),
@@ -139,14 +272,31 @@ impl Step {
             22 => Self::Restart,
             23..27 => Self::Wait(pick(rng, &[1, 2, 3, 10, 700])),
             27..30 => Self::StartAll,
-            30..35 => Self::Exit { pod, code: pick(rng, &[0, 0, 0, 1, 42, 137, 137, 137]), is_final: rng.u8(..4) > 0 },
+            30..35 => Self::Exit {
+                pod,
+                code: pick(rng, &[0, 0, 0, 1, 42, 137, 137, 137]),
+                is_final: rng.u8(..4) > 0,
+            },
             35 => Self::Evict(pod),
             36 => Self::Delete(pod),
-            37..41 => Self::Stop { pod, code: pick(rng, &[0, 143]) },
+            37..41 => Self::Stop {
+                pod,
+                code: pick(rng, &[0, 143]),
+                has_finalizer: rng.u8(..4) == 0,
+            },
             41 => Self::Vanish(pod),
             42 => Self::Admit,
             43 => Self::Touch,
-            44..48 => Self::Suspend(rng.bool()),
+            44 => Self::PassLimit {
+                pod,
+                code: pick(rng, &[0, 143]),
+            },
+            45 => pick(rng, &[Self::Pressure(pod), Self::Reject(pod), Self::SidecarCrash(pod)]),
+            46..48 => Self::PowerOff(pick(rng, &NODES[1..])),
+            48..50 => Self::Notice(pick(rng, &NODES[1..])),
+            50 => Self::PowerOn(pick(rng, &NODES[1..])),
+            51..55 => Self::Suspend(rng.bool()),
+            55 => Self::EditTemplate,
             _ => Self::Scale(rng.u8(1..5)),
         }
     }
@@ -155,6 +305,11 @@ impl Step {
 impl fmt::Display for History {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} {}", self.kind, self.spec)?;
+        writeln!(
+            f,
+            "skews {:?}, watches nodes: {}, queued: {}",
+            self.skews, self.watches_nodes, self.is_queued
+        )?;
         self.steps.iter().try_for_each(|step| writeln!(f, "  {step:?}"))
     }
 }

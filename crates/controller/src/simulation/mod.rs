@@ -1,8 +1,15 @@
 //! The real cache, planner and executor against a model cluster, through seeded histories of faults.
 //!
+//! Most histories are chaos, in which the oracle checks bounds. The rest are episodes, one fault at a time, after each
+//! of which the job's outcome and counts must be exactly as expected.
+//!
 //! `TFJOB_SEEDS=FIRST..END` picks the histories. A failure prints its seed and its shortest form.
 
+mod episode;
+mod expectation;
 mod history;
+mod kubelet;
+mod kueue;
 mod model;
 mod oracle;
 mod run;

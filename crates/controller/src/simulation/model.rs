@@ -2,16 +2,19 @@
 
 use super::history::{History, Trouble};
 use super::oracle::Oracle;
-use crate::cluster::{ApiError, Cluster, Event, Request, Resource};
+use crate::cluster::{Cluster, Event, LogQuery, Request};
+use crate::error::ApiError;
 use crate::fakes::{self, EPOCH, FakePod};
 use crate::object::Object;
-use crate::observed::Header;
+use crate::observed::{Header, PodEvent};
+use crate::resource::Resource;
 use crate::time::Moment;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::task::Poll;
-use tfjob_api::Kind;
+use std::time::Duration;
+use tfjob_api::{Kind, labels};
 
 pub const NAMESPACE: &str = "ml";
 pub const JOB_UID: &str = "job-uid";
@@ -24,6 +27,13 @@ pub struct Model {
     pub pods: BTreeMap<String, FakePod>,
     /// Children other than pods, each with its UID.
     pub others: BTreeMap<(Resource, String), (String, Value)>,
+    pub nodes: BTreeMap<String, Value>,
+    pub dead_nodes: BTreeSet<&'static str>,
+    pub skews: [i64; 3],
+    /// Whether the pods have a volume with a limit.
+    pub has_limit: bool,
+    /// The kubelet's events about pods that have gone, by UID.
+    old_events: BTreeMap<String, Vec<PodEvent>>,
     /// Every object as a list would return it.
     pub stored: BTreeMap<(Resource, String), Object>,
     /// Each watch's undelivered events, and whether they are deletions.
@@ -31,16 +41,30 @@ pub struct Model {
     /// Strikes after this many more requests.
     pub trouble: Option<(u8, Trouble)>,
     pub has_crashed: bool,
+    pub is_queued: bool,
+    /// Whether anyone but the controller has deleted a Workload.
+    pub has_lost_workload: bool,
     pub requests: u32,
     pub oracle: Oracle,
 }
 
 fn error(code: u16, message: &str) -> ApiError {
-    ApiError { code, message: message.into() }
+    ApiError {
+        code,
+        message: message.into(),
+    }
 }
 
 impl Model {
-    pub fn new(History { kind, spec, .. }: &History) -> Self {
+    pub fn new(
+        History {
+            kind,
+            spec,
+            skews,
+            is_queued,
+            ..
+        }: &History,
+    ) -> Self {
         let mut model = Self {
             now: EPOCH,
             version: 0,
@@ -48,13 +72,23 @@ impl Model {
             job: json!({"metadata": {"name": "j", "namespace": NAMESPACE}, "spec": spec}),
             pods: BTreeMap::new(),
             others: BTreeMap::new(),
+            nodes: BTreeMap::new(),
+            dead_nodes: BTreeSet::new(),
+            skews: *skews,
+            has_limit: spec[kind.profile().replicas_field]["Worker"]["template"]["spec"]["volumes"].is_array(),
+            old_events: BTreeMap::new(),
             stored: BTreeMap::new(),
             watches: BTreeMap::new(),
             trouble: None,
             has_crashed: false,
+            is_queued: *is_queued,
+            has_lost_workload: false,
             requests: 0,
             oracle: Oracle::new(spec),
         };
+        if *is_queued {
+            model.job["metadata"]["labels"] = json!({labels::KUEUE_QUEUE: "team"});
+        }
         model.edit_spec(|_| {});
         model
     }
@@ -62,7 +96,7 @@ impl Model {
     pub fn edit_spec(&mut self, edit: impl FnOnce(&mut Value)) {
         edit(&mut self.job["spec"]);
         self.job["metadata"]["generation"] = self.version.into();
-        self.publish(Resource::Job(self.kind), "j");
+        self.publish(Resource::job(self.kind), "j");
     }
 
     /// Stores an object that has changed, and tells its watch.
@@ -70,11 +104,15 @@ impl Model {
         self.version += 1;
         let key = (resource, name.to_owned());
         let object = match resource {
-            Resource::Job(_) => fakes::read(&self.job, JOB_UID, self.version),
-            Resource::Pod => fakes::read(&self.pods[name].object, &self.pods[name].uid, self.version),
+            _ if resource.job_kind().is_some() => fakes::read(&self.job, JOB_UID, self.version),
+            Resource::POD => fakes::read(&self.pods[name].object, &self.pods[name].uid, self.version),
+            Resource::NODE => fakes::read(&self.nodes[name], name, self.version),
             _ => fakes::read(&self.others[&key].1, &self.others[&key].0, self.version),
         };
-        self.watches.entry(resource).or_default().push_back((object.clone(), false));
+        self.watches
+            .entry(resource)
+            .or_default()
+            .push_back((object.clone(), false));
         self.stored.insert(key, object.clone());
         object
     }
@@ -85,7 +123,23 @@ impl Model {
         self.version += 1;
         object.metadata.resource_version = self.version.to_string();
         self.watches.entry(resource).or_default().push_back((object, true));
-        if resource == Resource::Pod { drop(self.pods.remove(name)) } else { drop(self.others.remove(&key)) }
+        self.others.remove(&key);
+        if resource == Resource::POD {
+            let pod = self.pods.remove(name).unwrap();
+            self.old_events.insert(pod.uid, pod.events);
+        }
+    }
+
+    /// The watch shows a pod that loses its label as deleted, and as it was before.
+    pub fn unlabel(&mut self, name: &str) {
+        let before = self.publish(Resource::POD, name);
+        *self.watches.entry(Resource::POD).or_default().back_mut().unwrap() = (before, true);
+        self.stored
+            .get_mut(&(Resource::POD, name.into()))
+            .unwrap()
+            .metadata
+            .labels
+            .remove(labels::OPERATOR_NAME);
     }
 
     /// As in Kubernetes, a pod that has stopped goes at once.
@@ -93,62 +147,91 @@ impl Model {
         let pod = self.pods.get_mut(name).unwrap();
         pod.delete(self.now);
         let has_stopped = pod.has_stopped();
-        self.publish(Resource::Pod, name);
+        self.publish(Resource::POD, name);
         if has_stopped {
-            self.remove(Resource::Pod, name);
+            self.remove(Resource::POD, name);
         }
     }
 
-    fn receive(&mut self, resource: Resource, request: Request) -> Result<Object, ApiError> {
-        let trouble = self.trouble.take_if(|(after, _)| *after == 0).map(|(_, trouble)| trouble);
+    fn receive<T>(&mut self, serve: impl FnOnce(&mut Self) -> Result<T, ApiError>) -> Result<T, ApiError> {
+        let trouble = self
+            .trouble
+            .take_if(|(after, _)| *after == 0)
+            .map(|(_, trouble)| trouble);
         self.trouble.iter_mut().for_each(|(after, _)| *after -= 1);
         self.has_crashed |= trouble == Some(Trouble::Crash);
         self.requests += 1;
         match trouble {
             _ if self.has_crashed => Err(error(0, "never sent")),
-            Some(Trouble::AnswerLost) => self.apply(resource, request).and(Err(error(504, "timed out"))),
+            Some(Trouble::AnswerLost) => serve(self).and(Err(error(504, "timed out"))),
             Some(_) => Err(error(403, "exceeded quota")),
-            None => self.apply(resource, request),
+            None => serve(self),
         }
     }
 
     fn apply(&mut self, resource: Resource, request: Request) -> Result<Object, ApiError> {
-        let get = |name: &str| self.stored.get(&(resource, name.to_owned())).ok_or(error(404, "not found"));
+        let get = |name: &str| {
+            self.stored
+                .get(&(resource, name.to_owned()))
+                .ok_or(error(404, "not found"))
+        };
         match request {
+            Request::Merge { patch, .. } if resource == Resource::CONFIG_MAP => {
+                self.oracle
+                    .kept_logs
+                    .extend(patch["data"].as_object().unwrap().keys().cloned());
+                Ok(Object::default())
+            }
             Request::Get { name } => get(name).cloned(),
             Request::Create(object) => {
-                let (name, uid) =
-                    (object["metadata"]["name"].as_str().unwrap().to_owned(), format!("uid-{}", self.version));
+                let name = object["metadata"]["name"].as_str().unwrap().to_owned();
+                let uid = format!("uid-{}", self.version);
                 if get(&name).is_ok() {
                     return Err(error(409, "already exists"));
-                } else if resource == Resource::Pod {
-                    let pod = FakePod::new(object, uid, self.now);
+                } else if resource == Resource::POD {
+                    let mut pod = FakePod::new(object, uid, self.now);
+                    self.schedule(&mut pod);
                     self.oracle.on_create(&pod, self.pods.values());
+                    self.check_new_pod(&pod);
                     self.pods.insert(name.clone(), pod);
                 } else {
                     self.others.insert((resource, name.clone()), (uid, object));
                 }
                 Ok(self.publish(resource, &name))
             }
+            Request::Merge { name, .. } if resource == Resource::POD => {
+                get(name)?;
+                Ok(self.publish(resource, name))
+            }
             Request::Merge { name, patch } => {
                 get(name)?;
                 let held = &mut self.others.get_mut(&(resource, name.into())).unwrap().1;
-                (held["spec"], held["metadata"]["labels"]) =
-                    (patch["spec"].clone(), patch["metadata"]["labels"].clone());
+                held["spec"] = patch["spec"].clone();
+                held["metadata"]["labels"] = patch["metadata"]["labels"].clone();
+                Ok(self.publish(resource, name))
+            }
+            Request::MergeStatus { name, patch } => {
+                if patch["metadata"]["resourceVersion"] != get(name)?.metadata.resource_version {
+                    return Err(error(409, "has been modified"));
+                }
+                json_patch::merge(
+                    &mut self.others.get_mut(&(resource, name.into())).unwrap().1["status"],
+                    &patch["status"],
+                );
                 Ok(self.publish(resource, name))
             }
             Request::WriteStatus { name, version, status } => {
                 if get(name)?.metadata.version() != version {
                     return Err(error(409, "has been modified"));
                 }
-                self.oracle.on_status(status);
+                self.oracle.on_status(status, self.kind, &self.job["spec"]);
                 self.job["status"] = json!(status);
                 Ok(self.publish(resource, name))
             }
-            Request::Delete { name, uid, .. } => {
+            Request::Delete { name, uid, force } => {
                 match resource {
                     _ if get(name)?.metadata.uid != uid => return Err(error(409, "has another UID")),
-                    Resource::Pod => self.delete_pod(name),
+                    Resource::POD if !force => self.delete_pod(name),
                     _ => self.remove(resource, name),
                 }
                 Ok(Object::default())
@@ -156,11 +239,15 @@ impl Model {
             Request::DeleteLabelled { .. } => {
                 let all = self.stored.iter().filter(|((held, _), _)| *held == resource);
                 // The server's own cache lags too.
-                let cached =
-                    all.map(|(_, object)| object).filter(|object| object.metadata.version() + 4 < self.version);
+                let cached = all
+                    .map(|(_, object)| object)
+                    .filter(|object| object.metadata.version() + 4 < self.version);
                 let items = Vec::from_iter(cached.cloned());
                 items.iter().for_each(|item| self.remove(resource, &item.metadata.name));
-                Ok(Object { items: Some(items), ..Object::default() })
+                Ok(Object {
+                    items: Some(items),
+                    ..Object::default()
+                })
             }
         }
     }
@@ -168,19 +255,53 @@ impl Model {
 
 impl Cluster for Mutex<Model> {
     async fn send(&self, resource: Resource, _: &str, request: Request<'_>) -> Result<Object, ApiError> {
-        let answer = self.lock().receive(resource, request);
+        let answer = self.lock().receive(|model| model.apply(resource, request));
+        self.lock().check_quota();
         // A watch may report a write before its answer arrives.
         let mut is_first_poll = true;
         std::future::poll_fn(|context| {
             context.waker().wake_by_ref();
-            if std::mem::take(&mut is_first_poll) { Poll::Pending } else { Poll::Ready(()) }
+            if std::mem::take(&mut is_first_poll) {
+                Poll::Pending
+            } else {
+                Poll::Ready(())
+            }
         })
         .await;
         answer
     }
 
-    async fn latest_warning(&self, _: &str, _: &str) -> Result<Option<String>, ApiError> {
-        Ok(None)
+    async fn pod_events(&self, _: &str, uid: &str) -> Result<Vec<PodEvent>, ApiError> {
+        self.lock().receive(|model| {
+            let present = model.pods.values().find(|pod| pod.uid == uid).map(|pod| &pod.events);
+            Ok(present.or(model.old_events.get(uid)).cloned().unwrap_or_default())
+        })
+    }
+
+    async fn read_shared(&self, _: Resource, name: Option<&str>) -> Result<Value, ApiError> {
+        self.lock().receive(|_| {
+            Ok(name.map_or(
+                json!({"items": []}),
+                |name| json!({"spec": {"nodeLabels": {"pool": name}}}),
+            ))
+        })
+    }
+
+    async fn read_log(&self, _: &str, query: LogQuery<'_>) -> Result<String, ApiError> {
+        self.lock().receive(|model| {
+            // Each kind of cause is some replica's.
+            let line = match query.pod.chars().last() {
+                Some('0') => "RuntimeError: Connection closed by peer",
+                Some('1') => "KeyError: 'label'",
+                _ => "step 1",
+            };
+            model.pods.get(query.pod).ok_or(error(404, "not found"))?;
+            Ok(line.into())
+        })
+    }
+
+    async fn within<T>(&self, _: Duration, request: impl Future<Output = T> + Send) -> Option<T> {
+        Some(request.await)
     }
 
     fn announce(&self, _: &Header, _: Event) {}

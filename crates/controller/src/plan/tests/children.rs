@@ -18,6 +18,7 @@ fn a_pod_is_its_template_with_kubeflows_labels_and_an_owner() {
     let mut spec =
         worker(json!({"metadata": metadata, "spec": {"containers": [main], "restartPolicy": "Always", "newField": 1}}));
     spec["schedulerName"] = "mine".into();
+    let hash = tfjob_api::digest(&spec["tfReplicaSpecs"]["Worker"]["template"]);
     let [service, pod] = rendered(Kind::TFJob, "Worker=1:ExitCode", spec).try_into().unwrap();
 
     let selector = json!({
@@ -34,6 +35,7 @@ fn a_pod_is_its_template_with_kubeflows_labels_and_an_owner() {
     let mut labels =
         json!({"team": "a", "training.kubeflow.org/job-role": "master", "training.kubeflow.org/attempt": "0"});
     json_patch::merge(&mut labels, &selector);
+    labels[labels::TEMPLATE_HASH] = hash.into();
     let owner = json!({
         "apiVersion": "kubeflow.org/v1", "kind": "TFJob", "name": "j", "uid": "assigned-on-submission",
         "controller": true, "blockOwnerDeletion": true,
@@ -45,6 +47,7 @@ fn a_pod_is_its_template_with_kubeflows_labels_and_an_owner() {
     let main = json!({
         "name": "tensorflow", "image": "i", "resources": {"limits": {"cpu": 0.5}},
         "ports": [{"name": "tfjob-port", "containerPort": 2222}], "terminationMessagePolicy": "FallbackToLogsOnError",
+        "env": [{"name": "PYTHONUNBUFFERED", "value": "1"}],
     });
     assert_eq!(
         pod["spec"],
@@ -59,11 +62,22 @@ fn the_kubelet_restarts_only_where_the_operator_has_no_say() {
         (json!({"restartScope": "Job"}), ["Never"; 4]),
         (json!({"podFailurePolicy": {"rules": []}}), ["Never"; 4]),
     ] {
-        let all =
-            rendered(Kind::TFJob, "Chief=1:ExitCode PS=1:Always Worker=1:OnFailure Evaluator=1", policy(run_policy));
-        assert_eq!(Vec::from_iter(all[4..].iter().map(|pod| pod["spec"]["restartPolicy"].clone())), expected);
-        let masters = all.iter().filter(|object| object["metadata"]["labels"][labels::JOB_ROLE] == "master");
-        assert_eq!(Vec::from_iter(masters.map(|pod| &pod["metadata"]["name"])), ["j-chief-0"]);
+        let all = rendered(
+            Kind::TFJob,
+            "Chief=1:ExitCode PS=1:Always Worker=1:OnFailure Evaluator=1",
+            policy(run_policy),
+        );
+        assert_eq!(
+            Vec::from_iter(all[4..].iter().map(|pod| pod["spec"]["restartPolicy"].clone())),
+            expected
+        );
+        let masters = all
+            .iter()
+            .filter(|object| object["metadata"]["labels"][labels::JOB_ROLE] == "master");
+        assert_eq!(
+            Vec::from_iter(masters.map(|pod| &pod["metadata"]["name"])),
+            ["j-chief-0"]
+        );
     }
 }
 
@@ -73,7 +87,10 @@ fn a_services_ports_are_named_distinct_and_keep_their_protocol() {
         (json!([{"name": "tfjob-port", "containerPort": 7}]), "tfjob-port:7/TCP"),
         (json!([{"containerPort": 2222}]), "tfjob-port:2222/TCP"),
         (json!([{"name": "grpc", "containerPort": 2222}]), "grpc:2222/TCP"),
-        (json!([{"containerPort": 53, "protocol": "UDP"}]), "udp-53:53/UDP tfjob-port:2222/TCP"),
+        (
+            json!([{"containerPort": 53, "protocol": "UDP"}]),
+            "udp-53:53/UDP tfjob-port:2222/TCP",
+        ),
     ] {
         let spec = worker(json!({"spec": {"containers": [{"name": "tensorflow", "image": "i", "ports": declared}]}}));
         let service = rendered(Kind::TFJob, "Worker=1", spec).remove(0);
@@ -94,11 +111,18 @@ fn pods_are_marked_for_their_gang_and_addressed_through_one_service() {
         );
         let [_, service, pod] = all.try_into().unwrap();
         assert_eq!(
-            [&service["metadata"]["name"], &pod["spec"]["subdomain"], &pod["spec"]["hostname"]],
+            [
+                &service["metadata"]["name"],
+                &pod["spec"]["subdomain"],
+                &pod["spec"]["hostname"]
+            ],
             ["j", "j", "j-master-0"]
         );
         assert!(pod["spec"]["initContainers"].is_null());
-        json!([pod["metadata"]["annotations"], pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"]])
+        json!([
+            pod["metadata"]["annotations"],
+            pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"]
+        ])
     };
     assert_eq!(
         marks("volcano"),
@@ -111,7 +135,10 @@ fn pods_are_marked_for_their_gang_and_addressed_through_one_service() {
 fn a_templates_own_scheduler_and_restart_policy_are_announced() {
     let mut spec = worker(json!({"spec": {"schedulerName": "other", "restartPolicy": "Always"}}));
     spec["schedulerName"] = "mine".into();
-    assert_eq!(rendered(Kind::TFJob, "Worker=1", spec.clone())[1]["spec"]["schedulerName"], "other");
+    assert_eq!(
+        rendered(Kind::TFJob, "Worker=1", spec.clone())[1]["spec"]["schedulerName"],
+        "other"
+    );
     let scene = Scene::running(Kind::TFJob, "Worker=1", spec);
     assert_eq!(
         ["SetPodTemplateSchedulerName", "SetPodTemplateRestartPolicy"].map(|reason| scene.count_events(reason)),
@@ -126,7 +153,46 @@ fn only_pytorch_shares_its_environment_with_other_containers() {
         let spec =
             json!({kind.profile().replicas_field: {"Worker": {"template": {"spec": {"containers": containers}}}}});
         let pod = rendered(kind, "Worker=2", spec).pop().unwrap();
-        assert_eq!([0, 1].map(|position| pod["spec"]["containers"][position]["env"].is_array()), expected);
+        assert_eq!(
+            [0, 1].map(|position| pod["spec"]["containers"][position]["env"].is_array()),
+            expected
+        );
+    }
+}
+
+#[test]
+fn the_operators_variables_come_first_and_once_in_init_containers_too() {
+    let own = json!([
+        {"name": "DIR", "value": "/out/$(RANK)"}, {"name": "RANK", "value": "9"}, {"name": "TF_CONFIG", "value": "9"},
+        {"name": "PYTHONUNBUFFERED", "value": "0"},
+    ]);
+    for (kind, wiring) in [(Kind::TFJob, "TF_CONFIG"), (Kind::PyTorchJob, "RANK")] {
+        let container = |name| json!([{"name": name, "image": "i", "env": own}]);
+        let pod = json!({"initContainers": container("fetch"), "containers": container(kind.profile().container)});
+        let spec = json!({kind.profile().replicas_field: {"Worker": {"template": {"spec": pod}}}});
+        let pod = rendered(kind, "Master=1 Worker=1", spec).pop().unwrap();
+        for list in ["initContainers", "containers"] {
+            let env = pod["spec"][list][0]["env"].as_array().unwrap();
+            let values = |name| Vec::from_iter(env.iter().filter(|entry| entry["name"] == name).map(|e| &e["value"]));
+            let position = |name| env.iter().position(|entry| entry["name"] == name).unwrap();
+            assert_eq!(values("PYTHONUNBUFFERED"), ["0"]);
+            assert!(matches!(values(wiring)[..], [ours] if ours != "9"), "{env:?}");
+            assert!(position(wiring) < position("DIR"));
+        }
+    }
+}
+
+#[test]
+fn a_pod_on_the_hosts_network_still_resolves_its_peers() {
+    for (pod, expected) in [
+        (json!({"hostNetwork": true}), json!("ClusterFirstWithHostNet")),
+        (json!({"hostNetwork": true, "dnsPolicy": "Default"}), json!("Default")),
+        (json!({"hostNetwork": false}), Value::Null),
+    ] {
+        assert_eq!(
+            rendered(Kind::TFJob, "Worker=1", worker(json!({"spec": pod})))[1]["spec"]["dnsPolicy"],
+            expected
+        );
     }
 }
 
@@ -135,10 +201,10 @@ proptest! {
 
     #[test]
     fn every_accepted_job_can_be_planned_to_its_end(
-        kind in select(&Kind::ALL[..]),
+        kind in select(Kind::EVERY),
         roles in "((Chief|master|ps|Evaluator|board|Wroker)=[01]:(Never|OnFailure|ExitCode|) ){0,2}(Worker|WORKER)=[0-3]:(Never|ExitCode|)",
         scheduler in "|kube-batchd|scheduler-plugins-scheduler|mine",
-        success in "|ChiefWorker|AllWorkers",
+        success in "|ChiefWorker|AllWorkers|ChiefAndWorkers",
         numbers in prop::array::uniform5(option::of(select(vec![0, 1, 9, i32::MAX]))),
         deadline in option::of(select(vec![9, i64::MAX])),
         switches: [bool; 4],
@@ -150,6 +216,7 @@ proptest! {
             "runPolicy": {
                 "cleanPodGraceSeconds": grace, "backoffLimit": limit, "schedulingPolicy": {"minAvailable": members},
                 "activeDeadlineSeconds": deadline, "startupDeadlineSeconds": deadline, "forceDeleteAfterSeconds": deadline,
+                "lostNodeSeconds": deadline, "sidecarGraceSeconds": deadline,
                 "services": switches[2].then_some("PerJob"), "restartScope": switches[3].then_some("Job"),
             },
         });

@@ -36,8 +36,12 @@ fn the_grace_spares_work_after_a_success_and_logs_after_a_failure() {
 
 #[test]
 fn a_pod_that_never_started_is_not_left_to_start_later() {
-    let mut scene = Scene::new(Kind::TFJob, "Chief=1 PS=1", json!({"cleanPodPolicy": "Running"}));
-    assert_eq!(scene.play(&[Plan, Start("chief-0"), WIN]).remains(), "chief-0 services=0");
+    let spec = policy(json!({"cleanPodPolicy": "Running", "cleanPodGraceSeconds": 300}));
+    let mut scene = Scene::new(Kind::TFJob, ROLES, spec);
+    assert_eq!(
+        scene.play(&[Plan, Start("chief-0"), WIN]).remains(),
+        "chief-0 services=0"
+    );
 }
 
 #[test]
@@ -45,7 +49,10 @@ fn counts_end_true() {
     for (code, chief) in [(0, json!({"succeeded": 1})), (1, json!({"failed": 1}))] {
         let mut scene = Scene::running(Kind::TFJob, "Chief=1 PS=1", json!({"cleanPodPolicy": "All"}));
         let counts = |scene: &Scene| json!(scene.observed.status.replica_statuses);
-        assert_eq!(counts(scene.play(&[Exit("chief-0", code)])), json!({"Chief": chief, "PS": {"active": 1}}));
+        assert_eq!(
+            counts(scene.play(&[Exit("chief-0", code)])),
+            json!({"Chief": chief, "PS": {"active": 1}})
+        );
         assert_eq!(counts(scene.play(&[Recover])), json!({"Chief": chief, "PS": {}}));
     }
 }

@@ -3,7 +3,9 @@ use super::*;
 #[test]
 #[rustfmt::skip]
 fn the_active_deadline_fires_on_time() {
-    let (roles, late, done) = ("PS=1 Worker=1", "Failed DeadlineExceeded", "Succeeded Completed");
+    let roles = "PS=1 Worker=1";
+    let late = "Failed DeadlineExceeded";
+    let done = "Succeeded Completed";
     check(Kind::TFJob, json!({"activeDeadlineSeconds": 30}), &[
         ("early", roles, &[Wait(29)], "Running"),
         ("with no event to wake it", roles, &[Wait(30)], late),
@@ -24,13 +26,17 @@ fn a_deadline_that_passes_after_success_changes_nothing() {
     let mut scene = Scene::running(Kind::TFJob, "PS=1 Worker=1", json!({"activeDeadlineSeconds": 30}));
     let status = scene.play(&[Exit("worker-0", 0)]).observed.status.clone();
     assert_eq!(scene.play(&[Wait(60), Takeover]).observed.status, status);
-    assert_eq!([scene.count_events("TFJobSucceeded"), scene.count_events("TFJobFailed")], [1, 0]);
+    assert_eq!(
+        [scene.count_events("TFJobSucceeded"), scene.count_events("TFJobFailed")],
+        [1, 0]
+    );
 }
 
 #[test]
 #[rustfmt::skip]
 fn the_startup_deadline_covers_each_attempt() {
-    let (spec, late) = (policy(json!({"startupDeadlineSeconds": 60, "restartScope": "Job"})), "Failed StartupDeadlineExceeded");
+    let spec = policy(json!({"startupDeadlineSeconds": 60, "restartScope": "Job"}));
+    let late = "Failed StartupDeadlineExceeded";
     let cases: [(&[Step], _); 4] = [
         (&[Start("worker-0"), Wait(59)], "Running Starting"),
         (&[Start("worker-0"), Wait(60)], late),

@@ -19,7 +19,7 @@ fn each_replica_is_judged_by_its_own_restart_policy() {
         ("ExitCode, permanent", "Worker=1:ExitCode", &[Exit(W0, 127)], FAILED),
         ("ExitCode, retryable", "Chief=1:ExitCode", &[Exit("chief-0", 128)], "Restarting BackingOff restarts=1"),
         ("the replacement runs", "Worker=1:ExitCode", &[Exit(W0, 130), Recover], "Running restarts=1"),
-        ("a failed pod with no exit code", "Worker=1:OnFailure", &[Reject(W0, "Shutdown"), Recover], "Running restarts=1"),
+        ("a failed pod with no exit code", "Worker=1:OnFailure", &[Reject(W0, "DeadlineExceeded"), Recover], "Running restarts=1"),
         ("a restart hides no failure", "Chief=1:ExitCode Worker=1", &[Exit("chief-0", 137), Plan, Exit(W0, 1)], "Failed ReplicaFailed restarts=1"),
     ]);
 }
@@ -44,27 +44,60 @@ fn the_backoff_limit_allows_that_many_retries_of_any_sort() {
 #[test]
 fn a_pod_that_always_runs_out_of_memory_gets_four_attempts_at_growing_delays() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=1:ExitCode", json!({"backoffLimit": 3}));
-    let mut delay = || scene.play(&[Exit(W0, 137), Plan, Takeover, Recover]).observed.status.ledger.backoff.clone();
-    assert_eq!([delay(), delay(), delay()].map(|backoff| backoff.unwrap().seconds), [1, 2, 4]);
+    let mut delay = || {
+        scene
+            .play(&[Exit(W0, 137), Plan, Takeover, Recover])
+            .observed
+            .status
+            .ledger
+            .backoff
+            .clone()
+    };
+    assert_eq!(
+        [delay(), delay(), delay()].map(|backoff| backoff.unwrap().seconds),
+        [1, 2, 4]
+    );
     scene.play(&[Exit(W0, 137), Plan, Gone(W0)]);
-    assert_eq!((scene.summary(), scene.pods_created), ("Failed BackoffLimitExceeded restarts=3".into(), 4));
+    assert_eq!(
+        (scene.summary(), scene.pods_created),
+        ("Failed BackoffLimitExceeded restarts=3".into(), 4)
+    );
     let status = &scene.observed.status;
     assert!(
-        status.conditions.last().unwrap().message.ends_with("j-worker-0 exited with code 137 (OOMKilled): last words")
+        status
+            .conditions
+            .last()
+            .unwrap()
+            .message
+            .ends_with("j-worker-0 exited with code 137 (OOMKilled): last words")
     );
     let time = crate::time::stamp(scene.now);
     assert_eq!(
         json!(status.last_failure),
-        json!({"pod": "j-worker-0", "node": "node", "exitCode": 137, "reason": "OOMKilled", "message": "last words", "time": time})
+        json!({"pod": "j-worker-0", "container": "tensorflow", "node": "node", "exitCode": 137, "reason": "OOMKilled", "message": "last words", "time": time})
     );
-    assert_eq!([scene.count_events("TFJobRestarting"), scene.count_events("ExitedWithCode")], [3, 4]);
+    assert_eq!(
+        [
+            scene.count_events("TFJobRestarting"),
+            scene.count_events("ExitedWithCode")
+        ],
+        [3, 4]
+    );
 }
 
 #[test]
 fn the_delay_stops_at_five_minutes_and_ten_healthy_ones_reset_it() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=1:ExitCode", json!({}));
     let mut delay = |healthy| {
-        scene.play(&[Wait(healthy), Exit(W0, 137), Recover]).observed.status.ledger.backoff.as_ref().unwrap().seconds
+        scene
+            .play(&[Wait(healthy), Exit(W0, 137), Recover])
+            .observed
+            .status
+            .ledger
+            .backoff
+            .as_ref()
+            .unwrap()
+            .seconds
     };
     assert_eq!([0; 10].map(&mut delay), [1, 2, 4, 8, 16, 32, 64, 128, 256, 300]);
     assert_eq!([599, 600].map(delay), [300, 1]);
@@ -74,11 +107,23 @@ fn the_delay_stops_at_five_minutes_and_ten_healthy_ones_reset_it() {
 fn init_containers_fail_and_count_as_the_main_one_does() {
     let init = json!({"template": {"spec": {"initContainers": [{"name": "fetch", "image": "fetch"}]}}});
     for (roles, steps, expected) in [
-        ("Worker=1:OnFailure", &[InitExit(W0, 1), Plan, InitExit(W0, 1)][..], "Failed BackoffLimitExceeded restarts=1"),
+        (
+            "Worker=1:OnFailure",
+            &[InitExit(W0, 1), Plan, InitExit(W0, 1)][..],
+            "Failed BackoffLimitExceeded restarts=1",
+        ),
         ("Worker=1:ExitCode", &[InitExit(W0, 1)], FAILED),
-        ("Worker=1:ExitCode", &[InitExit(W0, 137)], "Restarting BackingOff restarts=1"),
+        (
+            "Worker=1:ExitCode",
+            &[InitExit(W0, 137)],
+            "Restarting BackingOff restarts=1",
+        ),
     ] {
-        let mut scene = Scene::new(Kind::TFJob, roles, json!({"backoffLimit": 1, "tfReplicaSpecs": {"Worker": init}}));
+        let mut scene = Scene::new(
+            Kind::TFJob,
+            roles,
+            json!({"backoffLimit": 1, "tfReplicaSpecs": {"Worker": init}}),
+        );
         assert_eq!(scene.play(&[]).play(steps).summary(), expected, "{steps:?}");
     }
 }
@@ -96,6 +141,11 @@ fn disruptions_are_replaced_for_free() {
             ("node shutdown", roles, &[Target(W0, "TerminationByKubelet"), Reject(W0, "Terminated"), Recover], free),
             ("the kubelet names its eviction late", roles, &[MainExit(W0, 0), Wait(1), Target(W0, "TerminationByKubelet"), Exit(W0, 0), Recover], free),
             ("the same, after a kill", roles, &[MainExit(W0, 137), Wait(1), Target(W0, "TerminationByKubelet"), Reject(W0, "Evicted"), Recover], free),
+            ("refused by the kubelet", roles, &[Reject(W0, "OutOfcpu"), Recover], free),
+            ("an old kubelet's shutdown", roles, &[Reject(W0, "Shutdown"), Recover], free),
+            ("a reboot", roles, &[Reboot(W0), Recover], free),
+            ("a reboot, seen late", roles, &[Reboot(W0), Miss(9), Takeover, Recover], free),
+            ("evicted on a node whose clock is behind", roles, &[Place(W0, "slow", -3), Target(W0, EVICTION), Delete(W0), Exit(W0, 0), Takeover, Recover], free),
             ("vanished", roles, &[Gone(W0), Recover], free),
             ("vanished unseen", roles, &[Gone(W0), Takeover, Recover], free),
             ("a disruption that never comes", roles, &[Target(W0, EVICTION), Wait(60)], "Running"),
@@ -128,7 +178,7 @@ fn failure_rules_come_before_the_restart_policy() {
 #[test]
 #[rustfmt::skip]
 fn one_fault_restarts_the_whole_job_once() {
-    for kind in Kind::ALL {
+    for kind in [Kind::TFJob, Kind::PyTorchJob] {
         check(kind, policy(json!({"restartScope": "Job", "backoffLimit": 1})), &[
             ("peers fall with it", "Worker=3", &[Exit(W1, 137), Exit(W0, 1), Plan, Exit("worker-2", 1), Recover], "Running restarts=1"),
             ("a disruption makes it free", "Worker=2", &[Exit(W0, 1), Delete(W1), Recover], "Running disruptions=1"),
@@ -149,10 +199,16 @@ fn one_fault_restarts_the_whole_job_once() {
 fn all_ranks_stop_before_any_starts_again() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=8", policy(json!({"restartScope": "Job"})));
     scene.play(&[Exit("worker-5", 0), Plan, Exit("worker-3", 137), Miss(1), Exit(W0, 1)]);
-    assert_eq!((scene.summary(), scene.remains()), ("Restarting PodsStopping restarts=1".into(), "services=8".into()));
+    assert_eq!(
+        (scene.summary(), scene.remains()),
+        ("Restarting PodsStopping restarts=1".into(), "services=8".into())
+    );
     assert_eq!(scene.observed.status.last_failure.as_ref().unwrap().pod, "j-worker-3");
     assert_eq!(scene.play(&[Gone(W0), Gone("worker-3"), Wait(300)]).pods_created, 8);
-    assert_eq!(Vec::from_iter(scene.play(&[Recover]).pods.values().map(|pod| pod.attempt())), [1; 8]);
+    assert_eq!(
+        Vec::from_iter(scene.play(&[Recover]).pods.values().map(|pod| pod.attempt())),
+        [1; 8]
+    );
 }
 
 #[test]
@@ -191,6 +247,12 @@ fn an_eviction_that_waits_for_a_slow_sidecar_is_no_success() {
 #[test]
 fn the_kubelets_reason_for_a_kill_is_kept() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=1", json!({}));
-    let failure = scene.play(&[MainExit(W0, 137), Reject(W0, "Evicted")]).observed.status.last_failure.clone().unwrap();
+    let failure = scene
+        .play(&[MainExit(W0, 137), Reject(W0, "Evicted")])
+        .observed
+        .status
+        .last_failure
+        .clone()
+        .unwrap();
     assert_eq!((failure.exit_code, failure.reason.as_str()), (Some(137), "Evicted"));
 }

@@ -1,5 +1,9 @@
 use super::*;
-use crate::cluster::Resource::{self, *};
+use crate::children::autoscaler::RESOURCE as Autoscaler;
+use crate::gang::budget::RESOURCE as DisruptionBudget;
+use crate::gang::coscheduling::POD_GROUP as CoschedulingGroup;
+use crate::gang::volcano::POD_GROUP as VolcanoGroup;
+use crate::resource::Resource;
 
 fn scene(scheduler: &str, scheduling: Value) -> Scene {
     let asks = |resources| json!({"template": {"spec": {"containers": [{"name": "tensorflow", "image": "i", "resources": resources}]}}});
@@ -12,8 +16,13 @@ fn scene(scheduler: &str, scheduling: Value) -> Scene {
 }
 
 fn companions(scene: &Scene) -> Vec<(Resource, Value)> {
-    let companions = scene.others.iter().filter(|((resource, _), _)| *resource != Service);
-    companions.map(|((resource, _), object)| (*resource, object["spec"].clone())).collect()
+    let companions = scene
+        .others
+        .iter()
+        .filter(|((resource, _), _)| *resource != Resource::SERVICE);
+    companions
+        .map(|((resource, _), object)| (*resource, object["spec"].clone()))
+        .collect()
 }
 
 fn set_phase(scene: &mut Scene, phase: &str) {
@@ -23,8 +32,9 @@ fn set_phase(scene: &mut Scene, phase: &str) {
 #[test]
 #[rustfmt::skip]
 fn the_schedulers_name_picks_the_object() {
-    let (all, plugins) = (json!({"cpu": "3500m", "gpu": "3"}), "scheduler-plugins-scheduler");
-    let selector = json!({"matchLabels": crate::children::selector(&scene("", json!({})).job(), None)});
+    let all = json!({"cpu": "3500m", "gpu": "3"});
+    let plugins = "scheduler-plugins-scheduler";
+    let selector = json!({"matchLabels": crate::replica::selector(&scene("", json!({})).job(), None)});
     let full = json!({"queue": "ml", "priorityClass": "high", "scheduleTimeoutSeconds": 9, "minResources": {"cpu": 2}});
     for (scheduler, scheduling, expected) in [
         ("default-scheduler", full.clone(), None),
@@ -43,7 +53,10 @@ fn the_schedulers_name_picks_the_object() {
 #[test]
 fn a_lone_pod_gets_no_budget_and_a_template_may_name_its_own_group() {
     let own = json!({"Worker": {"template": {"metadata": {"annotations": {"scheduling.k8s.io/group-name": "mine"}}}}});
-    for spec in [json!({"schedulerName": "kube-batchd"}), json!({"schedulerName": "volcano", "tfReplicaSpecs": own})] {
+    for spec in [
+        json!({"schedulerName": "kube-batchd"}),
+        json!({"schedulerName": "volcano", "tfReplicaSpecs": own}),
+    ] {
         let scene = Scene::running(Kind::TFJob, "Worker=1", spec);
         assert_eq!((companions(&scene), scene.summary()), (vec![], "Running".into()));
     }
@@ -94,19 +107,116 @@ fn an_autoscaler_lives_while_an_elastic_job_with_metrics_runs() {
 #[test]
 fn an_oversized_gang_stays_created_until_it_is_patched() {
     let mut scene = scene("volcano", json!({"minAvailable": 10}));
-    assert_eq!((scene.summary(), &companions(&scene)[0].1["minMember"]), ("Created Queued".into(), &json!(10)));
+    assert_eq!(
+        (scene.summary(), &companions(&scene)[0].1["minMember"]),
+        ("Created Queued".into(), &json!(10))
+    );
     scene.spec["runPolicy"]["schedulingPolicy"]["minAvailable"] = 2.into();
     assert_eq!(companions(scene.play(&[]))[0].1["minMember"], 2);
     set_phase(&mut scene, "Inqueue");
-    assert_eq!(scene.play(&[Recover, Exit("worker-0", 0)]).summary(), "Succeeded Completed");
+    assert_eq!(
+        scene.play(&[Recover, Exit("worker-0", 0)]).summary(),
+        "Succeeded Completed"
+    );
 }
 
 #[test]
 fn a_group_that_cannot_be_written_hides_no_outcome() {
     let mut scene = scene("scheduler-plugins-scheduler", json!({}));
-    scene.play(&[Recover]).observed.others.retain(|other| other.resource == Service);
-    let error = crate::cluster::ApiError { code: 403, message: "forbidden".into() };
-    scene.observed.refusal = Some(crate::observed::Refusal::new(CoschedulingGroup, "j".into(), error, None, scene.now));
+    scene
+        .play(&[Recover])
+        .observed
+        .others
+        .retain(|other| other.resource == Resource::SERVICE);
+    let error = crate::error::ApiError {
+        code: 403,
+        message: "forbidden".into(),
+    };
+    scene.observed.refusal = Some(crate::observed::Refusal::new(
+        CoschedulingGroup,
+        "j".into(),
+        error,
+        None,
+        scene.now,
+    ));
     assert_eq!(scene.play(&[]).summary(), "Running CreateRefused");
     assert_eq!(scene.play(&[Exit("worker-0", 0)]).summary(), "Succeeded Completed");
+}
+
+#[test]
+fn volcanos_group_takes_the_templates_queue_and_class_unless_the_policy_has_its_own() {
+    let template = json!({"metadata": {"annotations": {"scheduling.volcano.sh/queue-name": "ml"}}, "spec": {"schedulerName": "volcano", "priorityClassName": "high"}});
+    for (scheduling, expected) in [
+        (json!({}), ["ml", "high"]),
+        (json!({"queue": "own", "priorityClass": "low"}), ["own", "low"]),
+    ] {
+        let spec = json!({"tfReplicaSpecs": {"Worker": {"template": template}}, "runPolicy": {"schedulingPolicy": scheduling}});
+        let mut scene = Scene::new(Kind::TFJob, "Worker=2", spec);
+        let (_, group) = companions(scene.play(&[])).remove(0);
+        assert_eq!([&group["queue"], &group["priorityClassName"]], expected);
+    }
+}
+
+#[test]
+fn pods_that_volcano_has_grouped_by_itself_get_no_second_group_while_any_lives() {
+    let group_of = |scene: &Scene, pod: &str| {
+        scene.pods[pod].object["metadata"]["annotations"]["scheduling.k8s.io/group-name"].clone()
+    };
+    let mut scene = Scene::running(Kind::TFJob, "Worker=2:ExitCode", json!({}));
+    for pod in ["worker-0", "worker-1"] {
+        scene.change(pod, |pod, _| {
+            pod.object["metadata"]["annotations"] = json!({"scheduling.k8s.io/group-name": "podgroup-1"})
+        });
+    }
+    scene.spec["schedulerName"] = "volcano".into();
+    scene.play(&[Exit("worker-1", 137), Recover]);
+    assert_eq!(
+        (companions(&scene), group_of(&scene, "worker-1")),
+        (vec![], json!("podgroup-1"))
+    );
+
+    scene.play(&[Suspend(true), Recover, Suspend(false)]);
+    set_phase(&mut scene, "Inqueue");
+    assert_eq!(group_of(scene.play(&[]), "worker-1"), "j");
+}
+
+#[test]
+fn kai_gets_a_queue_and_each_replacement_within_its_patience() {
+    let spec = json!({"schedulerName": "kai-scheduler", "runPolicy": {"schedulingPolicy": {"queue": "ml"}}});
+    let mut scene = Scene::running(Kind::TFJob, "Worker=2:ExitCode", spec);
+    scene.play(&[Exit("worker-1", 137), Recover].repeat(10));
+    assert_eq!(scene.observed.status.ledger.backoff.as_ref().unwrap().seconds, 20);
+    assert!(
+        companions(&scene).is_empty()
+            && scene.pods["worker-1"].object["metadata"]["labels"]["kai.scheduler/queue"] == "ml"
+    );
+}
+
+#[test]
+fn yunikorn_gets_task_groups_and_a_new_application_for_each_attempt() {
+    let mut scene = scene(
+        "yunikorn",
+        json!({"queue": "root.ml", "minAvailable": 3, "scheduleTimeoutSeconds": 9}),
+    );
+    let mark = |scene: &Scene, map: &str, key: &str| {
+        scene.pods["worker-0"].object["metadata"][map][format!("yunikorn.apache.org/{key}")].clone()
+    };
+    let groups: Value = serde_json::from_str(mark(&scene, "annotations", "task-groups").as_str().unwrap()).unwrap();
+    assert_eq!(
+        groups,
+        json!([
+            {"name": "ps", "minMember": 1, "minResource": {"cpu": "500m"}},
+            {"name": "worker", "minMember": 2, "minResource": {"cpu": "1", "gpu": "1"}},
+        ])
+    );
+    assert_eq!(
+        ["task-group-name", "schedulingPolicyParameters"].map(|key| mark(&scene, "annotations", key)),
+        ["worker", "placeholderTimeoutInSeconds=9"]
+    );
+    assert_eq!(
+        ["queue", "app-id"].map(|key| mark(&scene, "labels", key)),
+        ["root.ml", "job-0"]
+    );
+    scene.play(&[Suspend(true), Recover, Suspend(false)]);
+    assert_eq!(mark(&scene, "labels", "app-id"), "job-1");
 }

@@ -1,5 +1,7 @@
 use super::*;
+use crate::fakes::FakePod;
 use crate::plan::Urgency;
+use crate::time::Moment;
 use std::sync::Arc;
 
 fn conditions(scene: &Scene) -> String {
@@ -10,7 +12,8 @@ fn conditions(scene: &Scene) -> String {
 #[test]
 #[rustfmt::skip]
 fn the_true_state_comes_last() {
-    let (roles, stop) = ("Worker=2:ExitCode", Exit("worker-1", 137));
+    let roles = "Worker=2:ExitCode";
+    let stop = Exit("worker-1", 137);
     check_view(Kind::TFJob, json!({}), conditions, &[
         ("running", roles, &[], "Created=True/Created Running=True/Running"),
         ("succeeded", roles, &[Exit("worker-0", 0)], "Created=True/Created Running=False/Succeeded Succeeded=True/Succeeded"),
@@ -25,14 +28,25 @@ fn the_true_state_comes_last() {
 #[test]
 fn only_running_pods_are_active_and_progress_can_wait_for_company() {
     let mut scene = Scene::new(Kind::TFJob, "ps=2 Worker=4", json!({}));
-    let view =
-        |scene: &Scene| json!([scene.summary(), scene.observed.status.ready, scene.observed.status.replica_statuses]);
-    assert_eq!(view(scene.play(&[])), json!(["Created Starting", "0/6", {"PS": {}, "Worker": {}}]));
-    assert_eq!(scene.remains(), "ps-0 ps-1 worker-0 worker-1 worker-2 worker-3 services=6");
+    let view = |scene: &Scene| {
+        json!([
+            scene.summary(),
+            scene.observed.status.ready,
+            scene.observed.status.replica_statuses
+        ])
+    };
+    assert_eq!(
+        view(scene.play(&[])),
+        json!(["Created Starting", "0/6", {"PS": {}, "Worker": {}}])
+    );
+    assert_eq!(
+        scene.remains(),
+        "ps-0 ps-1 worker-0 worker-1 worker-2 worker-3 services=6"
+    );
     scene.observed.status.ledger.seen.clear();
     assert_eq!(scene.plan().urgency, Urgency::Later);
     scene.change("ps-0", |pod, _| pod.start());
-    assert_eq!(scene.plan().urgency, Urgency::Soon);
+    assert_eq!(scene.plan().urgency, Urgency::Later);
     scene.change("worker-1", |pod, _| pod.start());
     assert_eq!(scene.plan().urgency, Urgency::Now);
     scene.play(&[Start("worker-2"), Exit("worker-2", 0)]);
@@ -44,16 +58,59 @@ fn only_running_pods_are_active_and_progress_can_wait_for_company() {
 }
 
 #[test]
+fn counts_wait_while_pods_start_or_end_one_by_one_but_not_after_the_last() {
+    let mut scene = Scene::new(Kind::TFJob, "Worker=3", json!({}));
+    scene.play(&[Plan, Start("worker-0")]);
+    let urgency_after = |scene: &mut Scene, pod, change: fn(&mut FakePod, Moment)| {
+        scene.change(pod, change);
+        let urgency = scene.plan().urgency;
+        scene.play(&[]);
+        urgency
+    };
+    let start = |pod: &mut FakePod, _| pod.start();
+    let succeed = |pod: &mut FakePod, now| {
+        pod.exit(0, now);
+        pod.conclude();
+    };
+    let urgencies = [
+        urgency_after(&mut scene, "worker-1", start),
+        urgency_after(&mut scene, "worker-2", start),
+        urgency_after(&mut scene, "worker-0", succeed),
+        urgency_after(&mut scene, "worker-1", succeed),
+        urgency_after(&mut scene, "worker-2", succeed),
+    ];
+    use Urgency::{Later, Now, Soon};
+    assert_eq!(urgencies, [Later, Soon, Now, Later, Soon]);
+}
+
+#[test]
 fn a_job_that_is_created_suspended_gets_nothing() {
-    let mut scene =
-        Scene::new(Kind::TFJob, "Worker=2", json!({"schedulerName": "volcano", "runPolicy": {"suspend": true}}));
-    assert_eq!(conditions(scene.play(&[Wait(99)])), "Created=True/Created Suspended=True/Suspended");
-    assert_eq!((scene.pods_created, scene.others.len(), &scene.observed.status.start_time), (0, 0, &None));
+    let mut scene = Scene::new(
+        Kind::TFJob,
+        "Worker=2",
+        json!({"schedulerName": "volcano", "runPolicy": {"suspend": true}}),
+    );
+    assert_eq!(
+        conditions(scene.play(&[Wait(99)])),
+        "Created=True/Created Suspended=True/Suspended"
+    );
+    assert_eq!(
+        (
+            scene.pods_created,
+            scene.others.len(),
+            &scene.observed.status.start_time
+        ),
+        (0, 0, &None)
+    );
 }
 
 #[test]
 fn resuming_waits_for_the_old_pods_and_uses_the_new_template() {
-    let mut scene = Scene::running(Kind::TFJob, "Worker=3", json!({"backoffLimit": 0, "cleanPodPolicy": "None"}));
+    let mut scene = Scene::running(
+        Kind::TFJob,
+        "Worker=3",
+        json!({"backoffLimit": 0, "cleanPodPolicy": "None"}),
+    );
     let started = scene.observed.status.start_time.clone();
     let active = |scene: &Scene| scene.observed.status.replica_statuses["Worker"].active;
     scene.play(&[Exit("worker-2", 0), Wait(9), Suspend(true)]);
@@ -65,12 +122,21 @@ fn resuming_waits_for_the_old_pods_and_uses_the_new_template() {
 
     scene.spec["tfReplicaSpecs"]["Worker"]["template"]["metadata"]["labels"]["flavor"] = "spot".into();
     scene.play(&[Exit("worker-0", 0), Gone("worker-0"), Suspend(false), Wait(9)]);
-    assert_eq!((scene.summary(), scene.pods_created, active(&scene)), ("Created PodsStopping".into(), 3, 1));
+    assert_eq!(
+        (scene.summary(), scene.pods_created, active(&scene)),
+        ("Created PodsStopping".into(), 3, 1)
+    );
     scene.play(&[Exit("worker-1", 143), Recover]);
-    assert_eq!((scene.summary(), scene.remains()), ("Running".into(), "worker-0 worker-1 services=2".into()));
+    assert_eq!(
+        (scene.summary(), scene.remains()),
+        ("Running".into(), "worker-0 worker-1 services=2".into())
+    );
     assert_eq!(scene.pods["worker-0"].object["metadata"]["labels"]["flavor"], "spot");
     assert!(scene.observed.status.start_time > started);
-    assert_eq!([scene.count_events("TFJobSuspended"), scene.count_events("TFJobResumed")], [1, 1]);
+    assert_eq!(
+        [scene.count_events("TFJobSuspended"), scene.count_events("TFJobResumed")],
+        [1, 1]
+    );
 }
 
 #[test]
@@ -95,9 +161,14 @@ fn scaling_is_no_failure_and_stays_in_range() {
 fn labels_cannot_confuse_the_roster() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=2", json!({}));
     for (name, index) in [("worker-0", "-1"), ("worker-1", "2000000000")] {
-        scene.change(name, |pod, _| pod.object["metadata"]["labels"][tfjob_api::labels::REPLICA_INDEX] = index.into());
+        scene.change(name, |pod, _| {
+            pod.object["metadata"]["labels"][tfjob_api::labels::REPLICA_INDEX] = index.into()
+        });
     }
-    assert_eq!((scene.plan().urgency, scene.plan().actions), (Urgency::Unchanged, vec![]));
+    assert_eq!(
+        (scene.plan().urgency, scene.plan().actions),
+        (Urgency::Unchanged, vec![])
+    );
 }
 
 #[test]
@@ -110,14 +181,24 @@ fn a_job_that_is_managed_elsewhere_or_being_deleted_is_left_alone() {
         let mut scene = Scene::new(Kind::TFJob, "Worker=1", policy(json!({"managedBy": manager})));
         Arc::make_mut(&mut scene.observed.header).deleting = deleting;
         let plan = scene.plan();
-        assert_eq!((plan.urgency != Urgency::Unchanged, !plan.actions.is_empty()), (acts, acts), "{manager}");
+        assert_eq!(
+            (plan.urgency != Urgency::Unchanged, !plan.actions.is_empty()),
+            (acts, acts),
+            "{manager}"
+        );
     }
 }
 
 #[test]
 fn a_stored_job_that_cannot_be_built_fails_only_if_nothing_runs() {
-    assert_eq!(Scene::new(Kind::TFJob, "PS=1", json!({})).play(&[]).summary(), "Failed InvalidSpec");
-    assert_eq!(Scene::running(Kind::TFJob, "Worker=1", json!({"successPolicy": "Most"})).summary(), "Running");
+    assert_eq!(
+        Scene::new(Kind::TFJob, "PS=1", json!({})).play(&[]).summary(),
+        "Failed InvalidSpec"
+    );
+    assert_eq!(
+        Scene::running(Kind::TFJob, "Worker=1", json!({"successPolicy": "Most"})).summary(),
+        "Running"
+    );
 }
 
 #[test]
@@ -133,11 +214,26 @@ fn a_conditions_times_follow_its_own_changes() {
     let start = scene.now;
     let mut times_after = |steps: &[Step]| {
         let conditions = &scene.play(steps).observed.status.conditions;
-        let running = conditions.iter().find(|condition| condition.type_ == "Running").unwrap();
+        let running = conditions
+            .iter()
+            .find(|condition| condition.type_ == "Running")
+            .unwrap();
         [&running.last_transition_time, &running.last_update_time]
             .map(|time| time.as_ref().unwrap().0.as_second() - start)
     };
     assert_eq!(times_after(&[Wait(10)]), [0, 0]);
     assert_eq!(times_after(&[Exit("worker-0", 1)]), [0, 10]);
-    assert_eq!(times_after(&[Wait(10), Start("worker-0"), Exit("worker-0", 0)]), [20, 20]);
+    assert_eq!(
+        times_after(&[Wait(10), Start("worker-0"), Exit("worker-0", 0)]),
+        [20, 20]
+    );
+}
+
+#[test]
+fn a_job_that_ended_before_states_could_be_selected_gets_its_state_and_nothing_else() {
+    let mut scene = Scene::running(Kind::TFJob, "Worker=1", json!({}));
+    let finished = scene.play(&[Exit("worker-0", 0)]).observed.status.clone();
+    assert_eq!(finished.selectable_state.as_deref(), Some("Succeeded"));
+    scene.observed.status.selectable_state = None;
+    assert_eq!(scene.play(&[Wait(100)]).observed.status, finished);
 }

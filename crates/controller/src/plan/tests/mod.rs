@@ -3,11 +3,18 @@
 mod children;
 mod cleanup;
 mod deadlines;
+mod edits;
+mod evidence;
 mod failure;
 mod gang;
+mod hosts;
+mod kills;
 mod lifecycle;
+mod nodes;
 mod scene;
+mod stall;
 mod success;
+mod time_spent;
 mod waiting;
 
 use scene::{Scene, Step, Step::*};
@@ -23,8 +30,19 @@ fn check(kind: Kind, spec: Value, cases: &[Case]) {
 
 fn check_view(kind: Kind, spec: Value, view: fn(&Scene) -> String, cases: &[Case]) {
     for (title, roles, steps, expected) in cases {
-        assert_eq!(view(Scene::running(kind, roles, spec.clone()).play(steps)), *expected, "{title}");
+        assert_eq!(
+            view(Scene::running(kind, roles, spec.clone()).play(steps)),
+            *expected,
+            "{title}"
+        );
     }
+}
+
+/// A running job whose logs the operator may read.
+fn with_logs(roles: &str, run_policy: Value) -> Scene {
+    let mut scene = Scene::running(Kind::TFJob, roles, policy(run_policy));
+    scene.settings.reads_logs = true;
+    scene
 }
 
 fn policy(run_policy: Value) -> Value {

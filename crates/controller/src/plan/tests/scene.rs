@@ -1,15 +1,17 @@
 //! One job, and just enough of a cluster to show it to the planner again and again.
 
+use crate::child_type::{Blueprint, Guidance};
 use crate::children::Child;
-use crate::cluster::{Event, Resource};
+use crate::cluster::Event;
 use crate::fakes::{self, EPOCH, FakePod};
 use crate::object::Metadata;
-use crate::observed::{Header, Observed, Other, Pod};
+use crate::observed::{Evidence, Header, Heard, Listening, Observed, Other, Pod, Storage};
 use crate::plan::{self, Action, Plan};
+use crate::resource::Resource;
 use crate::time::Moment;
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc};
-use tfjob_api::{Job, Kind, Settings, status::JobStatus};
+use tfjob_api::{Job, Kind, Settings};
 
 /// Pods are named without the job's name. The planner sees nothing until `Plan`, `Wait` or the end of the steps.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +38,20 @@ pub enum Step {
     Target(&'static str, &'static str),
     /// The kubelet fails the pod, with this reason and no exit code.
     Reject(&'static str, &'static str),
+    /// The kubelet evicts the pod for passing a volume's limit, and its program exits with this code.
+    PassLimit(&'static str, i32),
+    Reboot(&'static str),
+    /// The pod is on this node, whose clock is this far ahead.
+    Place(&'static str, &'static str, i64),
+    /// The control plane calls this node unreachable.
+    Silence(&'static str),
+    /// The pod leaves the watch, but still exists.
+    Unlabel(&'static str),
     Gone(&'static str),
+    /// The role's main container gets this image.
+    Image(&'static str, &'static str),
+    /// The pod's log is now this.
+    Log(&'static str, &'static str),
     Suspend(bool),
     Scale(&'static str, i32),
 }
@@ -50,17 +65,55 @@ pub struct Scene {
     pub now: Moment,
     pub events: Vec<Event>,
     pub pods_created: usize,
+    pub settings: Settings,
+    pub can_read_events: bool,
+    /// Each pod's log, and when it last grew. A pod that is missing here has one that cannot be read.
+    pub logs: BTreeMap<String, (String, Moment)>,
+    pub log_reads: usize,
+    /// The ConfigMap of evidence.
+    pub kept: Value,
     wake_at: Option<Moment>,
 }
 
 impl Scene {
     pub fn new(kind: Kind, roles: &str, extra: Value) -> Self {
-        let metadata = Metadata { name: "j".into(), namespace: "ml".into(), uid: "job".into(), ..Metadata::default() };
-        let (header, status) = (Header::new(kind, metadata).into(), JobStatus::default());
-        let observed =
-            Observed { header, status, pods: Vec::new(), others: Vec::new(), refusal: None, diagnosis: None };
-        let (spec, pods, others) = (fakes::spec(kind, roles, extra), BTreeMap::new(), BTreeMap::new());
-        Self { spec, observed, pods, others, now: EPOCH, events: Vec::new(), pods_created: 0, wake_at: None }
+        let metadata = Metadata {
+            name: "j".into(),
+            namespace: "ml".into(),
+            uid: "job".into(),
+            creation_timestamp: Some(crate::time::stamp(EPOCH)),
+            ..Metadata::default()
+        };
+        let observed = Observed {
+            header: Header::new(kind, metadata).into(),
+            status: Default::default(),
+            pods: Vec::new(),
+            others: Vec::new(),
+            unsure: Vec::new(),
+            strays: Vec::new(),
+            launching: None,
+            refusal: None,
+            diagnosis: None,
+            evidence: None,
+            pulse: None,
+            lookups: Vec::new(),
+            lost_nodes: None,
+        };
+        Self {
+            spec: fakes::spec(kind, roles, extra),
+            observed,
+            pods: BTreeMap::new(),
+            others: BTreeMap::new(),
+            now: EPOCH,
+            events: Vec::new(),
+            pods_created: 0,
+            settings: Settings::default(),
+            can_read_events: true,
+            logs: BTreeMap::new(),
+            log_reads: 0,
+            kept: Value::Null,
+            wake_at: None,
+        }
     }
 
     pub fn running(kind: Kind, roles: &str, extra: Value) -> Self {
@@ -70,12 +123,12 @@ impl Scene {
     }
 
     pub fn job(&self) -> Job {
-        Job::read(self.observed.header.kind, "ml", "j", &self.spec, &Settings::default()).unwrap()
+        Job::read(self.observed.header.kind, "ml", "j", &self.spec, &self.settings).unwrap()
     }
 
     /// The next plan, which is not carried out.
     pub fn plan(&self) -> Plan {
-        plan::plan(&self.job(), &self.observed, self.now)
+        plan::plan(&self.job().into_outline(), &self.observed, self.now)
     }
 
     pub fn play(&mut self, steps: &[Step]) -> &mut Self {
@@ -87,16 +140,25 @@ impl Scene {
     pub fn summary(&self) -> String {
         let status = &self.observed.status;
         let counts = [("restarts", status.restarts), ("disruptions", status.disruptions)];
-        let counts =
-            counts.into_iter().filter_map(|(name, count)| Some(format!("{name}={}", count.filter(|n| *n > 0)?)));
+        let counts = counts
+            .into_iter()
+            .filter_map(|(name, count)| Some(format!("{name}={}", count.filter(|n| *n > 0)?)));
         let state = status.conditions.last().map(|condition| condition.type_.clone());
         Vec::from_iter(state.into_iter().chain(status.reason.clone()).chain(counts)).join(" ")
     }
 
     /// The pods that nobody has deleted, and how many Services there are.
     pub fn remains(&self) -> String {
-        let pods = self.pods.iter().filter(|(_, pod)| !pod.is_deleting()).map(|(name, _)| format!("{name} "));
-        let services = self.others.keys().filter(|(resource, _)| *resource == Resource::Service).count();
+        let pods = self
+            .pods
+            .iter()
+            .filter(|(_, pod)| !pod.is_deleting())
+            .map(|(name, _)| format!("{name} "));
+        let services = self
+            .others
+            .keys()
+            .filter(|(resource, _)| *resource == Resource::SERVICE)
+            .count();
         format!("{}services={services}", String::from_iter(pods))
     }
 
@@ -105,18 +167,28 @@ impl Scene {
     }
 
     pub fn change(&mut self, name: &str, change: impl FnOnce(&mut FakePod, Moment)) {
-        let pod = self.pods.get_mut(name).unwrap_or_else(|| panic!("there is no pod {name}"));
-        change(pod, self.now);
-        let previous =
-            self.observed.pods.iter().position(|held| held.uid == pod.uid).map(|at| self.observed.pods.remove(at));
-        let main = self.observed.header.kind.profile().container;
-        self.observed.pods.push(Pod::read(&fakes::read(&pod.object, &pod.uid, 1), main, previous.as_deref()).into());
+        let pod = self
+            .pods
+            .get_mut(name)
+            .unwrap_or_else(|| panic!("there is no pod {name}"));
+        pod.change(self.now, change);
+        let previous = self
+            .observed
+            .pods
+            .iter()
+            .position(|held| held.uid == pod.uid)
+            .map(|at| self.observed.pods.remove(at));
+        let object = fakes::read(&pod.object, &pod.uid, 1);
+        let main = Pod::main_container(self.observed.header.kind, &object);
+        self.observed
+            .pods
+            .push(Pod::read(&object, &main, previous.as_deref()).into());
     }
 
     pub fn change_other(&mut self, resource: Resource, name: &str, change: impl FnOnce(&mut Value)) {
         let object = self.others.entry((resource, name.into())).or_default();
         change(object);
-        let other = Other::read(resource, &fakes::read(object, &format!("{resource:?}/{name}"), 1));
+        let other = Other::read(resource, fakes::read(object, &format!("{resource:?}/{name}"), 1), true);
         self.observed.others.retain(|held| held.uid != other.uid);
         self.observed.others.push(other.into());
     }
@@ -133,7 +205,10 @@ impl Scene {
                 }
                 self.now = end;
                 // Whatever is due by now has been done on a timer that the planner set itself.
-                assert_eq!((self.plan().status, self.plan().actions), (self.observed.status.clone(), vec![]));
+                assert_eq!(
+                    (self.plan().status, self.plan().actions),
+                    (self.observed.status.clone(), vec![])
+                );
             }
             Step::Miss(seconds) => self.now += seconds,
             Step::Takeover => {
@@ -144,8 +219,14 @@ impl Scene {
                 self.step(Step::Plan);
                 self.each(FakePod::is_deleting, Self::remove);
                 let backoff = self.observed.status.ledger.backoff.as_ref();
-                self.step(Step::Wait(backoff.map_or(0, |backoff| backoff.until.0.as_second() - self.now).max(0)));
-                self.each(FakePod::is_waiting, |scene, name| scene.change(name, |pod, _| pod.start()));
+                self.step(Step::Wait(
+                    backoff
+                        .map_or(0, |backoff| backoff.until.0.as_second() - self.now)
+                        .max(0),
+                ));
+                self.each(FakePod::is_waiting, |scene, name| {
+                    scene.change(name, |pod, _| pod.start())
+                });
                 self.step(Step::Plan);
             }
             Step::Start(name) => self.change(name, |pod, _| pod.start()),
@@ -158,9 +239,31 @@ impl Scene {
             Step::InitExit(name, code) => self.change(name, |pod, now| pod.fail_init(code, now)),
             Step::Delete(name) => self.change(name, FakePod::delete),
             Step::Target(name, reason) => self.change(name, |pod, now| pod.mark_disrupted(reason, now)),
-            Step::Reject(name, reason) => self.change(name, |pod, _| {
-                (pod.object["status"]["phase"], pod.object["status"]["reason"]) = ("Failed".into(), reason.into());
+            Step::Reject(name, reason) => self.change(name, |pod, _| pod.reject(reason, "no")),
+            Step::PassLimit(name, code) => self.change(name, |pod, now| pod.pass_limit(code, now)),
+            Step::Reboot(name) => self.change(name, FakePod::reboot),
+            Step::Place(name, node, skew) => self.change(name, |pod, _| {
+                pod.object["spec"]["nodeName"] = node.into();
+                pod.skew = skew;
             }),
+            Step::Silence(node) => {
+                if let Some(lost) = &mut self.observed.lost_nodes {
+                    Arc::make_mut(lost).insert(node.into(), self.now);
+                }
+                let there = self.pods.iter().filter(|(_, pod)| pod.node() == node);
+                for name in Vec::from_iter(there.map(|(name, _)| name.clone())) {
+                    self.change(&name, FakePod::mark_silent);
+                }
+            }
+            Step::Unlabel(name) => {
+                let uid = self.pods[name].uid.clone();
+                self.observed_pod(&uid).is_unlisted = true;
+            }
+            Step::Image(role, image) => {
+                let template = &mut self.spec[self.observed.header.kind.profile().replicas_field][role]["template"];
+                template["spec"]["containers"][0]["image"] = image.into();
+            }
+            Step::Log(name, text) => _ = self.logs.insert(format!("j-{name}"), (text.into(), self.now)),
             Step::Gone(name) => self.remove(name),
             Step::Suspend(suspend) => self.spec["runPolicy"]["suspend"] = suspend.into(),
             Step::Scale(role, count) => {
@@ -170,54 +273,144 @@ impl Scene {
     }
 
     fn each(&mut self, suits: fn(&FakePod) -> bool, act: impl Fn(&mut Self, &str)) {
-        let names: Vec<_> = self.pods.iter().filter(|(_, pod)| suits(pod)).map(|(name, _)| name.clone()).collect();
+        let names: Vec<_> = self
+            .pods
+            .iter()
+            .filter(|(_, pod)| suits(pod))
+            .map(|(name, _)| name.clone())
+            .collect();
         names.iter().for_each(|name| act(self, name));
     }
 
     fn remove(&mut self, name: &str) {
         let uid = self.pods.remove(name).unwrap().uid;
-        self.observed.pods.iter_mut().filter(|pod| pod.uid == uid).for_each(|pod| Arc::make_mut(pod).depart());
+        self.observed_pod(&uid).depart();
+    }
+
+    fn observed_pod(&mut self, uid: &str) -> &mut Pod {
+        Arc::make_mut(self.observed.pods.iter_mut().find(|pod| pod.uid == uid).unwrap())
+    }
+
+    fn inquire(&mut self, uid: &str) {
+        let events = self
+            .pods
+            .values()
+            .find(|pod| pod.uid == uid)
+            .map(|pod| pod.events.clone())
+            .unwrap_or_default();
+        let answer = if self.can_read_events {
+            Ok(&events[..])
+        } else {
+            Err("forbidden".into())
+        };
+        let now = self.now;
+        self.observed_pod(uid).answer_inquiry(answer, now);
+    }
+
+    fn listen(&mut self, listening: &Listening) {
+        self.log_reads += listening.pods.len();
+        let hear = |pod| match self.logs.get(pod) {
+            None => Heard::Unreadable("no".into()),
+            Some((text, _)) if text.is_empty() => Heard::Nothing,
+            Some((_, time)) if self.now - time < listening.timeout => Heard::Line(Some(*time)),
+            Some(_) => Heard::OnlyOldLines,
+        };
+        let answers = listening.pods.iter().map(|pod| (pod.clone(), hear(pod))).collect();
+        Arc::make_mut(self.observed.pulse.get_or_insert_default()).hear(listening, answers, self.now);
     }
 
     /// Returns whether the plan changed anything.
     fn carry_out(&mut self) -> bool {
-        let (job, plan) = (self.job(), self.plan());
+        let job = self.job();
+        let plan = self.plan();
         let is_news = plan.status != self.observed.status || !plan.actions.is_empty() || !plan.forget.is_empty();
-        (self.observed.status, self.wake_at) = (plan.status, plan.wake_at);
+        self.observed.status = plan.status;
+        self.wake_at = plan.wake_at;
         self.events.extend(plan.events);
         self.observed.pods.retain(|pod| !plan.forget.contains(&pod.uid));
+        if plan.drops_evidence {
+            self.observed.evidence = None;
+        }
         for action in plan.actions {
             match action {
-                Action::Create(child) => self.create(&job, &child),
-                Action::Update { resource, patch } => {
-                    self.change_other(resource, "j", |held| json_patch::merge(held, &patch))
+                Action::Create(child) => self.create(&job, &child, &plan.guidance),
+                Action::Update {
+                    resource: Resource::POD,
+                    name,
+                    patch,
+                } => self.change(&name[2..], |pod, _| json_patch::merge(&mut pod.object, &patch)),
+                Action::Update { resource, name, patch } | Action::UpdateStatus { resource, name, patch } => {
+                    self.change_other(resource, &name, |held| json_patch::merge(held, &patch))
                 }
-                Action::Delete { resource: Resource::Pod, name, force: true, .. } => self.remove(&name[2..]),
-                Action::Delete { resource: Resource::Pod, name, .. } => self.change(&name[2..], FakePod::delete),
-                Action::Delete { resource: Resource::Job(_), .. } => {
+                Action::Delete {
+                    resource: Resource::POD,
+                    name,
+                    force: true,
+                    ..
+                } => self.remove(&name[2..]),
+                Action::Delete {
+                    resource: Resource::POD,
+                    name,
+                    ..
+                } => self.change(&name[2..], FakePod::delete),
+                Action::Delete { resource, .. } if resource.job_kind().is_some() => {
                     Arc::make_mut(&mut self.observed.header).deleting = true
                 }
                 Action::Delete { uid, .. } => self.delete_others(&[uid]),
-                Action::DeleteServices { uids } => self.delete_others(&uids),
-                Action::Diagnose { .. } => panic!("only a test can answer a diagnosis"),
+                Action::DeleteAll { uids, .. } => self.delete_others(&uids),
+                Action::Inquire { pod_uid } => self.inquire(&pod_uid),
+                Action::Find { name, .. } if self.pods.contains_key(&name[2..]) => self.change(&name[2..], |_, _| {}),
+                Action::Find {
+                    name, seen_in_attempt, ..
+                } => {
+                    let attempt = seen_in_attempt.unwrap();
+                    self.observed
+                        .pods
+                        .push(Pod::vanished(&name, format!("{name}@{}", self.now), attempt).into());
+                }
+                Action::ReadLogs { subject, sources } => {
+                    self.log_reads += sources.len();
+                    let logs = Vec::from_iter(
+                        sources
+                            .iter()
+                            .filter_map(|source| Some((source, self.logs.get(&source.pod)?.0.clone()))),
+                    );
+                    self.observed.evidence = Some(Evidence::new(subject, &logs, self.now, false).into());
+                }
+                Action::KeepLog { key, config_map } => {
+                    json_patch::merge(&mut self.kept, &config_map["data"]);
+                    Arc::make_mut(self.observed.evidence.as_mut().unwrap()).storage = Storage::Kept(key);
+                }
+                Action::Listen(listening) => self.listen(&listening),
+                Action::Diagnose { .. } | Action::Look { .. } => panic!("only a test can answer {action:?}"),
             }
         }
         is_news
     }
 
-    fn create(&mut self, job: &Job, child: &Child) {
-        let (name, built) = (child.name(job), child.build(job, &self.observed.header));
-        if child.resource() != Resource::Pod {
+    fn create(&mut self, job: &Job, child: &Child, guidance: &Guidance) {
+        let name = child.name(job, &self.observed.header);
+        let built = child.build(&Blueprint {
+            job,
+            owner: &self.observed.header,
+            ledger: &self.observed.status.ledger,
+            guidance,
+        });
+        if child.resource() != Resource::POD {
             return self.change_other(child.resource(), &name, |held| *held = built);
         }
         self.pods_created += 1;
         let pod = FakePod::new(built, format!("pod-{}", self.pods_created), self.now);
-        assert!(self.pods.insert(name[2..].into(), pod).is_none(), "{name} is created twice");
+        assert!(
+            self.pods.insert(name[2..].into(), pod).is_none(),
+            "{name} is created twice"
+        );
         self.change(&name[2..], |_, _| {});
     }
 
     fn delete_others(&mut self, uids: &[String]) {
         self.observed.others.retain(|other| !uids.contains(&other.uid));
-        self.others.retain(|(resource, name), _| !uids.contains(&format!("{resource:?}/{name}")));
+        self.others
+            .retain(|(resource, name), _| !uids.contains(&format!("{resource:?}/{name}")));
     }
 }

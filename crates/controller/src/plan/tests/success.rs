@@ -30,7 +30,7 @@ fn the_chief_decides_or_else_worker_0() {
 #[test]
 #[rustfmt::skip]
 fn all_workers_needs_every_one() {
-    for kind in Kind::ALL {
+    for kind in [Kind::TFJob, Kind::PyTorchJob] {
         check(kind, json!({"successPolicy": "AllWorkers", "elasticPolicy": {}}), &[
             ("only worker 0", "Worker=2", &[Exit("worker-0", 0)], "Running"),
             ("all", "Worker=2", &[Exit("worker-0", 0), Plan, Exit("worker-1", 0)], DONE),
@@ -48,16 +48,24 @@ fn pytorch_keeps_kubeflows_rules_unless_a_policy_is_set() {
         (json!({}), "worker-0", "Running"),
         (json!({"elasticPolicy": {}}), "worker-1", DONE),
         (json!({"successPolicy": "ChiefWorker"}), "worker-0", DONE),
-        (json!({"successPolicy": "ChiefWorker", "elasticPolicy": {}}), "worker-1", "Running"),
+        (
+            json!({"successPolicy": "ChiefWorker", "elasticPolicy": {}}),
+            "worker-1",
+            "Running",
+        ),
     ] {
-        check(Kind::PyTorchJob, spec.clone(), &[(&spec.to_string(), "Worker=2", &[Exit(finisher, 0)], expected)]);
+        check(
+            Kind::PyTorchJob,
+            spec.clone(),
+            &[(&spec.to_string(), "Worker=2", &[Exit(finisher, 0)], expected)],
+        );
     }
 }
 
 #[test]
 #[rustfmt::skip]
 fn what_came_first_decides_and_then_nothing_changes() {
-    for kind in Kind::ALL {
+    for kind in [Kind::TFJob, Kind::PyTorchJob] {
         let roles = "Master=1 Worker=1";
         check(kind, json!({}), &[
             ("success first", roles, &[Exit("master-0", 0), Miss(1), Exit("worker-0", 1)], DONE),
@@ -67,7 +75,10 @@ fn what_came_first_decides_and_then_nothing_changes() {
             ("a success after the end", roles, &[Exit("worker-0", 1), Wait(5), Exit("master-0", 0)], FAILED),
             ("success seen with a suspension", roles, &[Exit("master-0", 0), Suspend(true)], DONE),
             ("suspended after the end", roles, &[Exit("master-0", 0), Plan, Suspend(true)], DONE),
-            ("a deletion after the exit", roles, &[Exit("master-0", 0), Miss(1), Delete("master-0"), Takeover], DONE),
+            ("a deletion seen after the exit", roles, &[Exit("master-0", 0), Delete("master-0")], DONE),
+            ("a deletion seen with the exit", roles, &[Exit("master-0", 0), Miss(1), Delete("master-0"), Takeover, Recover], "Running disruptions=1"),
+            ("a slow clock does not put a failure first", roles, &[Place("worker-0", "slow", -90), Exit("master-0", 0), Miss(9), Exit("worker-0", 1)], DONE),
+            ("nor a success", roles, &[Place("master-0", "slow", -90), Exit("worker-0", 1), Miss(9), Exit("master-0", 0)], FAILED),
         ]);
     }
 }
@@ -77,7 +88,8 @@ fn what_came_first_decides_and_then_nothing_changes() {
 fn the_main_container_gives_the_result() {
     let containers = json!([{"name": "tensorflow", "image": "trainer"}, {"name": "proxy", "image": "proxy"}]);
     let spec = json!({"tfReplicaSpecs": {"Chief": {"template": {"spec": {"containers": containers}}}}});
-    let (roles, lingering) = ("Chief=1 Worker=1", "Running WaitingForSidecars");
+    let roles = "Chief=1 Worker=1";
+    let lingering = "Running WaitingForSidecars";
     check(Kind::TFJob, spec, &[
         ("a sidecar gets time", roles, &[Exit("chief-0", 0), Wait(29)], lingering),
         ("but cannot hold the job", roles, &[Exit("chief-0", 0), Wait(30)], DONE),
@@ -93,6 +105,61 @@ fn a_finished_job_whose_children_are_deleted_gets_no_new_ones() {
     let mut scene = Scene::running(Kind::TFJob, "PS=1 Worker=1", json!({}));
     let ended = scene.play(&[Exit("worker-0", 0)]).observed.status.conditions.clone();
     scene.play(&[Gone("worker-0"), Gone("ps-0"), Wait(600), Takeover]);
-    assert_eq!((&scene.observed.status.conditions, scene.remains()), (&ended, "services=0".into()));
+    assert_eq!(
+        (&scene.observed.status.conditions, scene.remains()),
+        (&ended, "services=0".into())
+    );
     assert_eq!(scene.observed.status.replica_statuses["Worker"].succeeded, 1);
+}
+
+#[test]
+#[rustfmt::skip]
+fn chief_and_workers_needs_them_all() {
+    for kind in [Kind::TFJob, Kind::PyTorchJob] {
+        check(kind, json!({"successPolicy": "ChiefAndWorkers"}), &[
+            ("the master alone", "Master=1 Worker=2", &[Exit("master-0", 0), Exit("worker-0", 0), Wait(600)], "Running"),
+            ("the workers alone", "Master=1 Worker=1", &[Exit("worker-0", 0)], "Running"),
+            ("all", "Master=1 Worker=1", &[Exit("master-0", 0), Wait(9), Exit("worker-0", 0)], DONE),
+            ("a worker fails last", "Master=1 Worker=1", &[Exit("master-0", 0), Wait(9), Exit("worker-0", 1)], FAILED),
+            ("no chief", "Worker=2", &[Exit("worker-0", 0)], "Running"),
+        ]);
+    }
+}
+
+#[test]
+fn the_job_sets_how_long_its_sidecars_get() {
+    let containers = json!([{"name": "tensorflow", "image": "trainer"}, {"name": "collector", "image": "katib"}]);
+    let mut spec = policy(json!({"sidecarGraceSeconds": 120}));
+    spec["tfReplicaSpecs"]["Worker"]["template"]["spec"]["containers"] = containers;
+    let mut scene = Scene::running(Kind::TFJob, "Worker=1", spec);
+    assert_eq!(
+        scene.play(&[Exit("worker-0", 0), Wait(119)]).summary(),
+        "Running WaitingForSidecars"
+    );
+    assert_eq!(scene.play(&[Wait(1)]).summary(), DONE);
+}
+
+#[test]
+fn results_after_the_end_are_counted() {
+    let spec = policy(json!({"cleanPodPolicy": "Running", "cleanPodGraceSeconds": 60}));
+    let mut scene = Scene::running(Kind::PyTorchJob, "Master=1 Worker=3", spec);
+    scene.play(&[
+        Exit("master-0", 0),
+        Wait(10),
+        Exit("worker-0", 1),
+        Exit("worker-1", 0),
+        Wait(60),
+    ]);
+    // The operator stops the last worker itself, so that exit is neither.
+    scene.play(&[Exit("worker-2", 143), Recover, Takeover]);
+    let status = &scene.observed.status;
+    assert_eq!(scene.summary(), DONE);
+    assert_eq!(
+        [
+            status.replica_statuses["Worker"].succeeded,
+            status.replica_statuses["Worker"].failed
+        ],
+        [1, 1]
+    );
+    assert_eq!(status.last_failure.as_ref().unwrap().pod, "j-worker-0");
 }

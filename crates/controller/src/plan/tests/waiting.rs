@@ -1,12 +1,16 @@
 use super::*;
-use crate::cluster::{ApiError, Resource};
+use crate::error::ApiError;
 use crate::observed::{Diagnosis, Refusal};
 use crate::plan::Action;
+use crate::resource::Resource;
 
 fn refused(code: u16, message: &str) -> Scene {
     let mut scene = Scene::new(Kind::TFJob, "Worker=50", json!({"activeDeadlineSeconds": 60}));
-    let error = ApiError { code, message: message.into() };
-    scene.observed.refusal = Some(Refusal::new(Resource::Pod, "j-worker-0".into(), error, None, scene.now));
+    let error = ApiError {
+        code,
+        message: message.into(),
+    };
+    scene.observed.refusal = Some(Refusal::new(Resource::POD, "j-worker-0".into(), error, None, scene.now));
     scene.play(&[]);
     scene
 }
@@ -14,25 +18,61 @@ fn refused(code: u16, message: &str) -> Scene {
 #[test]
 fn a_refused_pod_is_reported() {
     for (code, answer, summary, message) in [
-        (403, "exceeded quota: gpus", "Created QuotaExceeded", "exceeded quota: gpus"),
-        (409, "already exists", "Created NameInUse", "a Pod named j-worker-0 exists"),
-        (403, "violates PodSecurity", "Created CreateRefused", "violates PodSecurity"),
-        (422, "volumeMounts[0].name: Not found", "Failed InvalidTemplate", "volumeMounts[0].name: Not found"),
+        (
+            403,
+            "exceeded quota: gpus",
+            "Created QuotaExceeded",
+            "exceeded quota: gpus",
+        ),
+        (
+            409,
+            "already exists",
+            "Created NameInUse",
+            "a Pod named j-worker-0 exists",
+        ),
+        (
+            403,
+            "violates PodSecurity",
+            "Created CreateRefused",
+            "violates PodSecurity",
+        ),
+        (
+            422,
+            "volumeMounts[0].name: Not found",
+            "Failed InvalidTemplate",
+            "volumeMounts[0].name: Not found",
+        ),
     ] {
         let scene = refused(code, answer);
         assert_eq!((scene.summary(), scene.pods_created), (summary.into(), 0));
-        assert!(scene.observed.status.conditions.last().unwrap().message.contains(message), "{answer}");
+        assert!(
+            scene
+                .observed
+                .status
+                .conditions
+                .last()
+                .unwrap()
+                .message
+                .contains(message),
+            "{answer}"
+        );
     }
 }
 
 #[test]
 fn one_refused_pod_is_retried_on_a_timer_while_the_deadline_runs() {
     let mut scene = refused(403, "exceeded quota");
-    assert_eq!((scene.plan().wake_at, scene.count_events("FailedCreatePod")), (Some(scene.now + 1), 1));
+    assert_eq!(
+        (scene.plan().wake_at, scene.count_events("FailedCreatePod")),
+        (Some(scene.now + 1), 1)
+    );
     scene.now += 1;
     assert_eq!(scene.plan().actions.len(), 1);
     assert_eq!(scene.play(&[Recover]).summary(), "Running");
-    assert_eq!(refused(403, "exceeded quota").play(&[Miss(60)]).summary(), "Failed DeadlineExceeded");
+    assert_eq!(
+        refused(403, "exceeded quota").play(&[Miss(60)]).summary(),
+        "Failed DeadlineExceeded"
+    );
 }
 
 #[test]
@@ -40,17 +80,40 @@ fn a_pods_own_trouble_is_relayed_once_and_clears() {
     let waiting = |reason| json!({"containerStatuses": [{"name": "tensorflow", "image": "typo", "state": {"waiting": {"reason": reason, "message": "no"}}}]});
     let unscheduled = json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no GPU"}]});
     for (status, reason, message) in [
-        (waiting("ErrImagePull"), "ImagePullBackOff", "pod j-worker-0: cannot pull image typo: no"),
-        (waiting("CreateContainerConfigError"), "CreateContainerConfigError", "pod j-worker-0: no"),
+        (
+            waiting("ErrImagePull"),
+            "ImagePullBackOff",
+            "pod j-worker-0: cannot pull image typo: no",
+        ),
+        (
+            waiting("CreateContainerConfigError"),
+            "CreateContainerConfigError",
+            "pod j-worker-0: no",
+        ),
         (unscheduled, "Unschedulable", "pod j-worker-0: no GPU"),
     ] {
-        for (ending, expected) in [(Start("worker-0"), "Running"), (Wait(60), "Failed StartupDeadlineExceeded")] {
+        for (ending, expected) in [
+            (Start("worker-0"), "Running"),
+            (Wait(60), "Failed StartupDeadlineExceeded"),
+        ] {
             let mut scene = Scene::new(Kind::TFJob, "Worker=1", policy(json!({"startupDeadlineSeconds": 60})));
-            scene.play(&[]).change("worker-0", |pod, _| json_patch::merge(&mut pod.object["status"], &status));
+            scene.play(&[]).change("worker-0", |pod, _| {
+                json_patch::merge(&mut pod.object["status"], &status)
+            });
             assert_eq!(scene.play(&[Wait(9)]).summary(), format!("Created {reason}"));
-            assert_eq!((scene.observed.status.message.as_deref(), scene.count_events(reason)), (Some(message), 1));
+            assert_eq!(
+                (scene.observed.status.message.as_deref(), scene.count_events(reason)),
+                (Some(message), 1)
+            );
             assert_eq!(scene.play(&[ending]).summary(), expected);
-            assert!(scene.observed.status.message.as_ref().is_none_or(|last| last.ends_with(message)));
+            assert!(
+                scene
+                    .observed
+                    .status
+                    .message
+                    .as_ref()
+                    .is_none_or(|last| last.ends_with(message))
+            );
         }
     }
 }
@@ -63,8 +126,37 @@ fn a_pod_with_no_sandbox_is_explained_by_the_kubelets_events() {
         pod.object["status"]["conditions"] = json!([bound, {"type": "PodReadyToStartContainers", "status": "False"}]);
     });
     scene.play(&[Wait(9)]).now += 1;
-    assert_eq!(scene.plan().actions, [Action::Diagnose { pod_uid: "pod-1".into() }]);
-    scene.observed.diagnosis =
-        Some(Diagnosis { pod_uid: "pod-1".into(), warning: Some("no secret".into()), time: scene.now });
+    assert_eq!(
+        scene.plan().actions,
+        [Action::Diagnose {
+            pod_uid: "pod-1".into()
+        }]
+    );
+    scene.observed.diagnosis = Some(Diagnosis {
+        pod_uid: "pod-1".into(),
+        warning: Some("no secret".into()),
+        time: scene.now,
+    });
     assert_eq!(scene.play(&[]).summary(), "Created PodSetupFailed");
+}
+
+#[test]
+fn creations_in_flight_hold_back_neither_the_deadline_nor_a_suspension() {
+    let stuck = |steps: &[Step]| {
+        let mut scene = Scene::new(Kind::TFJob, "Worker=2", json!({"activeDeadlineSeconds": 60}));
+        scene.observed.launching = Some(crate::observed::Launching {
+            has_pods: true,
+            attempt: 0,
+            is_slow: true,
+            is_cancelled: false,
+        });
+        scene.play(steps);
+        (scene.summary(), scene.pods_created, scene.plan().cancels_launch)
+    };
+    assert_eq!(stuck(&[Wait(59)]), ("Created CreateSlow".into(), 0, false));
+    assert_eq!(stuck(&[Wait(60)]), ("Failed DeadlineExceeded".into(), 0, true));
+    assert_eq!(
+        stuck(&[Plan, Suspend(true)]),
+        ("Suspended PodsStopping".into(), 0, true)
+    );
 }

@@ -1,0 +1,285 @@
+//! Carries out a plan's stages, and tells the cache what came of them. It makes no choices.
+
+mod logs;
+
+use crate::cache::{Cache, Family, Key};
+use crate::child_type::Blueprint;
+use crate::children::{self, Child};
+use crate::cluster::{Cluster, Request};
+use crate::error::ApiError;
+use crate::observed::{Diagnosis, Lookup, Refusal, Stray};
+use crate::plan::{Action, Outcome, Stage};
+use crate::resource::Resource;
+use crate::time::Moment;
+use futures::{StreamExt, stream::FuturesUnordered};
+use parking_lot::Mutex;
+use tfjob_api::labels;
+
+pub struct Executor<'a, C> {
+    pub cluster: &'a C,
+    pub cache: &'a Mutex<Cache>,
+    pub key: &'a Key,
+    pub blueprint: Blueprint<'a>,
+    pub now: Moment,
+    /// How many requests may be in flight.
+    pub parallel: usize,
+}
+
+impl<C: Cluster> Executor<'_, C> {
+    /// Returns the first failure that calls for a pause before the next pass.
+    pub async fn apply(&self, stages: &[Stage]) -> Result<(), ApiError> {
+        let mut result = Ok(());
+        for stage in stages {
+            let outcomes = self.run(stage).await;
+            for event in stage.events(&self.blueprint, &outcomes) {
+                self.cluster.announce(self.blueprint.owner, event);
+            }
+            self.record_refusals(&outcomes);
+            result = result.and(stage.verdict(&outcomes));
+            if stage.stops_at_failure && outcomes.iter().any(|(_, outcome)| outcome.is_err()) {
+                break;
+            }
+        }
+        result
+    }
+
+    /// Requests in flight always finish, so that none has an unknown outcome.
+    async fn run<'s>(&self, stage: &'s Stage) -> Vec<Outcome<'s>> {
+        let start = |action| async move { (action, self.perform(action).await) };
+        let mut waiting = stage.actions.iter().take_while(|action| !self.is_withdrawn(action));
+        let mut in_flight = FuturesUnordered::from_iter(waiting.by_ref().take(self.parallel).map(start));
+        let mut outcomes = Vec::new();
+        let mut is_stopping = false;
+        while let Some((action, outcome)) = in_flight.next().await {
+            is_stopping |= stage.stops_at_failure && outcome.is_err();
+            outcomes.push((action, outcome));
+            if !is_stopping && let Some(next) = waiting.next() {
+                in_flight.push(start(next));
+            }
+        }
+        outcomes
+    }
+
+    /// Whether a later plan, or an edit, has made a creation obsolete.
+    fn is_withdrawn(&self, action: &Action) -> bool {
+        let generation = self.blueprint.owner.generation;
+        let is_current = |family: &mut Family| {
+            family.launching.is_some_and(|launching| !launching.is_cancelled)
+                && family
+                    .job
+                    .as_ref()
+                    .is_some_and(|job| job.header.generation == generation)
+        };
+        matches!(action, Action::Create(_)) && !self.cache.lock().family(self.key).is_some_and(is_current)
+    }
+
+    async fn perform(&self, action: &Action) -> Result<(), ApiError> {
+        let namespace = &self.blueprint.job.namespace;
+        match action {
+            Action::Create(child) => self.create(child).await,
+            Action::Update { resource, name, patch } => {
+                self.with_family(|family| {
+                    family
+                        .strays
+                        .retain(|stray| stray.resource != *resource || stray.name != *name)
+                });
+                self.write(
+                    *resource,
+                    Request::Merge {
+                        name,
+                        patch: patch.clone(),
+                    },
+                )
+                .await
+            }
+            Action::UpdateStatus { resource, name, patch } => {
+                self.write(
+                    *resource,
+                    Request::MergeStatus {
+                        name,
+                        patch: patch.clone(),
+                    },
+                )
+                .await
+            }
+            Action::Look { resource, name } => {
+                let answer = self.cluster.read_shared(*resource, name.as_deref()).await;
+                let lookup = Lookup {
+                    resource: *resource,
+                    name: name.clone(),
+                    time: self.now,
+                    answer,
+                };
+                self.with_family(|family| {
+                    family
+                        .lookups
+                        .retain(|held| held.resource != *resource || held.name != *name);
+                    family.lookups.push(lookup.into());
+                });
+                Ok(())
+            }
+            Action::Delete {
+                resource,
+                name,
+                uid,
+                force,
+            } => {
+                let request = Request::Delete {
+                    name,
+                    uid,
+                    force: *force,
+                };
+                let result = self.cluster.send(*resource, namespace, request).await;
+                if result.as_ref().err().is_none_or(ApiError::is_outdated) {
+                    self.with_family(|family| family.mark_deleting(uid, *force));
+                }
+                result.map(drop)
+            }
+            Action::DeleteAll { resource, uids } => self.delete_all(*resource, uids).await,
+            Action::Find {
+                resource,
+                name,
+                seen_in_attempt,
+            } => self.find(*resource, name, *seen_in_attempt).await,
+            Action::Diagnose { pod_uid } => {
+                let events = self.cluster.pod_events(namespace, pod_uid).await?;
+                self.with_family(|family| family.diagnosis = Some(Diagnosis::new(pod_uid, events, self.now).into()));
+                Ok(())
+            }
+            Action::ReadLogs { subject, sources } => {
+                self.read_logs(subject, sources).await;
+                Ok(())
+            }
+            Action::KeepLog { key, config_map } => {
+                self.keep_log(key, config_map).await;
+                Ok(())
+            }
+            Action::Listen(listening) => {
+                self.listen(listening).await;
+                Ok(())
+            }
+            Action::Inquire { pod_uid } => {
+                let events = self.cluster.pod_events(namespace, pod_uid).await;
+                self.with_family(|family| {
+                    if let Some(pod) = family.pod_mut(pod_uid) {
+                        pod.answer_inquiry(events.as_deref().map_err(ApiError::to_string), self.now);
+                    }
+                });
+                Ok(())
+            }
+        }
+    }
+
+    async fn create(&self, child: &Child) -> Result<(), ApiError> {
+        let mut object = child.build(&self.blueprint);
+        (child.type_.complete)(&mut object).map_err(ApiError::unanswered)?;
+        let request = Request::Create(object);
+        if child.type_.is_watched() {
+            return self.write(child.resource(), request).await;
+        }
+        // No watch would ever take it out of the cache.
+        match self
+            .cluster
+            .send(child.resource(), &self.blueprint.job.namespace, request)
+            .await
+        {
+            Err(error) if !error.is_name_taken() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    async fn write(&self, resource: Resource, request: Request<'_>) -> Result<(), ApiError> {
+        let answer = self
+            .cluster
+            .send(resource, &self.blueprint.job.namespace, request)
+            .await?;
+        self.cache.lock().answered(resource, answer);
+        Ok(())
+    }
+
+    async fn delete_all(&self, resource: Resource, uids: &[String]) -> Result<(), ApiError> {
+        // Any that this request leaves are then deleted one by one.
+        self.with_family(|family| uids.iter().for_each(|uid| family.mark_unselectable(uid)));
+        let request = Request::DeleteLabelled {
+            label: labels::JOB_UID,
+            value: &self.blueprint.owner.uid,
+        };
+        let answer = self
+            .cluster
+            .send(resource, &self.blueprint.job.namespace, request)
+            .await?;
+        for deleted in answer.items.unwrap_or_default() {
+            self.with_family(|family| family.mark_deleting(&deleted.metadata.uid, false));
+        }
+        Ok(())
+    }
+
+    async fn find(&self, resource: Resource, name: &str, seen_in_attempt: Option<u32>) -> Result<(), ApiError> {
+        let Blueprint { job, owner, .. } = self.blueprint;
+        let found = match self.cluster.send(resource, &job.namespace, Request::Get { name }).await {
+            Ok(object) => Some(object).filter(|object| object.metadata.job().is_some_and(|(_, uid)| uid == owner.uid)),
+            Err(error) if error.code == ApiError::NOT_FOUND => None,
+            Err(error) => return Err(error),
+        };
+        let uid = found.as_ref().map(|object| object.metadata.uid.as_str());
+        self.with_family(|family| family.conclude_search(resource, name, uid));
+        let is_watched_anyway = children::type_of(resource).is_some_and(|type_| type_.is_foreign);
+        match (found, seen_in_attempt) {
+            (Some(object), _) if object.metadata.is_labelled_for(job.kind) || is_watched_anyway => {
+                self.cache.lock().answered(resource, object)
+            }
+            (Some(object), _) => {
+                let stray = Stray {
+                    resource,
+                    name: name.into(),
+                    uid: object.metadata.uid,
+                };
+                self.with_family(|family| family.strays.push(stray));
+            }
+            (None, Some(attempt)) => self.with_family(|family| family.note_vanished(name, attempt)),
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    /// Tells the next plan how creations went.
+    fn record_refusals(&self, outcomes: &[Outcome]) {
+        let Some((Action::Create(first), _)) = outcomes.first() else {
+            return;
+        };
+        let resource = first.resource();
+        let mut refused = Vec::new();
+        for outcome in outcomes {
+            if let (Action::Create(child), Err(error)) = outcome {
+                refused.push((child.name(self.blueprint.job, self.blueprint.owner), error));
+            }
+        }
+        self.with_family(|family| {
+            if first.type_.is_watched() {
+                let unsure = refused
+                    .iter()
+                    .filter(|(_, error)| error.is_ambiguous() || error.code == ApiError::CONFLICT);
+                family.unsure.extend(unsure.map(|(name, _)| (resource, name.clone())));
+            }
+            let Some((name, error)) = refused.into_iter().min_by(|a, b| a.0.cmp(&b.0)) else {
+                family.refusal.take_if(|refusal| refusal.resource == resource);
+                return;
+            };
+            // A spec that has changed meanwhile deserves its own try.
+            if family
+                .job
+                .as_ref()
+                .is_some_and(|job| job.header.generation == self.blueprint.owner.generation)
+            {
+                let refusal = Refusal::new(resource, name, error.clone(), family.refusal.as_deref(), self.now);
+                family.refusal = Some(refusal.into());
+            }
+        });
+    }
+
+    fn with_family(&self, change: impl FnOnce(&mut Family)) {
+        if let Some(family) = self.cache.lock().family(self.key) {
+            change(family);
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! One job, its children, and what the last pass over it learned.
+
+use super::job::StoredJob;
+use crate::children;
+use crate::metrics::Tally;
+use crate::object::Object;
+use crate::observed::{Diagnosis, Evidence, Launching, Lookup, Other, Pod, Pulse, Refusal, Stray};
+use crate::resource::Resource;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use tfjob_api::{Kind, Settings};
+
+#[derive(Default)]
+pub struct Family {
+    pub job: Option<StoredJob>,
+    pub pods: BTreeMap<Arc<str>, Arc<Pod>>,
+    pub others: BTreeMap<Arc<str>, Arc<Other>>,
+    pub unsure: Vec<(Resource, String)>,
+    pub strays: Vec<Stray>,
+    pub launching: Option<Launching>,
+    /// Whether the API server has found no room for its status.
+    pub is_too_large: bool,
+    pub refusal: Option<Box<Refusal>>,
+    pub diagnosis: Option<Box<Diagnosis>>,
+    pub evidence: Option<Arc<Evidence>>,
+    pub pulse: Option<Arc<Pulse>>,
+    pub lookups: Vec<Arc<Lookup>>,
+    /// When a postponed status write falls due.
+    pub write_due: Option<jiff::Timestamp>,
+    pub tally: Option<Tally>,
+}
+
+impl Family {
+    pub(super) fn uids(&self) -> impl Iterator<Item = &str> {
+        let job = self.job.iter().map(|job| job.header.uid.as_str());
+        job.chain(self.pods.keys().chain(self.others.keys()).map(Arc::as_ref))
+    }
+
+    pub(super) fn version_of(&self, resource: Resource, uid: &str) -> Option<u64> {
+        if resource == Resource::POD {
+            return self.pods.get(uid).map(|pod| pod.version);
+        }
+        match self
+            .job
+            .as_ref()
+            .map(|job| &job.header)
+            .filter(|header| header.uid == uid)
+        {
+            Some(header) => (Resource::job(header.kind) == resource).then_some(header.version),
+            None => self
+                .others
+                .get(uid)
+                .filter(|other| other.resource == resource)
+                .map(|other| other.version),
+        }
+    }
+
+    pub(super) fn put_job(&mut self, kind: Kind, object: Object, settings: &Settings) {
+        if let Some(held) = &self.job {
+            if held.header.version >= object.metadata.version() {
+                return;
+            }
+            if held.header.generation != object.metadata.generation {
+                // The new spec may be the cure.
+                self.refusal = None;
+                self.is_too_large = false;
+                self.pulse = None;
+            }
+        }
+        self.job = Some(StoredJob::new(kind, object, self.job.take(), settings));
+    }
+
+    /// Returns whether this version is news.
+    pub(super) fn put_child(&mut self, kind: Kind, resource: Resource, uid: Arc<str>, object: Object) -> bool {
+        if self
+            .version_of(resource, &uid)
+            .is_some_and(|held| held >= object.metadata.version())
+        {
+            return false;
+        }
+        if resource == Resource::POD {
+            let pod = Pod::read(
+                &object,
+                &Pod::main_container(kind, &object),
+                self.pods.get(&uid).map(Arc::as_ref),
+            );
+            self.pods.insert(uid, pod.into());
+        } else {
+            let type_ = children::type_of(resource);
+            let is_updated = type_.is_some_and(|type_| type_.patch.is_some());
+            let mut other = Other::read(
+                resource,
+                object,
+                is_updated || type_.is_some_and(|type_| type_.is_foreign),
+            );
+            if !is_updated {
+                other.spec = None;
+            }
+            other.deleting |= self.others.get(&uid).is_some_and(|previous| previous.deleting);
+            self.others.insert(uid, other.into());
+        }
+        true
+    }
+
+    pub(super) fn remove(&mut self, resource: Resource, uid: &str) {
+        if resource.job_kind().is_some() {
+            self.job = None;
+            self.tally = None;
+        }
+        self.others.remove(uid);
+        // A deleted pod takes the evidence with it, so it stays until a plan has accounted for it.
+        match self.pod_mut(uid) {
+            Some(pod) if pod.deleting || pod.gone => pod.depart(),
+            Some(pod) => pod.is_unlisted = true,
+            None => {}
+        }
+        if self.job.is_none() {
+            self.pods.retain(|_, pod| !pod.gone && !pod.is_unlisted);
+        }
+    }
+
+    pub fn pod_mut(&mut self, uid: &str) -> Option<&mut Pod> {
+        self.pods.get_mut(uid).map(Arc::make_mut)
+    }
+
+    /// Records which of the job's children, if any, has this name. Any pod of that name that was unlisted has gone.
+    pub fn conclude_search(&mut self, resource: Resource, name: &str, found_uid: Option<&str>) {
+        self.unsure.retain(|unsure| unsure.0 != resource || unsure.1 != name);
+        if found_uid.is_some() {
+            self.refusal
+                .take_if(|refusal| refusal.resource == resource && refusal.name == name);
+        }
+        for pod in self.pods.values_mut() {
+            if resource == Resource::POD && pod.name == name && pod.is_unlisted && found_uid != Some(&pod.uid) {
+                Arc::make_mut(pod).depart();
+            }
+        }
+    }
+
+    /// Records that a pod went while no controller was watching, unless the watch has shown it meanwhile.
+    pub fn note_vanished(&mut self, name: &str, attempt: u32) {
+        if let Some(job) = &self.job
+            && self.pods.values().all(|pod| pod.name != name)
+        {
+            let uid = format!("{name}@{}", job.header.version);
+            self.pods
+                .insert(uid.as_str().into(), Pod::vanished(name, uid, attempt).into());
+        }
+    }
+
+    /// Records that the API server has accepted a deletion, so that it is not sent twice.
+    pub fn mark_deleting(&mut self, uid: &str, forced: bool) {
+        if let Some(pod) = self.pod_mut(uid) {
+            pod.deleting = true;
+            pod.is_force_deleted |= forced;
+        } else if let Some(other) = self.others.get_mut(uid) {
+            Arc::make_mut(other).deleting = true;
+        } else if let Some(job) = self.job.as_mut().filter(|job| job.header.uid == uid) {
+            Arc::make_mut(&mut job.header).deleting = true;
+        }
+    }
+
+    pub fn mark_unselectable(&mut self, uid: &str) {
+        if let Some(other) = self.others.get_mut(uid) {
+            Arc::make_mut(other).is_selectable = false;
+        }
+    }
+
+    /// Drops departed pods that status has accounted for.
+    pub fn forget(&mut self, departed: &[String]) {
+        for uid in departed {
+            if self.pods.get(uid.as_str()).is_some_and(|pod| pod.gone) {
+                self.pods.remove(uid.as_str());
+            }
+        }
+        // An emptied map keeps its storage.
+        if self.others.is_empty() {
+            self.others = BTreeMap::new();
+        }
+        if self.pods.is_empty() {
+            self.pods = BTreeMap::new();
+        }
+    }
+}

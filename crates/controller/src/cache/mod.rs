@@ -1,0 +1,217 @@
+//! What the watches and the controller's own writes have shown, grouped by job.
+//!
+//! The answer to a write goes in at once, and versions keep a lagging watch from undoing it. So no plan is ever made
+//! from a job or child older than the controller's own last write.
+
+mod family;
+mod job;
+mod nodes;
+#[cfg(test)]
+mod tests;
+
+pub use family::Family;
+pub use job::{Source, SpecSize};
+
+use crate::object::Object;
+use crate::observed::nodes::LostNodes;
+use crate::resource::Resource;
+use nodes::Nodes;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use tfjob_api::Settings;
+
+/// A job's namespace and UID. The namespace keeps a pod elsewhere from passing as the job's child.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key(Arc<str>);
+
+impl Key {
+    pub fn new(namespace: &str, uid: &str) -> Self {
+        Self(format!("{namespace}/{uid}").into())
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.0.split_once('/').map_or("", |(namespace, _)| namespace)
+    }
+}
+
+#[derive(Default)]
+pub struct Cache {
+    families: HashMap<Key, Box<Family>>,
+    /// The job of each child, by the child's UID.
+    owners: HashMap<Arc<str>, Key>,
+    /// The version up to which each watch has delivered everything.
+    watermarks: HashMap<Resource, u64>,
+    /// The highest version seen of each resource, in any way.
+    highest: HashMap<Resource, u64>,
+    nodes: Nodes,
+    settings: Arc<Settings>,
+}
+
+impl Cache {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        Self {
+            settings,
+            ..Self::default()
+        }
+    }
+
+    /// A list that begins now must have at least this version.
+    pub fn highest_version(&self, resource: Resource) -> u64 {
+        self.highest.get(&resource).copied().unwrap_or(0)
+    }
+
+    /// Whether a list shows an older version of this object than the cache had seen before the list began.
+    pub fn has_gone_back(&self, resource: Resource, object: &Object, seen_before: u64) -> bool {
+        let metadata = &object.metadata;
+        let own_key = Key::new(&metadata.namespace, &metadata.uid);
+        let family = self
+            .families
+            .get(self.owners.get(metadata.uid.as_str()).unwrap_or(&own_key));
+        let held = family.and_then(|family| family.version_of(resource, &metadata.uid));
+        held.is_some_and(|held| metadata.version() < held && held <= seen_before)
+    }
+
+    pub fn family(&mut self, key: &Key) -> Option<&mut Family> {
+        self.families.get_mut(key).map(Box::as_mut)
+    }
+
+    /// None until the nodes have been listed.
+    pub fn lost_nodes(&self) -> Option<Arc<LostNodes>> {
+        self.nodes.lost.clone()
+    }
+
+    /// Every job's key, those with pods first: they are the ones that may need something.
+    pub fn keys(&self) -> Vec<Key> {
+        let mut families = Vec::from_iter(&self.families);
+        families.sort_by_key(|(_, family)| family.pods.is_empty());
+        families.into_iter().map(|(key, _)| key.clone()).collect()
+    }
+
+    /// Takes in a watch event, and returns the jobs that it concerns.
+    pub fn watched(&mut self, resource: Resource, object: Object, is_deleted: bool) -> Vec<Key> {
+        if resource == Resource::NODE && is_deleted {
+            let changed = self.nodes.remove(&object);
+            return self.jobs_on(&changed);
+        }
+        let uid = object.metadata.uid.clone();
+        let version = object.metadata.version();
+        self.watermarks.insert(resource, version);
+        let keys = self.listed(resource, object);
+        if is_deleted {
+            for key in &keys {
+                self.remove(key, resource, &uid, version);
+            }
+        }
+        keys
+    }
+
+    /// Takes in the answer to a request, unless the watch has already gone past it.
+    pub fn answered(&mut self, resource: Resource, object: Object) {
+        if self
+            .watermarks
+            .get(&resource)
+            .is_none_or(|watermark| object.metadata.version() > *watermark)
+        {
+            self.listed(resource, object);
+        }
+    }
+
+    /// Takes in one item of a list, and returns the jobs that it concerns.
+    pub fn listed(&mut self, resource: Resource, object: Object) -> Vec<Key> {
+        let highest = self.highest.entry(resource).or_default();
+        *highest = object.metadata.version().max(*highest);
+        if resource == Resource::NODE {
+            let changed = self.nodes.put(&object);
+            return self.jobs_on(&changed);
+        }
+        let Some(kind) = resource.job_kind() else {
+            return self.put_child(resource, object);
+        };
+        let key = Key::new(&object.metadata.namespace, &object.metadata.uid);
+        self.families
+            .entry(key.clone())
+            .or_default()
+            .put_job(kind, object, &self.settings);
+        vec![key]
+    }
+
+    fn put_child(&mut self, resource: Resource, object: Object) -> Vec<Key> {
+        let metadata = &object.metadata;
+        let owner = metadata
+            .job()
+            .map(|(kind, uid)| (kind, Key::new(&metadata.namespace, uid)));
+        let mut uid: Arc<str> = metadata.uid.as_str().into();
+        let mut keys = Vec::new();
+        if let Some((shared_uid, former)) = self.owners.get_key_value(&uid) {
+            uid = shared_uid.clone();
+            if owner.as_ref().is_none_or(|(_, key)| key != former) {
+                let former = former.clone();
+                self.remove(&former, resource, &uid, metadata.version());
+                keys.push(former);
+            }
+        }
+        let Some((kind, key)) = owner else { return keys };
+        let entry = self.families.entry(key);
+        // All of a job's children share one copy of its key.
+        let key = entry.key().clone();
+        if entry.or_default().put_child(kind, resource, uid.clone(), object) {
+            self.owners.insert(uid, key.clone());
+        }
+        keys.push(key);
+        keys
+    }
+
+    /// Ends a list made at `version`: whatever is older and was not in it has been deleted. A resource that cannot be
+    /// listed, as when its CRD is missing, has no version.
+    pub fn list_ended(&mut self, resource: Resource, listed: &HashSet<String>, version: Option<u64>) -> Vec<Key> {
+        if resource == Resource::NODE {
+            let changed = self.nodes.list_ended(version.map(|_| listed));
+            return self.jobs_on(&changed);
+        }
+        self.watermarks.insert(resource, version.unwrap_or(0));
+        let mut missing = Vec::new();
+        for (key, family) in &self.families {
+            let absent = family
+                .uids()
+                .filter(|uid| family.version_of(resource, uid).is_some() && !listed.contains(*uid));
+            missing.extend(absent.map(|uid| (key.clone(), uid.to_owned())));
+        }
+        for (key, uid) in &missing {
+            self.remove(key, resource, uid, version.unwrap_or(u64::MAX));
+        }
+        missing.into_iter().map(|(key, _)| key).collect()
+    }
+
+    fn jobs_on(&self, nodes: &HashSet<String>) -> Vec<Key> {
+        if nodes.is_empty() {
+            return Vec::new();
+        }
+        let is_there = |family: &Family| {
+            family
+                .pods
+                .values()
+                .flat_map(|pod| &pod.node)
+                .any(|node| nodes.contains(node))
+        };
+        self.families
+            .iter()
+            .filter(|(_, family)| is_there(family))
+            .map(|(key, _)| key.clone())
+            .collect()
+    }
+
+    /// Removes an object, unless the cache holds a version newer than the one at which it was found missing.
+    fn remove(&mut self, key: &Key, resource: Resource, uid: &str, version: u64) {
+        let Some(family) = self.families.get_mut(key) else {
+            return;
+        };
+        if family.version_of(resource, uid).is_none_or(|held| held > version) {
+            return;
+        }
+        self.owners.remove(uid);
+        family.remove(resource, uid);
+        if family.uids().next().is_none() {
+            self.families.remove(key);
+        }
+    }
+}

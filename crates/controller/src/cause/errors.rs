@@ -1,0 +1,133 @@
+//! Recognises the lines of a log that state an error.
+
+use super::{Cause, Certainty};
+
+const EXCEPTION_ENDINGS: [&str; 3] = ["Error", "Exception", "Interrupt"];
+/// Launchers raise these about the program that they ran.
+const WRAPPERS: [&str; 2] = ["ChildFailedError", "CalledProcessError"];
+/// What native code, or the shell or ssh around it, says as it dies.
+const CRASHES: [&str; 7] = [
+    "ssh: connect to host",
+    "ssh: Could not resolve",
+    "Permission denied (publickey",
+    "what():",
+    "Fatal Python error:",
+    "Check failed:",
+    "Watchdog caught collective operation timeout",
+];
+const SIGNALS: [&str; 3] = ["Segmentation fault", "Bus error", "Illegal instruction"];
+/// What Gloo, NCCL, TensorFlow and JAX say when another process has gone. In lower case.
+const LOST_PEER: [&str; 20] = [
+    "connection closed by peer",
+    "connection closed by remote peer",
+    "connection reset by peer",
+    "connection was likely closed",
+    "failed to recv, got 0 bytes",
+    "broken pipe",
+    "timed out waiting",
+    "remote process exited",
+    "ncclremoteerror",
+    "communicator was aborted",
+    "collective operation timeout",
+    "distnetworkerror",
+    "diststoreerror",
+    "rendezvousconnectionerror",
+    "rendezvousclosederror",
+    "signalexception",
+    "unavailableerror",
+    "collective ops is aborted",
+    "another task died",
+    "coordination service",
+];
+
+/// Without a launcher's mark such as `[rank3]: ` or `[1,0]<stderr>:`.
+pub fn without_rank(mut line: &str) -> &str {
+    let is_mark = |mark: &str| mark.starts_with('[') && mark.ends_with([']', '>']) && !mark.contains(' ');
+    while let Some((mark, rest)) = line.split_once(':')
+        && is_mark(mark)
+    {
+        line = rest.strip_prefix(' ').unwrap_or(rest);
+    }
+    line
+}
+
+/// The errors that have at most `reach` unindented lines after them, in order.
+pub fn within(lines: &[&str], reach: usize) -> Vec<Cause> {
+    let mut unindented = (0..lines.len()).rev().filter(|number| !is_indented(lines[*number]));
+    let first = unindented.nth(reach).unwrap_or(0);
+    let mut causes = Vec::new();
+    let mut in_traceback = false;
+    for (number, line) in lines.iter().enumerate().skip(first) {
+        let ends_traceback = in_traceback && !is_indented(line);
+        in_traceback = line.starts_with("  File \"") || (in_traceback && is_indented(line));
+        let stated = if is_exception(line, ends_traceback) {
+            Some(with_detail(line, &lines[number + 1..]))
+        } else {
+            crash(line)
+        };
+        causes.extend(stated.map(|line| {
+            let lower = line.to_lowercase();
+            let has_lost_peer = LOST_PEER.iter().any(|words| lower.contains(words));
+            Cause {
+                line,
+                certainty: if has_lost_peer {
+                    Certainty::LostPeer
+                } else {
+                    Certainty::Error
+                },
+            }
+        }));
+    }
+    causes
+}
+
+pub fn is_bare_signal(line: &str) -> bool {
+    SIGNALS.iter().any(|name| line.starts_with(name))
+}
+
+fn is_indented(line: &str) -> bool {
+    line.is_empty() || line.starts_with([' ', '\t'])
+}
+
+fn is_exception(line: &str, ends_traceback: bool) -> bool {
+    let name = line.split(':').next().unwrap_or(line);
+    let class = name.rsplit('.').next().unwrap_or(name);
+    name.chars().all(|c| c.is_alphanumeric() || c == '.' || c == '_')
+        && class.starts_with(char::is_uppercase)
+        && !WRAPPERS.contains(&class)
+        && (ends_traceback || EXCEPTION_ENDINGS.iter().any(|ending| class.ends_with(ending)))
+}
+
+/// Some exceptions say only where they happened, and give the rest further down.
+fn with_detail(line: &str, later: &[&str]) -> String {
+    let after = |marker: &str| later.iter().skip_while(|line| !line.starts_with(marker)).nth(1);
+    let detail = if line.ends_with("Graph execution error:") {
+        later
+            .windows(2)
+            .find(|pair| pair[1].trim_start().starts_with("[["))
+            .map(|pair| &pair[0])
+    } else if line.contains("Exception encountered when calling") || line.trim_end().ends_with(':') {
+        later.iter().find(|line| !line.trim().is_empty())
+    } else if line.contains("NCCL error") {
+        after("Last error:")
+    } else {
+        None
+    };
+    match detail {
+        Some(detail) => format!("{line} {detail}"),
+        None => line.into(),
+    }
+}
+
+fn crash(line: &str) -> Option<String> {
+    // A fatal line from Abseil or glog, such as `F1226 08:51:23.932746 30503 client.h:80] Terminating`.
+    let is_fatal = line
+        .strip_prefix('F')
+        .and_then(|rest| rest.split_once(' '))
+        .is_some_and(|(date, _)| date.len() == 4 && date.parse::<u16>().is_ok());
+    if is_fatal && let Some((_, message)) = line.split_once("] ") {
+        return Some(message.into());
+    }
+    let start = CRASHES.iter().chain(&SIGNALS).find_map(|words| line.find(words))?;
+    Some(line[start..].trim_start_matches("what():").into())
+}

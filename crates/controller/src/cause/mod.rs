@@ -1,0 +1,109 @@
+//! Picks, from the end of a log, the line that a person would pick as the cause of a failure.
+
+mod errors;
+mod mpirun;
+#[cfg(test)]
+mod tests;
+mod torchrun;
+
+use tfjob_api::text;
+
+const MAX_BYTES: usize = 500;
+const LAST_LINES: usize = 3;
+/// An error with more lines than this after it was one that the program got over. Indented lines do not count.
+const REACH: usize = 60;
+/// The same, for a program that has not exited.
+const FRESH_REACH: usize = 15;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cause {
+    pub line: String,
+    pub certainty: Certainty,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    /// An error of the program's own.
+    Error,
+    /// An error that only says that some peer has gone.
+    LostPeer,
+    /// Nothing looks like an error.
+    LastLines,
+}
+
+/// `log` is plain text. None if it is blank.
+pub fn find(log: &str) -> Option<Cause> {
+    find_within(log, REACH)
+}
+
+/// For a program that still runs, but may be on its way out.
+pub fn find_fresh(log: &str) -> Option<Cause> {
+    find_within(log, FRESH_REACH)
+}
+
+/// The signal that an exit code stands for, if it is one that means a crash or a kill.
+pub fn signal_of_exit(code: i32) -> Option<&'static str> {
+    signal(code.checked_sub(128)?)
+}
+
+fn signal(number: i32) -> Option<&'static str> {
+    match number {
+        4 => Some("SIGILL"),
+        6 => Some("SIGABRT"),
+        7 => Some("SIGBUS, as when /dev/shm is too small"),
+        8 => Some("SIGFPE"),
+        9 => Some("SIGKILL, as when memory runs out"),
+        11 => Some("SIGSEGV"),
+        _ => None,
+    }
+}
+
+fn find_within(log: &str, reach: usize) -> Option<Cause> {
+    let (output, death) = torchrun::unwrap(log);
+    let lines = Vec::from_iter(
+        output
+            .lines()
+            .filter(|line| !torchrun::is_own_line(line))
+            .map(errors::without_rank),
+    );
+    let (lines, from_mpirun) = mpirun::unwrap(lines);
+    let mut found = errors::within(&lines, reach);
+    // What the program said comes first, unless that is only the name of a signal.
+    if let Some(cause) = from_mpirun {
+        found.retain(|said| !errors::is_bare_signal(&said.line));
+        found.insert(0, cause);
+    }
+    // A chain of exceptions ends in the one that the program died of. Of lost peers, the first was the nearest.
+    let own = found.iter().rfind(|cause| cause.certainty == Certainty::Error);
+    let cause = match (own, found.first(), death) {
+        (Some(own), _, _) => own.clone(),
+        // Libraries abort on purpose when a peer has gone.
+        (None, Some(lost), Some(death)) if death.signal == "SIGABRT" => lost.clone(),
+        (None, _, Some(death)) => Cause {
+            line: format!("local rank {} was killed by {}", death.rank, death.signal),
+            certainty: Certainty::Error,
+        },
+        (None, Some(lost), None) => lost.clone(),
+        (None, None, None) => return last_lines(&lines),
+    };
+    Some(Cause {
+        line: text::head(&cause.line, MAX_BYTES),
+        ..cause
+    })
+}
+
+fn last_lines(lines: &[&str]) -> Option<Cause> {
+    let mut last = Vec::from_iter(
+        lines
+            .iter()
+            .rev()
+            .copied()
+            .filter(|line| !line.trim().is_empty())
+            .take(LAST_LINES),
+    );
+    last.reverse();
+    (!last.is_empty()).then(|| Cause {
+        line: text::tail(&last.join(" | "), MAX_BYTES),
+        certainty: Certainty::LastLines,
+    })
+}

@@ -1,0 +1,213 @@
+use super::Certainty::*;
+use super::*;
+use proptest::prelude::*;
+
+/// What `hack/record_logs.py` recorded, and how the cause ends that a person would pick from it.
+const RECORDED: [(&str, Certainty, &str); 33] = [
+    ("intelmpi-exception", Error, "KeyError: 'label'"),
+    ("intelmpi-gives-up", LastLines, "the loss is NaN, giving up"),
+    ("intelmpi-segfault", Error, "a rank was killed by SIGSEGV"),
+    ("mpich-exception", Error, "KeyError: 'label'"),
+    ("mpich-gives-up", LastLines, "the loss is NaN, giving up"),
+    ("mpich-segfault", Error, "a rank was killed by SIGSEGV"),
+    (
+        "mpich-killed",
+        Error,
+        "a rank was killed by SIGKILL, as when memory runs out",
+    ),
+    ("openmpi4-exception", Error, "KeyError: 'label'"),
+    ("openmpi4-gives-up", LastLines, "the loss is NaN, giving up"),
+    ("openmpi4-segfault", Error, "rank 1 on localhost was killed by SIGSEGV"),
+    (
+        "openmpi4-killed",
+        Error,
+        "rank 1 on localhost was killed by SIGKILL, as when memory runs out",
+    ),
+    ("openmpi5-exception", Error, "KeyError: 'label'"),
+    ("openmpi5-gives-up", LastLines, "the loss is NaN, giving up"),
+    ("openmpi5-segfault", Error, "rank 1 on localhost was killed by SIGSEGV"),
+    (
+        "openmpi5-killed",
+        Error,
+        "rank 1 on localhost was killed by SIGKILL, as when memory runs out",
+    ),
+    (
+        "openmpi5-slots",
+        Error,
+        "There are not enough slots available in the system to satisfy the 3 slots that were requested by the application",
+    ),
+    (
+        "jax-tracer",
+        Error,
+        "TracerBoolConversionError: Attempted boolean conversion of traced array with shape bool[].",
+    ),
+    ("jax-two-pods-0", LostPeer, ""),
+    (
+        "jax-two-pods-1",
+        Error,
+        "TypeError: cannot reshape array of shape (3,) (size 3) into shape (2, 2) (size 4)",
+    ),
+    (
+        "tensorflow-graph",
+        Error,
+        "InvalidArgumentError: Graph execution error: Matrix size-incompatible: In[0]: [2,5], In[1]: [3,3]",
+    ),
+    (
+        "tensorflow-keras",
+        Error,
+        "to have value 3, but received input with shape (2, 5)",
+    ),
+    ("tensorflow-two-pods-0", LostPeer, ""),
+    ("tensorflow-two-pods-1", Error, "KeyError: 'label'"),
+    (
+        "torchrun-chained",
+        Error,
+        "ValueError: the configuration has no learning rate",
+    ),
+    (
+        "torchrun-data-loader",
+        Error,
+        "FileNotFoundError: [Errno 2] No such file or directory: '/data/0.jpg'",
+    ),
+    (
+        "torchrun-handled",
+        LastLines,
+        "step 98 | step 99 | the loss is NaN, giving up",
+    ),
+    (
+        "torchrun-killed",
+        Error,
+        "local rank 1 was killed by SIGKILL, as when memory runs out",
+    ),
+    (
+        "torchrun-no-cuda",
+        Error,
+        "AssertionError: Torch not compiled with CUDA enabled",
+    ),
+    ("torchrun-segfault", Error, "local rank 1 was killed by SIGSEGV"),
+    ("torchrun-syntax", Error, "SyntaxError: '(' was never closed"),
+    (
+        "torchrun-three-ranks",
+        Error,
+        "RuntimeError: mat1 and mat2 shapes cannot be multiplied (2x3 and 2x3)",
+    ),
+    ("torchrun-two-pods-0", LostPeer, ""),
+    ("torchrun-two-pods-1", Error, "KeyError: 'label'"),
+];
+
+#[test]
+fn real_frameworks_logs_give_their_causes() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/logs");
+    assert_eq!(std::fs::read_dir(folder).unwrap().count(), RECORDED.len());
+    for (name, certainty, end) in RECORDED {
+        let cause = find(&text::printable(
+            &std::fs::read(format!("{folder}/{name}.log")).unwrap(),
+        ))
+        .unwrap();
+        assert!(
+            cause.certainty == certainty && cause.line.ends_with(end),
+            "{name}: {cause:?}"
+        );
+    }
+}
+
+/// These are written by hand in the form of the real messages, most of which need a GPU.
+#[test]
+fn other_errors_give_theirs() {
+    let abort = "E1 api.py:1] failed (exitcode: -6) local_rank: 0 (pid: 9)\nChildFailedError:";
+    for (log, certainty, line) in [
+        (
+            "[rank2]: RuntimeError: CUDA error: device-side assert triggered\n[rank2]: For debugging, set CUDA_LAUNCH_BLOCKING=1",
+            Error,
+            "RuntimeError: CUDA error: device-side assert triggered",
+        ),
+        (
+            "[1,0]<stderr>:torch.OutOfMemoryError: CUDA out of memory.",
+            Error,
+            "torch.OutOfMemoryError: CUDA out of memory.",
+        ),
+        (
+            "DistBackendError: NCCL error in: a.cpp:1\nncclSystemError\nLast error:\nNo space left",
+            Error,
+            "DistBackendError: NCCL error in: a.cpp:1 No space left",
+        ),
+        (
+            &format!("[rank1]:[E a.cpp:1] Watchdog caught collective operation timeout: ALLREDUCE\n{abort}"),
+            LostPeer,
+            "Watchdog caught collective operation timeout: ALLREDUCE",
+        ),
+        (
+            "terminate called after throwing an instance of 'c10::Error'\n  what():  CUDA error: illegal access",
+            Error,
+            "CUDA error: illegal access",
+        ),
+        (
+            "run.sh: line 3:  7 Segmentation fault  python a.py",
+            Error,
+            "Segmentation fault python a.py",
+        ),
+        (
+            "  File \"a.py\", line 1\n    next(data)\nStopIteration",
+            Error,
+            "StopIteration",
+        ),
+        (
+            "KeyError: 1\nsubprocess.CalledProcessError: Command 'a' returned 1",
+            Error,
+            "KeyError: 1",
+        ),
+        (
+            &format!(
+                "ssh: connect to host a port 22: Connection refused\n{0}\nA daemon failed to report back\n{0}",
+                "-".repeat(60)
+            ),
+            Error,
+            "ssh: connect to host a port 22: Connection refused",
+        ),
+        ("Epoch: 3\nval_error: 0.1\n\n", LastLines, "Epoch: 3 | val_error: 0.1"),
+    ] {
+        assert_eq!(
+            find(log),
+            Some(Cause {
+                line: line.into(),
+                certainty
+            }),
+            "{log}"
+        );
+    }
+    assert_eq!(find(" \n"), None);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_bytes_give_one_short_plain_line(pieces in prop::collection::vec(piece(), 0..200)) {
+        if let Some(cause) = find(&text::printable(&pieces.concat())) {
+            prop_assert!(cause.line.len() <= MAX_BYTES && !cause.line.contains(char::is_control));
+        }
+    }
+}
+
+fn piece() -> impl Strategy<Value = Vec<u8>> {
+    let words = [
+        "\n",
+        "\nKeyError:",
+        "\x1b[",
+        "\nF1226 ",
+        "] ",
+        "[rank1]:",
+        "failed (exitcode: -",
+        "9) local_rank: ",
+        "ChildFailedError",
+        "what():",
+        "\n----------------------------------------------------------------\n",
+        "noticed that process rank ",
+        "EXIT STRING: ",
+        "é",
+    ];
+    prop_oneof![
+        prop::collection::vec(any::<u8>(), 0..20),
+        prop::sample::select(words.to_vec()).prop_map(Vec::from)
+    ]
+}

@@ -1,0 +1,25 @@
+//! The HorizontalPodAutoscaler of an elastic job.
+
+use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::replica::{Replica, selector};
+use crate::resource::Resource;
+use serde_json::{Value, json};
+
+pub const RESOURCE: Resource = Resource {
+    api_version: "autoscaling/v2",
+    kind: "HorizontalPodAutoscaler",
+    plural: "horizontalpodautoscalers",
+};
+
+pub static TYPE: ChildType = ChildType {
+    is_used_by: |kind| kind.profile().autoscaled,
+    lifetime: Lifetime::Run,
+    scope: |job| job.framework.autoscaler(job).map(|_| Scope::Job),
+    build,
+    patch: Some(|spec, _| Ok(spec)),
+    ..ChildType::of(RESOURCE)
+};
+
+fn build(Blueprint { job, .. }: &Blueprint, _: Option<Replica>) -> Value {
+    json!({"metadata": {"labels": selector(job, None)}, "spec": job.framework.autoscaler(job)})
+}

@@ -1,0 +1,21 @@
+//! The ConfigMap that holds the ends of failed pods' logs.
+//!
+//! It has no descriptor, because it is only ever written: to watch it, the controller would need the right to list
+//! every ConfigMap. It goes with its job.
+
+use super::owner_references;
+use crate::observed::Header;
+use crate::replica::selector;
+use serde_json::{Value, json};
+use tfjob_api::Job;
+
+/// With part of the UID, it is neither a ConfigMap of the user's nor that of an earlier job of this name.
+pub fn name(owner: &Header) -> String {
+    format!("{}-evidence-{:.8}", owner.name, owner.uid)
+}
+
+/// Serves both to create it and as a merge patch.
+pub fn with_log(job: &Job, owner: &Header, key: &str, log: &str) -> Value {
+    let metadata = json!({"name": name(owner), "labels": selector(job, None), "ownerReferences": owner_references(&owner.uid, job)});
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {key: log}})
+}

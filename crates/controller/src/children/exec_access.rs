@@ -1,0 +1,87 @@
+//! The account, role and binding with which a chief execs into its workers.
+
+use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::observed::Header;
+use crate::replica::{Replica, selector};
+use crate::resource::Resource;
+use serde_json::{Value, json};
+use tfjob_api::{Job, RemoteShell};
+
+const RBAC: &str = "rbac.authorization.k8s.io/v1";
+
+const fn of(api_version: &'static str, kind: &'static str, plural: &'static str) -> ChildType {
+    ChildType {
+        is_used_by: |kind| kind.profile().remote_shell == Some(RemoteShell::Exec),
+        lifetime: Lifetime::Job,
+        name: account_name,
+        scope: |job| job.framework.exec_account(job).map(|_| Scope::Job),
+        ..ChildType::of(Resource {
+            api_version,
+            kind,
+            plural,
+        })
+    }
+}
+
+pub static ACCOUNT: ChildType = ChildType {
+    build: |blueprint, _| json!({"metadata": {"labels": selector(blueprint.job, None)}}),
+    ..of("v1", "ServiceAccount", "serviceaccounts")
+};
+
+/// It goes when the job ends, since other pods may then take the workers' names.
+pub static ROLE: ChildType = ChildType {
+    lifetime: Lifetime::Run,
+    name: |job, _| role_name(job),
+    build: role,
+    patch: Some(|rules, _| Ok(rules)),
+    contents: "rules",
+    ..of(RBAC, "Role", "roles")
+};
+
+pub static BINDING: ChildType = ChildType {
+    build: binding,
+    ..of(RBAC, "RoleBinding", "rolebindings")
+};
+
+fn account_name(job: &Job, _: &Header) -> String {
+    job.framework
+        .exec_account(job)
+        .map(|account| account.name)
+        .unwrap_or_default()
+}
+
+fn role_name(job: &Job) -> String {
+    job.chief().map(|chief| job.replica_name(chief, 0)).unwrap_or_default()
+}
+
+/// It names only pods that exist and are the job's, and not those that the spec calls for.
+fn role(Blueprint { job, guidance, .. }: &Blueprint, _: Option<Replica>) -> Value {
+    let mut rules = Vec::new();
+    // A rule with no names would cover every pod.
+    if let Some(workers) = job.workers()
+        && !guidance.hosts.is_empty()
+    {
+        let names = Vec::from_iter(guidance.hosts.iter().map(|index| job.replica_name(workers, *index)));
+        // An exec over a WebSocket is a `get`.
+        rules.push(
+            json!({"apiGroups": [""], "resources": ["pods/exec"], "verbs": ["create", "get"], "resourceNames": names}),
+        );
+        rules.push(json!({"apiGroups": [""], "resources": ["pods"], "verbs": ["get"], "resourceNames": names}));
+    }
+    if job
+        .framework
+        .exec_account(job)
+        .is_some_and(|account| account.lists_pods)
+    {
+        rules.push(json!({"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list", "watch"]}));
+    }
+    json!({"metadata": {"labels": selector(job, None)}, "rules": rules})
+}
+
+fn binding(Blueprint { job, owner, .. }: &Blueprint, _: Option<Replica>) -> Value {
+    json!({
+        "metadata": {"labels": selector(job, None)},
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": role_name(job)},
+        "subjects": [{"kind": "ServiceAccount", "name": account_name(job, owner), "namespace": job.namespace}],
+    })
+}

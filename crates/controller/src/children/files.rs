@@ -1,0 +1,21 @@
+//! The ConfigMap of files that tell a chief where its hosts are.
+
+use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::replica::{Replica, selector};
+use crate::resource::Resource;
+use serde_json::{Value, json};
+
+pub static TYPE: ChildType = ChildType {
+    is_used_by: |kind| kind.profile().remote_shell.is_some(),
+    lifetime: Lifetime::Job,
+    name: |job, _| job.files_name(),
+    scope: |job| job.kind.profile().remote_shell.map(|_| Scope::Job),
+    build,
+    patch: Some(|data, _| Ok(data)),
+    contents: "data",
+    ..ChildType::of(Resource::CONFIG_MAP)
+};
+
+fn build(Blueprint { job, guidance, .. }: &Blueprint, _: Option<Replica>) -> Value {
+    json!({"metadata": {"labels": selector(job, None)}, "data": job.framework.files(job, &guidance.hosts)})
+}

@@ -1,0 +1,71 @@
+//! The Secret that lets a chief into its workers: the job's ssh key, or the token of its exec account.
+
+use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::observed::Header;
+use crate::replica::{Replica, selector};
+use crate::resource::Resource;
+use serde_json::{Value, json};
+use ssh_key::{Algorithm, EcdsaCurve, LineEnding, PrivateKey, rand_core::OsRng};
+use tfjob_api::{Job, RemoteShell};
+
+const SSH_KEY: &str = "kubernetes.io/ssh-auth";
+
+/// RBAC cannot grant a watch on some Secrets only, so these are never read.
+pub static TYPE: ChildType = ChildType {
+    is_used_by: |kind| kind.profile().remote_shell.is_some(),
+    lifetime: Lifetime::Unwatched,
+    name,
+    scope,
+    build,
+    complete: add_key,
+    ..ChildType::of(Resource {
+        api_version: "v1",
+        kind: "Secret",
+        plural: "secrets",
+    })
+};
+
+fn uses_ssh(job: &Job) -> bool {
+    job.kind.profile().remote_shell == Some(RemoteShell::Ssh)
+}
+
+fn scope(job: &Job) -> Option<Scope> {
+    let needs_token = job
+        .framework
+        .exec_account(job)
+        .is_some_and(|account| account.needs_token);
+    (uses_ssh(job) || needs_token).then_some(Scope::Job)
+}
+
+/// With part of the UID, it is neither a Secret of the user's nor that of an earlier job of this name.
+pub fn name(job: &Job, owner: &Header) -> String {
+    let purpose = if uses_ssh(job) { "ssh" } else { "exec" };
+    format!("{}-{purpose}-{:.8}", job.name, owner.uid)
+}
+
+fn build(Blueprint { job, .. }: &Blueprint, _: Option<Replica>) -> Value {
+    let labels = selector(job, None);
+    match job.framework.exec_account(job) {
+        // Kubernetes fills it in.
+        Some(account) => json!({
+            "metadata": {"labels": labels, "annotations": {"kubernetes.io/service-account.name": account.name}},
+            "type": "kubernetes.io/service-account-token",
+        }),
+        None => json!({"metadata": {"labels": labels}, "type": SSH_KEY, "immutable": true}),
+    }
+}
+
+/// ECDSA, since an OpenSSH in FIPS mode refuses Ed25519.
+fn add_key(secret: &mut Value) -> anyhow::Result<()> {
+    if secret["type"] == SSH_KEY {
+        let key = PrivateKey::random(
+            &mut OsRng,
+            Algorithm::Ecdsa {
+                curve: EcdsaCurve::NistP256,
+            },
+        )?;
+        let public = key.public_key().to_openssh()? + "\n";
+        secret["stringData"] = json!({"ssh-privatekey": *key.to_openssh(LineEnding::LF)?, "ssh-publickey": public});
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! kube-batch, which takes a PodDisruptionBudget for a gang. It finds the pods by their owner, so they need no mark.
+
+use super::{Gang, size};
+use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::replica::{Replica, selector};
+use crate::resource::Resource;
+use serde_json::{Value, json};
+use tfjob_api::{GangKind, Job};
+
+pub const RESOURCE: Resource = Resource {
+    api_version: "policy/v1",
+    kind: "PodDisruptionBudget",
+    plural: "poddisruptionbudgets",
+};
+
+pub static GANG: Gang = Gang {
+    kind: GangKind::PodDisruptionBudget,
+    object: Some(ChildType {
+        event_name: "Pdb",
+        lifetime: Lifetime::Run,
+        scope,
+        build,
+        patch: Some(|spec, _| Ok(spec)),
+        ..ChildType::of(RESOURCE)
+    }),
+    max_backoff_seconds: None,
+    mark_pod: |_, _, _| {},
+    why_queued: |_, _| None,
+};
+
+fn scope(job: &Job) -> Option<Scope> {
+    let is_wanted = job.gang == Some(GangKind::PodDisruptionBudget) && job.total_replicas() >= 2;
+    is_wanted.then_some(Scope::Job)
+}
+
+fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
+    let labels = selector(blueprint.job, None);
+    json!({
+        "metadata": {"labels": labels},
+        "spec": {"minAvailable": size::remaining(blueprint).max(1), "selector": {"matchLabels": labels}},
+    })
+}

@@ -1,0 +1,41 @@
+//! The coscheduling plugin. It places nothing until all the pods exist, so they are created at once.
+
+use super::{Gang, PodMarks, size};
+use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::replica::Replica;
+use crate::resource::Resource;
+use serde_json::{Value, json};
+use tfjob_api::{GangKind, ReplicaSet, labels};
+
+pub const POD_GROUP: Resource = Resource {
+    api_version: "scheduling.x-k8s.io/v1alpha1",
+    kind: "PodGroup",
+    plural: "podgroups",
+};
+
+pub static GANG: Gang = Gang {
+    kind: GangKind::Coscheduling,
+    object: Some(ChildType {
+        is_foreign: true,
+        lifetime: Lifetime::Run,
+        scope: |job| (job.gang == Some(GangKind::Coscheduling)).then_some(Scope::Job),
+        build,
+        patch: Some(size::patch_pod_group),
+        ..ChildType::of(POD_GROUP)
+    }),
+    max_backoff_seconds: None,
+    mark_pod,
+    why_queued: |_, _| None,
+};
+
+fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
+    let policy = blueprint.job.policy.scheduling_policy.as_ref();
+    let mut group = size::pod_group(blueprint);
+    group["spec"]["scheduleTimeoutSeconds"] = json!(policy.and_then(|policy| policy.schedule_timeout_seconds));
+    group
+}
+
+fn mark_pod(Blueprint { job, .. }: &Blueprint, _: &ReplicaSet, pod: &mut PodMarks) {
+    pod.labels
+        .insert(labels::COSCHEDULING_GROUP.into(), job.name.as_str().into());
+}

@@ -1,0 +1,68 @@
+//! Gang schedulers, one to a file. Each answers three questions: which object it needs, what it adds to pods, and
+//! whether pods may start. Kueue answers the same three, but as a queue: a job may have it and a gang scheduler too.
+
+pub mod budget;
+pub mod coscheduling;
+mod kai;
+pub mod kueue;
+mod size;
+pub mod volcano;
+mod yunikorn;
+
+use crate::child_type::{Blueprint, ChildType};
+use crate::observed::Other;
+use serde_json::{Map, Value};
+use tfjob_api::{GangKind, Job, ReplicaSet};
+
+pub static ALL: [&Gang; 5] = [
+    &volcano::GANG,
+    &coscheduling::GANG,
+    &budget::GANG,
+    &kai::GANG,
+    &yunikorn::GANG,
+];
+
+pub struct Gang {
+    pub kind: GangKind,
+    /// None if the scheduler needs none, or makes its own.
+    pub object: Option<ChildType>,
+    pub mark_pod: fn(&Blueprint, &ReplicaSet, &mut PodMarks),
+    /// Why no pod may start yet, given the object if it exists.
+    pub why_queued: fn(&Job, Option<&Other>) -> Option<String>,
+    /// The longest that a replacement may wait, if the scheduler evicts a gang that stays short of a pod.
+    pub max_backoff_seconds: Option<i64>,
+}
+
+pub struct PodMarks {
+    pub labels: Map<String, Value>,
+    pub annotations: Map<String, Value>,
+}
+
+pub fn of(job: &Job) -> Option<&'static Gang> {
+    ALL.into_iter().find(|gang| Some(gang.kind) == job.gang)
+}
+
+/// The policy's, or else that of the first template that has one.
+fn priority_class(job: &Job) -> Option<&str> {
+    let written = job
+        .policy
+        .scheduling_policy
+        .as_ref()
+        .and_then(|policy| policy.priority_class.as_deref());
+    let of_templates = job.sets.iter().filter_map(|set| set.template.text("priorityClassName"));
+    written.into_iter().chain(of_templates).find(|class| !class.is_empty())
+}
+
+impl PodMarks {
+    /// Labels the pod with the policy's queue, unless its template has chosen one.
+    fn add_queue(&mut self, job: &Job, label: &str) {
+        let queue = job
+            .policy
+            .scheduling_policy
+            .as_ref()
+            .and_then(|policy| policy.queue.as_deref());
+        if let Some(queue) = queue.filter(|queue| !queue.is_empty()) {
+            self.labels.entry(label).or_insert(queue.into());
+        }
+    }
+}

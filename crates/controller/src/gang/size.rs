@@ -1,0 +1,91 @@
+//! How large a gang is. It is what has yet to run: a scheduler must not wait for replicas that will never come back.
+
+use crate::child_type::Blueprint;
+use crate::object::decode;
+use crate::observed::Other;
+use crate::replica::selector;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use tfjob_api::status::Ledger;
+use tfjob_api::{Quantity, ReplicaSet};
+
+fn remaining_of(ledger: &Ledger, set: &ReplicaSet) -> u32 {
+    let done = [&ledger.succeeded, &ledger.failed]
+        .into_iter()
+        .filter_map(|replicas| replicas.get(&set.name));
+    set.count
+        .saturating_sub(done.map(|indices| indices.0.len() as u32).sum())
+}
+
+pub fn remaining(Blueprint { job, ledger, .. }: &Blueprint) -> u32 {
+    job.sets.iter().map(|set| remaining_of(ledger, set)).sum()
+}
+
+fn min_members(blueprint: &Blueprint) -> u32 {
+    let total = blueprint.job.total_replicas();
+    let written = blueprint
+        .job
+        .policy
+        .scheduling_policy
+        .as_ref()
+        .and_then(|policy| policy.min_available);
+    let wanted = written.map_or(total, |count| count.max(0).unsigned_abs());
+    wanted.saturating_sub(total - remaining(blueprint)).max(1)
+}
+
+fn min_resources(blueprint: &Blueprint) -> BTreeMap<String, Quantity> {
+    let job = blueprint.job;
+    let mut resources = BTreeMap::new();
+    if let Some(written) = job
+        .policy
+        .scheduling_policy
+        .as_ref()
+        .and_then(|policy| policy.min_resources.as_ref())
+    {
+        for (name, amount) in written {
+            resources.insert(name.clone(), Quantity::from_json(amount).unwrap_or_default());
+        }
+        return resources;
+    }
+    for (set, count) in members(blueprint) {
+        for (resource, amount) in set.requests() {
+            *resources.entry(resource.clone()).or_default() += *amount * count;
+        }
+    }
+    resources
+}
+
+/// The roles of the pods that must start together, and how many of each.
+pub fn members<'a>(blueprint: &Blueprint<'a>) -> Vec<(&'a ReplicaSet, u32)> {
+    let mut uncounted = min_members(blueprint);
+    let mut members = Vec::new();
+    for set in &blueprint.job.sets {
+        let count = remaining_of(blueprint.ledger, set).min(uncounted);
+        uncounted -= count;
+        if count > 0 {
+            members.push((set, count));
+        }
+    }
+    members
+}
+
+/// What all PodGroups share: the size, and the job's annotations.
+pub fn pod_group(blueprint: &Blueprint) -> Value {
+    let resources = Some(min_resources(blueprint)).filter(|resources| !resources.is_empty());
+    let annotations = Some(&blueprint.owner.annotations).filter(|annotations| !annotations.is_empty());
+    json!({
+        "metadata": {"labels": selector(blueprint.job, None), "annotations": annotations},
+        "spec": {"minMember": min_members(blueprint), "minResources": resources},
+    })
+}
+
+/// A merge patch leaves the resources that it does not name, so those that are no longer wanted are named as null.
+pub fn patch_pod_group(mut spec: Value, held: &Other) -> serde_json::Result<Value> {
+    let held: Value = decode(&held.spec)?;
+    if let (Value::Object(wanted), Value::Object(held)) = (&mut spec["minResources"], &held["minResources"]) {
+        for name in held.keys() {
+            wanted.entry(name).or_insert(Value::Null);
+        }
+    }
+    Ok(spec)
+}

@@ -1,0 +1,95 @@
+//! Volcano. Pods are created only once it has admitted their PodGroup.
+
+use super::{Gang, PodMarks, size};
+use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::object::decode;
+use crate::observed::{Condition, Other};
+use crate::replica::Replica;
+use crate::resource::Resource;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tfjob_api::{GangKind, Job, ReplicaSet, labels};
+
+pub const POD_GROUP: Resource = Resource {
+    api_version: "scheduling.volcano.sh/v1beta1",
+    kind: "PodGroup",
+    plural: "podgroups",
+};
+
+pub static GANG: Gang = Gang {
+    kind: GangKind::Volcano,
+    object: Some(ChildType {
+        is_foreign: true,
+        lifetime: Lifetime::Run,
+        scope: |job| (job.gang == Some(GangKind::Volcano)).then_some(Scope::Job),
+        build,
+        patch: Some(patch),
+        ..ChildType::of(POD_GROUP)
+    }),
+    max_backoff_seconds: None,
+    mark_pod,
+    why_queued,
+};
+
+/// Where the policy is silent, the templates say what they would to the group that Volcano makes by itself.
+fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
+    let job = blueprint.job;
+    let written = job
+        .policy
+        .scheduling_policy
+        .as_ref()
+        .and_then(|policy| policy.queue.as_deref());
+    let annotated = job
+        .sets
+        .iter()
+        .filter_map(|set| set.template.metadata()["annotations"][labels::VOLCANO_QUEUE].as_str());
+    let queue = written.into_iter().chain(annotated).find(|queue| !queue.is_empty());
+    let mut group = size::pod_group(blueprint);
+    group["spec"]["queue"] = queue.unwrap_or("default").into();
+    group["spec"]["priorityClassName"] = json!(super::priority_class(job));
+    group
+}
+
+/// Leaves alone the queue, which Volcano may have chosen.
+fn patch(mut spec: Value, held: &Other) -> serde_json::Result<Value> {
+    if let Some(fields) = spec.as_object_mut() {
+        fields.remove("queue");
+    }
+    size::patch_pod_group(spec, held)
+}
+
+fn mark_pod(Blueprint { job, .. }: &Blueprint, set: &ReplicaSet, pod: &mut PodMarks) {
+    pod.annotations
+        .insert(labels::VOLCANO_GROUP.into(), job.name.as_str().into());
+    pod.annotations
+        .insert(labels::VOLCANO_TASK.into(), set.label.as_str().into());
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    phase: String,
+    conditions: Vec<Condition>,
+}
+
+fn why_queued(job: &Job, group: Option<&Other>) -> Option<String> {
+    let waiting = format!("waiting for Volcano to admit PodGroup {}", job.name);
+    let Some(group) = group.filter(|group| !group.deleting) else {
+        return Some(waiting);
+    };
+    let status: Status = match decode(&group.status) {
+        Ok(status) => status,
+        Err(error) => return Some(format!("{waiting}, whose status cannot be read: {error}")),
+    };
+    if !matches!(status.phase.as_str(), "" | "Pending") {
+        return None;
+    }
+    match status
+        .conditions
+        .iter()
+        .rfind(|condition| condition.is("Unschedulable", "True"))
+    {
+        Some(condition) if !condition.message.is_empty() => Some(format!("{waiting}: {}", condition.message)),
+        _ => Some(waiting),
+    }
+}

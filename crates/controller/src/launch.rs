@@ -1,0 +1,104 @@
+//! One plan's creations. Only they need the whole of a job, which is decoded for them and then dropped.
+
+use crate::apply::Executor;
+use crate::cache::{Cache, Key, Source, SpecSize};
+use crate::child_type::{Blueprint, Guidance};
+use crate::cluster::{Cluster, Request};
+use crate::error::ApiError;
+use crate::observed::Header;
+use crate::plan::{PARALLEL, Stage};
+use crate::resource::Resource;
+use crate::time::Moment;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use tfjob_api::Settings;
+use tfjob_api::status::Ledger;
+
+const MIB: usize = 1 << 20;
+/// What one job's requests in flight may take.
+const IN_FLIGHT_BYTES: usize = 12 * MIB;
+/// A request is held as it is sent, as its answer arrives, and as that is decoded.
+const COPIES: usize = 4;
+
+pub struct Launch {
+    pub key: Key,
+    pub header: Arc<Header>,
+    /// None if the job must be read again.
+    pub source: Option<Arc<Source>>,
+    pub size: SpecSize,
+    pub ledger: Ledger,
+    pub guidance: Guidance,
+    pub stages: Vec<Stage>,
+}
+
+impl Launch {
+    fn parallel(&self) -> usize {
+        let widest = self.stages.iter().map(|stage| stage.actions.len()).max().unwrap_or(1);
+        (IN_FLIGHT_BYTES / (COPIES * self.size.text).max(1))
+            .clamp(1, PARALLEL)
+            .min(widest)
+    }
+
+    /// Its requests in flight, or the MiB that it takes, whichever are more.
+    pub fn weight(&self) -> usize {
+        let bytes = self.size.decoded + self.parallel() * COPIES * self.size.text;
+        self.parallel().max(bytes / MIB)
+    }
+
+    pub async fn run(
+        &self,
+        cluster: &impl Cluster,
+        cache: &Mutex<Cache>,
+        settings: &Settings,
+        now: Moment,
+    ) -> Result<(), ApiError> {
+        let source = match &self.source {
+            Some(source) => source.clone(),
+            None => self.fetch(cluster).await?.into(),
+        };
+        let Some(job) = source.read(settings) else {
+            return Ok(());
+        };
+        // Labels change with no new generation, so those of a source that was kept may be old.
+        let owner = Header {
+            queue_labels: self.header.queue_labels.clone(),
+            ..source.header.clone()
+        };
+        let blueprint = Blueprint {
+            job: &job,
+            owner: &owner,
+            ledger: &self.ledger,
+            guidance: &self.guidance,
+        };
+        let executor = Executor {
+            cluster,
+            cache,
+            key: &self.key,
+            blueprint,
+            now,
+            parallel: self.parallel(),
+        };
+        executor.apply(&self.stages).await
+    }
+
+    async fn fetch(&self, cluster: &impl Cluster) -> Result<Source, ApiError> {
+        let Header {
+            kind,
+            namespace,
+            name,
+            uid,
+            generation,
+            ..
+        } = &*self.header;
+        let object = cluster
+            .send(Resource::job(*kind), namespace, Request::Get { name })
+            .await?;
+        if object.metadata.uid != *uid || object.metadata.generation != *generation {
+            return Err(ApiError {
+                code: ApiError::CONFLICT,
+                message: "the job has changed since it was planned".into(),
+            });
+        }
+        Ok(Source::new(*kind, object))
+    }
+}

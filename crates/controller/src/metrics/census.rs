@@ -1,0 +1,243 @@
+//! Metrics about the jobs that exist now. They are worked out at each scrape, so a series goes when its jobs do.
+
+use crate::observed::{Header, Observed};
+use crate::time::{Moment, moment};
+use parking_lot::Mutex;
+use prometheus::core::{Collector, Desc};
+use prometheus::proto::MetricFamily;
+use prometheus::{CounterVec, IntGaugeVec, Opts};
+use std::collections::HashMap;
+use std::sync::Arc;
+use tfjob_api::status::{FullStatus, State};
+use tfjob_api::{Job, WorkerRule};
+use tokio::time::Instant;
+
+/// What the metrics say of one job.
+pub struct Entry {
+    header: Arc<Header>,
+    state: State,
+    reason: Box<str>,
+    is_running: bool,
+    accelerators: i64,
+    retries: i64,
+    last_hang: Option<Moment>,
+    /// Its accelerators' time has been counted up to here.
+    counted: Instant,
+}
+
+impl Entry {
+    /// None for a job that has no state.
+    pub fn of(job: &Job, observed: &Observed, status: &FullStatus) -> Option<Self> {
+        let state = status.state()?;
+        let reason = status.reason.as_deref().unwrap_or_default();
+        let is_elastic = job.framework.spares_failed_workers() || job.framework.worker_rule() == WorkerRule::Any;
+        let only_lacks_room = is_elastic && matches!(reason, "Unschedulable" | "QuotaExceeded");
+        let holders = observed.pods.iter().filter(|pod| pod.is_live() && pod.node.is_some());
+        let hang = status
+            .last_failure
+            .as_ref()
+            .filter(|failure| failure.reason == "Stalled");
+        Some(Self {
+            header: observed.header.clone(),
+            state,
+            reason: reason.into(),
+            is_running: state == State::Running && (reason.is_empty() || only_lacks_room),
+            accelerators: holders.map(|pod| i64::from(pod.accelerators)).sum(),
+            retries: i64::from(status.restarts.unwrap_or(0)),
+            last_hang: hang.and_then(|hang| hang.time.as_ref()).map(moment),
+            counted: Instant::now(),
+        })
+    }
+
+    /// A job that is suspended or queued waits by design, and there may be very many of those.
+    fn is_waiting(&self) -> bool {
+        !self.is_running && !self.state.is_final() && self.state != State::Suspended && &*self.reason != "Queued"
+    }
+
+    fn holder(&self) -> [&str; 2] {
+        [&self.header.namespace, if self.is_running { "true" } else { "false" }]
+    }
+}
+
+#[derive(Clone)]
+pub struct Census(Arc<Shared>);
+
+struct Shared {
+    entries: Mutex<Entries>,
+    jobs: IntGaugeVec,
+    accelerator_seconds: CounterVec,
+    by_reason: IntGaugeVec,
+    accelerators: IntGaugeVec,
+    waiting: IntGaugeVec,
+    retries: IntGaugeVec,
+    last_hang: IntGaugeVec,
+    idle_accelerators: IntGaugeVec,
+}
+
+#[derive(Default)]
+struct Entries {
+    by_number: HashMap<u64, Entry>,
+    last_number: u64,
+}
+
+/// One job's place in the census, which it leaves when this is dropped.
+pub struct Tally {
+    census: Census,
+    number: u64,
+}
+
+impl Tally {
+    pub fn set(&self, entry: Entry) {
+        self.census.0.in_state(&entry).inc();
+        let earlier = self.census.0.entries.lock().by_number.insert(self.number, entry);
+        self.census.0.retire(earlier);
+    }
+}
+
+impl Drop for Tally {
+    fn drop(&mut self) {
+        let last = self.census.0.entries.lock().by_number.remove(&self.number);
+        self.census.0.retire(last);
+    }
+}
+
+impl Census {
+    pub fn new() -> prometheus::Result<Self> {
+        let gauge = |name: &str, help: &str, labels: &[&str]| {
+            IntGaugeVec::new(Opts::new(format!("tfjob_operator_{name}"), help), labels)
+        };
+        let of_job = |name, help| gauge(name, help, &["job_namespace", "job_name", "kind"]);
+        let holder = ["job_namespace", "running"];
+        let seconds = Opts::new(
+            "tfjob_operator_accelerator_seconds_total",
+            "Time for which jobs' pods have held accelerators.",
+        );
+        Ok(Self(Arc::new(Shared {
+            entries: Mutex::default(),
+            jobs: gauge(
+                "jobs",
+                "Jobs in each state. Only the leader reports them.",
+                &["framework", "state"],
+            )?,
+            accelerator_seconds: CounterVec::new(seconds, &holder)?,
+            by_reason: gauge(
+                "jobs_by_reason",
+                "Jobs in each state, by why they wait or ended.",
+                &["job_namespace", "kind", "state", "reason"],
+            )?,
+            accelerators: gauge("accelerators", "Accelerators that jobs' pods hold.", &holder)?,
+            waiting: of_job("job_waiting", "1 for a job that should run and does not.")?,
+            retries: of_job(
+                "job_restarts",
+                "The charged retries of an unfinished job that has had any.",
+            )?,
+            last_hang: of_job(
+                "job_last_stall_timestamp_seconds",
+                "When an unfinished job hung, if that was its latest fault.",
+            )?,
+            idle_accelerators: of_job(
+                "job_idle_accelerators",
+                "Accelerators held by a job that is not running.",
+            )?,
+        })))
+    }
+
+    pub fn enrol(&self) -> Tally {
+        let mut entries = self.0.entries.lock();
+        entries.last_number += 1;
+        Tally {
+            census: self.clone(),
+            number: entries.last_number,
+        }
+    }
+}
+
+impl Shared {
+    fn in_state(&self, entry: &Entry) -> prometheus::IntGauge {
+        self.jobs
+            .with_label_values(&[entry.header.kind.profile().framework, entry.state.as_str()])
+    }
+
+    fn retire(&self, entry: Option<Entry>) {
+        if let Some(mut entry) = entry {
+            self.in_state(&entry).dec();
+            self.count_time(&mut entry);
+        }
+    }
+
+    fn count_time(&self, entry: &mut Entry) {
+        if entry.accelerators > 0 {
+            let earlier = std::mem::replace(&mut entry.counted, Instant::now());
+            let seconds = (entry.counted - earlier).as_secs_f64() * entry.accelerators as f64;
+            self.accelerator_seconds
+                .with_label_values(&entry.holder())
+                .inc_by(seconds);
+        }
+    }
+
+    fn show(&self, entry: &Entry) {
+        let Header {
+            namespace, name, kind, ..
+        } = &*entry.header;
+        let kind = kind.profile().kind;
+        let job = [namespace, name, kind];
+        self.by_reason
+            .with_label_values(&[namespace, kind, entry.state.as_str(), &entry.reason])
+            .inc();
+        if entry.accelerators > 0 {
+            self.accelerators
+                .with_label_values(&entry.holder())
+                .add(entry.accelerators);
+            if !entry.is_running {
+                self.idle_accelerators.with_label_values(&job).set(entry.accelerators);
+            }
+        }
+        if entry.state.is_final() {
+            return;
+        }
+        if entry.is_waiting() {
+            self.waiting.with_label_values(&job).set(1);
+        }
+        if entry.retries > 0 {
+            self.retries.with_label_values(&job).set(entry.retries);
+        }
+        if let Some(time) = entry.last_hang {
+            self.last_hang.with_label_values(&job).set(time);
+        }
+    }
+
+    fn per_scrape(&self) -> [&IntGaugeVec; 6] {
+        [
+            &self.by_reason,
+            &self.accelerators,
+            &self.waiting,
+            &self.retries,
+            &self.last_hang,
+            &self.idle_accelerators,
+        ]
+    }
+
+    fn all(&self) -> impl Iterator<Item = &dyn Collector> {
+        let lasting: [&dyn Collector; 2] = [&self.jobs, &self.accelerator_seconds];
+        lasting
+            .into_iter()
+            .chain(self.per_scrape().map(|gauge| gauge as &dyn Collector))
+    }
+}
+
+impl Collector for Census {
+    fn desc(&self) -> Vec<&Desc> {
+        self.0.all().flat_map(Collector::desc).collect()
+    }
+
+    fn collect(&self) -> Vec<MetricFamily> {
+        let mut entries = self.0.entries.lock();
+        for entry in entries.by_number.values_mut() {
+            self.0.count_time(entry);
+            self.0.show(entry);
+        }
+        let families = self.0.all().flat_map(Collector::collect).collect();
+        self.0.per_scrape().into_iter().for_each(IntGaugeVec::reset);
+        families
+    }
+}

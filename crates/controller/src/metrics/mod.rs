@@ -1,0 +1,192 @@
+//! The controller's metrics. Job counters move only after the status that they count has been stored.
+
+mod census;
+
+pub use census::Tally;
+
+use crate::observed::Observed;
+use crate::plan::{Plan, Retry, seconds_of_recovery};
+use census::{Census, Entry};
+use jiff::Timestamp;
+use prometheus::core::Collector;
+use prometheus::{
+    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
+};
+use tfjob_api::{Job, Kind, status::State};
+
+/// Buckets, in seconds.
+const WAITS: [f64; 12] = [1., 2., 5., 10., 30., 60., 120., 300., 600., 1800., 3600., 14400.];
+
+#[derive(Clone)]
+pub struct Metrics {
+    created: IntCounterVec,
+    deleted: IntCounterVec,
+    successful: IntCounterVec,
+    failed: IntCounterVec,
+    restarted: IntCounterVec,
+    census: Census,
+    time_to_running: HistogramVec,
+    time_to_recover: HistogramVec,
+    faults: IntCounterVec,
+    retries: IntCounterVec,
+    pub reconcile_seconds: Histogram,
+    pub reconcile_errors: IntCounter,
+    pub queue_depth: IntGauge,
+    pub requests: IntCounterVec,
+    pub leader: IntGauge,
+    pub watch_contact: IntGaugeVec,
+    pub cache_resets: IntCounter,
+}
+
+impl Metrics {
+    pub fn new(registry: &Registry) -> prometheus::Result<Self> {
+        fn add<T: Collector + Clone + 'static>(
+            registry: &Registry,
+            metric: prometheus::Result<T>,
+        ) -> prometheus::Result<T> {
+            let metric = metric?;
+            registry.register(Box::new(metric.clone())).map(|()| metric)
+        }
+        let counters =
+            |name: &str, help: &str, labels: &[&str]| add(registry, IntCounterVec::new(Opts::new(name, help), labels));
+        let kubeflow = |what: &str, help| {
+            counters(
+                &format!("training_operator_jobs_{what}_total"),
+                help,
+                &["job_namespace", "framework"],
+            )
+        };
+        let start_up = HistogramOpts::new(
+            "tfjob_operator_time_to_running_seconds",
+            "Time from a job's creation until it first runs.",
+        )
+        .buckets(WAITS.into());
+        let reconcile = HistogramOpts::new(
+            "tfjob_operator_reconcile_duration_seconds",
+            "Time of one pass over one job, with its requests other than creations.",
+        );
+        let recovery = HistogramOpts::new(
+            "tfjob_operator_time_to_recover_seconds",
+            "Time from a fault until the job runs again.",
+        )
+        .buckets(WAITS.into());
+        Ok(Self {
+            created: kubeflow("created", "Jobs created.")?,
+            deleted: kubeflow("deleted", "Jobs deleted, by anyone.")?,
+            successful: kubeflow("successful", "Jobs that succeeded.")?,
+            failed: kubeflow("failed", "Jobs that failed.")?,
+            restarted: kubeflow("restarted", "Times that a job began to replace pods.")?,
+            census: add(registry, Census::new())?,
+            time_to_recover: add(registry, HistogramVec::new(recovery, &["framework"]))?,
+            faults: counters(
+                "tfjob_operator_restarts_by_reason_total",
+                "Retries, by the reason of the fault.",
+                &["job_namespace", "kind", "reason"],
+            )?,
+            time_to_running: add(registry, HistogramVec::new(start_up, &["framework"]))?,
+            retries: counters(
+                "tfjob_operator_restarts_total",
+                "Retries, by cause.",
+                &["framework", "cause"],
+            )?,
+            reconcile_seconds: add(registry, Histogram::with_opts(reconcile))?,
+            reconcile_errors: add(
+                registry,
+                IntCounter::new(
+                    "tfjob_operator_reconcile_errors_total",
+                    "Passes that ended in an error.",
+                ),
+            )?,
+            queue_depth: add(
+                registry,
+                IntGauge::new("tfjob_operator_queue_depth", "Jobs that wait for a pass."),
+            )?,
+            requests: counters(
+                "tfjob_operator_api_requests_total",
+                "Requests to the API server.",
+                &["method", "resource", "code"],
+            )?,
+            watch_contact: add(
+                registry,
+                IntGaugeVec::new(
+                    Opts::new(
+                        "tfjob_operator_watch_contact_timestamp_seconds",
+                        "When each of the leader's watches last heard from the API server.",
+                    ),
+                    &["api_version", "resource"],
+                ),
+            )?,
+            cache_resets: add(
+                registry,
+                IntCounter::new(
+                    "tfjob_operator_cache_resets_total",
+                    "Times that versions went back, so that all was read afresh.",
+                ),
+            )?,
+            leader: add(
+                registry,
+                IntGauge::new("tfjob_operator_leader", "1 while this replica is the one that acts."),
+            )?,
+        })
+    }
+
+    /// Counts what the plan's status, now stored, has changed.
+    pub fn count(&self, before: &Observed, plan: &Plan, now: Timestamp) {
+        let framework = before.header.kind.profile().framework;
+        let labels = [before.header.namespace.as_str(), framework];
+        let old = before.status.state();
+        let new = plan.status.state();
+        if old.is_none() {
+            self.created.with_label_values(&labels).inc();
+        }
+        match new {
+            _ if old == new => {}
+            Some(State::Succeeded) => self.successful.with_label_values(&labels).inc(),
+            Some(State::Failed) => self.failed.with_label_values(&labels).inc(),
+            Some(State::Running) if old == Some(State::Created) && before.status.ledger.attempt == 0 => {
+                let seconds = now.as_duration().as_secs_f64() - before.header.created as f64;
+                self.time_to_running
+                    .with_label_values(&[framework])
+                    .observe(seconds.max(0.));
+            }
+            _ => {}
+        }
+        if let Some(seconds) = seconds_of_recovery(&before.status, &plan.status) {
+            self.time_to_recover
+                .with_label_values(&[framework])
+                .observe(seconds as f64);
+        }
+        if plan.replaces_pods {
+            self.restarted.with_label_values(&labels).inc();
+        }
+        for (retry, count) in &plan.retries {
+            let cause = match retry {
+                Retry::Container => "container",
+                Retry::Replica => "replica",
+                Retry::Job => "job",
+                Retry::Disruption => "disruption",
+            };
+            self.retries
+                .with_label_values(&[framework, cause])
+                .inc_by(count.unsigned_abs().into());
+            let reason = plan.status.last_failure.as_ref().map_or("", |failure| &failure.reason);
+            self.faults
+                .with_label_values(&[&before.header.namespace, before.header.kind.profile().kind, reason])
+                .inc_by(count.unsigned_abs().into());
+        }
+    }
+
+    pub fn count_deletion(&self, kind: Kind, namespace: &str) {
+        self.deleted
+            .with_label_values(&[namespace, kind.profile().framework])
+            .inc();
+    }
+
+    /// Keeps a job's entry in the census up to date.
+    pub fn tally(&self, tally: &mut Option<Tally>, job: &Job, observed: &Observed, plan: &Plan) {
+        match Entry::of(job, observed, &plan.status) {
+            Some(entry) => tally.get_or_insert_with(|| self.census.enrol()).set(entry),
+            None => *tally = None,
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Whose exit is it? An exit code is the program's result only if nothing was stopping the program.
+//!
+//! `docs/recovery.md` has the table, and `recordings/` has what a real kubelet reported for its rows.
+
+use super::snapshot::Snapshot;
+use super::wire::Detail;
+use crate::time::{Moment, When, moment};
+use tfjob_api::text;
+
+/// A shell reports death by signal N as 128 + N.
+const FIRST_SIGNAL_CODE: i32 = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The program was left alone, so its exit code is its result.
+    Exited,
+    /// The kubelet or the kernel stopped it for a fault of the pod's own. That is a failure, whatever the code.
+    Killed,
+    /// The cluster stopped it, lost it or refused it.
+    Disrupted,
+}
+
+/// How a pod's work ended, or one run of a container.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ending {
+    pub verdict: Verdict,
+    pub reason: String,
+    pub message: String,
+    /// None for a disruption, whose exit code means nothing.
+    pub exit: Option<Exit>,
+    pub time: Option<When>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exit {
+    pub container: String,
+    pub code: i32,
+}
+
+impl Ending {
+    pub fn disruption(reason: &str, message: &str, time: Option<Moment>) -> Self {
+        Self {
+            verdict: Verdict::Disrupted,
+            reason: text::head(reason, 64),
+            message: text::head(message, text::MAX_MESSAGE),
+            exit: None,
+            time: time.map(When::by_server),
+        }
+    }
+
+    pub fn is_disruption(&self) -> bool {
+        self.verdict == Verdict::Disrupted
+    }
+
+    pub fn is_success(&self) -> bool {
+        self.result() == Some(0)
+    }
+
+    /// Whether the program chose its exit code, and did not die of a signal.
+    pub fn is_deliberate(&self) -> bool {
+        self.result().is_some_and(|code| code < FIRST_SIGNAL_CODE)
+    }
+
+    fn result(&self) -> Option<i32> {
+        match (self.verdict, &self.exit) {
+            (Verdict::Exited, Some(exit)) => Some(exit.code),
+            _ => None,
+        }
+    }
+
+    /// The same ending, now that its real cause is known.
+    pub fn caused_by(self, verdict: Verdict, reason: &str, message: &str) -> Self {
+        Self {
+            verdict,
+            exit: if verdict == Verdict::Disrupted { None } else { self.exit },
+            time: self.time,
+            ..Self::disruption(reason, message, None)
+        }
+    }
+
+    /// What one container's exit says by itself.
+    pub(super) fn of_exit(pod: &Snapshot, container: &str, detail: &Detail) -> Self {
+        let reason = if detail.reason.is_empty() {
+            "Error"
+        } else {
+            &detail.reason
+        };
+        let passed_limit = if reason == "OOMKilled" {
+            memory_limit(pod, container)
+        } else {
+            None
+        };
+        let ending = Self {
+            verdict: if reason == "OOMKilled" {
+                Verdict::Killed
+            } else {
+                Verdict::Exited
+            },
+            reason: text::head(reason, 64),
+            message: passed_limit.unwrap_or_else(|| text::tail(&detail.message, text::MAX_MESSAGE)),
+            exit: Some(Exit {
+                container: container.into(),
+                code: detail.exit_code,
+            }),
+            time: pod.time_of(detail),
+        };
+        if is_lost_in_reboot(detail) {
+            let message = format!("the node lost container {container}, as it does when it reboots");
+            ending.caused_by(Verdict::Disrupted, "ContainerLost", &message)
+        } else if reason == "ContainerStatusUnknown" {
+            ending.caused_by(Verdict::Disrupted, "ContainerLost", &detail.message)
+        } else {
+            ending
+        }
+    }
+}
+
+fn memory_limit(pod: &Snapshot, container: &str) -> Option<String> {
+    let limit = pod.container_spec(container)?.resources.limits.get("memory")?;
+    Some(format!("it passed its memory limit of {}", text::head(limit, 64)))
+}
+
+/// A program that exits with 255 by itself has the reason `Error`.
+fn is_lost_in_reboot(exit: &Detail) -> bool {
+    exit.exit_code == 255 && exit.reason == "Unknown"
+}
+
+/// Something that was seen to happen to a running main container, and that makes the kubelet stop it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interference {
+    SandboxLost,
+    ImageChanged,
+}
+
+impl Interference {
+    pub(super) fn explain(self, ending: Ending) -> Ending {
+        let (reason, message) = match self {
+            Self::SandboxLost => (
+                "SandboxLost",
+                "the pod's sandbox died, so the kubelet stopped its containers",
+            ),
+            Self::ImageChanged => (
+                "ImageChanged",
+                "the pod's image was edited, so the kubelet stopped its container",
+            ),
+        };
+        ending.caused_by(Verdict::Disrupted, reason, message)
+    }
+}
+
+/// How the pod has ended, if it has. `earlier` is an exit that an earlier version showed with nothing against it.
+pub(super) fn judge(pod: &Snapshot, earlier: Option<&Ending>, interference: Option<Interference>) -> Option<Ending> {
+    let exit = earlier.cloned().or_else(|| deciding_exit(pod));
+    if exit.is_none() && !pod.is_deleting() && !pod.is_terminal() {
+        return None;
+    }
+    // Nothing that the API server shows after an exit can have caused it. If both arrive together, it may have.
+    if earlier.is_none()
+        && let Some(order) = order_to_stop(pod)
+    {
+        return Some(order);
+    }
+    let ending = exit.unwrap_or_else(|| Ending::disruption("PodFailed", &pod.status.message, pod.written()));
+    // The kubelet gives its reason a moment after it reports the exits that it caused.
+    if let Some((verdict, reason, message)) = kubelets_reason(pod) {
+        return Some(ending.caused_by(verdict, reason, message));
+    }
+    Some(match interference {
+        Some(interference) if !ending.is_disruption() => interference.explain(ending),
+        _ => ending,
+    })
+}
+
+/// Only the main container, and the init containers that it waits for, speak for a replica.
+fn deciding_exit(pod: &Snapshot) -> Option<Ending> {
+    for init in pod.awaited_inits() {
+        if let Some(exit) = pod.final_exit(init).filter(|exit| exit.exit_code != 0) {
+            return Some(Ending::of_exit(pod, &init.name, exit));
+        }
+    }
+    let main = pod.main_status()?;
+    let exit = if pod.is_terminal() {
+        main.state.terminated.as_ref()?
+    } else {
+        pod.final_exit(main)?
+    };
+    Some(Ending::of_exit(pod, pod.main, exit))
+}
+
+/// A deletion, an eviction or a preemption.
+fn order_to_stop(pod: &Snapshot) -> Option<Ending> {
+    let grace = pod.metadata.deletion_grace_period_seconds.unwrap_or(0);
+    let deleted = pod
+        .metadata
+        .deletion_timestamp
+        .as_ref()
+        .map(|due| moment(due).saturating_sub(grace));
+    let time = deleted.or(pod.written());
+    if let Some(target) = pod.condition("DisruptionTarget", "True") {
+        return Some(Ending::disruption(&target.reason, &target.message, time));
+    }
+    if let Some(terminated) = pod.condition("TerminatedByKueue", "True") {
+        return Some(Ending::disruption("TerminatedByKueue", &terminated.message, time));
+    }
+    deleted.map(|_| Ending::disruption("PodDeleted", "", time))
+}
+
+/// A disruption that can be told from the operator's own deletion of the pod.
+pub(super) fn sign_of_disruption(pod: &Snapshot) -> Option<Ending> {
+    if let Some(target) = pod.condition("DisruptionTarget", "True") {
+        return Some(Ending::disruption(&target.reason, &target.message, pod.written()));
+    }
+    pod.containers().find_map(|container| {
+        let exit = container
+            .state
+            .terminated
+            .as_ref()
+            .filter(|exit| is_lost_in_reboot(exit))?;
+        Some(Ending::of_exit(pod, &container.name, exit))
+    })
+}
+
+fn kubelets_reason<'a>(pod: &'a Snapshot) -> Option<(Verdict, &'a str, &'a str)> {
+    let target = pod.condition("DisruptionTarget", "True");
+    if let Some(target) = target.filter(|target| target.reason == "TerminationByKubelet") {
+        return Some((Verdict::Disrupted, &target.reason, &target.message));
+    }
+    let message = pod.status.message.as_str();
+    match pod.status.reason.as_str() {
+        "" => None,
+        // An eviction for the node's sake comes with the condition above, or is a refusal to start the pod.
+        reason @ ("Evicted" | "DeadlineExceeded") if !message.starts_with("Pod was rejected") => {
+            Some((Verdict::Killed, reason, message))
+        }
+        reason => Some((Verdict::Disrupted, reason, message)),
+    }
+}

@@ -1,0 +1,53 @@
+//! What planning reads of children other than pods.
+
+use crate::object::Object;
+use crate::resource::Resource;
+use serde_json::value::RawValue;
+use tfjob_api::labels;
+
+#[derive(Clone, Debug)]
+pub struct Other {
+    pub resource: Resource,
+    pub name: String,
+    pub uid: String,
+    pub version: u64,
+    pub deleting: bool,
+    /// Whether a collection delete can be expected to find it. Kubeflow's Services lack the label that one selects by.
+    pub is_selectable: bool,
+    pub spec_hash: Option<String>,
+    /// Kept only for the types that are updated, and the status for those of other controllers too.
+    pub spec: Option<Box<RawValue>>,
+    pub status: Option<Box<RawValue>>,
+}
+
+impl Other {
+    pub fn read(resource: Resource, object: Object, keeps_contents: bool) -> Self {
+        let metadata = &object.metadata;
+        let job_uid = metadata.job().map(|(_, uid)| uid);
+        let (spec, status) = if keeps_contents {
+            (object.spec, object.status)
+        } else {
+            (None, None)
+        };
+        Self {
+            resource,
+            name: metadata.name.clone(),
+            uid: metadata.uid.clone(),
+            version: metadata.version(),
+            deleting: metadata.deletion_timestamp.is_some(),
+            is_selectable: metadata.labels.get(labels::JOB_UID).map(String::as_str) == job_uid,
+            spec_hash: metadata.labels.get(labels::SPEC_HASH).cloned(),
+            spec,
+            status,
+        }
+    }
+}
+
+/// A child that the watches miss, because it lacks the label that they select by. It comes from an old Kubeflow, or
+/// someone has removed the label.
+#[derive(Clone, Debug)]
+pub struct Stray {
+    pub resource: Resource,
+    pub name: String,
+    pub uid: String,
+}

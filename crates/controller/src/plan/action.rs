@@ -1,0 +1,64 @@
+//! What a plan asks for.
+
+use crate::children::Child;
+use crate::observed::{Listening, LogSource, Subject};
+use crate::resource::Resource;
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Create(Child),
+    Update {
+        resource: Resource,
+        name: String,
+        patch: Value,
+    },
+    /// The patch names the version that it was made for.
+    UpdateStatus {
+        resource: Resource,
+        name: String,
+        patch: Value,
+    },
+    /// Reads an object that belongs to no namespace, or with no name all of its type.
+    Look {
+        resource: Resource,
+        name: Option<String>,
+    },
+    Delete {
+        resource: Resource,
+        name: String,
+        uid: String,
+        force: bool,
+    },
+    /// Deletes these children, which are all that the job has of their type, with one request.
+    DeleteAll {
+        resource: Resource,
+        uids: Vec<String>,
+    },
+    /// Looks for a child that the watch does not show. A pod that was seen, and is not found, has vanished.
+    Find {
+        resource: Resource,
+        name: String,
+        seen_in_attempt: Option<u32>,
+    },
+    /// Asks why a pod has no sandbox.
+    Diagnose {
+        pod_uid: String,
+    },
+    /// Asks whether the kubelet caused a pod's exit.
+    Inquire {
+        pod_uid: String,
+    },
+    /// Asks what caused a fault.
+    ReadLogs {
+        subject: Subject,
+        sources: Vec<LogSource>,
+    },
+    /// Writes one key of the job's ConfigMap, which may not exist yet.
+    KeepLog {
+        key: String,
+        config_map: Value,
+    },
+    /// Asks whether these pods have logged lately.
+    Listen(Listening),
+}

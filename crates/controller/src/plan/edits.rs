@@ -1,0 +1,64 @@
+//! What an edit to a running job does to its pods.
+
+use super::roster::Member;
+use super::{Pass, Retry, Roster, ledger, retries, success, waiting};
+
+pub fn follow(pass: &mut Pass, roster: &Roster) {
+    if pass.job.policy.restarts_whole_job() {
+        follow_size(pass);
+    }
+    for member in &roster.members {
+        if member.pod.ending.is_some() || ledger::is_written_off(pass.ledger(), member.pod) {
+            continue;
+        }
+        if let Some(why) = why_outdated(pass, member) {
+            ledger::retire(pass, member.replica, member.pod);
+            pass.announce(
+                false,
+                "PodOutdated",
+                format!("Pod {} has not started, and {why}.", member.pod.name),
+            );
+        }
+    }
+}
+
+/// Every trainer knows how many there are, so a new size takes a restart.
+fn follow_size(pass: &mut Pass) {
+    let trainers = pass
+        .job
+        .sets
+        .iter()
+        .filter(|set| set.profile.is_trainer && set.count > 0);
+    let size = trainers
+        .map(|set| format!("{}={}", set.name, set.count))
+        .collect::<Vec<_>>()
+        .join(",");
+    let Some(old) = pass.plan.status.ledger.size.replace(size.clone()) else {
+        return;
+    };
+    if old != size && ledger::has_attempt_begun(pass) {
+        ledger::begin_attempt(pass);
+        retries::count(pass, Retry::Disruption, 1);
+        pass.plan.replaces_pods = true;
+        // Or else an old failure would be given as the cause of this restart.
+        pass.plan.status.last_failure = None;
+        pass.announce(
+            false,
+            "Resized",
+            format!("The job restarts, to go from {old} to {size}."),
+        );
+    }
+}
+
+/// A pod that has never started has no work to protect, so it is replaced for free.
+fn why_outdated(pass: &Pass, member: &Member) -> Option<&'static str> {
+    let setup = member.pod.setup.as_ref()?;
+    let wanted = member.replica.set(pass.job).template_hash();
+    if setup.template_hash.as_ref().is_some_and(|hash| hash != wanted) {
+        Some("its template has changed")
+    } else if success::has_chief_succeeded(pass) && waiting::awaited_host(pass.job, member).is_some() {
+        Some("the pod that it waits for has finished")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,72 @@
+//! Questions to the ledger, and the entries that write pods off.
+
+use super::Pass;
+use crate::observed::Pod;
+use crate::replica::Replica;
+use tfjob_api::Job;
+use tfjob_api::status::{Ledger, Replicas};
+
+pub fn has(replicas: &Replicas, job: &Job, replica: Replica) -> bool {
+    replicas
+        .get(replica.set(job).name.as_str())
+        .is_some_and(|indices| indices.0.contains(&replica.index))
+}
+
+pub fn add(replicas: &mut Replicas, job: &Job, replica: Replica) {
+    if !has(replicas, job, replica) {
+        replicas
+            .entry(replica.set(job).name.clone())
+            .or_default()
+            .0
+            .insert(replica.index);
+    }
+}
+
+/// Whether the replica has a result, and so does not run again.
+pub fn is_done(ledger: &Ledger, job: &Job, replica: Replica) -> bool {
+    has(&ledger.succeeded, job, replica) || has(&ledger.failed, job, replica)
+}
+
+/// Whether the operator has written the pod off, so that nothing it does matters any more.
+pub fn is_written_off(ledger: &Ledger, pod: &Pod) -> bool {
+    pod.attempt < ledger.attempt || ledger.retired.contains(&pod.uid)
+}
+
+/// Writes off one pod, so that its replica gets another.
+pub fn retire(pass: &mut Pass, replica: Replica, pod: &Pod) {
+    let ledger = &mut pass.plan.status.ledger;
+    ledger.retired.insert(pod.uid.clone());
+    if let Some(seen) = ledger.seen.get_mut(replica.set(pass.job).name.as_str()) {
+        seen.0.remove(&replica.index);
+    }
+}
+
+/// Whether the present attempt has had any pod, or is about to.
+pub fn has_attempt_begun(pass: &Pass) -> bool {
+    let ledger = pass.ledger();
+    !ledger.seen.is_empty()
+        || pass
+            .observed
+            .launching
+            .is_some_and(|launching| launching.has_pods && launching.attempt == ledger.attempt)
+        || pass.observed.pods.iter().any(|pod| pod.attempt >= ledger.attempt)
+}
+
+/// Writes off every present pod, by starting an attempt that none of them belongs to.
+pub fn begin_attempt(pass: &mut Pass) {
+    let ledger = &mut pass.plan.status.ledger;
+    let highest = pass
+        .observed
+        .pods
+        .iter()
+        .map(|pod| pod.attempt)
+        .fold(ledger.attempt, u32::max);
+    ledger.attempt = highest.saturating_add(1);
+    ledger.seen.clear();
+    ledger.failed.clear();
+    ledger.started = false;
+    ledger.due_time = None;
+    if pass.job.policy.restarts_whole_job() {
+        ledger.succeeded.clear();
+    }
+}

@@ -1,0 +1,101 @@
+//! Keeps the ledger in step with the pods.
+
+use super::incident::Incident;
+use super::ledger::{add, has, is_done, is_written_off};
+use super::{Pass, Roster};
+use crate::observed::Pod;
+use crate::replica::Replica;
+use std::collections::HashSet;
+use tfjob_api::status::{Ledger, State};
+
+/// Enters new pods and successes, and takes out replicas that were scaled away.
+pub fn pods(pass: &mut Pass, roster: &Roster) {
+    let job = pass.job;
+    let ledger = &mut pass.plan.status.ledger.base;
+    if job.unbuildable().is_none() {
+        for replicas in [&mut ledger.seen, &mut ledger.succeeded, &mut ledger.failed] {
+            for (role, indices) in replicas {
+                let count = job
+                    .sets
+                    .iter()
+                    .find(|set| set.name.as_str() == role)
+                    .map_or(0, |set| set.count);
+                indices.0.split_off(&count);
+            }
+        }
+        let current = pass.observed.pods.iter().filter(|pod| pod.attempt >= ledger.attempt);
+        let surplus = current.filter(|pod| Replica::named(job, &pod.name).is_none());
+        ledger.retired.extend(surplus.map(|pod| pod.uid.clone()));
+    }
+    for member in &roster.members {
+        add(&mut ledger.seen, job, member.replica);
+        if member.has_succeeded && !has(&ledger.failed, job, member.replica) {
+            add(&mut ledger.succeeded, job, member.replica);
+        }
+    }
+}
+
+/// Counts the results that come with the job's end, or after it.
+pub fn late_results(pass: &mut Pass, roster: &Roster) {
+    let job = pass.job;
+    for member in roster.members.iter().filter(|member| !member.is_open) {
+        let Some(ending) = member.pod.ending.as_deref() else {
+            continue;
+        };
+        if is_done(pass.ledger(), job, member.replica) || is_written_off(pass.ledger(), member.pod) {
+            continue;
+        }
+        if member.has_succeeded {
+            add(&mut pass.plan.status.ledger.succeeded, job, member.replica);
+        } else if !ending.is_success() && !ending.is_disruption() {
+            add(&mut pass.plan.status.ledger.failed, job, member.replica);
+            // A failed job keeps the failure that ended it.
+            if pass.plan.status.state() == Some(State::Succeeded) {
+                pass.plan.status.last_failure = Some(Incident::ended(member, ending.clone()).failure(pass));
+            }
+        } else if !member.pod.gone && !member.pod.deleting {
+            // It is neither, and stays. The next controller must not judge it again, with less to go on.
+            pass.plan.status.ledger.retired.insert(member.pod.uid.clone());
+        }
+    }
+}
+
+/// Drops what the ledger no longer needs, and names the departed pods that it has accounted for.
+pub fn close(pass: &mut Pass) {
+    let job = pass.job;
+    let pods = &pass.observed.pods;
+    let is_finished = pass.is_finished();
+    if is_finished {
+        let Ledger {
+            attempt,
+            succeeded,
+            failed,
+            retired,
+            ..
+        } = std::mem::take(&mut pass.plan.status.ledger).base;
+        pass.plan.status.ledger.base = Ledger {
+            attempt,
+            succeeded,
+            failed,
+            retired,
+            ..Ledger::default()
+        };
+    }
+    let ledger = &mut pass.plan.status.ledger.base;
+    if !ledger.retired.is_empty() || !ledger.charged.is_empty() {
+        let known: HashSet<_> = pods.iter().map(|pod| &pod.uid).collect();
+        ledger.retired.retain(|uid| known.contains(uid));
+        ledger
+            .charged
+            .retain(|uid, _| known.contains(uid) && !ledger.retired.contains(uid));
+    }
+    for replicas in [&mut ledger.seen, &mut ledger.succeeded, &mut ledger.failed] {
+        replicas.retain(|_, indices| !indices.0.is_empty());
+    }
+    let is_unjudged = |pod: &Pod| {
+        !is_written_off(ledger, pod)
+            && Replica::named(job, &pod.name).is_some_and(|replica| !is_done(ledger, job, replica))
+    };
+    let closed = pods.iter().filter(|pod| pod.gone && (is_finished || !is_unjudged(pod)));
+    pass.plan.forget = closed.map(|pod| pod.uid.clone()).collect();
+}

@@ -1,0 +1,65 @@
+//! Replicas, and the names and labels that identify them.
+
+use serde_json::{Value, json};
+use tfjob_api::{Job, ReplicaSet, labels};
+
+/// One replica: a position in [`Job::sets`], and an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Replica {
+    pub set: usize,
+    pub index: u32,
+}
+
+impl Replica {
+    pub fn all(job: &Job) -> impl Iterator<Item = Replica> {
+        job.sets
+            .iter()
+            .enumerate()
+            .flat_map(|(set, spec)| (0..spec.count).map(move |index| Replica { set, index }))
+    }
+
+    /// The replica that a pod or Service of this name belongs to. Names cannot be edited, and labels can.
+    pub fn named(job: &Job, name: &str) -> Option<Replica> {
+        let (label, digits) = split_name(job, name)?;
+        let set = job.sets.iter().position(|set| set.label == label)?;
+        // Such a pod has a random suffix if a batch/v1 Job made it.
+        if !job.sets[set].profile.is_indexed {
+            return (job.sets[set].count > 0).then_some(Replica { set, index: 0 });
+        }
+        let is_canonical = digits == "0" || !digits.starts_with('0');
+        let index = digits
+            .parse()
+            .ok()
+            .filter(|index| is_canonical && *index < job.sets[set].count)?;
+        Some(Replica { set, index })
+    }
+
+    pub fn set(self, job: &Job) -> &ReplicaSet {
+        &job.sets[self.set]
+    }
+
+    pub fn name(self, job: &Job) -> String {
+        job.replica_name(self.set(job), self.index)
+    }
+}
+
+/// The role and the index, if any, in a child's name.
+pub fn split_name<'a>(job: &Job, name: &'a str) -> Option<(&'a str, &'a str)> {
+    let rest = name.strip_prefix(&job.name)?.strip_prefix('-')?;
+    Some(rest.rsplit_once('-').unwrap_or((rest, "")))
+}
+
+/// The labels that select all of a job's pods, or one replica's.
+pub fn selector(job: &Job, replica: Option<Replica>) -> Value {
+    let mut selector = json!({labels::OPERATOR_NAME: job.kind.profile().controller, labels::JOB_NAME: job.name});
+    if let Some(replica) = replica {
+        selector[labels::REPLICA_TYPE] = replica.set(job).label.as_str().into();
+        selector[labels::REPLICA_INDEX] = replica.index.to_string().into();
+    }
+    selector
+}
+
+/// The name of the main container of one of the job's pods.
+pub fn main_container<'a>(job: &'a Job, pod: &str) -> &'a str {
+    Replica::named(job, pod).map_or(job.kind.profile().container, |replica| &replica.set(job).main)
+}

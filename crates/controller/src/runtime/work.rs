@@ -1,0 +1,176 @@
+//! Runs passes as the queue hands them out, and the launches that they leave.
+
+use super::client::ApiClient;
+use super::queue::Queue;
+use crate::cache::Key;
+use crate::launch::Launch;
+use crate::reconcile::{Next, Reconciler};
+use futures::FutureExt;
+use jiff::Timestamp;
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+/// Planning reads every pod, so a large job rests between idle passes and takes in a burst of changes at once.
+const REST_PER_POD: Duration = Duration::from_micros(50);
+/// For the same reason a job rests while its children are created, but for no longer than this.
+const LAUNCH_REST: Duration = Duration::from_secs(1);
+/// A launch that could not read its job is tried again after this long.
+const LAUNCH_RETRY: Duration = Duration::from_secs(2);
+/// At shutdown, work in flight gets this long, so that the next leader finds no request half done.
+const DRAIN: Duration = Duration::from_secs(1);
+
+type Shared = Arc<Reconciler<ApiClient>>;
+
+/// One queue's part in the depth of them all.
+struct Depth<'a> {
+    total: &'a prometheus::IntGauge,
+    own: i64,
+}
+
+impl Depth<'_> {
+    fn set(&mut self, jobs: usize) {
+        self.total.add(jobs as i64 - self.own);
+        self.own = jobs as i64;
+    }
+}
+
+impl Drop for Depth<'_> {
+    fn drop(&mut self) {
+        self.set(0);
+    }
+}
+
+/// `wake` sends to `changes`.
+pub async fn run(
+    reconciler: Shared,
+    wake: mpsc::UnboundedSender<Key>,
+    mut changes: mpsc::UnboundedReceiver<Key>,
+    concurrency: usize,
+    shutdown: &CancellationToken,
+) {
+    let mut queue = Queue::new(concurrency);
+    let mut depth = Depth {
+        total: &reconciler.metrics.queue_depth,
+        own: 0,
+    };
+    let mut passes = JoinSet::new();
+    let mut rests = JoinSet::new();
+    let mut launches = JoinSet::new();
+    // Jobs that nothing has happened to get their first pass when no other job is waiting.
+    let mut unvisited = reconciler.cache.lock().keys().into_iter();
+    loop {
+        loop {
+            if let Some(key) = queue.start() {
+                passes.spawn(pass(reconciler.clone(), key));
+            } else if queue.waiting() == 0
+                && let Some(key) = unvisited.next()
+            {
+                queue.push(key);
+            } else {
+                break;
+            }
+        }
+        depth.set(queue.waiting() + unvisited.len());
+        tokio::select! {
+            () = shutdown.cancelled() => break,
+            Some(key) = changes.recv() => queue.push(key),
+            Some(()) = queue.ring() => {}
+            Some(Ok((key, mut next))) = passes.join_next() => {
+                queue.release(&key);
+                let launched = next.launch.take().map(|planned| {
+                    let (ended, launched) = oneshot::channel();
+                    launches.spawn(launch(reconciler.clone(), planned, wake.clone(), ended));
+                    launched
+                });
+                rests.spawn(rest(key, next, launched));
+            }
+            Some(Ok((key, wait))) = rests.join_next() => queue.finish(key, wait),
+            Some(_) = launches.join_next() => {}
+        }
+    }
+    let _ = timeout(DRAIN, async { tokio::join!(passes.join_all(), launches.join_all()) }).await;
+}
+
+async fn pass(reconciler: Shared, key: Key) -> (Key, Next) {
+    let timer = reconciler.metrics.reconcile_seconds.start_timer();
+    // A bug that one job reaches must not stop the others.
+    let next = AssertUnwindSafe(reconciler.reconcile(&key, Timestamp::now()))
+        .catch_unwind()
+        .await;
+    timer.observe_duration();
+    let next = next.unwrap_or_else(|_| Next {
+        has_failed: true,
+        ..Next::default()
+    });
+    if next.has_failed {
+        reconciler.metrics.reconcile_errors.inc();
+    }
+    (key, next)
+}
+
+/// Returns the time until the job's next pass, or an error if this one failed.
+async fn rest(key: Key, next: Next, launched: Option<oneshot::Receiver<()>>) -> (Key, Result<Option<Duration>, ()>) {
+    let pause = REST_PER_POD * next.idle_pods as u32;
+    if let Some(launched) = launched {
+        let _ = timeout(LAUNCH_REST, launched).await;
+    } else if pause >= Duration::from_millis(1) {
+        sleep(pause).await;
+    }
+    let wait = next
+        .at
+        .map(|at| Timestamp::now().duration_until(at).try_into().unwrap_or_default());
+    (key, if next.has_failed { Err(()) } else { Ok(wait) })
+}
+
+/// `_ended` tells of the end by being dropped.
+async fn launch(reconciler: Shared, launch: Launch, wake: mpsc::UnboundedSender<Key>, _ended: oneshot::Sender<()>) {
+    let key = &launch.key;
+    let create = async {
+        let _permit = reconciler.cluster.launches.take(key.namespace(), launch.weight()).await;
+        AssertUnwindSafe(reconciler.launch(&launch, Timestamp::now()))
+            .catch_unwind()
+            .await
+    };
+    let result = tokio::select! {
+        result = create => result,
+        never = report_slowness(&reconciler, key, &wake) => match never {},
+    };
+    if !matches!(result, Ok(Ok(()))) {
+        if let Ok(Err(error)) = result
+            && !error.is_outdated()
+        {
+            tracing::warn!(namespace = key.namespace(), name = launch.header.name, %error, "cannot read a job; will retry");
+            reconciler.metrics.reconcile_errors.inc();
+        }
+        sleep(LAUNCH_RETRY).await;
+    }
+    reconciler.end_launch(key);
+    // The queue is gone only when the controller is stopping.
+    let _ = wake.send(key.clone());
+}
+
+async fn report_slowness(
+    reconciler: &Shared,
+    key: &Key,
+    wake: &mpsc::UnboundedSender<Key>,
+) -> std::convert::Infallible {
+    loop {
+        sleep(Duration::from_secs(1)).await;
+        if reconciler.cluster.slowness.affects(key.namespace()) {
+            break;
+        }
+    }
+    if let Some(launching) = reconciler
+        .cache
+        .lock()
+        .family(key)
+        .and_then(|family| family.launching.as_mut())
+    {
+        launching.is_slow = true;
+    }
+    let _ = wake.send(key.clone());
+    std::future::pending().await
+}

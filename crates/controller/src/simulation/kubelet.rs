@@ -1,0 +1,162 @@
+//! What happens on the model's nodes. Each ending is reported as a real kubelet would, and told truly to the oracle.
+
+use super::expectation::{Truth, role_of};
+use super::model::Model;
+use crate::fakes::FakePod;
+use crate::resource::Resource;
+use crate::time::{Moment, stamp};
+use serde_json::json;
+
+/// The first never loses power.
+pub const NODES: [&str; 3] = ["node-0", "node-1", "node-2"];
+
+impl Model {
+    /// One of the pods that suit, among those whose kubelet is alive.
+    pub fn choose(&self, number: u8, suits: impl Fn(&FakePod) -> bool) -> Option<String> {
+        let pods: Vec<_> = self
+            .pods
+            .values()
+            .filter(|pod| !self.dead_nodes.contains(pod.node()) && suits(pod))
+            .collect();
+        Some(pods[usize::from(number).checked_rem(pods.len())?].name().to_owned())
+    }
+
+    pub fn choose_working(&self, number: u8) -> Option<String> {
+        self.choose(number, |pod| pod.is_running() && !pod.is_deleting())
+    }
+
+    pub fn schedule(&self, pod: &mut FakePod) {
+        let wanted = self.version as usize % NODES.len();
+        let node = if self.dead_nodes.contains(NODES[wanted]) {
+            0
+        } else {
+            wanted
+        };
+        pod.object["spec"]["nodeName"] = NODES[node].into();
+        pod.skew = self.skews[node];
+    }
+
+    pub fn change(&mut self, name: &str, change: impl FnOnce(&mut FakePod, Moment)) {
+        self.pods.get_mut(name).unwrap().change(self.now, change);
+        self.publish(Resource::POD, name);
+    }
+
+    pub fn tell(&mut self, name: &str, truth: Truth) {
+        let serves = role_of(self.kind, &self.job["spec"], name)["restartPolicy"] == "Always";
+        self.oracle.on_ending(&self.pods[name], truth, serves);
+    }
+
+    /// With `is_final`, the pod's phase is reported along with the exit.
+    pub fn exit(&mut self, name: &str, code: i32, is_final: bool) {
+        self.tell(name, Truth::Exited(code));
+        self.change(name, |pod, now| {
+            pod.exit(code, now);
+            if is_final {
+                pod.conclude();
+            }
+        });
+    }
+
+    pub fn pass_limit(&mut self, name: &str, code: i32) {
+        self.tell(name, Truth::Killed(code));
+        self.change(name, |pod, now| pod.pass_limit(code, now));
+    }
+
+    /// The kubelet stops a program to relieve the node. [`Self::name_eviction`] follows.
+    pub fn relieve_pressure(&mut self, name: &str) {
+        self.tell(name, Truth::Disrupted);
+        self.change(name, |pod, now| {
+            pod.add_event("Evicted", "The node was low on resource: memory.");
+            pod.kill(0, now);
+        });
+    }
+
+    pub fn name_eviction(&mut self, name: &str) {
+        self.change(name, |pod, now| {
+            pod.mark_disrupted("TerminationByKubelet", now);
+            pod.conclude();
+        });
+    }
+
+    pub fn reject(&mut self, name: &str) {
+        self.tell(name, Truth::Disrupted);
+        self.change(name, |pod, _| {
+            pod.reject("OutOfcpu", "Pod was rejected: Node didn't have enough resource")
+        });
+    }
+
+    pub fn crash_sidecar(&mut self, name: &str) {
+        self.change(name, |pod, _| {
+            if let Some(sidecar) = pod.object["status"]["initContainerStatuses"].get_mut(0) {
+                sidecar["restartCount"] = (sidecar["restartCount"].as_i64().unwrap() + 1).into();
+                sidecar["lastState"] = json!({"terminated": {"exitCode": 1}});
+            }
+        });
+    }
+
+    /// A terminating pod's program exits. A finalizer keeps the pod, and its deletion time is then set anew.
+    pub fn stop(&mut self, name: &str, code: i32, has_finalizer: bool) {
+        self.change(name, |pod, now| {
+            if pod.is_running() {
+                pod.exit(code, now);
+            }
+            pod.conclude();
+        });
+        if !has_finalizer {
+            return self.remove(Resource::POD, name);
+        }
+        self.change(name, |pod, now| {
+            pod.object["metadata"]["deletionTimestamp"] = json!(stamp(now + 1));
+            pod.object["metadata"]["deletionGracePeriodSeconds"] = 0.into();
+        });
+    }
+
+    pub fn pods_on(&self, node: &str) -> Vec<String> {
+        let there = self
+            .pods
+            .values()
+            .filter(|pod| pod.node() == node && !pod.has_stopped());
+        there.map(|pod| pod.name().to_owned()).collect()
+    }
+
+    pub fn power_off(&mut self, node: &'static str) {
+        if self.dead_nodes.insert(node) {
+            for name in self.pods_on(node) {
+                self.tell(&name, Truth::Disrupted);
+            }
+        }
+    }
+
+    /// The control plane notices that a node is silent.
+    pub fn notice(&mut self, node: &str) {
+        if self.dead_nodes.contains(node) && self.report_node(node, "Unknown") {
+            for name in self.pods_on(node) {
+                self.change(&name, FakePod::mark_silent);
+            }
+        }
+    }
+
+    pub fn power_on(&mut self, node: &str) {
+        if self.dead_nodes.remove(node) {
+            self.report_node(node, "True");
+            for name in self.pods_on(node) {
+                if self.pods[&name].is_running() {
+                    self.oracle.on_reboot(&self.pods[&name]);
+                    self.change(&name, FakePod::reboot);
+                }
+            }
+        }
+    }
+
+    /// Returns whether that is news.
+    fn report_node(&mut self, node: &str, ready: &str) -> bool {
+        let held = self.nodes.entry(node.into()).or_default();
+        let is_news = held["status"]["conditions"][0]["status"] != ready;
+        if is_news {
+            let condition = json!({"type": "Ready", "status": ready, "lastTransitionTime": stamp(self.now)});
+            *held = json!({"metadata": {"name": node}, "status": {"conditions": [condition]}});
+            self.publish(Resource::NODE, node);
+        }
+        is_news
+    }
+}

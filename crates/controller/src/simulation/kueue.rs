@@ -1,0 +1,99 @@
+//! Kueue's side of a Workload, and the rules on quota that the controller must keep.
+
+use super::model::Model;
+use crate::fakes::FakePod;
+use crate::gang::kueue::WORKLOAD;
+use crate::time::stamp;
+use serde_json::{Value, json};
+
+fn holds(workload: &Value, type_: &str) -> bool {
+    let mut conditions = workload["status"]["conditions"].as_array().into_iter().flatten();
+    conditions.any(|condition| condition["type"] == type_ && condition["status"] == "True")
+}
+
+fn has_quota(workload: &Value) -> bool {
+    workload["status"]["admission"].is_object() && !holds(workload, "Finished")
+}
+
+impl Model {
+    fn workload(&self) -> Option<(String, Value)> {
+        let mut workloads = self.others.iter().filter(|((resource, _), _)| *resource == WORKLOAD);
+        workloads
+            .next()
+            .map(|((_, name), (_, workload))| (name.clone(), workload.clone()))
+    }
+
+    fn set_conditions(&mut self, name: &str, change: Value, conditions: &[(&str, &str)]) {
+        let Some((_, workload)) = self.others.get_mut(&(WORKLOAD, name.into())) else {
+            return;
+        };
+        let mut all = workload["status"]["conditions"].as_array().cloned().unwrap_or_default();
+        for (type_, status) in conditions {
+            all.retain(|condition| condition["type"] != *type_);
+            all.push(json!({"type": type_, "status": status, "reason": "Preempted", "message": "", "lastTransitionTime": stamp(self.now)}));
+        }
+        json_patch::merge(&mut workload["status"], &change);
+        workload["status"]["conditions"] = all.into();
+        self.publish(WORKLOAD, name);
+    }
+
+    pub fn admit_workload(&mut self) {
+        let Some((name, workload)) = self
+            .workload()
+            .filter(|(_, workload)| !has_quota(workload) && !holds(workload, "Finished"))
+        else {
+            return;
+        };
+        let sets = workload["spec"]["podSets"].as_array().into_iter().flatten();
+        let assignments = Value::from_iter(sets.map(|set| json!({"name": set["name"], "flavors": {"cpu": "spot"}})));
+        let admission = json!({"admission": {"clusterQueue": "all", "podSetAssignments": assignments}});
+        self.set_conditions(
+            &name,
+            admission,
+            &[("QuotaReserved", "True"), ("Admitted", "True"), ("Evicted", "False")],
+        );
+    }
+
+    pub fn preempt_workload(&mut self) {
+        if let Some((name, _)) = self.workload().filter(|(_, workload)| has_quota(workload)) {
+            self.oracle.was_edited = true;
+            self.set_conditions(&name, json!({}), &[("Evicted", "True")]);
+        }
+    }
+
+    pub fn delete_workload(&mut self) {
+        if let Some((name, _)) = self.workload() {
+            self.oracle.was_edited = true;
+            self.has_lost_workload = true;
+            self.remove(WORKLOAD, &name);
+        }
+    }
+
+    /// After each of the controller's requests. Nothing can be promised once someone else has deleted the Workload.
+    pub fn check_quota(&mut self) {
+        let is_stuck = |pod: &FakePod| pod.is_deleting() && self.nodes.contains_key(pod.node());
+        let any_works = self.pods.values().any(|pod| pod.is_running() && !is_stuck(pod));
+        let are_left =
+            self.job["spec"]["runPolicy"]["cleanPodPolicy"] == "None" && self.oracle.status.completion_time.is_some();
+        let is_covered = self.workload().is_some_and(|(_, workload)| has_quota(&workload));
+        self.oracle.require(
+            !self.is_queued || !any_works || is_covered || are_left || self.has_lost_workload,
+            "no pod works without quota",
+        );
+    }
+
+    pub fn check_new_pod(&mut self, pod: &FakePod) {
+        let is_covered = self.workload().is_some_and(|(_, workload)| has_quota(&workload)) || self.has_lost_workload;
+        let is_placed = pod.object["spec"]["nodeSelector"]["pool"] == "spot";
+        self.oracle.require(
+            !self.is_queued || (is_covered && is_placed),
+            "a pod is made only under an admission, and by its flavor",
+        );
+    }
+
+    /// Whether a job at rest holds quota if, and only if, it runs.
+    pub fn is_quota_right(&self, is_running: bool) -> bool {
+        let workload = self.workload().filter(|(_, workload)| has_quota(workload));
+        !self.is_queued || workload.map_or(!is_running, |(_, workload)| is_running && holds(&workload, "PodsReady"))
+    }
+}

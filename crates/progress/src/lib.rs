@@ -1,0 +1,72 @@
+//! Takes progress reports from jobs' pods, by Kubeflow Trainer's protocol, and writes them to the jobs' status.
+//!
+//! Every replica of the controller serves, whether it leads or not. `authority` keeps the CA that they share, `tokens`
+//! tells whose a token is, `server` answers at once, and `writer` writes later.
+
+mod authority;
+mod report;
+mod server;
+mod tokens;
+mod writer;
+
+use authority::Authority;
+use kube::api::{Api, DynamicObject};
+use std::net::TcpListener;
+use tfjob_api::{Kind, progress};
+
+/// The port of the Service, as in Kubeflow Trainer.
+const PORT: u16 = 10443;
+
+pub struct Receiver {
+    client: kube::Client,
+    host: String,
+    authority: Authority,
+}
+
+impl Receiver {
+    /// `name` is that of the Service that pods call, and of the Secret with the CA. An empty Secret gets a new CA.
+    pub async fn connect(config: kube::Config, namespace: &str, name: &str) -> anyhow::Result<Self> {
+        let client = kube::Client::try_from(config)?;
+        let authority = Authority::load(Api::namespaced(client.clone(), namespace), name).await?;
+        Ok(Self {
+            client,
+            host: format!("{name}.{namespace}.svc"),
+            authority,
+        })
+    }
+
+    /// What pods are told.
+    pub fn address(&self) -> progress::Server {
+        progress::Server::new(
+            format!("https://{}:{PORT}", self.host),
+            self.authority.certificate.clone(),
+        )
+    }
+
+    /// Serves for ever.
+    pub async fn serve(self, listener: TcpListener) -> anyhow::Result<()> {
+        server::serve(listener, self.authority.certify(self.host)?, self.client).await
+    }
+}
+
+/// The job that a report is addressed to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Address {
+    kind: Kind,
+    namespace: String,
+    name: String,
+}
+
+impl Address {
+    fn jobs(&self, client: &kube::Client) -> Api<DynamicObject> {
+        Api::namespaced_with(client.clone(), &self.namespace, &self.kind.resource())
+    }
+}
+
+#[allow(
+    deprecated,
+    reason = "kube's client uses ring too, and a second provider would add a large C library"
+)]
+fn cryptography() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}

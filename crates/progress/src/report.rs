@@ -1,0 +1,81 @@
+//! Reads a report. Clients neither shorten nor round what they send, and never retry, so it is trimmed and not refused.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tfjob_api::status::{Metric, TrainerStatus};
+use tfjob_api::{size, text};
+
+const MAX_METRICS: usize = 256;
+const MAX_TEXT: usize = 64;
+/// Part of the room that a job leaves for its status.
+const MAX_METRIC_BYTES: usize = 48 << 10;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Body {
+    trainer_status: Report,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    progress_percentage: Option<f64>,
+    estimated_remaining_seconds: Option<f64>,
+    metrics: Option<Vec<Pair>>,
+}
+
+#[derive(Deserialize)]
+struct Pair {
+    name: String,
+    value: Value,
+}
+
+pub fn read(body: &[u8]) -> serde_json::Result<TrainerStatus> {
+    let report = serde_json::from_slice::<Body>(body)?.trainer_status;
+    let mut status = TrainerStatus::default();
+    // Rounded down, so that 100 means done.
+    status.progress_percentage = report.progress_percentage.map(|percent| (percent as i32).clamp(0, 100));
+    status.estimated_remaining_seconds = report
+        .estimated_remaining_seconds
+        .map(|seconds| (seconds.round() as i32).max(0));
+    let mut bytes = 0;
+    for Pair { name, value } in report.metrics.into_iter().flatten().take(MAX_METRICS) {
+        let mut metric = Metric::default();
+        metric.name = text::head(&name, MAX_TEXT);
+        metric.value = text::head(
+            &value.as_str().map_or_else(|| value.to_string(), String::from),
+            MAX_TEXT,
+        );
+        bytes += size::encoded_bytes(&json!(metric));
+        if bytes <= MAX_METRIC_BYTES {
+            status.metrics.push(metric);
+        }
+    }
+    Ok(status)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stored(report: Value) -> Value {
+        json!(read(json!({"trainerStatus": report}).to_string().as_bytes()).unwrap())
+    }
+
+    #[test]
+    fn a_report_is_rounded_and_trimmed() {
+        let metrics = json!([{"name": format!("a\x1b{}", "b".repeat(99)), "value": 0.5}]);
+        assert_eq!(
+            stored(json!({"progressPercentage": 99.9, "estimatedRemainingSeconds": 1e30, "metrics": metrics})),
+            json!({"progressPercentage": 99, "estimatedRemainingSeconds": i32::MAX, "metrics": [{"name": format!("a {}...", "b".repeat(59)), "value": "0.5"}]})
+        );
+        assert_eq!(
+            stored(json!({"progressPercentage": -3, "metrics": null})),
+            json!({"progressPercentage": 0})
+        );
+        let many = |text: &str| stored(json!({"metrics": vec![json!({"name": text, "value": text}); 300]}));
+        assert_eq!(many("a")["metrics"].as_array().unwrap().len(), MAX_METRICS);
+        assert!(size::encoded_bytes(&many(&"<".repeat(64))) < MAX_METRIC_BYTES + 100);
+        assert!(read(b"{}").unwrap_err().to_string().contains("trainerStatus"));
+    }
+}

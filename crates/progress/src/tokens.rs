@@ -1,0 +1,94 @@
+//! Tells whether a token is that of one of a job's own pods.
+
+use crate::Address;
+use k8s_openapi::api::authentication::v1::{TokenReview, TokenReviewSpec};
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::{Api, PostParams};
+use parking_lot::Mutex;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+use tfjob_api::progress;
+use tokio::sync::Semaphore;
+
+/// How long a verdict stands, and so how long the token of a deleted pod may go on working.
+const MEMORY: Duration = Duration::from_secs(60);
+const MAX_REMEMBERED: usize = 10_000;
+const PARALLEL: usize = 8;
+
+pub struct Tokens {
+    client: kube::Client,
+    /// The UID of the job that each token was found good for, and when.
+    known: Mutex<HashMap<(Address, String), (String, Instant)>>,
+    reviews: Semaphore,
+}
+
+impl Tokens {
+    pub fn new(client: kube::Client) -> Self {
+        Self {
+            client,
+            known: Mutex::default(),
+            reviews: Semaphore::new(PARALLEL),
+        }
+    }
+
+    /// The job's UID, or None if the token is not good for that job.
+    pub async fn job_uid(&self, address: &Address, token: &str) -> kube::Result<Option<String>> {
+        let key = (address.clone(), token.to_owned());
+        if let Some((uid, _)) = self.known.lock().get(&key).filter(|(_, time)| time.elapsed() < MEMORY) {
+            return Ok(Some(uid.clone()));
+        }
+        let _turn = self.reviews.acquire().await;
+        let Some(uid) = self.review(address, token).await? else {
+            return Ok(None);
+        };
+        let mut known = self.known.lock();
+        known.retain(|_, (_, time)| time.elapsed() < MEMORY);
+        if known.len() < MAX_REMEMBERED {
+            known.insert(key, (uid.clone(), Instant::now()));
+        }
+        Ok(Some(uid))
+    }
+
+    /// Any pod can ask for a token with any audience, so the pod that it is bound to must be the job's too.
+    async fn review(&self, address: &Address, token: &str) -> kube::Result<Option<String>> {
+        let audience = progress::audience(address.kind, &address.namespace, &address.name);
+        let spec = TokenReviewSpec {
+            audiences: Some(vec![audience.clone()]),
+            token: token.into(),
+        };
+        let review = TokenReview {
+            spec,
+            ..TokenReview::default()
+        };
+        let status = Api::<TokenReview>::all(self.client.clone())
+            .create(&PostParams::default(), &review)
+            .await?
+            .status
+            .unwrap_or_default();
+        let user = status.user.unwrap_or_default();
+        let is_valid = status.authenticated == Some(true)
+            && status.audiences.is_some_and(|audiences| audiences.contains(&audience))
+            && user
+                .username
+                .is_some_and(|name| name.starts_with(&format!("system:serviceaccount:{}:", address.namespace)));
+        let bound = |what: &str| {
+            user.extra
+                .as_ref()?
+                .get(&format!("authentication.kubernetes.io/pod-{what}"))?
+                .first()
+        };
+        let (true, Some(pod_name), Some(pod_uid)) = (is_valid, bound("name"), bound("uid")) else {
+            return Ok(None);
+        };
+
+        let pods = Api::<Pod>::namespaced(self.client.clone(), &address.namespace);
+        let pod = pods.get_metadata_opt(pod_name).await?.map(|pod| pod.metadata);
+        let owners = pod
+            .filter(|pod| pod.uid.as_ref() == Some(pod_uid))
+            .and_then(|pod| pod.owner_references);
+        let job = owners.into_iter().flatten().find(|owner| {
+            owner.controller == Some(true) && owner.kind == address.kind.profile().kind && owner.name == address.name
+        });
+        Ok(job.map(|job| job.uid))
+    }
+}
