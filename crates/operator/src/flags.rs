@@ -3,9 +3,10 @@
 use anyhow::Context;
 use clap::Args;
 use kube::config::{KubeConfigOptions, Kubeconfig};
+use serde::Deserialize;
 use serde_json::{Value, json};
-use std::{collections::BTreeMap, path::PathBuf};
-use tfjob_api::{GangKind, Kind, RunPolicy, SchedulerName, Settings, admission, schema::Schema};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use tfjob_api::{Agent, GangKind, Kind, RunOptions, RunPolicy, SchedulerName, Settings, admission, schema::Schema};
 
 #[derive(Args)]
 #[command(next_help_heading = "Job settings")]
@@ -21,10 +22,19 @@ pub struct JobSettings {
     gang_schedulers: Option<BTreeMap<SchedulerName, GangKind>>,
     /// runPolicy fields for new jobs that leave them out, such as {"backoffLimit":3}
     #[arg(long, value_name = "JSON", value_parser = run_policy)]
-    default_run_policy: Option<RunPolicy>,
+    default_run_policy: Option<(RunPolicy, RunOptions)>,
     /// Follows .svc in replicas' addresses, such as cluster.local
     #[arg(long, value_name = "DOMAIN", env = "CUSTOM_CLUSTER_DOMAIN")]
     cluster_domain: Option<String>,
+    /// Make a Kueue Workload for each job that has a queue, in place of Kueue's own integrations
+    #[arg(long)]
+    kueue_native: bool,
+    /// This operator's image, from which launchers get the program that execs into their workers
+    #[arg(long, value_name = "IMAGE", default_value = Agent::DEFAULT_IMAGE)]
+    agent_image: String,
+    /// Give them kubectl instead, from an image that copies it to /opt/kube
+    #[arg(long, value_name = "IMAGE")]
+    mpi_kubectl_delivery_image: Option<String>,
 }
 
 impl From<JobSettings> for Settings {
@@ -35,8 +45,15 @@ impl From<JobSettings> for Settings {
         }
         settings.gang_schedulers = flags.gang_schedulers.unwrap_or(settings.gang_schedulers);
         settings.use_gang_scheduler(&flags.gang_scheduler_name.unwrap_or_default());
-        settings.default_run_policy = flags.default_run_policy.unwrap_or_default();
+        (settings.default_run_policy, settings.default_run_options) = flags.default_run_policy.unwrap_or_default();
         settings.cluster_domain = flags.cluster_domain.filter(|domain| !domain.is_empty());
+        settings.kueue_native = flags.kueue_native;
+        settings.agent = Arc::new(match flags.mpi_kubectl_delivery_image {
+            Some(image) => Agent::Kubectl { image },
+            None => Agent::Operator {
+                image: flags.agent_image,
+            },
+        });
         settings
     }
 }
@@ -46,41 +63,70 @@ fn gang_schedulers(text: &str) -> serde_json::Result<BTreeMap<SchedulerName, Gan
 }
 
 /// A bad default would get every job refused, so it stops the process instead.
-fn run_policy(text: &str) -> anyhow::Result<RunPolicy> {
-    let mut job = minimal_job(Kind::TFJob);
+fn run_policy(text: &str) -> anyhow::Result<(RunPolicy, RunOptions)> {
+    // All kinds have the same run policy.
+    let kind = Kind::EVERY[0];
+    let mut job = minimal_job(kind);
     job["spec"]["runPolicy"] = serde_json::from_str(text)?;
-    let mut faults = Schema::of(Kind::TFJob).check(&mut job);
-    faults.extend(admission::judge(Kind::TFJob, &job, None, &Settings::default()));
+    let mut faults = Schema::of(kind).check(&mut job);
+    faults.extend(admission::judge(kind, &job, None, &Settings::default()));
     // Which containers exist depends on the job.
-    match faults.into_iter().find(|fault| fault.refuses() && !fault.path.ends_with(".containerName")) {
-        Some(fault) => Err(fault.into()),
-        None => Ok(serde_json::from_value(job["spec"]["runPolicy"].take())?),
+    if let Some(fault) = faults
+        .into_iter()
+        .find(|fault| fault.refuses() && !fault.path.ends_with(".containerName"))
+    {
+        return Err(fault.into());
     }
+    let written = &job["spec"]["runPolicy"];
+    Ok((RunPolicy::deserialize(written)?, RunOptions::deserialize(written)?))
 }
 
 /// The least that admission accepts.
 pub fn minimal_job(kind: Kind) -> Value {
     let profile = kind.profile();
     let template = json!({"spec": {"containers": [{"name": profile.container, "image": "none"}]}});
+    let required = profile.role_profiles.iter().find(|role| role.is_required);
+    let role = required.map_or(profile.worker_role(), |role| role.name);
     json!({
-        "apiVersion": Kind::API_VERSION,
+        "apiVersion": kind.api_version(),
         "kind": profile.kind,
         "metadata": {"generateName": "dry-run-"},
-        "spec": {profile.replicas_field: {"Worker": {"template": template}}},
+        "spec": {profile.replicas_field: {role: {"template": template}}},
     })
 }
 
 #[derive(Args)]
 pub struct Kinds {
-    /// A kind of job: tfjob or pytorchjob; may be repeated [default: both]
-    #[arg(long = "enable-scheme", visible_alias = "kind", value_name = "KIND", value_delimiter = ',')]
+    #[arg(help = kinds_help())]
+    #[arg(
+        long = "enable-scheme",
+        visible_alias = "kind",
+        value_name = "KIND",
+        value_delimiter = ','
+    )]
     named: Vec<Kind>,
 }
 
 impl Kinds {
-    pub fn chosen(&self) -> Vec<Kind> {
-        Kind::ALL.into_iter().filter(|kind| self.named.is_empty() || self.named.contains(kind)).collect()
+    pub fn chosen(&self) -> anyhow::Result<Vec<Kind>> {
+        if self.named.is_empty() {
+            return Ok(Kind::defaults());
+        }
+        for kind in &self.named {
+            let count = kind.twins().filter(|twin| self.named.contains(twin)).count();
+            anyhow::ensure!(
+                count == 1,
+                "the versions of {kind} share the name of one CRD, so choose one"
+            );
+        }
+        Ok(Kind::every().filter(|kind| self.named.contains(kind)).collect())
     }
+}
+
+fn kinds_help() -> String {
+    let defaults = Vec::from_iter(Kind::defaults().iter().map(Kind::to_string)).join(",");
+    let names = Vec::from_iter(Kind::every().map(Kind::full_name)).join(", ");
+    format!("{names}, in any letter case; may be repeated [default: {defaults}]")
 }
 
 #[derive(Args)]
@@ -93,7 +139,9 @@ pub struct Connection {
 impl Connection {
     pub async fn config(&self) -> anyhow::Result<kube::Config> {
         let Some(path) = &self.kubeconfig else {
-            return kube::Config::infer().await.context("cannot find a cluster; set KUBECONFIG or --kubeconfig");
+            return kube::Config::infer()
+                .await
+                .context("cannot find a cluster; set KUBECONFIG or --kubeconfig");
         };
         Ok(kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &KubeConfigOptions::default()).await?)
     }

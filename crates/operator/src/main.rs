@@ -1,7 +1,9 @@
 //! The one binary: the controller, the webhook, and the commands that work on manifests offline.
 
+mod agent;
+mod await_name;
 mod flags;
-mod manifest;
+mod name_wait;
 mod offline;
 mod serve;
 mod wait;
@@ -9,7 +11,7 @@ mod wait;
 use clap::Parser;
 use std::{io, process::ExitCode};
 
-/// A Kubernetes operator for TFJob and PyTorchJob.
+/// A Kubernetes operator for Kubeflow's kinds of training job.
 #[derive(Parser)]
 #[command(name = "tfjob-operator", version)]
 enum Command {
@@ -19,13 +21,23 @@ enum Command {
     Webhook(serve::webhook::Flags),
     /// Wait until the cluster admits a job, by submitting dry runs
     Wait(wait::Flags),
+    /// Wait until a host name resolves, as workers do before they start
+    AwaitName(await_name::Flags),
+    /// Run a command in a pod, as launchers do
+    Exec(agent::ExecFlags),
+    /// Copy this binary to a path, for a launcher
+    #[command(hide = true)]
+    CopySelf(agent::CopyFlags),
     /// Print the CustomResourceDefinitions
     Crds(offline::CrdFlags),
+    /// Print the table of kinds, for the chart
+    #[command(hide = true)]
+    Kinds(offline::Output),
     /// Judge manifests as the cluster would, offline; exit with 1 if any is refused
     Check(offline::CheckFlags),
-    /// Print the pods, Services and gang object that each job would get
+    /// Print the pods and other objects that each job would get
     Render(offline::RenderFlags),
-    /// Print v1alpha2 and flat v1 jobs as current v1, and other objects as they are; comments are not kept
+    /// Print jobs in the current form of their version, or in another, and other objects as they are; comments are not kept
     Convert(offline::ConvertFlags),
 }
 
@@ -34,14 +46,21 @@ fn main() -> ExitCode {
         Command::Controller(flags) => block_on(serve::controller::run(flags)),
         Command::Webhook(flags) => block_on(serve::webhook::run(flags)),
         Command::Wait(flags) => block_on(wait::run(flags)),
+        Command::AwaitName(flags) => block_on(await_name::run(flags)),
+        Command::Exec(flags) => block_on(agent::exec(flags)),
+        Command::CopySelf(flags) => agent::copy_self(flags),
         Command::Crds(flags) => offline::crds(flags),
+        Command::Kinds(output) => offline::kinds(output),
         Command::Check(flags) => offline::check(flags),
         Command::Render(flags) => offline::render(flags),
         Command::Convert(flags) => offline::convert(flags),
     };
     result.unwrap_or_else(|error| {
         // A reader that has gone, as `head` does, wants no more output.
-        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
+        {
             eprintln!("error: {error:#}");
         }
         ExitCode::FAILURE

@@ -2,7 +2,7 @@
 
 use crate::flags::{Connection, Kinds, minimal_job};
 use anyhow::{Context, ensure};
-use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, PostParams};
+use kube::api::{Api, DynamicObject, PostParams};
 use std::{process::ExitCode, time::Duration};
 use tfjob_api::Kind;
 use tokio::time::{Instant, sleep, timeout};
@@ -28,9 +28,9 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
     let client = kube::Client::try_from(flags.connection.config().await?)?;
     let namespace = flags.namespace.unwrap_or_else(|| client.default_namespace().into());
     let deadline = Instant::now() + Duration::from_secs(flags.timeout.into());
-    for kind in flags.kinds.chosen() {
-        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(Kind::GROUP, "v1", kind.profile().kind));
-        let (jobs, mut streak) = (Api::namespaced_with(client.clone(), &namespace, &resource), 0);
+    for kind in flags.kinds.chosen()? {
+        let jobs = Api::namespaced_with(client.clone(), &namespace, &kind.resource());
+        let mut streak = 0;
         while streak < STREAK {
             match dry_run(&jobs, kind).await {
                 Ok(()) => streak += 1,
@@ -49,9 +49,19 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
 }
 
 async fn dry_run(jobs: &Api<DynamicObject>, kind: Kind) -> anyhow::Result<()> {
-    let (job, params) = (serde_json::from_value(minimal_job(kind))?, PostParams { dry_run: true, field_manager: None });
-    match timeout(Duration::from_secs(15), jobs.create(&params, &job)).await.context("no answer")? {
-        Ok(stored) => ensure!(stored.data["spec"]["schedulerName"].is_string(), "the webhook was not called"),
+    let job = serde_json::from_value(minimal_job(kind))?;
+    let params = PostParams {
+        dry_run: true,
+        field_manager: None,
+    };
+    match timeout(Duration::from_secs(15), jobs.create(&params, &job))
+        .await
+        .context("no answer")?
+    {
+        Ok(stored) => ensure!(
+            stored.data["spec"]["schedulerName"].is_string(),
+            "the webhook was not called"
+        ),
         // The cluster's own rules may turn this job away, which they do only after the defaulting webhook has answered.
         Err(kube::Error::Api(status)) if is_from_other_rules(&status.message) => {}
         Err(error) => return Err(error.into()),

@@ -10,19 +10,38 @@ const V1ALPHA2: &str = include_str!("../../../docs/examples/v1alpha2.yaml");
 /// The exit code, and then what was printed: standard output, then standard error.
 fn run(arguments: &str, input: impl AsRef<[u8]>) -> (i32, String) {
     // Enough address space for the program, and far too little for an input that is expanded.
-    let limit = if cfg!(target_os = "linux") { "ulimit -v 200000;" } else { "" };
+    let limit = if cfg!(target_os = "linux") {
+        "ulimit -v 200000;"
+    } else {
+        ""
+    };
     let mut command = Command::new("sh");
-    command.args(["-c", &format!(r#"{limit} exec "$0" "$@""#), env!("CARGO_BIN_EXE_tfjob-operator")]);
+    command.args([
+        "-c",
+        &format!(r#"{limit} exec "$0" "$@""#),
+        env!("CARGO_BIN_EXE_tfjob-operator"),
+    ]);
     command.args(arguments.split(' ')).env_remove("CUSTOM_CLUSTER_DOMAIN");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // A refusal may come before all of the input has been read.
     let _ = child.stdin.take().unwrap().write_all(input.as_ref());
     let output = child.wait_with_output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    (
+        output.status.code().unwrap(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    )
 }
 
 fn objects(json: &str) -> Vec<Value> {
-    serde_json::Deserializer::from_str(json).into_iter().map_while(Result::ok).collect()
+    serde_json::Deserializer::from_str(json)
+        .into_iter()
+        .map_while(Result::ok)
+        .collect()
 }
 
 #[test]
@@ -65,9 +84,15 @@ fn render_shows_each_pods_tf_config() {
     let (code, output) = run("render -n ml -o json --gang-scheduler-name volcano -", PARAMETER_SERVER);
     let objects = objects(&output);
     let kinds = Vec::from_iter(objects.iter().map(|object| object["kind"].as_str().unwrap()));
-    assert_eq!((code, kinds), (0, [&["PodGroup"][..], &["Service"; 5], &["Pod"; 5]].concat()));
-    let config = objects[6]["spec"]["containers"][0]["env"][1]["value"].as_str().unwrap();
-    assert!(config.starts_with(r#"{"cluster":{"chief":["parameter-server-chief-0.ml.svc:2222"],"ps""#), "{config}");
+    assert_eq!(
+        (code, kinds),
+        (0, [&["PodGroup"][..], &["Service"; 5], &["Pod"; 5]].concat())
+    );
+    let config = objects[6]["spec"]["containers"][0]["env"][0]["value"].as_str().unwrap();
+    assert!(
+        config.starts_with(r#"{"cluster":{"chief":["parameter-server-chief-0.ml.svc:2222"],"ps""#),
+        "{config}"
+    );
 }
 
 #[test]
@@ -77,18 +102,27 @@ fn a_converted_job_gets_the_same_children_and_other_objects_are_kept() {
         converted.starts_with("apiVersion: kubeflow.org/v1\n")
             && converted.contains("  runPolicy:\n    cleanPodPolicy")
     );
-    assert_eq!(objects(&run("render -o json -", converted).1), objects(&run("render -o json -", V1ALPHA2).1));
-    assert_eq!(objects(&run("convert -o json -", PARAMETER_SERVER).1)[1]["kind"], "PersistentVolumeClaim");
+    assert_eq!(
+        objects(&run("render -o json -", converted).1),
+        objects(&run("render -o json -", V1ALPHA2).1)
+    );
+    assert_eq!(
+        objects(&run("convert -o json -", PARAMETER_SERVER).1)[1]["kind"],
+        "PersistentVolumeClaim"
+    );
 }
 
 #[test]
 fn the_examples_read_the_same_however_they_are_saved() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/examples")).unwrap();
-    let paths = folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|e| e == "yaml"));
+    let paths = folder
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|e| e == "yaml"));
     let examples: Vec<_> = paths.map(|path| std::fs::read_to_string(path).unwrap()).collect();
-    assert_eq!(examples.len(), 6);
+    assert_eq!(examples.len(), 11);
     for text in examples {
-        let (expected, windows) = (run("render -", &text), format!("\u{feff}{}", text.replace('\n', "\r\n")));
+        let expected = run("render -", &text);
+        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         assert_eq!(expected.0, 0, "{}", expected.1);
         let utf16 = |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
         for saved in [
@@ -114,12 +148,21 @@ fn the_examples_read_the_same_however_they_are_saved() {
 fn input_past_a_limit_is_refused_in_little_memory() {
     let level = |n: usize| format!("k{n}: &k{n} [{}]\n", vec![format!("*k{}", n - 1); 9].join(","));
     for (input, cause) in [
-        (PARAMETER_SERVER.replace("replicas: 2", "replicas: 2000000000"), "the limit is 5000"),
-        ("k0: &k0 x\n".to_owned() + &(1..30).map(level).collect::<String>(), "aliases expand"),
+        (
+            PARAMETER_SERVER.replace("replicas: 2", "replicas: 2000000000"),
+            "the limit is 5000",
+        ),
+        (
+            "k0: &k0 x\n".to_owned() + &(1..30).map(level).collect::<String>(),
+            "aliases expand",
+        ),
         ("a: ".to_owned() + &"[".repeat(1 << 20), "limit"),
         (format!("a: [\n{}]", "0,".repeat(4 << 20)), "over 500000 values"),
         ("#".repeat(17 << 20), "limit of 16 MiB"),
-        (PARAMETER_SERVER.replace("backoffLimit: 6", &format!("managedBy: {}", "x".repeat(3 << 20))), "limit of 3 MiB"),
+        (
+            PARAMETER_SERVER.replace("backoffLimit: 6", &format!("managedBy: {}", "x".repeat(3 << 20))),
+            "limit of 3 MiB",
+        ),
     ] {
         let (code, output) = run("render -", input);
         assert!(code == 1 && output.contains(cause), "{cause}: {output}");
@@ -130,4 +173,52 @@ fn input_past_a_limit_is_refused_in_little_memory() {
 fn a_bad_default_stops_the_process_and_names_the_field() {
     let (code, output) = run(r#"webhook --default-run-policy {"backofLimit":1}"#, "");
     assert!(code == 2 && output.contains("did you mean backoffLimit?"), "{output}");
+}
+
+#[test]
+fn check_goes_through_a_directory_and_says_what_it_passes_over() {
+    let root = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("manifests");
+    for (name, text) in [
+        ("a.yaml", V1ALPHA2),
+        ("deep/b.YML", PARAMETER_SERVER),
+        ("deep/c.json", r#"{"apiVersion": "kubeflow.org/v1", "kind": "MXJob"}"#),
+        ("notes.txt", "{ not a manifest"),
+        (".git/d.yaml", "{ nor this"),
+    ] {
+        std::fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+        std::fs::write(root.join(name), text).unwrap();
+    }
+    let (code, output) = run(&format!("check {}", root.display()), "");
+    assert!(code == 0 && output.ends_with("2 accepted, 0 refused\n"), "{output}");
+    assert!(
+        output.contains(r#"deep/c.json:1: warning: kind: is "MXJob", which is not checked"#),
+        "{output}"
+    );
+}
+
+#[test]
+fn aliases_are_bounded_across_a_files_documents() {
+    let list = |item: &str, count| vec![item; count].join(",");
+    let many_values = format!(
+        "a: &a [{}]\nb: &b [{}]\nc: [{}]\n---\n",
+        list("{k: v}", 20),
+        list("*a", 20),
+        list("*b", 20)
+    );
+    let long_text = format!(
+        "a: &a {}\nb: &b [{}]\nc: [{}]\n---\n",
+        "x".repeat(1000),
+        list("*a", 40),
+        list("*b", 40)
+    );
+    for document in [many_values, long_text] {
+        let file = document.repeat(83_000 / document.len());
+        for command in ["check -", "render -", "convert -"] {
+            let (code, output) = run(command, &file);
+            assert!(
+                code == 1 && output.contains("limit") && output.contains("alias"),
+                "{command}: {code} {output:.300}"
+            );
+        }
+    }
 }

@@ -5,7 +5,9 @@
 
 mod certificates;
 mod metrics;
+mod queue;
 mod review;
+mod scale;
 mod server;
 
 use certificates::Keeper;
@@ -52,15 +54,19 @@ pub async fn run(
     shutdown: CancellationToken,
 ) -> anyhow::Result<()> {
     let metrics = Metrics::new(registry)?;
-    let keeper = Keeper::new(config.try_into()?, &options, metrics.certificate_expiry.clone());
-    let serving = server::serve(listener, keeper.resolver(), options.settings, metrics, shutdown);
+    let client = kube::Client::try_from(config)?;
+    let keeper = Keeper::new(client.clone(), &options, metrics.certificate_expiry.clone());
+    let serving = server::serve(listener, keeper.resolver(), client, options.settings, metrics, shutdown);
     tokio::select! {
         result = serving => result,
         never = keeper.run(on_ready) => match never {},
     }
 }
 
-#[allow(deprecated, reason = "kube's client uses ring too, and a second provider would add a large C library")]
+#[allow(
+    deprecated,
+    reason = "kube's client uses ring too, and a second provider would add a large C library"
+)]
 fn cryptography() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
     rustls::crypto::ring::default_provider().into()
 }

@@ -10,9 +10,17 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn new(registry: &Registry) -> prometheus::Result<Self> {
-        let verdicts = Opts::new("tfjob_operator_admission_requests_total", "Admission reviews, by their verdict.");
-        let seconds = HistogramOpts::new("tfjob_operator_admission_duration_seconds", "Time to answer one review.")
-            .buckets(vec![0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1.]);
+        let verdicts = Opts::new(
+            "tfjob_operator_admission_requests_total",
+            "Admission reviews, by their verdict.",
+        );
+        let seconds = HistogramOpts::new(
+            "tfjob_operator_admission_duration_seconds",
+            "Time to answer one review.",
+        )
+        .buckets(vec![
+            0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1.,
+        ]);
         let metrics = Self {
             verdicts: IntCounterVec::new(verdicts, &["webhook", "verdict"])?,
             seconds: HistogramVec::new(seconds, &["webhook"])?,

@@ -3,10 +3,16 @@
 #[cfg(test)]
 mod tests;
 
+use crate::queue::Unqueued;
 use k8s_openapi::ByteString;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
-use tfjob_api::{Fault, Kind, Settings, admission, defaults, size};
+use std::{collections::HashMap, sync::LazyLock, sync::OnceLock};
+use tfjob_api::{Fault, Kind, Settings, Severity, admission, defaults, labels, schema::Schema, size};
+
+/// Each is built when its kind is first seen.
+static SCHEMAS: LazyLock<HashMap<Kind, OnceLock<Schema>>> =
+    LazyLock::new(|| Kind::every().map(|kind| (kind, OnceLock::new())).collect());
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -17,8 +23,10 @@ pub enum Stage {
 #[derive(Debug, Default)]
 pub struct Answer {
     uid: String,
-    faults: Vec<Fault>,
-    patch: json_patch::Patch,
+    pub faults: Vec<Fault>,
+    pub patch: json_patch::Patch,
+    /// Set if the job may have to be given a queue, which takes a request.
+    pub unqueued: Option<Unqueued>,
 }
 
 #[derive(Deserialize)]
@@ -33,12 +41,16 @@ struct Review<'a> {
 struct Request<'a> {
     uid: String,
     kind: Type,
+    #[serde(default)]
+    namespace: String,
     /// What the client sent, before the API server converted it to `kind`.
     request_kind: Option<Type>,
     #[serde(borrow)]
     object: Option<&'a RawValue>,
     #[serde(borrow)]
     old_object: Option<&'a RawValue>,
+    #[serde(default)]
+    options: Value,
 }
 
 #[derive(Deserialize)]
@@ -50,31 +62,77 @@ struct Type {
 /// The error is a body that is no AdmissionReview.
 pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Result<Answer> {
     let Review { request } = serde_json::from_slice(body)?;
-    let mut answer = Answer { uid: request.uid, ..Answer::default() };
-    let (Some(kind), Some(object)) = (Kind::named(&request.kind.kind), request.object) else { return Ok(answer) };
+    let mut answer = Answer {
+        uid: request.uid,
+        ..Answer::default()
+    };
+    let (Some(kind), Some(object)) = (Kind::of(&request.kind.version, &request.kind.kind), request.object) else {
+        return Ok(answer);
+    };
     // Whatever is stored can still be labelled, suspended and released from its finalizers.
-    let Ok(old) = request.old_object.map(decode).transpose() else { return Ok(answer) };
+    let Ok(old) = request.old_object.map(decode).transpose() else {
+        return Ok(answer);
+    };
     match (stage, decode(object)) {
         (_, Err(fault)) => answer.faults.push(fault),
-        (Stage::Validate, Ok(object)) => answer.faults = admission::judge(kind, &object, old.as_ref(), settings),
+        (Stage::Validate, Ok(object)) => {
+            answer.faults = admission::judge(kind, &object, old.as_ref(), settings);
+            if old.is_none() && !settings.kueue_native {
+                answer.faults.extend(escapes_queue(&object));
+            }
+            if let Some(schema) = SCHEMAS.get(&kind) {
+                let schema = schema.get_or_init(|| Schema::of(kind));
+                let is_strict = request.options["fieldValidation"] == "Strict";
+                answer.faults.extend(schema.unknown_pod_fields(object, old, is_strict));
+            }
+        }
         (Stage::Mutate, Ok(object)) => {
-            let (mut filled, version) = (object.clone(), request.request_kind.unwrap_or(request.kind).version);
+            let mut filled = object.clone();
+            let version = request.request_kind.unwrap_or(request.kind).version;
             match &old {
                 Some(old) => defaults::on_update(kind, &mut filled, old, settings),
                 None => defaults::on_create(kind, &version, &mut filled, settings),
             }
             answer.patch = json_patch::diff(&object, &filled);
+            let own = &object["metadata"]["labels"];
+            if settings.kueue_native && old.is_none() && own[labels::KUEUE_QUEUE].is_null() {
+                answer.unqueued = Some(Unqueued {
+                    namespace: request.namespace,
+                    has_labels: own.is_object(),
+                });
+            }
         }
     }
     Ok(answer)
 }
 
-fn decode(job: &RawValue) -> Result<Value, Fault> {
+/// By now, Kueue's own webhook has suspended any new job that it looks after.
+fn escapes_queue(job: &Value) -> Option<Fault> {
+    job["metadata"]["labels"].get(labels::KUEUE_QUEUE)?;
+    let message = "names a queue, but Kueue has not suspended the job, so it will run outside its quota; ask your admin to set the chart's kueue.native";
+    (job["spec"]["runPolicy"]["suspend"] != true).then(|| {
+        Fault::new(
+            Severity::Warning,
+            format!("metadata.labels[{}]", labels::KUEUE_QUEUE),
+            message,
+        )
+    })
+}
+
+pub fn decode(job: &RawValue) -> Result<Value, Fault> {
     size::check(job.get()).map_err(|error| Fault::refused("the job", error.to_string()))?;
     serde_json::from_str(job.get()).map_err(|error| Fault::refused("the job", format!("cannot be read: {error}")))
 }
 
 impl Answer {
+    pub fn new(uid: String, faults: Vec<Fault>) -> Self {
+        Self {
+            uid,
+            faults,
+            ..Self::default()
+        }
+    }
+
     pub fn verdict(&self) -> &'static str {
         match &self.faults[..] {
             [] => "allowed",
@@ -84,7 +142,12 @@ impl Answer {
     }
 
     pub fn into_review(self) -> Value {
-        let lines = |refuses| self.faults.iter().filter(move |fault| fault.refuses() == refuses).map(Fault::to_string);
+        let lines = |refuses| {
+            self.faults
+                .iter()
+                .filter(move |fault| fault.refuses() == refuses)
+                .map(Fault::to_string)
+        };
         let (refusals, warnings): (Vec<_>, Vec<_>) = (lines(true).collect(), lines(false).collect());
         let mut response = json!({"uid": self.uid, "allowed": refusals.is_empty(), "warnings": warnings});
         if !refusals.is_empty() {

@@ -2,6 +2,7 @@
 
 use crate::metrics::Metrics;
 use crate::review::{self, Stage};
+use crate::{queue, scale};
 use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::State;
 use axum::http::{HeaderValue, StatusCode, header};
@@ -12,31 +13,57 @@ use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use rustls::server::ResolvesServerCert;
 use std::{net::TcpListener, sync::Arc, time::Duration};
 use tfjob_api::{Settings, size};
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 /// The review of an update holds the job twice.
 const MAX_BODY: usize = 2 * size::MAX_BYTES + (1 << 20);
+/// Large reviews wait for room, unread. A small one never waits behind them.
+const BODIES_IN_FLIGHT: usize = 2 * MAX_BODY;
+const SMALL_BODY: usize = 64 << 10;
+/// A client that stalls must not keep the room that it holds.
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
+/// Otherwise each idle connection keeps a buffer of up to 400 KB.
+const CONNECTION_BUFFER: usize = 32 << 10;
 /// Requests keep coming after SIGTERM, until every API server and proxy has heard that this replica is going.
 const LINGER: Duration = Duration::from_secs(5);
 const DRAIN: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+enum Route {
+    Mutate(kube::Client),
+    Validate,
+    Scale(kube::Client),
+}
 
 struct Shared {
     settings: Settings,
     metrics: Metrics,
     shutdown: CancellationToken,
+    /// In bytes, for the bodies that are not small.
+    room: Semaphore,
 }
 
 pub async fn serve(
     listener: TcpListener,
     certificate: Arc<dyn ResolvesServerCert>,
+    client: kube::Client,
     settings: Settings,
     metrics: Metrics,
     shutdown: CancellationToken,
 ) -> anyhow::Result<()> {
-    let shared = Arc::new(Shared { settings, metrics, shutdown: shutdown.clone() });
+    let shared = Arc::new(Shared {
+        settings,
+        metrics,
+        shutdown: shutdown.clone(),
+        room: Semaphore::new(BODIES_IN_FLIGHT),
+    });
     let route =
-        |stage| post(move |State(shared): State<Arc<Shared>>, body| async move { shared.admit(stage, body).await });
-    let routes = Router::new().route("/mutate", route(Stage::Mutate)).route("/validate", route(Stage::Validate));
+        |route| post(move |State(shared): State<Arc<Shared>>, body| async move { shared.admit(route, body).await });
+    let routes = Router::new()
+        .route("/mutate", route(Route::Mutate(client.clone())))
+        .route("/validate", route(Route::Validate))
+        .route("/scale", route(Route::Scale(client)));
 
     let tls =
         rustls::ServerConfig::builder_with_provider(crate::cryptography()).with_safe_default_protocol_versions()?;
@@ -44,7 +71,10 @@ pub async fn serve(
     let acceptor = RustlsAcceptor::new(RustlsConfig::from_config(tls.into())).acceptor(NoDelayAcceptor);
     let handle = axum_server::Handle::new();
     listener.set_nonblocking(true)?;
-    let server = axum_server::from_tcp(listener)?.acceptor(acceptor).handle(handle.clone());
+    let mut server = axum_server::from_tcp(listener)?
+        .acceptor(acceptor)
+        .handle(handle.clone());
+    server.http_builder().http1().max_buf_size(CONNECTION_BUFFER);
     tokio::spawn(async move {
         shutdown.cancelled().await;
         tokio::time::sleep(LINGER).await;
@@ -54,30 +84,72 @@ pub async fn serve(
 }
 
 impl Shared {
-    async fn admit(&self, stage: Stage, body: Body) -> Response {
-        let webhook = if stage == Stage::Mutate { "mutate" } else { "validate" };
+    async fn answer(&self, route: Route, body: Body) -> Result<review::Answer, (StatusCode, String)> {
+        let length = body
+            .size_hint()
+            .exact()
+            .map_or(MAX_BODY, |length| MAX_BODY.min(length as usize));
+        // Reviews are judged one at a time, so only their bodies add up.
+        let _room = if length > SMALL_BODY {
+            self.room.acquire_many(length as u32).await.ok()
+        } else {
+            None
+        };
+        let body = read(body, length).await?;
+        let answer = match route {
+            Route::Mutate(client) => {
+                let mut answer = review::answer(Stage::Mutate, &body, &self.settings);
+                if let Ok(answer) = &mut answer {
+                    queue::add_default(answer, client).await;
+                }
+                answer
+            }
+            Route::Validate => review::answer(Stage::Validate, &body, &self.settings),
+            Route::Scale(client) => scale::answer(&body, &client, &self.settings).await,
+        };
+        answer.map_err(|error| {
+            (
+                StatusCode::BAD_REQUEST,
+                format!("the body is not an AdmissionReview: {error}"),
+            )
+        })
+    }
+
+    async fn admit(&self, route: Route, body: Body) -> Response {
+        let webhook = if matches!(route, Route::Mutate(_)) {
+            "mutate"
+        } else {
+            "validate"
+        };
         let _timer = self.metrics.seconds.with_label_values(&[webhook]).start_timer();
-        let answer = read(body).await.and_then(|body| {
-            review::answer(stage, &body, &self.settings)
-                .map_err(|error| (StatusCode::BAD_REQUEST, format!("the body is not an AdmissionReview: {error}")))
-        });
+        let answer = self.answer(route, body).await;
         let verdict = answer.as_ref().map_or("unreadable", review::Answer::verdict);
         self.metrics.verdicts.with_label_values(&[webhook, verdict]).inc();
         let mut response = answer.map(|answer| Json(answer.into_review())).into_response();
         if self.shutdown.is_cancelled() {
             // Moves the API server to another replica between two requests, and not in the middle of one.
-            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+            response
+                .headers_mut()
+                .insert(header::CONNECTION, HeaderValue::from_static("close"));
         }
         response
     }
 }
 
-async fn read(body: Body) -> Result<axum::body::Bytes, (StatusCode, String)> {
-    let too_large = || (StatusCode::PAYLOAD_TOO_LARGE, format!("the body is cut off, or over {} MiB", MAX_BODY >> 20));
+async fn read(body: Body, limit: usize) -> Result<axum::body::Bytes, (StatusCode, String)> {
+    let too_large = || {
+        (
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("the body is cut off, or over {} MiB", MAX_BODY >> 20),
+        )
+    };
     if body.size_hint().lower() > MAX_BODY as u64 {
         return Err(too_large());
     }
-    to_bytes(body, MAX_BODY).await.map_err(|_| too_large())
+    match tokio::time::timeout(READ_TIMEOUT, to_bytes(body, limit)).await {
+        Ok(body) => body.map_err(|_| too_large()),
+        Err(_) => Err((StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time".into())),
+    }
 }
 
 #[cfg(test)]
@@ -87,7 +159,12 @@ mod tests {
     #[tokio::test]
     async fn a_bad_body_gets_a_client_error_and_an_endless_one_is_cut_off() {
         let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();
-        let shared = Shared { settings: Settings::default(), metrics, shutdown: CancellationToken::new() };
+        let shared = Shared {
+            settings: Settings::default(),
+            metrics,
+            shutdown: CancellationToken::new(),
+            room: Semaphore::new(BODIES_IN_FLIGHT),
+        };
         let endless = futures::stream::repeat_with(|| Ok::<_, std::io::Error>(vec![b' '; 1 << 16]));
         for (body, status) in [
             (Body::from("{"), 400),
@@ -95,8 +172,15 @@ mod tests {
             (Body::from(vec![b' '; MAX_BODY + 1]), 413),
             (Body::from_stream(endless), 413),
         ] {
-            assert_eq!(shared.admit(Stage::Validate, body).await.status(), status);
+            assert_eq!(shared.admit(Route::Validate, body).await.status(), status);
         }
-        assert_eq!(shared.metrics.verdicts.with_label_values(&["validate", "unreadable"]).get(), 4);
+        assert_eq!(
+            shared
+                .metrics
+                .verdicts
+                .with_label_values(&["validate", "unreadable"])
+                .get(),
+            4
+        );
     }
 }

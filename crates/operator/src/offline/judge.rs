@@ -1,30 +1,55 @@
-//! Takes manifests through the steps that the API server and the webhook would, and reports faults by file and line.
+//! Takes manifests through the steps that the API server and the webhook would.
 
-use crate::manifest::{self, Item, Problem};
 use serde_json::Value;
-use std::{collections::HashMap, io, path::Path, path::PathBuf};
-use tfjob_api::{Fault, Kind, Settings, admission, defaults, schema::Schema, size, text};
+use std::collections::HashMap;
+use tfjob_api::{Fault, Kind, Settings, Severity, admission, defaults, schema::Schema, size, text};
 
 /// The kind that an object is meant to be, with its version or else what keeps the cluster from serving it.
 pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Fault>)> {
-    let (written, api_version) = (object["kind"].as_str(), object["apiVersion"].as_str().unwrap_or_default());
+    let written = object["kind"].as_str();
+    let api_version = object["apiVersion"].as_str().unwrap_or_default();
     let (group, version) = api_version.split_once('/').unwrap_or((Kind::GROUP, ""));
     let has_replicas = |kind: &Kind| object["spec"].get(kind.profile().replicas_field).is_some();
-    let kind = written.and_then(|name| name.parse().ok()).or_else(|| Kind::ALL.into_iter().find(has_replicas))?;
+    let kind = written
+        .and_then(|name| name.parse().ok())
+        .or_else(|| Kind::every().find(has_replicas))?
+        .in_version(version);
     // Other projects have kinds of the same names, in groups of their own.
     text::closest(group, [Kind::GROUP, "kubeflow"])?;
     let versions = kind.profile().versions;
-    let served = match versions.iter().find(|served| **served == version && group == Kind::GROUP) {
-        _ if written != Some(kind.profile().kind) => {
-            Err(Fault::refused("kind", format!("is {}; write {kind}", text::shown(&object["kind"]))))
-        }
+    let served = match versions
+        .iter()
+        .find(|served| **served == version && group == Kind::GROUP)
+    {
+        _ if written != Some(kind.profile().kind) => Err(Fault::refused(
+            "kind",
+            format!("is {}; write {kind}", text::shown(&object["kind"])),
+        )),
         Some(version) => Ok(*version),
         None => {
-            let message = format!("is {}, which is not served; write {}", text::quoted(api_version), Kind::API_VERSION);
+            let message = format!(
+                "is {}, which is not served; write {}",
+                text::quoted(api_version),
+                text::alternatives(&Vec::from_iter(kind.twins().map(Kind::api_version)))
+            );
             Err(Fault::refused("apiVersion", message))
         }
     };
     Some((kind, served))
+}
+
+/// For an object that is not one of the kinds: a warning if someone might expect it to be judged all the same.
+pub fn passed_over(object: &Value) -> Option<Fault> {
+    object["apiVersion"]
+        .as_str()?
+        .strip_prefix(Kind::GROUP)?
+        .strip_prefix('/')?;
+    let message = format!(
+        "is {}, which is not checked; this operator runs {}",
+        text::shown(&object["kind"]),
+        Kind::alternatives()
+    );
+    Some(Fault::new(Severity::Warning, "kind", message))
 }
 
 pub struct Judge {
@@ -34,7 +59,10 @@ pub struct Judge {
 
 impl Judge {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, schemas: HashMap::new() }
+        Self {
+            settings,
+            schemas: HashMap::new(),
+        }
     }
 
     /// Leaves a job as it would be stored, and returns its faults. Other kinds are passed over.
@@ -44,21 +72,31 @@ impl Judge {
             return Some((kind, vec![Fault::refused("the job", error.to_string())]));
         }
         let mut faults = Vec::from_iter(version.clone().err());
-        faults.extend(self.schemas.entry(kind).or_insert_with(|| Schema::of(kind)).check(object));
+        faults.extend(
+            self.schemas
+                .entry(kind)
+                .or_insert_with(|| Schema::of(kind))
+                .check(object),
+        );
         if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
             let written = metadata.entry("namespace").or_insert_with(|| "".into());
             if *written == "" {
                 *written = namespace.into();
             }
         }
-        defaults::on_create(kind, version.unwrap_or("v1"), object, &self.settings);
+        defaults::on_create(kind, version.unwrap_or(kind.version()), object, &self.settings);
         let mut judged = admission::judge(kind, object, None, &self.settings);
         // The schema check has removed each value at fault, and its absence is no further news.
         let is_within = |inner: &str, outer: &str| {
-            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+            inner
+                .strip_prefix(outer)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
         judged.retain(|fault| {
-            !faults.iter().any(|known| is_within(&fault.path, &known.path) || is_unreadable(fault, known))
+            !faults
+                .iter()
+                .filter(|known| known.refuses())
+                .any(|known| is_within(&fault.path, &known.path) || is_unreadable(fault, known))
         });
         faults.extend(judged);
         Some((kind, faults))
@@ -68,55 +106,4 @@ impl Judge {
 /// Whether decoding stopped at the field that the schema check has already reported.
 fn is_unreadable(fault: &Fault, known: &Fault) -> bool {
     fault.message.starts_with("missing field") && known.path.starts_with(&fault.path)
-}
-
-pub struct Report<W> {
-    pub out: W,
-    pub has_errors: bool,
-}
-
-impl<W: io::Write> Report<W> {
-    pub fn new(out: W) -> Self {
-        Self { out, has_errors: false }
-    }
-
-    /// Shows each object in `files` to `visit`, and reports the faults that it returns.
-    pub fn each_object(
-        &mut self,
-        files: &[PathBuf],
-        mut visit: impl FnMut(&mut Value) -> Vec<Fault>,
-    ) -> io::Result<()> {
-        for file in files {
-            let text = match manifest::load(file) {
-                Ok(text) => text,
-                Err(problem) => {
-                    self.write(file, true, problem)?;
-                    continue;
-                }
-            };
-            for item in manifest::items(&text) {
-                match item {
-                    Err(problem) => self.write(file, true, problem)?,
-                    Ok(Item::Warning(problem)) => self.write(file, false, problem)?,
-                    Ok(Item::Object(mut object)) => {
-                        let mut faults = visit(&mut object.value);
-                        faults.sort_by_key(|fault| object.line_of(&fault.path));
-                        for fault in faults {
-                            let problem =
-                                Problem { line: Some(object.line_of(&fault.path)), message: fault.to_string() };
-                            self.write(file, fault.refuses(), problem)?;
-                        }
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn write(&mut self, file: &Path, is_error: bool, Problem { line, message }: Problem) -> io::Result<()> {
-        self.has_errors |= is_error;
-        let file = if file == "-" { Path::new("<stdin>") } else { file };
-        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-        writeln!(self.out, "{}{line}: {}: {message}", file.display(), if is_error { "error" } else { "warning" })
-    }
 }

@@ -2,16 +2,16 @@
 
 mod judge;
 mod output;
-
-#[cfg(test)]
-pub use output::to_yaml;
+mod report;
 
 use crate::flags::{JobSettings, Kinds};
 use anyhow::ensure;
-use judge::{Judge, Report};
-use output::Output;
+use judge::Judge;
+pub use output::Output;
+use report::Report;
+use serde_json::Value;
 use std::{io::Write, path::PathBuf, process::ExitCode};
-use tfjob_api::{Settings, admission, crd};
+use tfjob_api::{Fault, Kind, RemoteShell, Settings, Severity, admission, crd};
 
 #[derive(clap::Args)]
 pub struct CrdFlags {
@@ -23,7 +23,7 @@ pub struct CrdFlags {
 
 #[derive(clap::Args)]
 pub struct CheckFlags {
-    /// YAML or JSON files; - is standard input
+    /// YAML or JSON files, or directories of them; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -39,59 +39,130 @@ pub struct RenderFlags {
     output: Output,
     #[command(flatten)]
     input: CheckFlags,
+    #[command(flatten)]
+    name_wait: crate::name_wait::Flags,
 }
 
 #[derive(clap::Args)]
 pub struct ConvertFlags {
-    /// YAML or JSON files; - is standard input
+    /// YAML or JSON files, or directories of them; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    /// The version for kinds that have two which behave differently [default: the one that each job has]
+    #[arg(long, visible_alias = "mpi-version", value_name = "VERSION", value_parser = twin_versions())]
+    to: Option<String>,
     #[command(flatten)]
     output: Output,
 }
 
 pub fn crds(flags: CrdFlags) -> anyhow::Result<ExitCode> {
-    flags.output.print(flags.kinds.chosen().into_iter().map(crd::definition))
+    flags
+        .output
+        .print(flags.kinds.chosen()?.into_iter().map(crd::definition))
+}
+
+/// What the chart must know of each kind.
+pub fn kinds(output: Output) -> anyhow::Result<ExitCode> {
+    let facts = |kind: Kind| {
+        let profile = kind.profile();
+        let facts = serde_json::json!({
+            "plural": profile.plural,
+            "version": kind.version(),
+            "scalable": profile.scalable,
+            "autoscaled": profile.autoscaled,
+            "remoteShell": profile.remote_shell.is_some(),
+            "exec": profile.remote_shell == Some(RemoteShell::Exec),
+        });
+        (kind.full_name(), facts)
+    };
+    output.print(std::iter::once(Kind::every().map(facts).collect()))
 }
 
 pub fn check(flags: CheckFlags) -> anyhow::Result<ExitCode> {
-    let (mut report, mut judge) = (Report::new(std::io::stdout()), Judge::new(flags.settings.into()));
-    let (mut accepted, mut refused) = (0, 0);
+    let mut report = Report::new(std::io::stdout());
+    let mut judge = Judge::new(flags.settings.into());
+    let mut accepted = 0;
+    let mut refused = 0;
     report.each_object(&flags.files, |object| {
-        let Some((_, faults)) = judge.admit(object, "default") else { return Vec::new() };
-        *(if faults.iter().any(|fault| fault.refuses()) { &mut refused } else { &mut accepted }) += 1;
+        let Some((_, faults)) = judge.admit(object, "default") else {
+            return Vec::from_iter(judge::passed_over(object));
+        };
+        if faults.iter().any(|fault| fault.refuses()) {
+            refused += 1;
+        } else {
+            accepted += 1;
+        }
         faults
     })?;
     match accepted + refused {
         0 if report.has_errors => {}
-        0 => writeln!(report.out, "found no TFJob or PyTorchJob")?,
+        0 => writeln!(report.out, "found no {}", Kind::alternatives())?,
         _ => writeln!(report.out, "{accepted} accepted, {refused} refused")?,
     }
-    Ok(if report.has_errors { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if report.has_errors {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 pub fn render(flags: RenderFlags) -> anyhow::Result<ExitCode> {
-    let settings = Settings::from(flags.input.settings);
-    let (mut report, mut judge, mut jobs) = (Report::new(std::io::stderr()), Judge::new(settings.clone()), Vec::new());
+    let mut settings = Settings::from(flags.input.settings);
+    settings.name_wait = flags.name_wait.read()?;
+    let mut report = Report::new(std::io::stderr());
+    let mut judge = Judge::new(settings.clone());
+    let mut jobs = Vec::new();
     report.each_object(&flags.input.files, |object| {
-        let Some((kind, faults)) = judge.admit(object, &flags.namespace) else { return Vec::new() };
+        let Some((kind, faults)) = judge.admit(object, &flags.namespace) else {
+            return Vec::from_iter(judge::passed_over(object));
+        };
         jobs.extend(admission::read(kind, object, &settings));
         faults
     })?;
     if report.has_errors {
         return Ok(ExitCode::FAILURE);
     }
-    ensure!(!jobs.is_empty(), "found no TFJob or PyTorchJob");
+    ensure!(!jobs.is_empty(), "found no {}", Kind::alternatives());
     flags.output.print(jobs.iter().flat_map(tfjob_controller::render))
 }
 
 pub fn convert(flags: ConvertFlags) -> anyhow::Result<ExitCode> {
-    let (mut report, mut objects) = (Report::new(std::io::stderr()), Vec::new());
+    let mut report = Report::new(std::io::stderr());
+    let mut objects = Vec::new();
     report.each_object(&flags.files, |object| {
-        let fault =
-            judge::identify(object).and_then(|(_, served)| served.and_then(|_| admission::convert(object)).err());
+        let faults = convert_object(object, flags.to.as_deref());
         objects.push(object.take());
-        Vec::from_iter(fault)
+        faults.unwrap_or_else(|fault| vec![fault])
     })?;
-    if report.has_errors { Ok(ExitCode::FAILURE) } else { flags.output.print(objects.into_iter()) }
+    if report.has_errors {
+        Ok(ExitCode::FAILURE)
+    } else {
+        flags.output.print(objects.into_iter())
+    }
+}
+
+fn twin_versions() -> Vec<&'static str> {
+    Kind::every()
+        .filter(|kind| kind.twins().count() > 1)
+        .map(Kind::version)
+        .collect()
+}
+
+fn convert_object(object: &mut Value, version: Option<&str>) -> Result<Vec<Fault>, Fault> {
+    let Some((kind, served)) = judge::identify(object) else {
+        return Ok(Vec::new());
+    };
+    served?;
+    match (kind.twins().find(|twin| *twin != kind), version) {
+        (Some(_), Some(version)) => admission::convert_to_twin(kind, kind.in_version(version), object),
+        (Some(twin), None) => {
+            admission::convert(object)?;
+            let message = format!(
+                "stays as it is; `--to {}` turns it into the other version",
+                twin.version()
+            );
+            Ok(vec![Fault::new(Severity::Warning, "apiVersion", message)])
+        }
+        (None, _) => admission::convert(object).map(|()| Vec::new()),
+    }
 }

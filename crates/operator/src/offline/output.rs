@@ -3,6 +3,7 @@
 use serde_json::Value;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
+use tfjob_manifest::to_yaml;
 
 #[derive(clap::Args)]
 pub struct Output {
@@ -30,13 +31,4 @@ impl Output {
         out.flush()?;
         Ok(ExitCode::SUCCESS)
     }
-}
-
-pub fn to_yaml(object: &Value) -> anyhow::Result<String> {
-    let mut options = serde_saphyr::SerializerOptions::default();
-    // A folded command or TF_CONFIG cannot be searched for or copied.
-    (options.min_fold_chars, options.folded_wrap_chars) = (usize::MAX, usize::MAX);
-    // kubectl's parser refuses a block of text that starts with a tab.
-    options.prefer_block_scalars = !object.to_string().replace("\\n", "").contains("\"\\t");
-    Ok(serde_saphyr::to_string_with_options(object, options)?)
 }

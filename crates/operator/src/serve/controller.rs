@@ -4,13 +4,19 @@ use crate::flags::{JobSettings, Kinds};
 use clap::ArgAction;
 use std::{num::NonZeroUsize, process::ExitCode};
 use tfjob_controller::{Controller, Election, Options};
+use tfjob_progress::Receiver;
 
 #[derive(clap::Args)]
 #[group(id = "controller")]
 pub struct Flags {
-    /// The one namespace whose jobs to run [default: all]
-    #[arg(long, value_name = "NAME", env = "KUBEFLOW_NAMESPACE")]
-    namespace: Option<String>,
+    /// A namespace whose jobs to run; may be repeated [default: all]
+    #[arg(
+        long = "namespace",
+        value_name = "NAME",
+        env = "KUBEFLOW_NAMESPACE",
+        value_delimiter = ','
+    )]
+    namespaces: Vec<String>,
     #[command(flatten)]
     kinds: Kinds,
     /// Act only while holding a Lease, so that replicas can stand by
@@ -29,30 +35,76 @@ pub struct Flags {
     /// How many requests may run ahead of --kube-api-qps
     #[arg(long, value_name = "COUNT", default_value_t = 30)]
     kube_api_burst: u32,
+    /// Watch nodes, to tell when one is lost; without this, only the loss of a ready pod's node is noticed
+    #[arg(long)]
+    watch_nodes: bool,
+    /// Read pods' logs to find causes and hangs, and keep the ends of failed ones in ConfigMaps
+    #[arg(long)]
+    read_logs: bool,
+    /// Take progress reports through the Service of this name, with the CA in the Secret of this name
+    #[arg(long, value_name = "NAME")]
+    progress_service: Option<String>,
+    /// Where to take them
+    #[arg(long, value_name = "ADDRESS", default_value = ":10443")]
+    progress_bind_address: String,
     #[command(flatten)]
     settings: JobSettings,
+    #[command(flatten)]
+    name_wait: crate::name_wait::Flags,
     #[command(flatten)]
     process: super::Flags,
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
     let mut options = Options::default();
-    options.kinds = flags.kinds.chosen();
-    options.namespace = flags.namespace.filter(|namespace| !namespace.is_empty());
+    options.kinds = flags.kinds.chosen()?;
+    let mut namespaces = flags.namespaces.into_iter().filter(|namespace| !namespace.is_empty());
+    options.namespace = namespaces.next();
+    options.more_namespaces = namespaces.collect();
     options.settings = flags.settings.into();
+    options.settings.name_wait = flags.name_wait.read()?;
+    options.settings.reads_logs = flags.read_logs;
+    options.watch_nodes = flags.watch_nodes;
     options.concurrency = flags.controller_threads.get();
     options.rate_limit = (flags.kube_api_qps > 0.).then_some((flags.kube_api_qps, flags.kube_api_burst));
     let command = async |process: super::Process| {
         // A restarted container keeps its host name, and must not take its predecessor's Lease for its own.
-        let identity = format!("{}_{:08x}", std::env::var("HOSTNAME").unwrap_or_default(), fastrand::u32(..));
-        let election = Election { namespace: process.namespace, lease_name: flags.leader_election_id, identity };
+        let identity = format!(
+            "{}_{:08x}",
+            std::env::var("HOSTNAME").unwrap_or_default(),
+            fastrand::u32(..)
+        );
+        let election = Election {
+            namespace: process.namespace.clone(),
+            lease_name: flags.leader_election_id,
+            identity,
+        };
         options.election = flags.leader_elect.then_some(election);
-        let connecting = Controller::connect(process.config, options, &process.registry);
-        let Some(controller) = process.shutdown.run_until_cancelled(connecting).await.transpose()? else {
+        let connecting = async {
+            let mut reports = None;
+            if let Some(name) = &flags.progress_service {
+                let receiver = Receiver::connect(process.config.clone(), &process.namespace, name).await?;
+                options.settings.progress_server = Some(receiver.address().into());
+                reports = Some(receiver.serve(super::listen(&flags.progress_bind_address)?));
+            }
+            anyhow::Ok((
+                Controller::connect(process.config, options, &process.registry).await?,
+                reports,
+            ))
+        };
+        let Some((controller, reports)) = process.shutdown.run_until_cancelled(connecting).await.transpose()? else {
             return Ok(());
         };
+        process.health.get_or_init(|| controller.health());
         process.ready.cancel();
-        controller.run(process.shutdown).await
+        let running = controller.run(process.shutdown);
+        match reports {
+            None => running.await,
+            Some(reports) => tokio::select! {
+                result = running => result,
+                result = reports => result,
+            },
+        }
     };
     flags.process.run(command).await
 }

@@ -7,7 +7,9 @@ use crate::flags::Connection;
 use anyhow::Context;
 use axum::{Router, http::StatusCode, http::header::CONTENT_TYPE, routing::get};
 use prometheus::{Registry, TextEncoder};
+use std::sync::{Arc, OnceLock};
 use std::{io::IsTerminal, net::TcpListener, process::ExitCode};
+use tfjob_controller::Health;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
@@ -49,6 +51,8 @@ struct Process {
     registry: Registry,
     /// Cancelled by the command when it can do its work.
     ready: CancellationToken,
+    /// Set by a controller, for the liveness probe.
+    health: Arc<OnceLock<Health>>,
     shutdown: CancellationToken,
 }
 
@@ -67,7 +71,10 @@ impl Flags {
     fn start_logging(&self) {
         // Libraries are left out: they log whole objects, and what they report is logged where it is handled.
         let filter = EnvFilter::new(format!("off,tfjob={}", self.log_level));
-        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
+        let logs = tracing_subscriber::fmt()
+            .with_env_filter(filter)
+            .with_target(false)
+            .with_writer(std::io::stderr);
         match self.log_format {
             LogFormat::Plain => logs.with_ansi(std::io::stderr().is_terminal()).init(),
             LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
@@ -76,22 +83,42 @@ impl Flags {
 
     async fn start(&self) -> anyhow::Result<Process> {
         let config = self.connection.config().await?;
-        let namespace = self.operator_namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
-        let (ready, shutdown) = (CancellationToken::new(), CancellationToken::new());
-        let process = Process { config, namespace, registry: Registry::new(), ready, shutdown };
+        let namespace = self
+            .operator_namespace
+            .clone()
+            .unwrap_or_else(|| config.default_namespace.clone());
+        let ready = CancellationToken::new();
+        let shutdown = CancellationToken::new();
+        let process = Process {
+            config,
+            namespace,
+            registry: Registry::new(),
+            health: Arc::default(),
+            ready,
+            shutdown,
+        };
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
-            let (mut signals, shutdown) = (signal(kind)?, process.shutdown.clone());
+            let mut signals = signal(kind)?;
+            let shutdown = process.shutdown.clone();
             tokio::spawn(async move { signals.recv().await.map(|()| shutdown.cancel()) });
         }
 
         // The probes share the one thread with the work, so an answer shows that the work is not stuck.
-        let (ready, shutdown) = (process.ready.clone(), process.shutdown.clone());
+        let ready = process.ready.clone();
+        let shutdown = process.shutdown.clone();
         let readiness = async move || match (ready.is_cancelled(), shutdown.is_cancelled()) {
             (_, true) => (StatusCode::SERVICE_UNAVAILABLE, "stopping"),
             (false, _) => (StatusCode::SERVICE_UNAVAILABLE, "starting"),
             _ => (StatusCode::OK, "ok"),
         };
-        let probes = Router::new().route("/healthz", get("ok")).route("/readyz", get(readiness));
+        let health = process.health.clone();
+        let liveness = async move || match health.get().map(Health::check) {
+            Some(Err(problem)) => (StatusCode::SERVICE_UNAVAILABLE, problem),
+            _ => (StatusCode::OK, "ok".into()),
+        };
+        let probes = Router::new()
+            .route("/healthz", get(liveness))
+            .route("/readyz", get(readiness));
         serve(&self.health_probe_bind_address, probes)?;
         let registry = process.registry.clone();
         let metrics = async move || {
@@ -99,7 +126,10 @@ impl Flags {
             text.map(|text| ([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text))
                 .or(Err(StatusCode::INTERNAL_SERVER_ERROR))
         };
-        serve(&self.metrics_bind_address, Router::new().route("/metrics", get(metrics)))?;
+        serve(
+            &self.metrics_bind_address,
+            Router::new().route("/metrics", get(metrics)),
+        )?;
         Ok(process)
     }
 }

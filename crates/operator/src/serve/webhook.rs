@@ -43,11 +43,24 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
     options.configuration_name = flags.webhook_configuration_name;
     options.certificate_lifetime =
         (!flags.external_certificate).then(|| Duration::from_secs(flags.certificate_lifetime.into()));
-    let address = format!("{}:{}", flags.webhook_server_host.unwrap_or_default(), flags.webhook_server_port);
+    let address = format!(
+        "{}:{}",
+        flags.webhook_server_host.unwrap_or_default(),
+        flags.webhook_server_port
+    );
     let command = async |process: super::Process| {
         options.namespace = process.namespace;
-        let (listener, on_ready) = (super::listen(&address)?, || process.ready.cancel());
-        tfjob_webhook::run(process.config, options, listener, &process.registry, on_ready, process.shutdown).await
+        let listener = super::listen(&address)?;
+        let on_ready = || process.ready.cancel();
+        tfjob_webhook::run(
+            process.config,
+            options,
+            listener,
+            &process.registry,
+            on_ready,
+            process.shutdown,
+        )
+        .await
     };
     flags.process.run(command).await
 }

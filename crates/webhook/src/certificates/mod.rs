@@ -69,6 +69,15 @@ impl Keeper {
         }
     }
 
+    /// Those whose `caBundle` is this process's to keep.
+    fn kept_configurations(&self) -> &[Api<DynamicObject>] {
+        if self.rotation.is_some() {
+            &self.configurations
+        } else {
+            &[]
+        }
+    }
+
     pub fn resolver(&self) -> Arc<dyn ResolvesServerCert> {
         self.resolver.clone()
     }
@@ -76,17 +85,30 @@ impl Keeper {
     pub async fn run(mut self, on_ready: impl FnOnce()) -> Infallible {
         // RBAC grants a watch by name only to a request that selects that name.
         let named = |name: &str| watcher::Config::default().fields(&format!("metadata.name={name}"));
-        let mut watches =
-            vec![watcher(self.secrets.clone(), named(&self.secret_name)).default_backoff().map(drop).boxed()];
-        for api in self.configurations.iter().filter(|_| self.rotation.is_some()) {
-            watches.push(watcher(api.clone(), named(&self.configuration_name)).default_backoff().map(drop).boxed());
+        let mut watches = vec![
+            watcher(self.secrets.clone(), named(&self.secret_name))
+                .default_backoff()
+                .map(drop)
+                .boxed(),
+        ];
+        for api in self.kept_configurations() {
+            watches.push(
+                watcher(api.clone(), named(&self.configuration_name))
+                    .default_backoff()
+                    .map(drop)
+                    .boxed(),
+            );
         }
         let mut changes = futures::stream::select_all(watches);
         let interval = self.rotation.as_ref().map_or(INTERVAL, Rotation::overlap);
         let mut on_ready = Some(on_ready);
         loop {
             while let Some(Some(())) = changes.next().now_or_never() {}
-            match timeout(TIMEOUT, self.settle()).await.context("the API server did not answer").flatten() {
+            match timeout(TIMEOUT, self.settle())
+                .await
+                .context("the API server did not answer")
+                .flatten()
+            {
                 Ok(()) => {
                     on_ready.take().into_iter().for_each(|on_ready| on_ready());
                     let _ = timeout(interval, changes.next()).await;
@@ -105,11 +127,14 @@ impl Keeper {
     async fn settle(&mut self) -> anyhow::Result<()> {
         // Read before the Secret, so that a bundle is never replaced by an older one.
         let mut configurations = Vec::new();
-        for api in self.configurations.iter().filter(|_| self.rotation.is_some()) {
+        for api in self.kept_configurations() {
             configurations.push(api.get_opt(&self.configuration_name).await?);
         }
         let keys = self.current_keys().await?;
-        let (key, expiry) = keys.serving.load().with_context(|| format!("cannot use Secret {}", self.secret_name))?;
+        let (key, expiry) = keys
+            .serving
+            .load()
+            .with_context(|| format!("cannot use Secret {}", self.secret_name))?;
         *self.resolver.0.lock() = Some(key.into());
         if self.expiry.get() != expiry.as_second() {
             tracing::info!(%expiry, "serving a new certificate");
@@ -119,7 +144,10 @@ impl Keeper {
         let mut trusted = self.trusted.take().filter(|(bundle, _)| *bundle == keys.bundle);
         for (api, configuration) in self.configurations.iter().zip(configurations) {
             let missing = || format!("webhook configuration {} does not exist", self.configuration_name);
-            if self.inject(api, &configuration.with_context(missing)?, &keys.bundle).await? {
+            if self
+                .inject(api, &configuration.with_context(missing)?, &keys.bundle)
+                .await?
+            {
                 trusted = None;
             }
         }
@@ -131,14 +159,24 @@ impl Keeper {
     async fn current_keys(&self) -> anyhow::Result<Keys> {
         let name = &self.secret_name;
         let secret = self.secrets.get_opt(name).await?;
-        let secret = secret.with_context(|| format!("Secret {name} does not exist; `helm upgrade` restores it"))?;
+        let advice = match self.rotation {
+            Some(_) => "`helm upgrade` restores it",
+            None => "its issuer, such as cert-manager, has yet to make it",
+        };
+        let secret = secret.with_context(|| format!("Secret {name} does not exist; {advice}"))?;
         let keys = Keys::read(&secret.data.unwrap_or_default());
-        let Some(rotation) = &self.rotation else { return Ok(keys) };
+        let Some(rotation) = &self.rotation else {
+            return Ok(keys);
+        };
         let trusted = self.trusted.as_ref().filter(|(bundle, _)| *bundle == keys.bundle);
         let trusted_for = trusted.map_or(Duration::ZERO, |(_, since)| since.elapsed());
-        let Some(keys) = rotation.step(&keys, trusted_for, Timestamp::now())? else { return Ok(keys) };
+        let Some(keys) = rotation.step(&keys, trusted_for, Timestamp::now())? else {
+            return Ok(keys);
+        };
         let patch = json!({"metadata": {"resourceVersion": secret.metadata.resource_version}, "data": keys.clone().into_data()});
-        self.secrets.patch(name, &PatchParams::default(), &Patch::Merge(patch)).await?;
+        self.secrets
+            .patch(name, &PatchParams::default(), &Patch::Merge(patch))
+            .await?;
         Ok(keys)
     }
 
@@ -154,7 +192,12 @@ impl Keeper {
             return Ok(false);
         }
         let patch = json!({"metadata": {"resourceVersion": held.metadata.resource_version}, "webhooks": wrong});
-        api.patch(&self.configuration_name, &PatchParams::default(), &Patch::Strategic(patch)).await?;
+        api.patch(
+            &self.configuration_name,
+            &PatchParams::default(),
+            &Patch::Strategic(patch),
+        )
+        .await?;
         tracing::info!(configuration = api.resource_url(), "wrote the caBundle");
         Ok(true)
     }

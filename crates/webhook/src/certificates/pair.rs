@@ -32,9 +32,16 @@ impl Pair {
         authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         authority.key_usages = vec![rcgen::KeyUsagePurpose::KeyCertSign];
         let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
-        let (mut leaf, key) = (params(vec![host.into()], "tfjob-operator webhook".into())?, KeyPair::generate()?);
+        let mut leaf = params(vec![host.into()], "tfjob-operator webhook".into())?;
+        let key = KeyPair::generate()?;
         leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-        Ok((Self { chain: leaf.signed_by(&key, &authority)?.pem(), key: key.serialize_pem() }, authority.pem()))
+        Ok((
+            Self {
+                chain: leaf.signed_by(&key, &authority)?.pem(),
+                key: key.serialize_pem(),
+            },
+            authority.pem(),
+        ))
     }
 
     /// The key to serve with, and when its certificate expires.

@@ -22,9 +22,20 @@ pub struct Rotation {
 
 impl Keys {
     pub fn read(data: &BTreeMap<String, ByteString>) -> Self {
-        let text = |key: &str| data.get(key).map(|bytes| String::from_utf8_lossy(&bytes.0).into()).unwrap_or_default();
-        let pair = |name: &str| Pair { chain: text(&format!("{name}.crt")), key: text(&format!("{name}.key")) };
-        Self { serving: pair("tls"), next: pair("next"), bundle: text("ca.crt") }
+        let text = |key: &str| {
+            data.get(key)
+                .map(|bytes| String::from_utf8_lossy(&bytes.0).into())
+                .unwrap_or_default()
+        };
+        let pair = |name: &str| Pair {
+            chain: text(&format!("{name}.crt")),
+            key: text(&format!("{name}.key")),
+        };
+        Self {
+            serving: pair("tls"),
+            next: pair("next"),
+            bundle: text("ca.crt"),
+        }
     }
 
     /// As a merge patch, in which null removes an entry.
@@ -32,7 +43,10 @@ impl Keys {
         let Self { serving, next, bundle } = self;
         let names = ["tls.crt", "tls.key", "next.crt", "next.key", "ca.crt"];
         let texts = [serving.chain, serving.key, next.chain, next.key, bundle];
-        names.into_iter().zip(texts.map(|text| (!text.is_empty()).then(|| ByteString(text.into())))).collect()
+        names
+            .into_iter()
+            .zip(texts.map(|text| (!text.is_empty()).then(|| ByteString(text.into()))))
+            .collect()
     }
 }
 
@@ -45,20 +59,32 @@ impl Rotation {
     /// The next contents, if any change is due. The configurations have held `keys.bundle` for `trusted_for`.
     pub fn step(&self, keys: &Keys, trusted_for: Duration, now: Timestamp) -> anyhow::Result<Option<Keys>> {
         let verify = |pair: &Pair| pair.verify(&keys.bundle, &self.host, now).ok();
-        let promoted = || Keys { serving: keys.next.clone(), next: Pair::default(), bundle: keys.bundle.clone() };
+        let promoted = || Keys {
+            serving: keys.next.clone(),
+            next: Pair::default(),
+            bundle: keys.bundle.clone(),
+        };
         match (verify(&keys.serving), verify(&keys.next)) {
             (None, Some(_)) => Ok(Some(promoted())),
             (Some(_), Some(_)) => Ok((trusted_for >= self.overlap()).then(promoted)),
             (None, None) => {
                 let (serving, bundle) = Pair::mint(&self.host, now, self.lifetime)?;
-                Ok(Some(Keys { serving, next: Pair::default(), bundle }))
+                Ok(Some(Keys {
+                    serving,
+                    next: Pair::default(),
+                    bundle,
+                }))
             }
             (Some(expiry), None) if self.is_due(now.duration_until(expiry).unsigned_abs()) => {
                 let (next, authority) = Pair::mint(&self.host, now, self.lifetime)?;
                 // A slow replica may still serve the certificate before the present one.
                 let held: Vec<_> = keys.bundle.split_inclusive("-----END CERTIFICATE-----\n").collect();
                 let bundle = held[held.len().saturating_sub(2)..].concat() + &authority;
-                Ok(Some(Keys { serving: keys.serving.clone(), next, bundle }))
+                Ok(Some(Keys {
+                    serving: keys.serving.clone(),
+                    next,
+                    bundle,
+                }))
             }
             (Some(_), None) => Ok(None),
         }
@@ -77,7 +103,10 @@ mod tests {
     const HOUR: Duration = Duration::from_secs(3600);
 
     fn start() -> (Rotation, Keys, Timestamp) {
-        let rotation = Rotation { host: "webhook.ns.svc".into(), lifetime: HOUR };
+        let rotation = Rotation {
+            host: "webhook.ns.svc".into(),
+            lifetime: HOUR,
+        };
         let now = Timestamp::from_second(1_800_000_000).unwrap();
         let keys = rotation.step(&Keys::default(), Duration::ZERO, now).unwrap().unwrap();
         (rotation, keys, now)
@@ -86,11 +115,14 @@ mod tests {
     #[test]
     fn a_replica_or_an_api_server_that_is_one_step_behind_never_fails_a_handshake() {
         let (rotation, mut keys, mut now) = start();
-        let (mut trusted_since, mut promotions) = (now, 0);
+        let mut trusted_since = now;
+        let mut promotions = 0;
         for _ in 0..600 {
             now += Duration::from_secs(30);
             let trusted_for = now.duration_since(trusted_since).unsigned_abs();
-            let Some(changed) = rotation.step(&keys, trusted_for, now).unwrap() else { continue };
+            let Some(changed) = rotation.step(&keys, trusted_for, now).unwrap() else {
+                continue;
+            };
             keys.serving.verify(&changed.bundle, &rotation.host, now).unwrap();
             changed.serving.verify(&keys.bundle, &rotation.host, now).unwrap();
             if changed.serving == keys.serving {
@@ -108,15 +140,42 @@ mod tests {
     fn a_secret_that_cannot_be_served_is_filled_afresh() {
         let (rotation, keys, now) = start();
         let other = start().1;
-        let renamed = Rotation { host: "other.ns.svc".into(), lifetime: HOUR };
-        let mismatched = Pair { key: other.serving.key, ..keys.serving.clone() };
+        let renamed = Rotation {
+            host: "other.ns.svc".into(),
+            lifetime: HOUR,
+        };
+        let mismatched = Pair {
+            key: other.serving.key,
+            ..keys.serving.clone()
+        };
         assert_eq!(rotation.step(&keys, HOUR, now).unwrap(), None);
         for (rotation, keys, now) in [
             (&rotation, keys.clone(), now + 2 * HOUR),
             (&renamed, keys.clone(), now),
-            (&rotation, Keys { bundle: other.bundle, ..keys.clone() }, now),
-            (&rotation, Keys { bundle: "junk".into(), ..keys.clone() }, now),
-            (&rotation, Keys { serving: mismatched, ..keys.clone() }, now),
+            (
+                &rotation,
+                Keys {
+                    bundle: other.bundle,
+                    ..keys.clone()
+                },
+                now,
+            ),
+            (
+                &rotation,
+                Keys {
+                    bundle: "junk".into(),
+                    ..keys.clone()
+                },
+                now,
+            ),
+            (
+                &rotation,
+                Keys {
+                    serving: mismatched,
+                    ..keys.clone()
+                },
+                now,
+            ),
         ] {
             let fresh = rotation.step(&keys, HOUR, now).unwrap().unwrap();
             fresh.serving.verify(&fresh.bundle, &rotation.host, now).unwrap();

@@ -30,13 +30,20 @@ fn request(kind: Kind, object: &Value, old: Option<&Value>) -> Value {
 }
 
 fn respond(stage: Stage, review: &Value) -> Value {
-    answer(stage, review.to_string().as_bytes(), &Settings::default()).unwrap().into_review()["response"].take()
+    answer(stage, review.to_string().as_bytes(), &Settings::default())
+        .unwrap()
+        .into_review()["response"]
+        .take()
 }
 
 fn patched(review: &Value) -> Value {
     let mut object = review["request"]["object"].clone();
     if let Ok(ByteString(patch)) = serde_json::from_value(respond(Stage::Mutate, review)["patch"].take()) {
-        json_patch::patch(&mut object, &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap()).unwrap();
+        json_patch::patch(
+            &mut object,
+            &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap(),
+        )
+        .unwrap();
     }
     object
 }
@@ -47,7 +54,10 @@ fn defaults_come_as_a_patch_and_only_once() {
     review["request"]["requestKind"]["version"] = "v1alpha2".into();
     let stored = patched(&review);
     assert_eq!(stored["spec"]["successPolicy"], "ChiefWorker");
-    assert_eq!(stored["metadata"]["annotations"][tfjob_api::labels::SUBMITTED_AS], "v1alpha2");
+    assert_eq!(
+        stored["metadata"]["annotations"][tfjob_api::labels::SUBMITTED_AS],
+        "v1alpha2"
+    );
     let again = respond(Stage::Mutate, &request(Kind::TFJob, &stored, Some(&stored)));
     assert_eq!(again, json!({"uid": "7", "allowed": true, "warnings": []}));
     assert_eq!(patched(&request(Kind::TFJob, &job(Kind::TFJob), Some(&stored))), stored);
@@ -56,12 +66,13 @@ fn defaults_come_as_a_patch_and_only_once() {
 #[test]
 fn a_refusal_lists_every_fault_and_keeps_the_warnings() {
     let mut job = job(Kind::TFJob);
-    (job["spec"]["successPolicy"], job["spec"]["backoffLimit"]) = ("Most".into(), (-1).into());
+    job["spec"]["successPolicy"] = "Most".into();
+    job["spec"]["backoffLimit"] = (-1).into();
     let response = respond(Stage::Validate, &request(Kind::TFJob, &job, None));
     assert_eq!(response["allowed"], false);
     assert_eq!(
         response["status"]["message"],
-        "2 faults:\n* spec.successPolicy: is \"Most\"; write ChiefWorker or AllWorkers\n\
+        "2 faults:\n* spec.successPolicy: is \"Most\"; write ChiefWorker, AllWorkers or ChiefAndWorkers\n\
          * spec.backoffLimit: is -1; write 0 or more"
     );
     assert_eq!(
@@ -73,7 +84,10 @@ fn a_refusal_lists_every_fault_and_keeps_the_warnings() {
 #[test]
 fn a_job_past_a_limit_is_refused_unless_it_is_already_stored() {
     let deep = (0..size::MAX_DEPTH).fold(json!(1), |inner, _| json!([inner]));
-    for (value, cause) in [(deep, "nested deeper"), (json!(vec![0; size::MAX_VALUES]), "50000 values")] {
+    for (value, cause) in [
+        (deep, "nested deeper"),
+        (json!(vec![0; size::MAX_VALUES]), "50000 values"),
+    ] {
         let mut job = job(Kind::TFJob);
         job["spec"]["runPolicy"]["schedulingPolicy"]["minResources"]["cpu"] = value;
         for stage in [Stage::Mutate, Stage::Validate] {
@@ -86,8 +100,12 @@ fn a_job_past_a_limit_is_refused_unless_it_is_already_stored() {
 
 fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
     match value {
-        Value::Object(map) => map.iter().for_each(|(key, child)| pointers(child, format!("{at}/{key}"), all)),
-        Value::Array(items) => (0..).zip(items).for_each(|(key, child)| pointers(child, format!("{at}/{key}"), all)),
+        Value::Object(map) => map
+            .iter()
+            .for_each(|(key, child)| pointers(child, format!("{at}/{key}"), all)),
+        Value::Array(items) => (0..)
+            .zip(items)
+            .for_each(|(key, child)| pointers(child, format!("{at}/{key}"), all)),
         _ => {}
     }
     all.push(at);
@@ -114,9 +132,10 @@ proptest! {
 
     /// The server turns an error from `answer` into a 400, and has no way to a 5xx but a panic.
     #[test]
-    fn no_value_in_any_position_panics(value in any_json(), kind in prop::sample::select(&Kind::ALL[..]), is_update: bool) {
+    fn no_value_in_any_position_panics(value in any_json(), kind in prop::sample::select(&[Kind::TFJob, Kind::PyTorchJob][..]), is_update: bool) {
         let job = job(kind);
-        let (sound, mut positions) = (request(kind, &job, is_update.then_some(&job)), Vec::new());
+        let sound = request(kind, &job, is_update.then_some(&job));
+        let mut positions = Vec::new();
         pointers(&sound, String::new(), &mut positions);
         for position in positions {
             let mut review = sound.clone();

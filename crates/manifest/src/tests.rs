@@ -2,8 +2,19 @@ use super::*;
 use serde_json::json;
 
 fn objects(text: &str) -> Result<Vec<Object>, Problem> {
-    let items = items(text).collect::<Result<Vec<_>, _>>()?.into_iter();
-    Ok(items.filter_map(|item| if let Item::Object(object) = item { Some(object) } else { None }).collect())
+    // The main thread's stack. Unoptimised, the parser needs more than a test's thread has.
+    let thread = std::thread::Builder::new().stack_size(8 << 20);
+    let read = || items(text).collect::<Result<Vec<_>, _>>();
+    let items = std::thread::scope(|scope| thread.spawn_scoped(scope, read).unwrap().join().unwrap())?.into_iter();
+    Ok(items
+        .filter_map(|item| {
+            if let Item::Object(object) = item {
+                Some(object)
+            } else {
+                None
+            }
+        })
+        .collect())
 }
 
 fn values(text: &str) -> Value {
@@ -59,8 +70,17 @@ fn anchors_and_merges_are_expanded() {
 
 #[test]
 fn a_path_leads_to_its_line_or_to_the_nearest_above() {
-    let object = objects("z: 0\n---\na:\n  b:\n  - c: 1\n  - d:\n      nvidia.com/gpu: 1\n").unwrap().remove(1);
-    let paths = ["a", "a.b[0].c", "a.b[1].d.nvidia.com/gpu", "a.b[1].missing", "a.b[9]", "missing"];
+    let object = objects("z: 0\n---\na:\n  b:\n  - c: 1\n  - d:\n      nvidia.com/gpu: 1\n")
+        .unwrap()
+        .remove(1);
+    let paths = [
+        "a",
+        "a.b[0].c",
+        "a.b[1].d.nvidia.com/gpu",
+        "a.b[1].missing",
+        "a.b[9]",
+        "missing",
+    ];
     assert_eq!(paths.map(|path| object.line_of(path)), [3, 5, 7, 6, 4, 3]);
 }
 
@@ -76,24 +96,75 @@ fn broken_text_names_its_line_and_cause() {
         ("a: &a [*a]".into(), 1, "alias"),
         ("- 1".into(), 1, "not a Kubernetes object"),
         (bomb, 6, "aliases expand"),
-        (format!("a: &a {}\nb: [*a, *a, *a, *a]", "x".repeat(1 << 20)), 2, "aliases expand"),
+        (
+            format!("a: &a {}\nb: [*a, *a, *a, *a]", "x".repeat(1 << 20)),
+            2,
+            "aliases expand",
+        ),
         (format!("a: {}{}", "[".repeat(100), "]".repeat(100)), 1, "nested deeper"),
         (format!("a: {}", "[".repeat(1 << 20)), 1, "limit"),
     ] {
         let problem = objects(&text).err().unwrap();
-        assert!(problem.line == Some(line) && problem.message.contains(cause), "{problem:?}");
+        assert!(
+            problem.line == Some(line) && problem.message.contains(cause),
+            "{problem:?}"
+        );
     }
 }
 
 #[test]
 fn printed_text_reads_back_as_text() {
     let words = "y No on ~ null 0644 0o7 0b1 0x1F 1_000 1e3 .5 +1 -_1 1. << - # a: 08".split(' ');
-    let texts =
-        ["", " a ", "a\n", "a\n\n b\n\n", "\ta\nb", "a\r\nb", "\u{1b}[0m", "a: b #c", "a \nb", "a\u{85}b\u{2028}c"];
+    let texts = [
+        "",
+        " a ",
+        "a\n",
+        "a\n\n b\n\n",
+        "\ta\nb",
+        "a\r\nb",
+        "\u{1b}[0m",
+        "a: b #c",
+        "a \nb",
+        "a\u{85}b\u{2028}c",
+    ];
     for text in words.chain(texts).map(str::to_owned).chain(["long  line ".repeat(40)]) {
         let object = json!({"value": text, "list": [text], "map": {text.as_str(): 1}});
-        let printed = crate::offline::to_yaml(&object).unwrap();
+        let printed = crate::to_yaml(&object).unwrap();
         assert!(!printed.contains(" \t"), "{printed}");
-        assert_eq!(values(&encoding::decode(printed.clone().into()).unwrap())[0], object, "{printed}");
+        assert_eq!(
+            values(&files::decode(printed.as_bytes()).unwrap())[0],
+            object,
+            "{printed}"
+        );
     }
+}
+
+#[test]
+fn what_does_not_mean_what_it_seems_to_gets_a_warning() {
+    for (text, line, cause) in [
+        ("a: 1\nb: 2\na: 3", 3, "also set on line 1"),
+        ("a: &a {p: 1}\nb:\n  p: 2\n  <<: *a", 4, "put << first"),
+        ("a:\n  - “quoted”", 2, "curly quotes"),
+    ] {
+        let warning = |item| {
+            if let Ok(Item::Warning(warning)) = item {
+                Some(warning)
+            } else {
+                None
+            }
+        };
+        let warnings = Vec::from_iter(items(text).filter_map(warning));
+        assert!(
+            matches!(&warnings[..], [only] if only.line == Some(line) && only.message.contains(cause)),
+            "{warnings:?}"
+        );
+    }
+}
+
+#[test]
+fn files_that_were_joined_keep_their_marks() {
+    assert_eq!(
+        values("a: 1\n\u{feff}---\na: 2\n---\n\u{feff}a: 3"),
+        json!([{"a": 1}, {"a": 2}, {"a": 3}])
+    );
 }

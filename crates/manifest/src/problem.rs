@@ -1,0 +1,40 @@
+//! Something wrong with a file's text.
+
+#[derive(Debug, PartialEq)]
+pub struct Problem {
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn at(line: usize, message: impl Into<String>) -> Self {
+        Self {
+            line: Some(line),
+            message: message.into(),
+        }
+    }
+
+    pub fn of_file(message: impl Into<String>) -> Self {
+        Self {
+            line: None,
+            message: message.into(),
+        }
+    }
+}
+
+/// Names what an editor or a web page has slipped into a line.
+pub fn hint(line: &str) -> Option<&'static str> {
+    if line.trim_start_matches(' ').starts_with('\t') {
+        Some("indent with spaces, not tabs")
+    } else if line.starts_with("```") {
+        Some("remove the Markdown fence")
+    } else if line.contains('\u{a0}') {
+        Some("replace the no-break spaces (U+00A0) with plain ones")
+    } else if line.contains(['“', '”', '‘', '’']) {
+        Some("replace the curly quotes with straight ones")
+    } else if line.contains("{{") {
+        Some("is a {{ template }} left to fill in?")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,96 @@
+//! The exec agent. Launchers get a copy of this binary under the name `kubectl`, of which it does `exec` alone.
+
+use anyhow::Context;
+use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
+use kube::api::{Api, AttachParams};
+use std::net::SocketAddr;
+use std::{env, path::PathBuf, process::ExitCode};
+use tokio::io::{self, AsyncRead, AsyncWrite};
+
+#[derive(clap::Args)]
+pub struct CopyFlags {
+    target: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct ExecFlags {
+    pod: String,
+    #[arg(long, short, value_name = "NAME")]
+    container: Option<String>,
+    #[arg(long, short, value_name = "NAME")]
+    namespace: Option<String>,
+    #[arg(last = true, required = true)]
+    command: Vec<String>,
+}
+
+pub fn copy_self(CopyFlags { target }: CopyFlags) -> anyhow::Result<ExitCode> {
+    // An earlier copy is read-only.
+    let _ = std::fs::remove_file(&target);
+    std::fs::copy(env::current_exe()?, &target).with_context(|| format!("cannot write {}", target.display()))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn exec(flags: ExecFlags) -> anyhow::Result<ExitCode> {
+    let client = kube::Client::try_from(config().await?)?;
+    let namespace = flags.namespace.unwrap_or_else(|| client.default_namespace().into());
+    let params = AttachParams {
+        container: flags.container,
+        ..AttachParams::default()
+    };
+    let pods = Api::<Pod>::namespaced(client, &namespace);
+    let failure = || format!("cannot exec into pod {}", flags.pod);
+    let mut process = pods
+        .exec(&flags.pod, flags.command, &params)
+        .await
+        .with_context(failure)?;
+    let status = process.take_status().with_context(failure)?;
+    tokio::try_join!(
+        relay(process.stdout(), io::stdout()),
+        relay(process.stderr(), io::stderr())
+    )?;
+    let status = status
+        .await
+        .with_context(|| format!("lost the connection to pod {}", flags.pod))?;
+    exit_code(status).with_context(failure)
+}
+
+async fn config() -> anyhow::Result<kube::Config> {
+    let mut config = match env::var_os("KUBECONFIG") {
+        Some(_) => kube::Config::from_kubeconfig(&Default::default()).await?,
+        None => kube::Config::incluster()?,
+    };
+    // To look a name up, a static binary might load libraries of the image, which need not fit it.
+    if config.cluster_url.host() == Some("kubernetes.default.svc") {
+        let address = SocketAddr::new(
+            env::var("KUBERNETES_SERVICE_HOST")?.parse()?,
+            env::var("KUBERNETES_SERVICE_PORT")?.parse()?,
+        );
+        config.cluster_url = format!("https://{address}").parse()?;
+    }
+    // A rank may be silent for days, and a proxy that the image names is for the way out of the cluster.
+    config.read_timeout = None;
+    config.proxy_url = None;
+    Ok(config)
+}
+
+async fn relay(from: Option<impl AsyncRead + Unpin>, mut to: impl AsyncWrite + Unpin) -> io::Result<()> {
+    match from {
+        Some(mut from) => io::copy(&mut from, &mut to).await.map(drop),
+        None => Ok(()),
+    }
+}
+
+fn exit_code(status: Status) -> anyhow::Result<ExitCode> {
+    if status.status.as_deref() == Some("Success") {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut causes = status
+        .details
+        .into_iter()
+        .filter_map(|details| details.causes)
+        .flatten();
+    let exit = causes.find(|cause| cause.reason.as_deref() == Some("ExitCode"));
+    let code = exit.and_then(|cause| cause.message?.parse::<u8>().ok());
+    Ok(code.context(status.message.unwrap_or_default())?.into())
+}

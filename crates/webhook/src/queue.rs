@@ -1,0 +1,45 @@
+//! Gives a new job its namespace's default queue. Without the label, Kueue would queue the job's pods one by one.
+
+use crate::review::Answer;
+use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind};
+use serde_json::json;
+use std::time::Duration;
+use tfjob_api::{Fault, labels};
+
+const DEFAULT: &str = "default";
+/// Well within the time for which the API server waits.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// A new job that names no queue.
+#[derive(Debug)]
+pub struct Unqueued {
+    pub namespace: String,
+    pub has_labels: bool,
+}
+
+pub async fn add_default(answer: &mut Answer, client: kube::Client) {
+    let Some(job) = answer.unqueued.take() else { return };
+    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("kueue.x-k8s.io", "v1beta2", "LocalQueue"));
+    let queues = Api::<DynamicObject>::namespaced_with(client, &job.namespace, &resource);
+    let found = async { anyhow::Ok(tokio::time::timeout(PATIENCE, queues.get(DEFAULT)).await??) };
+    match found.await {
+        Ok(_) => {
+            let (path, value) = match job.has_labels {
+                true => (
+                    format!("/metadata/labels/{}", labels::KUEUE_QUEUE.replace('/', "~1")),
+                    json!(DEFAULT),
+                ),
+                false => ("/metadata/labels".into(), json!({labels::KUEUE_QUEUE: DEFAULT})),
+            };
+            answer.patch.0.extend(serde_json::from_value(
+                json!({"op": "add", "path": path, "value": value}),
+            ));
+        }
+        Err(error) if matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 404) => {}
+        // To let it pass might let it run outside its quota.
+        Err(error) => answer.faults.push(Fault::refused(
+            "the job",
+            format!("names no queue, and its namespace's default one cannot be looked up: {error}"),
+        )),
+    }
+}

@@ -1,0 +1,63 @@
+//! Judges `kubectl scale` and autoscalers. Their requests hold only a number, so the job must be read.
+
+use crate::review::{self, Answer};
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
+use std::time::Duration;
+use tfjob_api::{Fault, Kind, Settings, Severity, admission};
+
+/// Well within the time for which the API server waits.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Deserialize)]
+struct Review {
+    request: Request,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    uid: String,
+    namespace: String,
+    name: String,
+    resource: Resource,
+    object: Value,
+}
+
+#[derive(Deserialize)]
+struct Resource {
+    version: String,
+    resource: String,
+}
+
+/// The error is a body that is no AdmissionReview.
+pub async fn answer(body: &[u8], client: &kube::Client, settings: &Settings) -> serde_json::Result<Answer> {
+    let Review { request } = serde_json::from_slice(body)?;
+    let Some(kind) = Kind::every().find(|kind| kind.profile().plural == request.resource.resource) else {
+        return Ok(Answer::new(request.uid, Vec::new()));
+    };
+    let kind = kind.in_version(&request.resource.version);
+    // A Scale leaves out a count of 0.
+    let workers = request.object["spec"]["replicas"].as_i64().unwrap_or(0);
+    let faults = match read_job(client, kind, &request).await {
+        Ok(job) => admission::judge_scale(kind, &job, workers, settings),
+        // Like any update, it fails open.
+        Err(error) => vec![Fault::new(
+            Severity::Warning,
+            "spec.replicas",
+            format!("was not checked: {error}"),
+        )],
+    };
+    Ok(Answer::new(request.uid, faults))
+}
+
+async fn read_job(client: &kube::Client, kind: Kind, request: &Request) -> anyhow::Result<Value> {
+    let jobs = format!(
+        "/apis/{}/namespaces/{}/{}",
+        kind.api_version(),
+        request.namespace,
+        request.resource.resource
+    );
+    let get = kube::core::Request::new(jobs).get(&request.name, &Default::default())?;
+    let text = tokio::time::timeout(PATIENCE, client.request_text(get)).await??;
+    Ok(review::decode(&RawValue::from_string(text)?)?)
+}
