@@ -1,0 +1,129 @@
+//! A job as the cluster holds it.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use std::fmt;
+use tfjob_api::status::{FullStatus, State};
+use tfjob_api::{Job, Kind, Settings, admission, labels};
+
+#[derive(Clone)]
+pub struct StoredJob {
+    pub kind: Kind,
+    pub object: Value,
+    pub status: FullStatus,
+}
+
+impl StoredJob {
+    pub fn new(kind: Kind, object: Value) -> Self {
+        let status = FullStatus::deserialize(&object["status"]).unwrap_or_else(|error| {
+            let mut status = FullStatus::default();
+            status.message = object
+                .get("status")
+                .map(|_| format!("its status cannot be read: {error}"));
+            status
+        });
+        Self { kind, object, status }
+    }
+
+    fn metadata(&self, field: &str) -> &str {
+        self.object["metadata"][field].as_str().unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        self.metadata("name")
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.metadata("namespace")
+    }
+
+    pub fn uid(&self) -> &str {
+        self.metadata("uid")
+    }
+
+    pub fn age_seconds(&self) -> i64 {
+        self.metadata("creationTimestamp").parse().map_or(0, seconds_since)
+    }
+
+    /// What its spec means.
+    pub fn spec(&self) -> anyhow::Result<Job> {
+        Ok(admission::read(self.kind, &self.object, &Settings::default())?)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.status.state().is_some_and(State::is_final)
+    }
+
+    /// A job that no operator has looked at yet has no state of its own.
+    pub fn state(&self) -> &'static str {
+        self.status.state().map_or("Submitted", State::as_str)
+    }
+
+    /// Such as `Created (ImagePullBackOff): pod a-0: cannot pull`.
+    pub fn situation(&self) -> String {
+        let mut line = self.state().to_owned();
+        if let Some(reason) = self.status.reason.as_ref().filter(|reason| *reason != self.state()) {
+            line += &format!(" ({reason})");
+        }
+        // Kubeflow's operator explains only in its conditions.
+        let condition = self
+            .status
+            .conditions
+            .last()
+            .filter(|_| self.status.observed_generation.is_none());
+        if let Some(message) = self
+            .status
+            .message
+            .as_ref()
+            .or(condition.map(|condition| &condition.message))
+        {
+            line += &format!(": {message}");
+        }
+        line
+    }
+
+    /// How many accelerators its pods ask for in all.
+    pub fn gpus(&self) -> Option<i64> {
+        let mut total = 0i64;
+        for set in self.spec().ok()?.sets {
+            for (_, amount) in set
+                .requests()
+                .iter()
+                .filter(|(resource, _)| tfjob_api::is_accelerator(resource))
+            {
+                total = total.saturating_add(amount.whole_units().saturating_mul(set.count.into()));
+            }
+        }
+        Some(total)
+    }
+
+    pub fn pod_selector(&self) -> String {
+        format!(
+            "{}={},{}={}",
+            labels::JOB_NAME,
+            self.name(),
+            labels::OPERATOR_NAME,
+            self.kind.profile().controller
+        )
+    }
+
+    /// An earlier job of this name may have left pods that are still stopping.
+    pub fn owns(&self, pod: &k8s_openapi::api::core::v1::Pod) -> bool {
+        pod.metadata
+            .owner_references
+            .iter()
+            .flatten()
+            .any(|owner| owner.uid == self.uid())
+    }
+}
+
+impl fmt::Display for StoredJob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.kind.profile().kind.to_lowercase(), self.name())
+    }
+}
+
+pub fn seconds_since(time: Timestamp) -> i64 {
+    (Timestamp::now().as_second() - time.as_second()).max(0)
+}

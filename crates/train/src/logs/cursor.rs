@@ -1,0 +1,137 @@
+//! A place in the log of one run of a container, from which a broken stream can go on with no line lost or repeated.
+//!
+//! The API server can start a log only at a whole second, so the lines since then are remembered by their times.
+
+use futures::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
+use jiff::{SignedDuration, Timestamp};
+use kube::api::LogParams;
+use std::collections::BTreeMap;
+
+/// A longer line is printed in pieces.
+const MAX_LINE: u64 = 1 << 20;
+/// Standard output and standard error may be logged slightly out of order.
+const OVERLAP: SignedDuration = SignedDuration::from_secs(1);
+
+#[derive(Default)]
+pub struct Cursor {
+    tail: Option<i64>,
+    /// The time of the first line that was printed.
+    first: Option<Timestamp>,
+    /// How many lines of each recent time have been printed, and how many the present stream has had.
+    recent: BTreeMap<Timestamp, (u32, u32)>,
+    /// Whether a line that goes on is being printed or skipped.
+    rest_is_new: Option<bool>,
+}
+
+impl Cursor {
+    pub fn new(tail: Option<i64>) -> Self {
+        Self {
+            tail,
+            ..Self::default()
+        }
+    }
+
+    /// The start of the next stream.
+    pub fn resume(&mut self) -> LogParams {
+        self.recent.values_mut().for_each(|(_, streamed)| *streamed = 0);
+        self.rest_is_new = None;
+        let since_time = self.horizon();
+        LogParams {
+            timestamps: true,
+            since_time,
+            tail_lines: self.tail.filter(|_| since_time.is_none()),
+            ..LogParams::default()
+        }
+    }
+
+    /// Every line before this has been printed.
+    fn horizon(&self) -> Option<Timestamp> {
+        let (latest, _) = self.recent.last_key_value()?;
+        Timestamp::from_second(latest.checked_sub(OVERLAP).ok()?.as_second()).ok()
+    }
+
+    /// The next line that has not been printed. The unfinished line of a stream that breaks is left for the next.
+    pub async fn next_line(&mut self, stream: &mut (impl AsyncBufRead + Unpin)) -> std::io::Result<Option<Vec<u8>>> {
+        loop {
+            let mut line = Vec::new();
+            if stream.take(MAX_LINE).read_until(b'\n', &mut line).await? == 0 {
+                return Ok(None);
+            }
+            let goes_on = !line.ends_with(b"\n");
+            let is_new = match self.rest_is_new {
+                Some(is_new) => is_new,
+                None => take_time(&mut line).is_some_and(|time| self.is_new(time)),
+            };
+            self.rest_is_new = goes_on.then_some(is_new);
+            if is_new {
+                return Ok(Some(line));
+            }
+        }
+    }
+
+    fn is_new(&mut self, time: Timestamp) -> bool {
+        if self.tail.is_some() && time < *self.first.get_or_insert(time) {
+            return false;
+        }
+        let (printed, streamed) = self.recent.entry(time).or_default();
+        *streamed += 1;
+        let is_new = streamed > printed;
+        *printed = (*printed).max(*streamed);
+        let horizon = self.horizon();
+        while self.recent.first_key_value().map(|(oldest, _)| *oldest) < horizon {
+            self.recent.pop_first();
+        }
+        is_new
+    }
+}
+
+/// A line with no time is the kubelet's own complaint, such as that the container has gone.
+fn take_time(line: &mut Vec<u8>) -> Option<Timestamp> {
+    let end = line.iter().position(|byte| *byte == b' ')?;
+    let time = str::from_utf8(&line[..end]).ok()?.parse().ok()?;
+    line.drain(..=end);
+    Some(time)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use futures::{FutureExt, TryStreamExt};
+
+    #[test]
+    fn streams_that_break_anywhere_lose_and_repeat_nothing() {
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut clock = 1_800_000_000_000;
+            let mut log = Vec::new();
+            for number in 0..60 {
+                clock += [0, 0, 1, 300, 2500][random.usize(..5)];
+                log.push((
+                    Timestamp::from_millisecond(clock - random.i64(0..2)).unwrap(),
+                    format!("line {}\n", number / 2),
+                ));
+            }
+            let mut cursor = Cursor::new(None);
+            let mut printed = Vec::new();
+            for is_last in [false, false, false, false, true] {
+                let since = cursor.resume().since_time;
+                let served = log.iter().filter(|(time, _)| Some(*time) >= since);
+                let mut bytes = Vec::from_iter(served.flat_map(|(time, line)| format!("{time} {line}").into_bytes()));
+                let mut chunks = vec![Ok(bytes.clone())];
+                if !is_last {
+                    bytes.truncate(random.usize(..=bytes.len()));
+                    chunks = vec![Ok(bytes), Err(std::io::Error::other("broken"))];
+                }
+                let mut stream = futures::stream::iter(chunks).into_async_read();
+                while let Some(Ok(Some(line))) = cursor.next_line(&mut stream).now_or_never() {
+                    printed.push(String::from_utf8(line).unwrap());
+                }
+            }
+            assert_eq!(
+                printed,
+                Vec::from_iter(log.into_iter().map(|(_, line)| line)),
+                "seed {seed}"
+            );
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! All output. Much of it comes from programs and other people, so none reaches the terminal with its controls.
+
+use crate::cli::Format;
+use clap::builder::styling::{AnsiColor, Style};
+use comfy_table::{Table, presets};
+use serde_json::Value;
+use std::io::{self, Write};
+use tfjob_api::text;
+
+const COLOURS: [AnsiColor; 6] = [
+    AnsiColor::Cyan,
+    AnsiColor::Yellow,
+    AnsiColor::Green,
+    AnsiColor::Magenta,
+    AnsiColor::Blue,
+    AnsiColor::Red,
+];
+
+/// Lines for standard output.
+pub fn print(lines: &str) -> io::Result<()> {
+    io::stdout().write_all(text::printable(format!("{}\n", lines.trim_end_matches('\n')).as_bytes()).as_bytes())
+}
+
+/// Lines for standard error.
+pub fn remark(lines: &str) {
+    let _ = io::stderr().write_all(text::printable(lines.as_bytes()).as_bytes());
+}
+
+pub fn heading(title: &str) -> io::Result<()> {
+    let bold = Style::new().bold();
+    writeln!(anstream::stdout(), "\n{bold}{title}{bold:#}")
+}
+
+/// What tells one replica's lines from another's.
+#[derive(Clone)]
+pub struct Prefix(String);
+
+impl Prefix {
+    pub fn none() -> Self {
+        Self(String::new())
+    }
+
+    pub fn new(name: &str, number: usize) -> Self {
+        let style = COLOURS[number % COLOURS.len()].on_default();
+        Self(format!("{style}[{}]{style:#} ", text::head(name, 99)))
+    }
+
+    /// Colours are dropped unless this is a terminal, and under `NO_COLOR`.
+    pub fn print(&self, line: &[u8]) -> io::Result<()> {
+        let line = text::printable(line);
+        writeln!(anstream::stdout(), "{}{}", self.0, line.trim_end_matches('\n'))
+    }
+}
+
+/// In columns, as kubectl prints them.
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING);
+    for row in rows {
+        table.add_row(
+            row.iter()
+                .map(|cell| text::head(&text::printable(cell.as_bytes()), text::MAX_MESSAGE)),
+        );
+    }
+    table
+        .column_iter_mut()
+        .for_each(|column| _ = column.set_padding((0, 3)));
+    print(&table.trim_fmt())
+}
+
+pub fn objects(objects: &[Value], format: Format) -> anyhow::Result<()> {
+    let mut texts = Vec::new();
+    for object in objects {
+        texts.push(match format {
+            Format::Json => format!("{object:#}\n"),
+            Format::Yaml => tfjob_manifest::to_yaml(object)?,
+        });
+    }
+    let separator = if matches!(format, Format::Yaml) { "---\n" } else { "" };
+    Ok(io::stdout().write_all(texts.join(separator).as_bytes())?)
+}

@@ -1,0 +1,88 @@
+//! What to try next.
+
+use crate::job::StoredJob;
+use tfjob_api::status::State;
+
+/// By words in the cause of the latest fault, or in its reason.
+const FOR_CAUSES: [(&str, &str); 10] = [
+    (
+        "OOMKilled",
+        "It needs more memory: rerun with a larger --memory, or use fewer data-loading workers.",
+    ),
+    (
+        "CUDA out of memory",
+        "The GPU is full: use a smaller batch, or accumulate gradients.",
+    ),
+    ("/dev/shm", "Mount an emptyDir with `medium: Memory` at /dev/shm."),
+    ("shared memory", "Mount an emptyDir with `medium: Memory` at /dev/shm."),
+    (
+        "ModuleNotFoundError",
+        "The image lacks that module: rerun with another --image, or run the folder that has it.",
+    ),
+    (
+        "executable file not found",
+        "The image lacks that command: rerun with another --image.",
+    ),
+    (
+        "FileNotFoundError",
+        "A pod has only its image, the shipped code and its volumes: see --volume.",
+    ),
+    ("NCCL", "Rerun with `-e NCCL_DEBUG=INFO` to see what NCCL tried."),
+    (
+        "Stalled",
+        "If the program was only slow, rerun with a longer --stall-timeout. If not, compare the ranks' last lines.",
+    ),
+    (
+        "NodeUnreachable",
+        "A node was lost, which is no fault of the program's. Tell your admin if it recurs.",
+    ),
+];
+
+fn for_reason(reason: &str) -> Option<&'static str> {
+    Some(match reason {
+        "ImagePullBackOff" | "InvalidImageName" => {
+            "Check the image's name and tag, and that the namespace has a pull secret for it."
+        }
+        "Unschedulable" => "No node has room for a pod. Wait, or rerun with fewer --gpus, --cpu or --memory.",
+        "QuotaExceeded" => "`kubectl describe resourcequota` shows what is used. Free some, or ask for less.",
+        "Queued" => "It starts when its queue has room.",
+        "PodSetupFailed" | "CreateContainerConfigError" => {
+            "Create the volume, Secret or ConfigMap that the message names. The job then goes on."
+        }
+        "CreateRefused" | "CreateSlow" | "MissingCRD" | "ExitUnverified" => {
+            "The cluster is in the way: show the message to your admin."
+        }
+        "NodeUnreachable" => "Wait for the node, or set runPolicy.lostNodeSeconds to replace its pods.",
+        "NameInUse" => "Wait for the old object to go, or delete it.",
+        "DeadlineExceeded" => "Raise runPolicy.activeDeadlineSeconds, and resume from a checkpoint.",
+        "InvalidTemplate" | "InvalidSpec" => "Correct the field that the message names.",
+        _ => return None,
+    })
+}
+
+pub fn of(job: &StoredJob) -> Vec<String> {
+    let status = &job.status;
+    let mut lines = Vec::from_iter(status.reason.as_deref().and_then(for_reason).map(String::from));
+    if status.state() != Some(State::Succeeded)
+        && let Some(fault) = status.history.last()
+    {
+        let known = FOR_CAUSES
+            .iter()
+            .find(|(words, _)| fault.cause.contains(words) || fault.reason == *words);
+        lines.extend(known.map(|(_, advice)| advice.to_string()));
+    }
+    if let Some(fault) = status.history.iter().rfind(|fault| fault.log.is_some()) {
+        lines.push(format!(
+            "`kubectl train logs {job} --attempt {}` prints the end of the failed pod's log.",
+            fault.attempt
+        ));
+    }
+    lines.push(match status.state() {
+        None => "If it stays so, no operator is looking after this namespace: tell your admin.".into(),
+        Some(State::Succeeded) => format!("`kubectl train logs {job}` prints its log."),
+        Some(State::Failed) => format!("`kubectl train rerun {job}` runs it again, with any changes."),
+        Some(State::Suspended) => format!("`kubectl train resume {job}` starts it, unless a queue is holding it."),
+        Some(_) => format!("`kubectl train logs -f {job}` follows it."),
+    });
+    lines
+}

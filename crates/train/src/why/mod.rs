@@ -1,0 +1,171 @@
+//! `kubectl train why`: a job's story, on one screen.
+
+mod advice;
+
+use crate::cli::Format;
+use crate::cluster::{Cluster, plain};
+use crate::job::{StoredJob, seconds_since};
+use crate::screen;
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::ListParams;
+use std::collections::BTreeMap;
+use tfjob_api::text;
+
+const MAX_NODES: usize = 8;
+const MAX_REPLICAS_IN_A_ROW: usize = 4;
+const MAX_CAUSE: usize = 100;
+
+pub async fn run(cluster: &Cluster, job: &StoredJob, format: Option<Format>) -> anyhow::Result<()> {
+    if let Some(format) = format {
+        return screen::objects(&[job.object["status"].clone()], format);
+    }
+    screen::print(&format!("{job} {}", job.situation()))?;
+    if let Some(progress) = progress(job) {
+        screen::print(&progress)?;
+    }
+    if !job.status.history.is_empty() {
+        screen::heading("Faults")?;
+        screen::table(timeline(job))?;
+    }
+    screen::heading("Replicas")?;
+    match cluster
+        .api::<Pod>()
+        .list(&ListParams::default().labels(&job.pod_selector()))
+        .await
+    {
+        Ok(pods) => screen::table(map(job, &pods.items))?,
+        Err(error) => screen::print(&format!("unknown: {}", plain(error)))?,
+    }
+    if let Some(line) = time_spent(job) {
+        screen::heading("Time")?;
+        screen::print(&line)?;
+    }
+    screen::heading("Next")?;
+    Ok(screen::print(&advice::of(job).join("\n"))?)
+}
+
+fn progress(job: &StoredJob) -> Option<String> {
+    let report = job.status.trainer_status.as_ref()?;
+    let mut parts = Vec::from_iter(job.status.progress.clone());
+    parts.extend(job.status.time_left.as_ref().map(|time| format!("{time} left")));
+    parts.extend(
+        report
+            .metrics
+            .iter()
+            .take(4)
+            .map(|metric| format!("{} {}", metric.name, metric.value)),
+    );
+    Some(format!("Progress: {}", parts.join(", ")))
+}
+
+fn replica<'a>(job: &StoredJob, pod: &'a str) -> &'a str {
+    pod.strip_prefix(job.name()).unwrap_or(pod).trim_start_matches('-')
+}
+
+fn timeline(job: &StoredJob) -> Vec<Vec<String>> {
+    let mut rows = vec![Vec::from_iter(
+        "ATTEMPT WHEN REPLICA NODE EXIT COST CAUSE".split(' ').map(String::from),
+    )];
+    for fault in &job.status.history {
+        let cause = match (fault.reason.as_str(), fault.cause.as_str()) {
+            (reason, "") => reason.to_owned(),
+            ("Error", cause) => cause.to_owned(),
+            (reason, cause) => format!("{reason}: {cause}"),
+        };
+        rows.push(vec![
+            fault.attempt.to_string(),
+            fault.time.as_ref().map_or("-".into(), |time| {
+                format!("{} ago", text::duration(seconds_since(time.0)))
+            }),
+            replica(job, &fault.pod).into(),
+            fault.node.clone().unwrap_or("-".into()),
+            fault.exit_code.map_or("-".into(), |code| code.to_string()),
+            if fault.charged { "charged" } else { "free" }.into(),
+            text::head(&cause, MAX_CAUSE),
+        ]);
+    }
+    rows
+}
+
+/// A row for each node. Those with a replica that neither runs nor has succeeded come first.
+fn map(job: &StoredJob, pods: &[Pod]) -> Vec<Vec<String>> {
+    let mut nodes = BTreeMap::<_, Vec<_>>::new();
+    for pod in pods.iter().filter(|pod| job.owns(pod)) {
+        let node = pod
+            .spec
+            .as_ref()
+            .and_then(|spec| spec.node_name.as_deref())
+            .unwrap_or("(no node)");
+        let state = pod_state(pod);
+        let is_well = ["Running", "Succeeded"].contains(&state.as_str());
+        nodes.entry(node).or_default().push((
+            is_well,
+            format!(
+                "{} {state}",
+                replica(job, pod.metadata.name.as_deref().unwrap_or_default())
+            ),
+        ));
+    }
+    let mut nodes = Vec::from_iter(nodes);
+    nodes.iter_mut().for_each(|(_, replicas)| replicas.sort());
+    nodes.sort_by_key(|(_, replicas)| replicas.iter().all(|(is_well, _)| *is_well));
+    let mut rows = Vec::new();
+    for (node, replicas) in nodes.iter().take(MAX_NODES) {
+        let mut shown = Vec::from_iter(
+            replicas
+                .iter()
+                .take(MAX_REPLICAS_IN_A_ROW)
+                .map(|(_, text)| text.clone()),
+        );
+        if replicas.len() > shown.len() {
+            shown.push(format!("and {} more", replicas.len() - shown.len()));
+        }
+        rows.push(vec![node.to_string(), shown.join(", ")]);
+    }
+    match nodes.len() {
+        0 => rows.push(vec!["no pods".into()]),
+        count if count > MAX_NODES => rows.push(vec![format!("{} more nodes", count - MAX_NODES)]),
+        _ => {}
+    }
+    if !job.status.avoided_nodes.is_empty() {
+        rows.push(vec!["avoided".into(), job.status.avoided_nodes.join(", ")]);
+    }
+    rows
+}
+
+fn pod_state(pod: &Pod) -> String {
+    if pod.metadata.deletion_timestamp.is_some() {
+        return "Stopping".into();
+    }
+    let status = pod.status.clone().unwrap_or_default();
+    let waiting = status
+        .container_statuses
+        .into_iter()
+        .flatten()
+        .find_map(|container| container.state?.waiting?.reason);
+    waiting.or(status.phase).unwrap_or_default()
+}
+
+fn time_spent(job: &StoredJob) -> Option<String> {
+    let spent = job.status.time_spent.as_ref()?;
+    let so_far = spent.since.as_ref().map_or(0, |since| seconds_since(since.0));
+    let phases = [
+        ("Queued", spent.queued_seconds),
+        ("Starting", spent.starting_seconds),
+        ("Running", spent.running_seconds),
+        ("Recovering", spent.recovering_seconds),
+    ];
+    let parts = phases.map(|(phase, seconds)| {
+        let present = if spent.phase.as_deref() == Some(phase) {
+            so_far
+        } else {
+            0
+        };
+        format!(
+            "{} {}",
+            phase.to_lowercase(),
+            text::duration(seconds.saturating_add(present))
+        )
+    });
+    Some(parts.join(", "))
+}
