@@ -1,11 +1,36 @@
-# The kinds of job to install and run.
+# The kinds of job to install and run. The others are JAXJob, XGBoostJob, PaddleJob and MPIJob.
 kinds: [TFJob, PyTorchJob]
 
-# Serve only this namespace, with no rights in any other. Empty means all.
+mpi:
+  # Which MPIJob: v1, which is training-operator's, or v2beta1, which is mpi-operator's. A cluster can have only one.
+  version: v1
+  # v1 launchers get their exec agent from the operator's image. Name an image here to give them kubectl instead.
+  kubectlDeliveryImage: ""
+
+# Serve only these namespaces, with no rights in any other. They must exist. Empty means all.
+watchNamespaces: []
+# One more such namespace.
 watchNamespace: ""
+
+# Lets the controller list and watch nodes, to tell when one is lost. Without it, or with watchNamespaces, the loss of a
+# node is noticed only through pods that were ready.
+watchNodes: true
+
+# Lets the controller read pods' logs and write ConfigMaps, to tell why a job failed, keep the evidence and notice hangs.
+readLogs: true
+
+# Has the controller take progress reports from jobs that set runPolicy.reportProgress.
+progressReports: true
+
+# Whether PyTorch workers wait for their master's name in an init container, which runs the operator's image in the
+# job's namespace. "auto" means true, unless that image needs a pull secret.
+waitForMaster: auto
 
 # The prefix of every object's name. By default, the release's name ending in "operator".
 fullnameOverride: ""
+
+# For every object of the chart, and its pods.
+commonLabels: {}
 
 crds:
   # Turn off if something else installs the CRDs. An uninstall never removes them, because that would delete every job.
@@ -29,12 +54,18 @@ defaults:
   # Stored in each new job that leaves these fields out, such as {backoffLimit: 3, ttlSecondsAfterFinished: 604800}.
   runPolicy: {}
 
+kueue:
+  # Make a Kueue Workload for each job that has a queue, and start the job when that is admitted. See docs/scheduling.md.
+  native: false
+
 gang:
-  # The gang object for each scheduler: Volcano, Coscheduling or PodDisruptionBudget. None turns an entry off.
+  # How each scheduler takes a gang: Volcano, Coscheduling, PodDisruptionBudget, KAI or YuniKorn. None turns an entry off.
   schedulers:
     volcano: Volcano
     scheduler-plugins-scheduler: Coscheduling
     kube-batchd: PodDisruptionBudget
+    kai-scheduler: KAI
+    yunikorn: YuniKorn
 
 # Follows ".svc" in replicas' addresses, such as cluster.local.
 clusterDomain: ""
@@ -70,6 +101,11 @@ webhook:
   extraArgs: []
   # Some private clusters let the API server reach pods only on 443 and 10250.
   port: 9443
+  # For clusters whose API server cannot reach pods' addresses, such as EKS with another CNI. Each replica then needs a
+  # node of its own, with the port above and these two free.
+  hostNetwork: false
+  metricsPort: 8080
+  probePort: 8081
   # How long the API server waits for an answer.
   timeoutSeconds: 10
   # The webhook replaces its certificate after two thirds of this time.
@@ -97,10 +133,25 @@ pods:
     seccompProfile: {type: RuntimeDefault}
   # Lets a drain take only one replica of each Deployment at a time.
   disruptionBudget: true
+  # As in a container, and a pod.
+  extraEnv: []
+  extraVolumeMounts: []
+  extraVolumes: []
 
-# These need the Prometheus Operator's CRDs.
+networkPolicy:
+  # Lets only admission, progress reports and scrapes in, and only HTTPS and DNS out.
+  enabled: false
+  # Each of these is a list of NetworkPolicy peers. Empty means anyone.
+  metricsFrom: []
+  apiServer: []
+  # As pods see them once the Service's address has been translated.
+  apiServerPorts: [443, 6443, 8443]
+
 metrics:
+  # These two need the Prometheus Operator's CRDs.
   serviceMonitor: false
   alertRules: false
-  # Labels by which your Prometheus selects both.
+  # A ConfigMap for Grafana's sidecar to find.
+  dashboard: false
+  # Labels by which your Prometheus and Grafana select these.
   labels: {}

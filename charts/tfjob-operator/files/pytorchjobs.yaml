@@ -8,6 +8,8 @@ spec:
     strategy: None
   group: kubeflow.org
   names:
+    categories:
+    - training
     kind: PyTorchJob
     listKind: PyTorchJobList
     plural: pytorchjobs
@@ -30,6 +32,14 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.progress
+      name: Progress
+      priority: 1
+      type: string
+    - jsonPath: .status.timeLeft
+      name: Left
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       priority: 1
@@ -63,7 +73,7 @@ spec:
                 description: Lets the number of workers change while the job runs.
                 properties:
                   maxReplicas:
-                    description: The most workers that can train. Defaults to minReplicas, else the Worker's replicas.
+                    description: The most workers that can train. Defaults to minReplicas, else all of the job's replicas.
                     format: int32
                     type: integer
                   maxRestarts:
@@ -301,7 +311,7 @@ spec:
                       type: object
                     type: array
                   minReplicas:
-                    description: The fewest workers that can train. Defaults to maxReplicas, else the Worker's replicas.
+                    description: The fewest workers that can train. Defaults to maxReplicas, else all of the job's replicas.
                     format: int32
                     type: integer
                   nProcPerNode:
@@ -339,18 +349,18 @@ spec:
                     type: boolean
                 type: object
               nprocPerNode:
-                description: "How many processes torchrun starts in each pod: a number, auto (the default), cpu or gpu."
+                description: "How many processes torchrun starts in each pod: a number, auto (the default), cpu or gpu. With no accelerator, auto and cpu mean the CPU limit, if there is one."
                 type: string
               pytorchReplicaSpecs:
                 additionalProperties:
                   description: The replicas of one role.
                   properties:
                     replicas:
-                      description: How many pods play this role. Defaults to 1.
+                      description: How many pods play this role. Defaults to 1, but to 0 for an MPIJob's workers.
                       format: int32
                       type: integer
                     restartPolicy:
-                      description: Never, OnFailure, Always or ExitCode (retry codes from 128 up, fail on lower ones). Defaults to Never in a TFJob and OnFailure in a PyTorchJob.
+                      description: Never, OnFailure, Always or ExitCode (retry codes from 128 up, fail on lower ones). The default, Never or OnFailure, depends on the kind of job.
                       type: string
                     template:
                       description: The pod that each replica runs. For its fields, see `kubectl explain pod.spec`.
@@ -466,6 +476,7 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchFields:
                                                 items:
@@ -482,8 +493,10 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           weight:
                                             format: int32
                                             type: integer
@@ -491,6 +504,7 @@ spec:
                                         - preference
                                         - weight
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       properties:
@@ -512,6 +526,7 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchFields:
                                                 items:
@@ -528,13 +543,17 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           type: array
                                       required:
                                       - nodeSelectorTerms
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 podAffinity:
                                   properties:
                                     preferredDuringSchedulingIgnoredDuringExecution:
@@ -559,12 +578,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               matchLabelKeys:
                                                 items:
                                                   type: string
@@ -590,12 +611,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               namespaces:
                                                 items:
                                                   type: string
@@ -605,6 +628,7 @@ spec:
                                             required:
                                             - topologyKey
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           weight:
                                             format: int32
                                             type: integer
@@ -612,6 +636,7 @@ spec:
                                         - podAffinityTerm
                                         - weight
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       items:
@@ -633,12 +658,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           matchLabelKeys:
                                             items:
                                               type: string
@@ -664,12 +691,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           namespaces:
                                             items:
                                               type: string
@@ -679,8 +708,10 @@ spec:
                                         required:
                                         - topologyKey
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 podAntiAffinity:
                                   properties:
                                     preferredDuringSchedulingIgnoredDuringExecution:
@@ -705,12 +736,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               matchLabelKeys:
                                                 items:
                                                   type: string
@@ -736,12 +769,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               namespaces:
                                                 items:
                                                   type: string
@@ -751,6 +786,7 @@ spec:
                                             required:
                                             - topologyKey
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           weight:
                                             format: int32
                                             type: integer
@@ -758,6 +794,7 @@ spec:
                                         - podAffinityTerm
                                         - weight
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       items:
@@ -779,12 +816,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           matchLabelKeys:
                                             items:
                                               type: string
@@ -810,12 +849,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           namespaces:
                                             items:
                                               type: string
@@ -825,9 +866,12 @@ spec:
                                         required:
                                         - topologyKey
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             automountServiceAccountToken:
                               type: boolean
                             containers:
@@ -860,8 +904,8 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             fieldRef:
                                               properties:
                                                 apiVersion:
@@ -871,6 +915,23 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            fileKeyRef:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                optional:
+                                                  type: boolean
+                                                path:
+                                                  type: string
+                                                volumeName:
+                                                  type: string
+                                              required:
+                                              - key
+                                              - path
+                                              - volumeName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resourceFieldRef:
                                               properties:
                                                 containerName:
@@ -883,6 +944,7 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secretKeyRef:
                                               properties:
                                                 key:
@@ -893,12 +955,14 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       required:
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   envFrom:
                                     items:
@@ -909,9 +973,8 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         prefix:
                                           type: string
                                         secretRef:
@@ -920,10 +983,10 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   image:
                                     type: string
@@ -940,6 +1003,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -955,16 +1019,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -973,6 +1041,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -982,7 +1051,9 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       preStop:
                                         properties:
                                           exec:
@@ -992,6 +1063,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -1007,16 +1079,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -1025,6 +1101,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -1034,10 +1111,13 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       stopSignal:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   livenessProbe:
                                     properties:
                                       exec:
@@ -1047,11 +1127,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1060,6 +1143,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1075,16 +1159,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1103,6 +1191,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1110,6 +1199,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   ports:
@@ -1130,6 +1220,7 @@ spec:
                                       required:
                                       - containerPort
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   readinessProbe:
                                     properties:
@@ -1140,11 +1231,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1153,6 +1247,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1168,16 +1263,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1196,6 +1295,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1203,6 +1303,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resizePolicy:
                                     items:
                                       properties:
@@ -1214,6 +1315,7 @@ spec:
                                       - resourceName
                                       - restartPolicy
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   resources:
                                     properties:
@@ -1227,6 +1329,7 @@ spec:
                                           required:
                                           - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       limits:
                                         additionalProperties:
@@ -1239,8 +1342,32 @@ spec:
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   restartPolicy:
                                     type: string
+                                  restartPolicyRules:
+                                    items:
+                                      properties:
+                                        action:
+                                          type: string
+                                        exitCodes:
+                                          properties:
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                format: int32
+                                                type: integer
+                                              type: array
+                                          required:
+                                          - operator
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      required:
+                                      - action
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
                                   securityContext:
                                     properties:
                                       allowPrivilegeEscalation:
@@ -1254,6 +1381,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       capabilities:
                                         properties:
                                           add:
@@ -1265,6 +1393,7 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       privileged:
                                         type: boolean
                                       procMount:
@@ -1290,6 +1419,7 @@ spec:
                                           user:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       seccompProfile:
                                         properties:
                                           localhostProfile:
@@ -1299,6 +1429,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       windowsOptions:
                                         properties:
                                           gmsaCredentialSpec:
@@ -1310,7 +1441,9 @@ spec:
                                           runAsUserName:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   startupProbe:
                                     properties:
                                       exec:
@@ -1320,11 +1453,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1333,6 +1469,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1348,16 +1485,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1376,6 +1517,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1383,6 +1525,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   stdin:
                                     type: boolean
                                   stdinOnce:
@@ -1404,10 +1547,15 @@ spec:
                                       - devicePath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -1426,12 +1574,14 @@ spec:
                                       - mountPath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   workingDir:
                                     type: string
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             dnsConfig:
                               properties:
@@ -1447,12 +1597,14 @@ spec:
                                       value:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 searches:
                                   items:
                                     type: string
                                   type: array
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             dnsPolicy:
                               type: string
                             enableServiceLinks:
@@ -1487,8 +1639,8 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             fieldRef:
                                               properties:
                                                 apiVersion:
@@ -1498,6 +1650,23 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            fileKeyRef:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                optional:
+                                                  type: boolean
+                                                path:
+                                                  type: string
+                                                volumeName:
+                                                  type: string
+                                              required:
+                                              - key
+                                              - path
+                                              - volumeName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resourceFieldRef:
                                               properties:
                                                 containerName:
@@ -1510,6 +1679,7 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secretKeyRef:
                                               properties:
                                                 key:
@@ -1520,12 +1690,14 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       required:
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   envFrom:
                                     items:
@@ -1536,9 +1708,8 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         prefix:
                                           type: string
                                         secretRef:
@@ -1547,10 +1718,10 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   image:
                                     type: string
@@ -1567,6 +1738,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -1582,16 +1754,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -1600,6 +1776,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -1609,7 +1786,9 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       preStop:
                                         properties:
                                           exec:
@@ -1619,6 +1798,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -1634,16 +1814,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -1652,6 +1836,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -1661,10 +1846,13 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       stopSignal:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   livenessProbe:
                                     properties:
                                       exec:
@@ -1674,11 +1862,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1687,6 +1878,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1702,16 +1894,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1730,6 +1926,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1737,6 +1934,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   ports:
@@ -1757,6 +1955,7 @@ spec:
                                       required:
                                       - containerPort
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   readinessProbe:
                                     properties:
@@ -1767,11 +1966,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1780,6 +1982,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1795,16 +1998,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1823,6 +2030,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1830,6 +2038,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resizePolicy:
                                     items:
                                       properties:
@@ -1841,6 +2050,7 @@ spec:
                                       - resourceName
                                       - restartPolicy
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   resources:
                                     properties:
@@ -1854,6 +2064,7 @@ spec:
                                           required:
                                           - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       limits:
                                         additionalProperties:
@@ -1866,8 +2077,32 @@ spec:
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   restartPolicy:
                                     type: string
+                                  restartPolicyRules:
+                                    items:
+                                      properties:
+                                        action:
+                                          type: string
+                                        exitCodes:
+                                          properties:
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                format: int32
+                                                type: integer
+                                              type: array
+                                          required:
+                                          - operator
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      required:
+                                      - action
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
                                   securityContext:
                                     properties:
                                       allowPrivilegeEscalation:
@@ -1881,6 +2116,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       capabilities:
                                         properties:
                                           add:
@@ -1892,6 +2128,7 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       privileged:
                                         type: boolean
                                       procMount:
@@ -1917,6 +2154,7 @@ spec:
                                           user:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       seccompProfile:
                                         properties:
                                           localhostProfile:
@@ -1926,6 +2164,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       windowsOptions:
                                         properties:
                                           gmsaCredentialSpec:
@@ -1937,7 +2176,9 @@ spec:
                                           runAsUserName:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   startupProbe:
                                     properties:
                                       exec:
@@ -1947,11 +2188,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1960,6 +2204,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1975,16 +2220,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -2003,6 +2252,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -2010,6 +2260,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   stdin:
                                     type: boolean
                                   stdinOnce:
@@ -2033,10 +2284,15 @@ spec:
                                       - devicePath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -2055,12 +2311,28 @@ spec:
                                       - mountPath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   workingDir:
                                     type: string
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            evictionResponders:
+                              items:
+                                properties:
+                                  name:
+                                    type: string
+                                  priority:
+                                    format: int32
+                                    type: integer
+                                required:
+                                - name
+                                - priority
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             hostAliases:
                               items:
@@ -2074,6 +2346,7 @@ spec:
                                 required:
                                 - ip
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             hostIPC:
                               type: boolean
@@ -2085,14 +2358,15 @@ spec:
                               type: boolean
                             hostname:
                               type: string
+                            hostnameOverride:
+                              type: string
                             imagePullSecrets:
                               items:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             initContainers:
                               items:
@@ -2124,8 +2398,8 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             fieldRef:
                                               properties:
                                                 apiVersion:
@@ -2135,6 +2409,23 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            fileKeyRef:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                optional:
+                                                  type: boolean
+                                                path:
+                                                  type: string
+                                                volumeName:
+                                                  type: string
+                                              required:
+                                              - key
+                                              - path
+                                              - volumeName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resourceFieldRef:
                                               properties:
                                                 containerName:
@@ -2147,6 +2438,7 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secretKeyRef:
                                               properties:
                                                 key:
@@ -2157,12 +2449,14 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       required:
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   envFrom:
                                     items:
@@ -2173,9 +2467,8 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         prefix:
                                           type: string
                                         secretRef:
@@ -2184,10 +2477,10 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   image:
                                     type: string
@@ -2204,6 +2497,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -2219,16 +2513,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -2237,6 +2535,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -2246,7 +2545,9 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       preStop:
                                         properties:
                                           exec:
@@ -2256,6 +2557,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -2271,16 +2573,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -2289,6 +2595,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -2298,10 +2605,13 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       stopSignal:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   livenessProbe:
                                     properties:
                                       exec:
@@ -2311,11 +2621,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -2324,6 +2637,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -2339,16 +2653,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -2367,6 +2685,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -2374,6 +2693,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   ports:
@@ -2394,6 +2714,7 @@ spec:
                                       required:
                                       - containerPort
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   readinessProbe:
                                     properties:
@@ -2404,11 +2725,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -2417,6 +2741,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -2432,16 +2757,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -2460,6 +2789,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -2467,6 +2797,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resizePolicy:
                                     items:
                                       properties:
@@ -2478,6 +2809,7 @@ spec:
                                       - resourceName
                                       - restartPolicy
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   resources:
                                     properties:
@@ -2491,6 +2823,7 @@ spec:
                                           required:
                                           - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       limits:
                                         additionalProperties:
@@ -2503,8 +2836,32 @@ spec:
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   restartPolicy:
                                     type: string
+                                  restartPolicyRules:
+                                    items:
+                                      properties:
+                                        action:
+                                          type: string
+                                        exitCodes:
+                                          properties:
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                format: int32
+                                                type: integer
+                                              type: array
+                                          required:
+                                          - operator
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      required:
+                                      - action
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
                                   securityContext:
                                     properties:
                                       allowPrivilegeEscalation:
@@ -2518,6 +2875,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       capabilities:
                                         properties:
                                           add:
@@ -2529,6 +2887,7 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       privileged:
                                         type: boolean
                                       procMount:
@@ -2554,6 +2913,7 @@ spec:
                                           user:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       seccompProfile:
                                         properties:
                                           localhostProfile:
@@ -2563,6 +2923,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       windowsOptions:
                                         properties:
                                           gmsaCredentialSpec:
@@ -2574,7 +2935,9 @@ spec:
                                           runAsUserName:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   startupProbe:
                                     properties:
                                       exec:
@@ -2584,11 +2947,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -2597,6 +2963,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -2612,16 +2979,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -2640,6 +3011,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -2647,6 +3019,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   stdin:
                                     type: boolean
                                   stdinOnce:
@@ -2668,10 +3041,15 @@ spec:
                                       - devicePath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -2690,12 +3068,14 @@ spec:
                                       - mountPath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   workingDir:
                                     type: string
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             nodeName:
                               type: string
@@ -2710,6 +3090,7 @@ spec:
                               required:
                               - name
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             overhead:
                               additionalProperties:
                                 nullable: true
@@ -2730,6 +3111,7 @@ spec:
                                 required:
                                 - conditionType
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             resourceClaims:
                               items:
@@ -2743,6 +3125,7 @@ spec:
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             resources:
                               properties:
@@ -2756,6 +3139,7 @@ spec:
                                     required:
                                     - name
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 limits:
                                   additionalProperties:
@@ -2768,6 +3152,7 @@ spec:
                                     x-kubernetes-preserve-unknown-fields: true
                                   type: object
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             restartPolicy:
                               type: string
                             runtimeClassName:
@@ -2782,7 +3167,14 @@ spec:
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
+                            schedulingGroup:
+                              properties:
+                                podGroupName:
+                                  type: string
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             securityContext:
                               properties:
                                 appArmorProfile:
@@ -2794,6 +3186,7 @@ spec:
                                   required:
                                   - type
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 fsGroup:
                                   format: int64
                                   type: integer
@@ -2820,6 +3213,7 @@ spec:
                                     user:
                                       type: string
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 seccompProfile:
                                   properties:
                                     localhostProfile:
@@ -2829,6 +3223,7 @@ spec:
                                   required:
                                   - type
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 supplementalGroups:
                                   items:
                                     format: int64
@@ -2847,6 +3242,7 @@ spec:
                                     - name
                                     - value
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 windowsOptions:
                                   properties:
@@ -2859,7 +3255,9 @@ spec:
                                     runAsUserName:
                                       type: string
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             serviceAccount:
                               type: string
                             serviceAccountName:
@@ -2888,6 +3286,7 @@ spec:
                                   value:
                                     type: string
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             topologySpreadConstraints:
                               items:
@@ -2909,12 +3308,14 @@ spec:
                                           - key
                                           - operator
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       matchLabels:
                                         additionalProperties:
                                           type: string
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   matchLabelKeys:
                                     items:
                                       type: string
@@ -2938,6 +3339,7 @@ spec:
                                 - topologyKey
                                 - whenUnsatisfiable
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             volumes:
                               items:
@@ -2956,6 +3358,7 @@ spec:
                                     required:
                                     - volumeID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   azureDisk:
                                     properties:
                                       cachingMode:
@@ -2974,6 +3377,7 @@ spec:
                                     - diskName
                                     - diskURI
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   azureFile:
                                     properties:
                                       readOnly:
@@ -2986,6 +3390,7 @@ spec:
                                     - secretName
                                     - shareName
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   cephfs:
                                     properties:
                                       monitors:
@@ -3002,14 +3407,14 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       user:
                                         type: string
                                     required:
                                     - monitors
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   cinder:
                                     properties:
                                       fsType:
@@ -3020,18 +3425,21 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       volumeID:
                                         type: string
                                     required:
                                     - volumeID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   configMap:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -3043,18 +3451,21 @@ spec:
                                               type: integer
                                             path:
                                               type: string
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - key
                                           - path
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       name:
                                         type: string
                                       optional:
                                         type: boolean
-                                    required:
-                                    - name
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   csi:
                                     properties:
                                       driver:
@@ -3065,9 +3476,8 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       readOnly:
                                         type: boolean
                                       volumeAttributes:
@@ -3077,10 +3487,14 @@ spec:
                                     required:
                                     - driver
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   downwardAPI:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -3094,6 +3508,7 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             mode:
                                               format: int32
                                               type: integer
@@ -3111,19 +3526,29 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - path
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   emptyDir:
                                     properties:
                                       medium:
                                         type: string
+                                      mode:
+                                        format: int32
+                                        type: integer
                                       sizeLimit:
                                         nullable: true
                                         x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   ephemeral:
                                     properties:
                                       volumeClaimTemplate:
@@ -3176,6 +3601,7 @@ spec:
                                                       format: date-time
                                                       type: string
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               name:
                                                 type: string
@@ -3202,6 +3628,7 @@ spec:
                                                   - name
                                                   - uid
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               resourceVersion:
                                                 type: string
@@ -3210,6 +3637,7 @@ spec:
                                               uid:
                                                 type: string
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           spec:
                                             properties:
                                               accessModes:
@@ -3228,6 +3656,7 @@ spec:
                                                 - kind
                                                 - name
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               dataSourceRef:
                                                 properties:
                                                   apiGroup:
@@ -3242,6 +3671,7 @@ spec:
                                                 - kind
                                                 - name
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               resources:
                                                 properties:
                                                   limits:
@@ -3255,6 +3685,7 @@ spec:
                                                       x-kubernetes-preserve-unknown-fields: true
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               selector:
                                                 properties:
                                                   matchExpressions:
@@ -3272,12 +3703,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               storageClassName:
                                                 type: string
                                               volumeAttributesClassName:
@@ -3287,10 +3720,13 @@ spec:
                                               volumeName:
                                                 type: string
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         required:
                                         - spec
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   fc:
                                     properties:
                                       fsType:
@@ -3309,6 +3745,7 @@ spec:
                                           type: string
                                         type: array
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   flexVolume:
                                     properties:
                                       driver:
@@ -3325,12 +3762,12 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     required:
                                     - driver
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   flocker:
                                     properties:
                                       datasetName:
@@ -3338,6 +3775,7 @@ spec:
                                       datasetUUID:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   gcePersistentDisk:
                                     properties:
                                       fsType:
@@ -3352,6 +3790,7 @@ spec:
                                     required:
                                     - pdName
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   gitRepo:
                                     properties:
                                       directory:
@@ -3363,6 +3802,7 @@ spec:
                                     required:
                                     - repository
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   glusterfs:
                                     properties:
                                       endpoints:
@@ -3375,6 +3815,7 @@ spec:
                                     - endpoints
                                     - path
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   hostPath:
                                     properties:
                                       path:
@@ -3384,6 +3825,7 @@ spec:
                                     required:
                                     - path
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   image:
                                     properties:
                                       pullPolicy:
@@ -3391,6 +3833,7 @@ spec:
                                       reference:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   iscsi:
                                     properties:
                                       chapAuthDiscovery:
@@ -3418,9 +3861,8 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       targetPortal:
                                         type: string
                                     required:
@@ -3428,6 +3870,7 @@ spec:
                                     - lun
                                     - targetPortal
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   nfs:
@@ -3442,6 +3885,7 @@ spec:
                                     - path
                                     - server
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   persistentVolumeClaim:
                                     properties:
                                       claimName:
@@ -3451,6 +3895,7 @@ spec:
                                     required:
                                     - claimName
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   photonPersistentDisk:
                                     properties:
                                       fsType:
@@ -3460,6 +3905,7 @@ spec:
                                     required:
                                     - pdID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   portworxVolume:
                                     properties:
                                       fsType:
@@ -3471,10 +3917,14 @@ spec:
                                     required:
                                     - volumeID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   projected:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       sources:
                                         items:
@@ -3498,12 +3948,14 @@ spec:
                                                         - key
                                                         - operator
                                                         type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
                                                       type: array
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
                                                       type: object
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 name:
                                                   type: string
                                                 optional:
@@ -3512,9 +3964,13 @@ spec:
                                                   type: string
                                                 signerName:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               required:
                                               - path
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             configMap:
                                               properties:
                                                 items:
@@ -3527,18 +3983,21 @@ spec:
                                                         type: integer
                                                       path:
                                                         type: string
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - key
                                                     - path
                                                     type: object
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                   type: array
                                                 name:
                                                   type: string
                                                 optional:
                                                   type: boolean
-                                              required:
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             downwardAPI:
                                               properties:
                                                 items:
@@ -3553,6 +4012,7 @@ spec:
                                                         required:
                                                         - fieldPath
                                                         type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
                                                       mode:
                                                         format: int32
                                                         type: integer
@@ -3570,11 +4030,44 @@ spec:
                                                         required:
                                                         - resource
                                                         type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - path
                                                     type: object
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                   type: array
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            podCertificate:
+                                              properties:
+                                                certificateChainPath:
+                                                  type: string
+                                                credentialBundlePath:
+                                                  type: string
+                                                keyPath:
+                                                  type: string
+                                                keyType:
+                                                  type: string
+                                                maxExpirationSeconds:
+                                                  format: int32
+                                                  type: integer
+                                                signerName:
+                                                  type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
+                                                userAnnotations:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              required:
+                                              - keyType
+                                              - signerName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secret:
                                               properties:
                                                 items:
@@ -3587,18 +4080,21 @@ spec:
                                                         type: integer
                                                       path:
                                                         type: string
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - key
                                                     - path
                                                     type: object
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                   type: array
                                                 name:
                                                   type: string
                                                 optional:
                                                   type: boolean
-                                              required:
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             serviceAccountToken:
                                               properties:
                                                 audience:
@@ -3608,12 +4104,18 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               required:
                                               - path
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   quobyte:
                                     properties:
                                       group:
@@ -3632,6 +4134,7 @@ spec:
                                     - registry
                                     - volume
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   rbd:
                                     properties:
                                       fsType:
@@ -3652,15 +4155,15 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       user:
                                         type: string
                                     required:
                                     - image
                                     - monitors
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   scaleIO:
                                     properties:
                                       fsType:
@@ -3675,9 +4178,8 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       sslEnabled:
                                         type: boolean
                                       storageMode:
@@ -3693,10 +4195,14 @@ spec:
                                     - secretRef
                                     - system
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   secret:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -3708,16 +4214,21 @@ spec:
                                               type: integer
                                             path:
                                               type: string
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - key
                                           - path
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       optional:
                                         type: boolean
                                       secretName:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   storageos:
                                     properties:
                                       fsType:
@@ -3728,14 +4239,14 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       volumeName:
                                         type: string
                                       volumeNamespace:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   vsphereVolume:
                                     properties:
                                       fsType:
@@ -3749,13 +4260,16 @@ spec:
                                     required:
                                     - volumePath
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                           required:
                           - containers
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                       type: object
                   type: object
                 description: "The replicas of each role: Master (one at most) and Worker."
@@ -3783,8 +4297,12 @@ spec:
                     description: Force-delete a pod that is still terminating this long after its grace period, as on a lost node. Off by default, because the pod's program may still be running.
                     format: int64
                     type: integer
+                  lostNodeSeconds:
+                    description: Replace a pod, for free, once its node has been unreachable for this long. Off by default, because the program may still be running on a node that is only cut off.
+                    format: int64
+                    type: integer
                   managedBy:
-                    description: kubeflow.org/training-operator (this operator, the default) or kueue.x-k8s.io/multikueue. Immutable.
+                    description: kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which means this one and is the default. Immutable.
                     type: string
                   podFailurePolicy:
                     description: Rules for failed pods, consulted before the replica's restartPolicy.
@@ -3838,8 +4356,11 @@ spec:
                     required:
                     - rules
                     type: object
+                  reportProgress:
+                    description: Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
+                    type: boolean
                   restartScope:
-                    description: "What restarts when a trainer fails or is lost: Replica (the default), or Job, for all-reduce training. Immutable."
+                    description: "What restarts when a trainer fails or is lost: Replica (the default), or Job, for all-reduce training. An MPIJob that is not elastic defaults to Job. Immutable."
                     type: string
                   schedulingPolicy:
                     description: Settings for a gang scheduler.
@@ -3871,6 +4392,14 @@ spec:
                   services:
                     description: PerReplica (the default) makes one headless Service for each pod, and PerJob one for the whole job. Immutable.
                     type: string
+                  sidecarGraceSeconds:
+                    description: How long a pod's other containers get to finish after its main container has succeeded. Defaults to 30.
+                    format: int64
+                    type: integer
+                  stallTimeoutSeconds:
+                    description: Treat the job as hung once none of its trainers has logged a line or reported progress for this long.
+                    format: int64
+                    type: integer
                   startupDeadlineSeconds:
                     description: Fail the job if an attempt's pods have not all started this long after they were due. Time in a gang queue does not count.
                     format: int64
@@ -3897,7 +4426,7 @@ spec:
                 description: The scheduler of every pod whose template names none. Naming a gang scheduler makes the job a gang.
                 type: string
               successPolicy:
-                description: "For a job with no Master. ChiefWorker: it succeeds when worker 0 does. AllWorkers: when every worker does. By default it needs every worker, or any one if it is elastic."
+                description: "For a job with no Master. ChiefWorker: it succeeds when worker 0 does. AllWorkers: when every worker does. By default it needs every worker, or any one if it is elastic. ChiefAndWorkers: the job succeeds when the Master and every worker do."
                 type: string
               ttlSecondsAfterFinished:
                 description: The older spelling of runPolicy.ttlSecondsAfterFinished.
@@ -3909,6 +4438,11 @@ spec:
           status:
             description: The job as the operator last saw it.
             properties:
+              avoidedNodes:
+                description: Nodes that were lost, or on which the job failed twice. Its later pods prefer others.
+                items:
+                  type: string
+                type: array
               completionTime:
                 description: When the job was marked Succeeded or Failed.
                 format: date-time
@@ -3947,9 +4481,57 @@ spec:
                 description: "Retries that were free: evictions, lost or deleted pods, and failures that a rule ignores."
                 format: int32
                 type: integer
+              evidence:
+                description: The ConfigMap that holds the ends of those faults' logs.
+                type: string
+              history:
+                description: The first fault and the latest ones, 10 in all.
+                items:
+                  description: One fault, by the pod that caused it.
+                  properties:
+                    attempt:
+                      description: The attempt that the pod belonged to, from 0.
+                      format: int64
+                      type: integer
+                    cause:
+                      description: The line that tells what went wrong.
+                      type: string
+                    charged:
+                      description: False for a fault that was retried for free.
+                      type: boolean
+                    exitCode:
+                      description: The exit code of the container that failed.
+                      format: int32
+                      type: integer
+                    log:
+                      description: The key of the end of its log, in the ConfigMap that status.evidence names.
+                      type: string
+                    node:
+                      description: The node that it ran on.
+                      type: string
+                    pod:
+                      description: The pod's name.
+                      type: string
+                    reason:
+                      description: Such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
+                      type: string
+                    time:
+                      description: When it happened, or else when it was noticed.
+                      format: date-time
+                      type: string
+                  required:
+                  - attempt
+                  - pod
+                  - reason
+                  - charged
+                  type: object
+                type: array
               lastFailure:
                 description: The first pod to fail in the latest fault.
                 properties:
+                  container:
+                    description: The container that failed.
+                    type: string
                   exitCode:
                     description: The exit code of the container that failed.
                     format: int32
@@ -4034,6 +4616,9 @@ spec:
                       type: string
                     description: Replicas whose pod has been seen, so that its absence is a disruption.
                     type: object
+                  size:
+                    description: How many trainers this attempt has, in a job that restarts as a whole.
+                    type: string
                   started:
                     description: Whether all of this attempt's pods have started.
                     type: boolean
@@ -4042,6 +4627,9 @@ spec:
                       type: string
                     description: Replicas that succeeded, and do not run again.
                     type: object
+                  uncounted:
+                    description: Whether the latest restart has yet to be counted. It is free if an old pod turns out to have been lost.
+                    type: boolean
                 type: object
               message:
                 description: The detail behind reason.
@@ -4050,6 +4638,9 @@ spec:
                 description: The generation of the spec that this status describes.
                 format: int64
                 type: integer
+              progress:
+                description: Its percentage for people, such as 42%.
+                type: string
               ready:
                 description: Ready pods out of all replicas, such as 2/3.
                 type: string
@@ -4110,6 +4701,9 @@ spec:
                 description: When the job's pods first became due, or became due again after a suspension.
                 format: date-time
                 type: string
+              state:
+                description: The type of the last condition, for --field-selector.
+                type: string
               tfReplicaStatuses:
                 additionalProperties:
                   description: Counts of one role's replicas.
@@ -4156,10 +4750,77 @@ spec:
                   type: object
                 description: A copy of replicaStatuses, for a job submitted as v1alpha2.
                 type: object
+              timeLeft:
+                description: Its estimate for people, such as 1h20m, while the job runs.
+                type: string
+              timeSpent:
+                description: Where the job's time went.
+                properties:
+                  phase:
+                    description: "What the job is doing now: Queued, Starting, Running or Recovering."
+                    type: string
+                  queuedSeconds:
+                    description: Suspended, or waiting for a queue, a quota or a node before it first ran.
+                    format: int64
+                    type: integer
+                  recoveringSeconds:
+                    description: From a fault until the job runs again.
+                    format: int64
+                    type: integer
+                  runningSeconds:
+                    description: Training.
+                    format: int64
+                    type: integer
+                  since:
+                    description: When that began. The time since then has yet to be added.
+                    format: date-time
+                    type: string
+                  startingSeconds:
+                    description: Creating pods, pulling images and waiting for peers.
+                    format: int64
+                    type: integer
+                required:
+                - queuedSeconds
+                - startingSeconds
+                - runningSeconds
+                - recoveringSeconds
+                type: object
+              trainerStatus:
+                description: The program's latest report, under runPolicy.reportProgress.
+                properties:
+                  estimatedRemainingSeconds:
+                    description: The program's own estimate.
+                    format: int32
+                    type: integer
+                  lastUpdatedTime:
+                    description: When the report was stored.
+                    format: date-time
+                    type: string
+                  metrics:
+                    description: Such as the loss and the step.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    type: array
+                  progressPercentage:
+                    description: From 0 to 100.
+                    format: int32
+                    type: integer
+                type: object
             type: object
         required:
         - spec
         type: object
+    selectableFields:
+    - jsonPath: .status.state
+    - jsonPath: .status.reason
     served: true
     storage: true
     subresources:

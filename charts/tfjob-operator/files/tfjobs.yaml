@@ -8,6 +8,8 @@ spec:
     strategy: None
   group: kubeflow.org
   names:
+    categories:
+    - training
     kind: TFJob
     listKind: TFJobList
     plural: tfjobs
@@ -30,6 +32,14 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.progress
+      name: Progress
+      priority: 1
+      type: string
+    - jsonPath: .status.timeLeft
+      name: Left
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       priority: 1
@@ -88,8 +98,12 @@ spec:
                     description: Force-delete a pod that is still terminating this long after its grace period, as on a lost node. Off by default, because the pod's program may still be running.
                     format: int64
                     type: integer
+                  lostNodeSeconds:
+                    description: Replace a pod, for free, once its node has been unreachable for this long. Off by default, because the program may still be running on a node that is only cut off.
+                    format: int64
+                    type: integer
                   managedBy:
-                    description: kubeflow.org/training-operator (this operator, the default) or kueue.x-k8s.io/multikueue. Immutable.
+                    description: kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which means this one and is the default. Immutable.
                     type: string
                   podFailurePolicy:
                     description: Rules for failed pods, consulted before the replica's restartPolicy.
@@ -143,8 +157,11 @@ spec:
                     required:
                     - rules
                     type: object
+                  reportProgress:
+                    description: Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
+                    type: boolean
                   restartScope:
-                    description: "What restarts when a trainer fails or is lost: Replica (the default), or Job, for all-reduce training. Immutable."
+                    description: "What restarts when a trainer fails or is lost: Replica (the default), or Job, for all-reduce training. An MPIJob that is not elastic defaults to Job. Immutable."
                     type: string
                   schedulingPolicy:
                     description: Settings for a gang scheduler.
@@ -176,6 +193,14 @@ spec:
                   services:
                     description: PerReplica (the default) makes one headless Service for each pod, and PerJob one for the whole job. Immutable.
                     type: string
+                  sidecarGraceSeconds:
+                    description: How long a pod's other containers get to finish after its main container has succeeded. Defaults to 30.
+                    format: int64
+                    type: integer
+                  stallTimeoutSeconds:
+                    description: Treat the job as hung once none of its trainers has logged a line or reported progress for this long.
+                    format: int64
+                    type: integer
                   startupDeadlineSeconds:
                     description: Fail the job if an attempt's pods have not all started this long after they were due. Time in a gang queue does not count.
                     format: int64
@@ -202,18 +227,18 @@ spec:
                 description: The scheduler of every pod whose template names none. Naming a gang scheduler makes the job a gang.
                 type: string
               successPolicy:
-                description: "ChiefWorker (the default): the job succeeds when its Chief or Master does, else worker 0. AllWorkers: when every worker does. A Chief or Master decides under either."
+                description: "ChiefWorker (the default): the job succeeds when its Chief or Master does, else worker 0. AllWorkers: when every worker does. A Chief or Master decides under either. ChiefAndWorkers: when the Chief or Master and every worker do."
                 type: string
               tfReplicaSpecs:
                 additionalProperties:
                   description: The replicas of one role.
                   properties:
                     replicas:
-                      description: How many pods play this role. Defaults to 1.
+                      description: How many pods play this role. Defaults to 1, but to 0 for an MPIJob's workers.
                       format: int32
                       type: integer
                     restartPolicy:
-                      description: Never, OnFailure, Always or ExitCode (retry codes from 128 up, fail on lower ones). Defaults to Never in a TFJob and OnFailure in a PyTorchJob.
+                      description: Never, OnFailure, Always or ExitCode (retry codes from 128 up, fail on lower ones). The default, Never or OnFailure, depends on the kind of job.
                       type: string
                     template:
                       description: The pod that each replica runs. For its fields, see `kubectl explain pod.spec`.
@@ -329,6 +354,7 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchFields:
                                                 items:
@@ -345,8 +371,10 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           weight:
                                             format: int32
                                             type: integer
@@ -354,6 +382,7 @@ spec:
                                         - preference
                                         - weight
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       properties:
@@ -375,6 +404,7 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchFields:
                                                 items:
@@ -391,13 +421,17 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           type: array
                                       required:
                                       - nodeSelectorTerms
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 podAffinity:
                                   properties:
                                     preferredDuringSchedulingIgnoredDuringExecution:
@@ -422,12 +456,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               matchLabelKeys:
                                                 items:
                                                   type: string
@@ -453,12 +489,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               namespaces:
                                                 items:
                                                   type: string
@@ -468,6 +506,7 @@ spec:
                                             required:
                                             - topologyKey
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           weight:
                                             format: int32
                                             type: integer
@@ -475,6 +514,7 @@ spec:
                                         - podAffinityTerm
                                         - weight
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       items:
@@ -496,12 +536,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           matchLabelKeys:
                                             items:
                                               type: string
@@ -527,12 +569,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           namespaces:
                                             items:
                                               type: string
@@ -542,8 +586,10 @@ spec:
                                         required:
                                         - topologyKey
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 podAntiAffinity:
                                   properties:
                                     preferredDuringSchedulingIgnoredDuringExecution:
@@ -568,12 +614,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               matchLabelKeys:
                                                 items:
                                                   type: string
@@ -599,12 +647,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               namespaces:
                                                 items:
                                                   type: string
@@ -614,6 +664,7 @@ spec:
                                             required:
                                             - topologyKey
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           weight:
                                             format: int32
                                             type: integer
@@ -621,6 +672,7 @@ spec:
                                         - podAffinityTerm
                                         - weight
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       items:
@@ -642,12 +694,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           matchLabelKeys:
                                             items:
                                               type: string
@@ -673,12 +727,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           namespaces:
                                             items:
                                               type: string
@@ -688,9 +744,12 @@ spec:
                                         required:
                                         - topologyKey
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             automountServiceAccountToken:
                               type: boolean
                             containers:
@@ -723,8 +782,8 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             fieldRef:
                                               properties:
                                                 apiVersion:
@@ -734,6 +793,23 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            fileKeyRef:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                optional:
+                                                  type: boolean
+                                                path:
+                                                  type: string
+                                                volumeName:
+                                                  type: string
+                                              required:
+                                              - key
+                                              - path
+                                              - volumeName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resourceFieldRef:
                                               properties:
                                                 containerName:
@@ -746,6 +822,7 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secretKeyRef:
                                               properties:
                                                 key:
@@ -756,12 +833,14 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       required:
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   envFrom:
                                     items:
@@ -772,9 +851,8 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         prefix:
                                           type: string
                                         secretRef:
@@ -783,10 +861,10 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   image:
                                     type: string
@@ -803,6 +881,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -818,16 +897,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -836,6 +919,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -845,7 +929,9 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       preStop:
                                         properties:
                                           exec:
@@ -855,6 +941,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -870,16 +957,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -888,6 +979,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -897,10 +989,13 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       stopSignal:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   livenessProbe:
                                     properties:
                                       exec:
@@ -910,11 +1005,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -923,6 +1021,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -938,16 +1037,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -966,6 +1069,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -973,6 +1077,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   ports:
@@ -993,6 +1098,7 @@ spec:
                                       required:
                                       - containerPort
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   readinessProbe:
                                     properties:
@@ -1003,11 +1109,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1016,6 +1125,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1031,16 +1141,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1059,6 +1173,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1066,6 +1181,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resizePolicy:
                                     items:
                                       properties:
@@ -1077,6 +1193,7 @@ spec:
                                       - resourceName
                                       - restartPolicy
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   resources:
                                     properties:
@@ -1090,6 +1207,7 @@ spec:
                                           required:
                                           - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       limits:
                                         additionalProperties:
@@ -1102,8 +1220,32 @@ spec:
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   restartPolicy:
                                     type: string
+                                  restartPolicyRules:
+                                    items:
+                                      properties:
+                                        action:
+                                          type: string
+                                        exitCodes:
+                                          properties:
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                format: int32
+                                                type: integer
+                                              type: array
+                                          required:
+                                          - operator
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      required:
+                                      - action
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
                                   securityContext:
                                     properties:
                                       allowPrivilegeEscalation:
@@ -1117,6 +1259,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       capabilities:
                                         properties:
                                           add:
@@ -1128,6 +1271,7 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       privileged:
                                         type: boolean
                                       procMount:
@@ -1153,6 +1297,7 @@ spec:
                                           user:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       seccompProfile:
                                         properties:
                                           localhostProfile:
@@ -1162,6 +1307,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       windowsOptions:
                                         properties:
                                           gmsaCredentialSpec:
@@ -1173,7 +1319,9 @@ spec:
                                           runAsUserName:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   startupProbe:
                                     properties:
                                       exec:
@@ -1183,11 +1331,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1196,6 +1347,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1211,16 +1363,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1239,6 +1395,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1246,6 +1403,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   stdin:
                                     type: boolean
                                   stdinOnce:
@@ -1267,10 +1425,15 @@ spec:
                                       - devicePath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -1289,12 +1452,14 @@ spec:
                                       - mountPath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   workingDir:
                                     type: string
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             dnsConfig:
                               properties:
@@ -1310,12 +1475,14 @@ spec:
                                       value:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 searches:
                                   items:
                                     type: string
                                   type: array
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             dnsPolicy:
                               type: string
                             enableServiceLinks:
@@ -1350,8 +1517,8 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             fieldRef:
                                               properties:
                                                 apiVersion:
@@ -1361,6 +1528,23 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            fileKeyRef:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                optional:
+                                                  type: boolean
+                                                path:
+                                                  type: string
+                                                volumeName:
+                                                  type: string
+                                              required:
+                                              - key
+                                              - path
+                                              - volumeName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resourceFieldRef:
                                               properties:
                                                 containerName:
@@ -1373,6 +1557,7 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secretKeyRef:
                                               properties:
                                                 key:
@@ -1383,12 +1568,14 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       required:
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   envFrom:
                                     items:
@@ -1399,9 +1586,8 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         prefix:
                                           type: string
                                         secretRef:
@@ -1410,10 +1596,10 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   image:
                                     type: string
@@ -1430,6 +1616,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -1445,16 +1632,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -1463,6 +1654,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -1472,7 +1664,9 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       preStop:
                                         properties:
                                           exec:
@@ -1482,6 +1676,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -1497,16 +1692,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -1515,6 +1714,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -1524,10 +1724,13 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       stopSignal:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   livenessProbe:
                                     properties:
                                       exec:
@@ -1537,11 +1740,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1550,6 +1756,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1565,16 +1772,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1593,6 +1804,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1600,6 +1812,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   ports:
@@ -1620,6 +1833,7 @@ spec:
                                       required:
                                       - containerPort
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   readinessProbe:
                                     properties:
@@ -1630,11 +1844,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1643,6 +1860,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1658,16 +1876,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1686,6 +1908,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1693,6 +1916,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resizePolicy:
                                     items:
                                       properties:
@@ -1704,6 +1928,7 @@ spec:
                                       - resourceName
                                       - restartPolicy
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   resources:
                                     properties:
@@ -1717,6 +1942,7 @@ spec:
                                           required:
                                           - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       limits:
                                         additionalProperties:
@@ -1729,8 +1955,32 @@ spec:
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   restartPolicy:
                                     type: string
+                                  restartPolicyRules:
+                                    items:
+                                      properties:
+                                        action:
+                                          type: string
+                                        exitCodes:
+                                          properties:
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                format: int32
+                                                type: integer
+                                              type: array
+                                          required:
+                                          - operator
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      required:
+                                      - action
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
                                   securityContext:
                                     properties:
                                       allowPrivilegeEscalation:
@@ -1744,6 +1994,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       capabilities:
                                         properties:
                                           add:
@@ -1755,6 +2006,7 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       privileged:
                                         type: boolean
                                       procMount:
@@ -1780,6 +2032,7 @@ spec:
                                           user:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       seccompProfile:
                                         properties:
                                           localhostProfile:
@@ -1789,6 +2042,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       windowsOptions:
                                         properties:
                                           gmsaCredentialSpec:
@@ -1800,7 +2054,9 @@ spec:
                                           runAsUserName:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   startupProbe:
                                     properties:
                                       exec:
@@ -1810,11 +2066,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -1823,6 +2082,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -1838,16 +2098,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -1866,6 +2130,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -1873,6 +2138,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   stdin:
                                     type: boolean
                                   stdinOnce:
@@ -1896,10 +2162,15 @@ spec:
                                       - devicePath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -1918,12 +2189,28 @@ spec:
                                       - mountPath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   workingDir:
                                     type: string
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            evictionResponders:
+                              items:
+                                properties:
+                                  name:
+                                    type: string
+                                  priority:
+                                    format: int32
+                                    type: integer
+                                required:
+                                - name
+                                - priority
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             hostAliases:
                               items:
@@ -1937,6 +2224,7 @@ spec:
                                 required:
                                 - ip
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             hostIPC:
                               type: boolean
@@ -1948,14 +2236,15 @@ spec:
                               type: boolean
                             hostname:
                               type: string
+                            hostnameOverride:
+                              type: string
                             imagePullSecrets:
                               items:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             initContainers:
                               items:
@@ -1987,8 +2276,8 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             fieldRef:
                                               properties:
                                                 apiVersion:
@@ -1998,6 +2287,23 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            fileKeyRef:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                optional:
+                                                  type: boolean
+                                                path:
+                                                  type: string
+                                                volumeName:
+                                                  type: string
+                                              required:
+                                              - key
+                                              - path
+                                              - volumeName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resourceFieldRef:
                                               properties:
                                                 containerName:
@@ -2010,6 +2316,7 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secretKeyRef:
                                               properties:
                                                 key:
@@ -2020,12 +2327,14 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       required:
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   envFrom:
                                     items:
@@ -2036,9 +2345,8 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         prefix:
                                           type: string
                                         secretRef:
@@ -2047,10 +2355,10 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   image:
                                     type: string
@@ -2067,6 +2375,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -2082,16 +2391,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -2100,6 +2413,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -2109,7 +2423,9 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       preStop:
                                         properties:
                                           exec:
@@ -2119,6 +2435,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -2134,16 +2451,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -2152,6 +2473,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -2161,10 +2483,13 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       stopSignal:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   livenessProbe:
                                     properties:
                                       exec:
@@ -2174,11 +2499,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -2187,6 +2515,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -2202,16 +2531,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -2230,6 +2563,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -2237,6 +2571,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   ports:
@@ -2257,6 +2592,7 @@ spec:
                                       required:
                                       - containerPort
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   readinessProbe:
                                     properties:
@@ -2267,11 +2603,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -2280,6 +2619,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -2295,16 +2635,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -2323,6 +2667,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -2330,6 +2675,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resizePolicy:
                                     items:
                                       properties:
@@ -2341,6 +2687,7 @@ spec:
                                       - resourceName
                                       - restartPolicy
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   resources:
                                     properties:
@@ -2354,6 +2701,7 @@ spec:
                                           required:
                                           - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       limits:
                                         additionalProperties:
@@ -2366,8 +2714,32 @@ spec:
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   restartPolicy:
                                     type: string
+                                  restartPolicyRules:
+                                    items:
+                                      properties:
+                                        action:
+                                          type: string
+                                        exitCodes:
+                                          properties:
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                format: int32
+                                                type: integer
+                                              type: array
+                                          required:
+                                          - operator
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      required:
+                                      - action
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
                                   securityContext:
                                     properties:
                                       allowPrivilegeEscalation:
@@ -2381,6 +2753,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       capabilities:
                                         properties:
                                           add:
@@ -2392,6 +2765,7 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       privileged:
                                         type: boolean
                                       procMount:
@@ -2417,6 +2791,7 @@ spec:
                                           user:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       seccompProfile:
                                         properties:
                                           localhostProfile:
@@ -2426,6 +2801,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       windowsOptions:
                                         properties:
                                           gmsaCredentialSpec:
@@ -2437,7 +2813,9 @@ spec:
                                           runAsUserName:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   startupProbe:
                                     properties:
                                       exec:
@@ -2447,11 +2825,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -2460,6 +2841,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -2475,16 +2857,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -2503,6 +2889,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -2510,6 +2897,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   stdin:
                                     type: boolean
                                   stdinOnce:
@@ -2531,10 +2919,15 @@ spec:
                                       - devicePath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -2553,12 +2946,14 @@ spec:
                                       - mountPath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   workingDir:
                                     type: string
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             nodeName:
                               type: string
@@ -2573,6 +2968,7 @@ spec:
                               required:
                               - name
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             overhead:
                               additionalProperties:
                                 nullable: true
@@ -2593,6 +2989,7 @@ spec:
                                 required:
                                 - conditionType
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             resourceClaims:
                               items:
@@ -2606,6 +3003,7 @@ spec:
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             resources:
                               properties:
@@ -2619,6 +3017,7 @@ spec:
                                     required:
                                     - name
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 limits:
                                   additionalProperties:
@@ -2631,6 +3030,7 @@ spec:
                                     x-kubernetes-preserve-unknown-fields: true
                                   type: object
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             restartPolicy:
                               type: string
                             runtimeClassName:
@@ -2645,7 +3045,14 @@ spec:
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
+                            schedulingGroup:
+                              properties:
+                                podGroupName:
+                                  type: string
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             securityContext:
                               properties:
                                 appArmorProfile:
@@ -2657,6 +3064,7 @@ spec:
                                   required:
                                   - type
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 fsGroup:
                                   format: int64
                                   type: integer
@@ -2683,6 +3091,7 @@ spec:
                                     user:
                                       type: string
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 seccompProfile:
                                   properties:
                                     localhostProfile:
@@ -2692,6 +3101,7 @@ spec:
                                   required:
                                   - type
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 supplementalGroups:
                                   items:
                                     format: int64
@@ -2710,6 +3120,7 @@ spec:
                                     - name
                                     - value
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 windowsOptions:
                                   properties:
@@ -2722,7 +3133,9 @@ spec:
                                     runAsUserName:
                                       type: string
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             serviceAccount:
                               type: string
                             serviceAccountName:
@@ -2751,6 +3164,7 @@ spec:
                                   value:
                                     type: string
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             topologySpreadConstraints:
                               items:
@@ -2772,12 +3186,14 @@ spec:
                                           - key
                                           - operator
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       matchLabels:
                                         additionalProperties:
                                           type: string
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   matchLabelKeys:
                                     items:
                                       type: string
@@ -2801,6 +3217,7 @@ spec:
                                 - topologyKey
                                 - whenUnsatisfiable
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             volumes:
                               items:
@@ -2819,6 +3236,7 @@ spec:
                                     required:
                                     - volumeID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   azureDisk:
                                     properties:
                                       cachingMode:
@@ -2837,6 +3255,7 @@ spec:
                                     - diskName
                                     - diskURI
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   azureFile:
                                     properties:
                                       readOnly:
@@ -2849,6 +3268,7 @@ spec:
                                     - secretName
                                     - shareName
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   cephfs:
                                     properties:
                                       monitors:
@@ -2865,14 +3285,14 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       user:
                                         type: string
                                     required:
                                     - monitors
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   cinder:
                                     properties:
                                       fsType:
@@ -2883,18 +3303,21 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       volumeID:
                                         type: string
                                     required:
                                     - volumeID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   configMap:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -2906,18 +3329,21 @@ spec:
                                               type: integer
                                             path:
                                               type: string
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - key
                                           - path
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       name:
                                         type: string
                                       optional:
                                         type: boolean
-                                    required:
-                                    - name
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   csi:
                                     properties:
                                       driver:
@@ -2928,9 +3354,8 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       readOnly:
                                         type: boolean
                                       volumeAttributes:
@@ -2940,10 +3365,14 @@ spec:
                                     required:
                                     - driver
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   downwardAPI:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -2957,6 +3386,7 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             mode:
                                               format: int32
                                               type: integer
@@ -2974,19 +3404,29 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - path
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   emptyDir:
                                     properties:
                                       medium:
                                         type: string
+                                      mode:
+                                        format: int32
+                                        type: integer
                                       sizeLimit:
                                         nullable: true
                                         x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   ephemeral:
                                     properties:
                                       volumeClaimTemplate:
@@ -3039,6 +3479,7 @@ spec:
                                                       format: date-time
                                                       type: string
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               name:
                                                 type: string
@@ -3065,6 +3506,7 @@ spec:
                                                   - name
                                                   - uid
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               resourceVersion:
                                                 type: string
@@ -3073,6 +3515,7 @@ spec:
                                               uid:
                                                 type: string
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           spec:
                                             properties:
                                               accessModes:
@@ -3091,6 +3534,7 @@ spec:
                                                 - kind
                                                 - name
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               dataSourceRef:
                                                 properties:
                                                   apiGroup:
@@ -3105,6 +3549,7 @@ spec:
                                                 - kind
                                                 - name
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               resources:
                                                 properties:
                                                   limits:
@@ -3118,6 +3563,7 @@ spec:
                                                       x-kubernetes-preserve-unknown-fields: true
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               selector:
                                                 properties:
                                                   matchExpressions:
@@ -3135,12 +3581,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               storageClassName:
                                                 type: string
                                               volumeAttributesClassName:
@@ -3150,10 +3598,13 @@ spec:
                                               volumeName:
                                                 type: string
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         required:
                                         - spec
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   fc:
                                     properties:
                                       fsType:
@@ -3172,6 +3623,7 @@ spec:
                                           type: string
                                         type: array
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   flexVolume:
                                     properties:
                                       driver:
@@ -3188,12 +3640,12 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     required:
                                     - driver
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   flocker:
                                     properties:
                                       datasetName:
@@ -3201,6 +3653,7 @@ spec:
                                       datasetUUID:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   gcePersistentDisk:
                                     properties:
                                       fsType:
@@ -3215,6 +3668,7 @@ spec:
                                     required:
                                     - pdName
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   gitRepo:
                                     properties:
                                       directory:
@@ -3226,6 +3680,7 @@ spec:
                                     required:
                                     - repository
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   glusterfs:
                                     properties:
                                       endpoints:
@@ -3238,6 +3693,7 @@ spec:
                                     - endpoints
                                     - path
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   hostPath:
                                     properties:
                                       path:
@@ -3247,6 +3703,7 @@ spec:
                                     required:
                                     - path
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   image:
                                     properties:
                                       pullPolicy:
@@ -3254,6 +3711,7 @@ spec:
                                       reference:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   iscsi:
                                     properties:
                                       chapAuthDiscovery:
@@ -3281,9 +3739,8 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       targetPortal:
                                         type: string
                                     required:
@@ -3291,6 +3748,7 @@ spec:
                                     - lun
                                     - targetPortal
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   nfs:
@@ -3305,6 +3763,7 @@ spec:
                                     - path
                                     - server
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   persistentVolumeClaim:
                                     properties:
                                       claimName:
@@ -3314,6 +3773,7 @@ spec:
                                     required:
                                     - claimName
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   photonPersistentDisk:
                                     properties:
                                       fsType:
@@ -3323,6 +3783,7 @@ spec:
                                     required:
                                     - pdID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   portworxVolume:
                                     properties:
                                       fsType:
@@ -3334,10 +3795,14 @@ spec:
                                     required:
                                     - volumeID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   projected:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       sources:
                                         items:
@@ -3361,12 +3826,14 @@ spec:
                                                         - key
                                                         - operator
                                                         type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
                                                       type: array
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
                                                       type: object
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 name:
                                                   type: string
                                                 optional:
@@ -3375,9 +3842,13 @@ spec:
                                                   type: string
                                                 signerName:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               required:
                                               - path
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             configMap:
                                               properties:
                                                 items:
@@ -3390,18 +3861,21 @@ spec:
                                                         type: integer
                                                       path:
                                                         type: string
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - key
                                                     - path
                                                     type: object
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                   type: array
                                                 name:
                                                   type: string
                                                 optional:
                                                   type: boolean
-                                              required:
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             downwardAPI:
                                               properties:
                                                 items:
@@ -3416,6 +3890,7 @@ spec:
                                                         required:
                                                         - fieldPath
                                                         type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
                                                       mode:
                                                         format: int32
                                                         type: integer
@@ -3433,11 +3908,44 @@ spec:
                                                         required:
                                                         - resource
                                                         type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - path
                                                     type: object
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                   type: array
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            podCertificate:
+                                              properties:
+                                                certificateChainPath:
+                                                  type: string
+                                                credentialBundlePath:
+                                                  type: string
+                                                keyPath:
+                                                  type: string
+                                                keyType:
+                                                  type: string
+                                                maxExpirationSeconds:
+                                                  format: int32
+                                                  type: integer
+                                                signerName:
+                                                  type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
+                                                userAnnotations:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              required:
+                                              - keyType
+                                              - signerName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secret:
                                               properties:
                                                 items:
@@ -3450,18 +3958,21 @@ spec:
                                                         type: integer
                                                       path:
                                                         type: string
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - key
                                                     - path
                                                     type: object
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                   type: array
                                                 name:
                                                   type: string
                                                 optional:
                                                   type: boolean
-                                              required:
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             serviceAccountToken:
                                               properties:
                                                 audience:
@@ -3471,12 +3982,18 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               required:
                                               - path
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   quobyte:
                                     properties:
                                       group:
@@ -3495,6 +4012,7 @@ spec:
                                     - registry
                                     - volume
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   rbd:
                                     properties:
                                       fsType:
@@ -3515,15 +4033,15 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       user:
                                         type: string
                                     required:
                                     - image
                                     - monitors
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   scaleIO:
                                     properties:
                                       fsType:
@@ -3538,9 +4056,8 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       sslEnabled:
                                         type: boolean
                                       storageMode:
@@ -3556,10 +4073,14 @@ spec:
                                     - secretRef
                                     - system
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   secret:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -3571,16 +4092,21 @@ spec:
                                               type: integer
                                             path:
                                               type: string
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - key
                                           - path
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       optional:
                                         type: boolean
                                       secretName:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   storageos:
                                     properties:
                                       fsType:
@@ -3591,14 +4117,14 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       volumeName:
                                         type: string
                                       volumeNamespace:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   vsphereVolume:
                                     properties:
                                       fsType:
@@ -3612,13 +4138,16 @@ spec:
                                     required:
                                     - volumePath
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                           required:
                           - containers
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                       type: object
                   type: object
                 description: "The replicas of each role: Chief, Master, PS, Worker or Evaluator, in any letter case. Any other key runs as a helper, which never decides the outcome."
@@ -3633,6 +4162,11 @@ spec:
           status:
             description: The job as the operator last saw it.
             properties:
+              avoidedNodes:
+                description: Nodes that were lost, or on which the job failed twice. Its later pods prefer others.
+                items:
+                  type: string
+                type: array
               completionTime:
                 description: When the job was marked Succeeded or Failed.
                 format: date-time
@@ -3671,9 +4205,57 @@ spec:
                 description: "Retries that were free: evictions, lost or deleted pods, and failures that a rule ignores."
                 format: int32
                 type: integer
+              evidence:
+                description: The ConfigMap that holds the ends of those faults' logs.
+                type: string
+              history:
+                description: The first fault and the latest ones, 10 in all.
+                items:
+                  description: One fault, by the pod that caused it.
+                  properties:
+                    attempt:
+                      description: The attempt that the pod belonged to, from 0.
+                      format: int64
+                      type: integer
+                    cause:
+                      description: The line that tells what went wrong.
+                      type: string
+                    charged:
+                      description: False for a fault that was retried for free.
+                      type: boolean
+                    exitCode:
+                      description: The exit code of the container that failed.
+                      format: int32
+                      type: integer
+                    log:
+                      description: The key of the end of its log, in the ConfigMap that status.evidence names.
+                      type: string
+                    node:
+                      description: The node that it ran on.
+                      type: string
+                    pod:
+                      description: The pod's name.
+                      type: string
+                    reason:
+                      description: Such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
+                      type: string
+                    time:
+                      description: When it happened, or else when it was noticed.
+                      format: date-time
+                      type: string
+                  required:
+                  - attempt
+                  - pod
+                  - reason
+                  - charged
+                  type: object
+                type: array
               lastFailure:
                 description: The first pod to fail in the latest fault.
                 properties:
+                  container:
+                    description: The container that failed.
+                    type: string
                   exitCode:
                     description: The exit code of the container that failed.
                     format: int32
@@ -3758,6 +4340,9 @@ spec:
                       type: string
                     description: Replicas whose pod has been seen, so that its absence is a disruption.
                     type: object
+                  size:
+                    description: How many trainers this attempt has, in a job that restarts as a whole.
+                    type: string
                   started:
                     description: Whether all of this attempt's pods have started.
                     type: boolean
@@ -3766,6 +4351,9 @@ spec:
                       type: string
                     description: Replicas that succeeded, and do not run again.
                     type: object
+                  uncounted:
+                    description: Whether the latest restart has yet to be counted. It is free if an old pod turns out to have been lost.
+                    type: boolean
                 type: object
               message:
                 description: The detail behind reason.
@@ -3774,6 +4362,9 @@ spec:
                 description: The generation of the spec that this status describes.
                 format: int64
                 type: integer
+              progress:
+                description: Its percentage for people, such as 42%.
+                type: string
               ready:
                 description: Ready pods out of all replicas, such as 2/3.
                 type: string
@@ -3834,6 +4425,9 @@ spec:
                 description: When the job's pods first became due, or became due again after a suspension.
                 format: date-time
                 type: string
+              state:
+                description: The type of the last condition, for --field-selector.
+                type: string
               tfReplicaStatuses:
                 additionalProperties:
                   description: Counts of one role's replicas.
@@ -3880,10 +4474,77 @@ spec:
                   type: object
                 description: A copy of replicaStatuses, for a job submitted as v1alpha2.
                 type: object
+              timeLeft:
+                description: Its estimate for people, such as 1h20m, while the job runs.
+                type: string
+              timeSpent:
+                description: Where the job's time went.
+                properties:
+                  phase:
+                    description: "What the job is doing now: Queued, Starting, Running or Recovering."
+                    type: string
+                  queuedSeconds:
+                    description: Suspended, or waiting for a queue, a quota or a node before it first ran.
+                    format: int64
+                    type: integer
+                  recoveringSeconds:
+                    description: From a fault until the job runs again.
+                    format: int64
+                    type: integer
+                  runningSeconds:
+                    description: Training.
+                    format: int64
+                    type: integer
+                  since:
+                    description: When that began. The time since then has yet to be added.
+                    format: date-time
+                    type: string
+                  startingSeconds:
+                    description: Creating pods, pulling images and waiting for peers.
+                    format: int64
+                    type: integer
+                required:
+                - queuedSeconds
+                - startingSeconds
+                - runningSeconds
+                - recoveringSeconds
+                type: object
+              trainerStatus:
+                description: The program's latest report, under runPolicy.reportProgress.
+                properties:
+                  estimatedRemainingSeconds:
+                    description: The program's own estimate.
+                    format: int32
+                    type: integer
+                  lastUpdatedTime:
+                    description: When the report was stored.
+                    format: date-time
+                    type: string
+                  metrics:
+                    description: Such as the loss and the step.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    type: array
+                  progressPercentage:
+                    description: From 0 to 100.
+                    format: int32
+                    type: integer
+                type: object
             type: object
         required:
         - spec
         type: object
+    selectableFields:
+    - jsonPath: .status.state
+    - jsonPath: .status.reason
     served: true
     storage: true
     subresources:
@@ -3904,6 +4565,14 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.progress
+      name: Progress
+      priority: 1
+      type: string
+    - jsonPath: .status.timeLeft
+      name: Left
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       priority: 1
@@ -3964,8 +4633,12 @@ spec:
                     description: Force-delete a pod that is still terminating this long after its grace period, as on a lost node. Off by default, because the pod's program may still be running.
                     format: int64
                     type: integer
+                  lostNodeSeconds:
+                    description: Replace a pod, for free, once its node has been unreachable for this long. Off by default, because the program may still be running on a node that is only cut off.
+                    format: int64
+                    type: integer
                   managedBy:
-                    description: kubeflow.org/training-operator (this operator, the default) or kueue.x-k8s.io/multikueue. Immutable.
+                    description: kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which means this one and is the default. Immutable.
                     type: string
                   podFailurePolicy:
                     description: Rules for failed pods, consulted before the replica's restartPolicy.
@@ -4019,8 +4692,11 @@ spec:
                     required:
                     - rules
                     type: object
+                  reportProgress:
+                    description: Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
+                    type: boolean
                   restartScope:
-                    description: "What restarts when a trainer fails or is lost: Replica (the default), or Job, for all-reduce training. Immutable."
+                    description: "What restarts when a trainer fails or is lost: Replica (the default), or Job, for all-reduce training. An MPIJob that is not elastic defaults to Job. Immutable."
                     type: string
                   schedulingPolicy:
                     description: Settings for a gang scheduler.
@@ -4052,6 +4728,14 @@ spec:
                   services:
                     description: PerReplica (the default) makes one headless Service for each pod, and PerJob one for the whole job. Immutable.
                     type: string
+                  sidecarGraceSeconds:
+                    description: How long a pod's other containers get to finish after its main container has succeeded. Defaults to 30.
+                    format: int64
+                    type: integer
+                  stallTimeoutSeconds:
+                    description: Treat the job as hung once none of its trainers has logged a line or reported progress for this long.
+                    format: int64
+                    type: integer
                   startupDeadlineSeconds:
                     description: Fail the job if an attempt's pods have not all started this long after they were due. Time in a gang queue does not count.
                     format: int64
@@ -4078,18 +4762,18 @@ spec:
                 description: The scheduler of every pod whose template names none. Naming a gang scheduler makes the job a gang.
                 type: string
               successPolicy:
-                description: "ChiefWorker (the default): the job succeeds when its Chief or Master does, else worker 0. AllWorkers: when every worker does. A Chief or Master decides under either."
+                description: "ChiefWorker (the default): the job succeeds when its Chief or Master does, else worker 0. AllWorkers: when every worker does. A Chief or Master decides under either. ChiefAndWorkers: when the Chief or Master and every worker do."
                 type: string
               tfReplicaSpecs:
                 additionalProperties:
                   description: The replicas of one role.
                   properties:
                     replicas:
-                      description: How many pods play this role. Defaults to 1.
+                      description: How many pods play this role. Defaults to 1, but to 0 for an MPIJob's workers.
                       format: int32
                       type: integer
                     restartPolicy:
-                      description: Never, OnFailure, Always or ExitCode (retry codes from 128 up, fail on lower ones). Defaults to Never in a TFJob and OnFailure in a PyTorchJob.
+                      description: Never, OnFailure, Always or ExitCode (retry codes from 128 up, fail on lower ones). The default, Never or OnFailure, depends on the kind of job.
                       type: string
                     template:
                       description: The pod that each replica runs. For its fields, see `kubectl explain pod.spec`.
@@ -4205,6 +4889,7 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchFields:
                                                 items:
@@ -4221,8 +4906,10 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           weight:
                                             format: int32
                                             type: integer
@@ -4230,6 +4917,7 @@ spec:
                                         - preference
                                         - weight
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       properties:
@@ -4251,6 +4939,7 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchFields:
                                                 items:
@@ -4267,13 +4956,17 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           type: array
                                       required:
                                       - nodeSelectorTerms
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 podAffinity:
                                   properties:
                                     preferredDuringSchedulingIgnoredDuringExecution:
@@ -4298,12 +4991,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               matchLabelKeys:
                                                 items:
                                                   type: string
@@ -4329,12 +5024,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               namespaces:
                                                 items:
                                                   type: string
@@ -4344,6 +5041,7 @@ spec:
                                             required:
                                             - topologyKey
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           weight:
                                             format: int32
                                             type: integer
@@ -4351,6 +5049,7 @@ spec:
                                         - podAffinityTerm
                                         - weight
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       items:
@@ -4372,12 +5071,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           matchLabelKeys:
                                             items:
                                               type: string
@@ -4403,12 +5104,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           namespaces:
                                             items:
                                               type: string
@@ -4418,8 +5121,10 @@ spec:
                                         required:
                                         - topologyKey
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 podAntiAffinity:
                                   properties:
                                     preferredDuringSchedulingIgnoredDuringExecution:
@@ -4444,12 +5149,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               matchLabelKeys:
                                                 items:
                                                   type: string
@@ -4475,12 +5182,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               namespaces:
                                                 items:
                                                   type: string
@@ -4490,6 +5199,7 @@ spec:
                                             required:
                                             - topologyKey
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           weight:
                                             format: int32
                                             type: integer
@@ -4497,6 +5207,7 @@ spec:
                                         - podAffinityTerm
                                         - weight
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     requiredDuringSchedulingIgnoredDuringExecution:
                                       items:
@@ -4518,12 +5229,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           matchLabelKeys:
                                             items:
                                               type: string
@@ -4549,12 +5262,14 @@ spec:
                                                   - key
                                                   - operator
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               matchLabels:
                                                 additionalProperties:
                                                   type: string
                                                 type: object
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           namespaces:
                                             items:
                                               type: string
@@ -4564,9 +5279,12 @@ spec:
                                         required:
                                         - topologyKey
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             automountServiceAccountToken:
                               type: boolean
                             containers:
@@ -4599,8 +5317,8 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             fieldRef:
                                               properties:
                                                 apiVersion:
@@ -4610,6 +5328,23 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            fileKeyRef:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                optional:
+                                                  type: boolean
+                                                path:
+                                                  type: string
+                                                volumeName:
+                                                  type: string
+                                              required:
+                                              - key
+                                              - path
+                                              - volumeName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resourceFieldRef:
                                               properties:
                                                 containerName:
@@ -4622,6 +5357,7 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secretKeyRef:
                                               properties:
                                                 key:
@@ -4632,12 +5368,14 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       required:
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   envFrom:
                                     items:
@@ -4648,9 +5386,8 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         prefix:
                                           type: string
                                         secretRef:
@@ -4659,10 +5396,10 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   image:
                                     type: string
@@ -4679,6 +5416,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -4694,16 +5432,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -4712,6 +5454,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -4721,7 +5464,9 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       preStop:
                                         properties:
                                           exec:
@@ -4731,6 +5476,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -4746,16 +5492,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -4764,6 +5514,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -4773,10 +5524,13 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       stopSignal:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   livenessProbe:
                                     properties:
                                       exec:
@@ -4786,11 +5540,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -4799,6 +5556,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -4814,16 +5572,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -4842,6 +5604,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -4849,6 +5612,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   ports:
@@ -4869,6 +5633,7 @@ spec:
                                       required:
                                       - containerPort
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   readinessProbe:
                                     properties:
@@ -4879,11 +5644,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -4892,6 +5660,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -4907,16 +5676,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -4935,6 +5708,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -4942,6 +5716,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resizePolicy:
                                     items:
                                       properties:
@@ -4953,6 +5728,7 @@ spec:
                                       - resourceName
                                       - restartPolicy
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   resources:
                                     properties:
@@ -4966,6 +5742,7 @@ spec:
                                           required:
                                           - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       limits:
                                         additionalProperties:
@@ -4978,8 +5755,32 @@ spec:
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   restartPolicy:
                                     type: string
+                                  restartPolicyRules:
+                                    items:
+                                      properties:
+                                        action:
+                                          type: string
+                                        exitCodes:
+                                          properties:
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                format: int32
+                                                type: integer
+                                              type: array
+                                          required:
+                                          - operator
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      required:
+                                      - action
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
                                   securityContext:
                                     properties:
                                       allowPrivilegeEscalation:
@@ -4993,6 +5794,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       capabilities:
                                         properties:
                                           add:
@@ -5004,6 +5806,7 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       privileged:
                                         type: boolean
                                       procMount:
@@ -5029,6 +5832,7 @@ spec:
                                           user:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       seccompProfile:
                                         properties:
                                           localhostProfile:
@@ -5038,6 +5842,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       windowsOptions:
                                         properties:
                                           gmsaCredentialSpec:
@@ -5049,7 +5854,9 @@ spec:
                                           runAsUserName:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   startupProbe:
                                     properties:
                                       exec:
@@ -5059,11 +5866,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -5072,6 +5882,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -5087,16 +5898,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -5115,6 +5930,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -5122,6 +5938,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   stdin:
                                     type: boolean
                                   stdinOnce:
@@ -5143,10 +5960,15 @@ spec:
                                       - devicePath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -5165,12 +5987,14 @@ spec:
                                       - mountPath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   workingDir:
                                     type: string
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             dnsConfig:
                               properties:
@@ -5186,12 +6010,14 @@ spec:
                                       value:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 searches:
                                   items:
                                     type: string
                                   type: array
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             dnsPolicy:
                               type: string
                             enableServiceLinks:
@@ -5226,8 +6052,8 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             fieldRef:
                                               properties:
                                                 apiVersion:
@@ -5237,6 +6063,23 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            fileKeyRef:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                optional:
+                                                  type: boolean
+                                                path:
+                                                  type: string
+                                                volumeName:
+                                                  type: string
+                                              required:
+                                              - key
+                                              - path
+                                              - volumeName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resourceFieldRef:
                                               properties:
                                                 containerName:
@@ -5249,6 +6092,7 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secretKeyRef:
                                               properties:
                                                 key:
@@ -5259,12 +6103,14 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       required:
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   envFrom:
                                     items:
@@ -5275,9 +6121,8 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         prefix:
                                           type: string
                                         secretRef:
@@ -5286,10 +6131,10 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   image:
                                     type: string
@@ -5306,6 +6151,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -5321,16 +6167,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -5339,6 +6189,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -5348,7 +6199,9 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       preStop:
                                         properties:
                                           exec:
@@ -5358,6 +6211,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -5373,16 +6227,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -5391,6 +6249,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -5400,10 +6259,13 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       stopSignal:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   livenessProbe:
                                     properties:
                                       exec:
@@ -5413,11 +6275,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -5426,6 +6291,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -5441,16 +6307,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -5469,6 +6339,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -5476,6 +6347,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   ports:
@@ -5496,6 +6368,7 @@ spec:
                                       required:
                                       - containerPort
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   readinessProbe:
                                     properties:
@@ -5506,11 +6379,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -5519,6 +6395,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -5534,16 +6411,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -5562,6 +6443,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -5569,6 +6451,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resizePolicy:
                                     items:
                                       properties:
@@ -5580,6 +6463,7 @@ spec:
                                       - resourceName
                                       - restartPolicy
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   resources:
                                     properties:
@@ -5593,6 +6477,7 @@ spec:
                                           required:
                                           - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       limits:
                                         additionalProperties:
@@ -5605,8 +6490,32 @@ spec:
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   restartPolicy:
                                     type: string
+                                  restartPolicyRules:
+                                    items:
+                                      properties:
+                                        action:
+                                          type: string
+                                        exitCodes:
+                                          properties:
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                format: int32
+                                                type: integer
+                                              type: array
+                                          required:
+                                          - operator
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      required:
+                                      - action
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
                                   securityContext:
                                     properties:
                                       allowPrivilegeEscalation:
@@ -5620,6 +6529,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       capabilities:
                                         properties:
                                           add:
@@ -5631,6 +6541,7 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       privileged:
                                         type: boolean
                                       procMount:
@@ -5656,6 +6567,7 @@ spec:
                                           user:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       seccompProfile:
                                         properties:
                                           localhostProfile:
@@ -5665,6 +6577,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       windowsOptions:
                                         properties:
                                           gmsaCredentialSpec:
@@ -5676,7 +6589,9 @@ spec:
                                           runAsUserName:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   startupProbe:
                                     properties:
                                       exec:
@@ -5686,11 +6601,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -5699,6 +6617,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -5714,16 +6633,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -5742,6 +6665,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -5749,6 +6673,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   stdin:
                                     type: boolean
                                   stdinOnce:
@@ -5772,10 +6697,15 @@ spec:
                                       - devicePath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -5794,12 +6724,28 @@ spec:
                                       - mountPath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   workingDir:
                                     type: string
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            evictionResponders:
+                              items:
+                                properties:
+                                  name:
+                                    type: string
+                                  priority:
+                                    format: int32
+                                    type: integer
+                                required:
+                                - name
+                                - priority
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             hostAliases:
                               items:
@@ -5813,6 +6759,7 @@ spec:
                                 required:
                                 - ip
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             hostIPC:
                               type: boolean
@@ -5824,14 +6771,15 @@ spec:
                               type: boolean
                             hostname:
                               type: string
+                            hostnameOverride:
+                              type: string
                             imagePullSecrets:
                               items:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             initContainers:
                               items:
@@ -5863,8 +6811,8 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             fieldRef:
                                               properties:
                                                 apiVersion:
@@ -5874,6 +6822,23 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            fileKeyRef:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                optional:
+                                                  type: boolean
+                                                path:
+                                                  type: string
+                                                volumeName:
+                                                  type: string
+                                              required:
+                                              - key
+                                              - path
+                                              - volumeName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             resourceFieldRef:
                                               properties:
                                                 containerName:
@@ -5886,6 +6851,7 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secretKeyRef:
                                               properties:
                                                 key:
@@ -5896,12 +6862,14 @@ spec:
                                                   type: boolean
                                               required:
                                               - key
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       required:
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   envFrom:
                                     items:
@@ -5912,9 +6880,8 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         prefix:
                                           type: string
                                         secretRef:
@@ -5923,10 +6890,10 @@ spec:
                                               type: string
                                             optional:
                                               type: boolean
-                                          required:
-                                          - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   image:
                                     type: string
@@ -5943,6 +6910,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -5958,16 +6926,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -5976,6 +6948,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -5985,7 +6958,9 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       preStop:
                                         properties:
                                           exec:
@@ -5995,6 +6970,7 @@ spec:
                                                   type: string
                                                 type: array
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           httpGet:
                                             properties:
                                               host:
@@ -6010,16 +6986,20 @@ spec:
                                                   - name
                                                   - value
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               path:
                                                 type: string
                                               port:
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           sleep:
                                             properties:
                                               seconds:
@@ -6028,6 +7008,7 @@ spec:
                                             required:
                                             - seconds
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           tcpSocket:
                                             properties:
                                               host:
@@ -6037,10 +7018,13 @@ spec:
                                             required:
                                             - port
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       stopSignal:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   livenessProbe:
                                     properties:
                                       exec:
@@ -6050,11 +7034,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -6063,6 +7050,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -6078,16 +7066,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -6106,6 +7098,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -6113,6 +7106,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   ports:
@@ -6133,6 +7127,7 @@ spec:
                                       required:
                                       - containerPort
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   readinessProbe:
                                     properties:
@@ -6143,11 +7138,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -6156,6 +7154,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -6171,16 +7170,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -6199,6 +7202,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -6206,6 +7210,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resizePolicy:
                                     items:
                                       properties:
@@ -6217,6 +7222,7 @@ spec:
                                       - resourceName
                                       - restartPolicy
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   resources:
                                     properties:
@@ -6230,6 +7236,7 @@ spec:
                                           required:
                                           - name
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       limits:
                                         additionalProperties:
@@ -6242,8 +7249,32 @@ spec:
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   restartPolicy:
                                     type: string
+                                  restartPolicyRules:
+                                    items:
+                                      properties:
+                                        action:
+                                          type: string
+                                        exitCodes:
+                                          properties:
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                format: int32
+                                                type: integer
+                                              type: array
+                                          required:
+                                          - operator
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                      required:
+                                      - action
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
                                   securityContext:
                                     properties:
                                       allowPrivilegeEscalation:
@@ -6257,6 +7288,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       capabilities:
                                         properties:
                                           add:
@@ -6268,6 +7300,7 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       privileged:
                                         type: boolean
                                       procMount:
@@ -6293,6 +7326,7 @@ spec:
                                           user:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       seccompProfile:
                                         properties:
                                           localhostProfile:
@@ -6302,6 +7336,7 @@ spec:
                                         required:
                                         - type
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       windowsOptions:
                                         properties:
                                           gmsaCredentialSpec:
@@ -6313,7 +7348,9 @@ spec:
                                           runAsUserName:
                                             type: string
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   startupProbe:
                                     properties:
                                       exec:
@@ -6323,11 +7360,14 @@ spec:
                                               type: string
                                             type: array
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       failureThreshold:
                                         format: int32
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             type: integer
@@ -6336,6 +7376,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       httpGet:
                                         properties:
                                           host:
@@ -6351,16 +7392,20 @@ spec:
                                               - name
                                               - value
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             type: array
                                           path:
                                             type: string
                                           port:
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       initialDelaySeconds:
                                         format: int32
                                         type: integer
@@ -6379,6 +7424,7 @@ spec:
                                         required:
                                         - port
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       terminationGracePeriodSeconds:
                                         format: int64
                                         type: integer
@@ -6386,6 +7432,7 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   stdin:
                                     type: boolean
                                   stdinOnce:
@@ -6407,10 +7454,15 @@ spec:
                                       - devicePath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -6429,12 +7481,14 @@ spec:
                                       - mountPath
                                       - name
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   workingDir:
                                     type: string
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             nodeName:
                               type: string
@@ -6449,6 +7503,7 @@ spec:
                               required:
                               - name
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             overhead:
                               additionalProperties:
                                 nullable: true
@@ -6469,6 +7524,7 @@ spec:
                                 required:
                                 - conditionType
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             resourceClaims:
                               items:
@@ -6482,6 +7538,7 @@ spec:
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             resources:
                               properties:
@@ -6495,6 +7552,7 @@ spec:
                                     required:
                                     - name
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 limits:
                                   additionalProperties:
@@ -6507,6 +7565,7 @@ spec:
                                     x-kubernetes-preserve-unknown-fields: true
                                   type: object
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             restartPolicy:
                               type: string
                             runtimeClassName:
@@ -6521,7 +7580,14 @@ spec:
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
+                            schedulingGroup:
+                              properties:
+                                podGroupName:
+                                  type: string
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             securityContext:
                               properties:
                                 appArmorProfile:
@@ -6533,6 +7599,7 @@ spec:
                                   required:
                                   - type
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 fsGroup:
                                   format: int64
                                   type: integer
@@ -6559,6 +7626,7 @@ spec:
                                     user:
                                       type: string
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 seccompProfile:
                                   properties:
                                     localhostProfile:
@@ -6568,6 +7636,7 @@ spec:
                                   required:
                                   - type
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 supplementalGroups:
                                   items:
                                     format: int64
@@ -6586,6 +7655,7 @@ spec:
                                     - name
                                     - value
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 windowsOptions:
                                   properties:
@@ -6598,7 +7668,9 @@ spec:
                                     runAsUserName:
                                       type: string
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             serviceAccount:
                               type: string
                             serviceAccountName:
@@ -6627,6 +7699,7 @@ spec:
                                   value:
                                     type: string
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             topologySpreadConstraints:
                               items:
@@ -6648,12 +7721,14 @@ spec:
                                           - key
                                           - operator
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       matchLabels:
                                         additionalProperties:
                                           type: string
                                         type: object
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   matchLabelKeys:
                                     items:
                                       type: string
@@ -6677,6 +7752,7 @@ spec:
                                 - topologyKey
                                 - whenUnsatisfiable
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             volumes:
                               items:
@@ -6695,6 +7771,7 @@ spec:
                                     required:
                                     - volumeID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   azureDisk:
                                     properties:
                                       cachingMode:
@@ -6713,6 +7790,7 @@ spec:
                                     - diskName
                                     - diskURI
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   azureFile:
                                     properties:
                                       readOnly:
@@ -6725,6 +7803,7 @@ spec:
                                     - secretName
                                     - shareName
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   cephfs:
                                     properties:
                                       monitors:
@@ -6741,14 +7820,14 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       user:
                                         type: string
                                     required:
                                     - monitors
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   cinder:
                                     properties:
                                       fsType:
@@ -6759,18 +7838,21 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       volumeID:
                                         type: string
                                     required:
                                     - volumeID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   configMap:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -6782,18 +7864,21 @@ spec:
                                               type: integer
                                             path:
                                               type: string
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - key
                                           - path
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       name:
                                         type: string
                                       optional:
                                         type: boolean
-                                    required:
-                                    - name
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   csi:
                                     properties:
                                       driver:
@@ -6804,9 +7889,8 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       readOnly:
                                         type: boolean
                                       volumeAttributes:
@@ -6816,10 +7900,14 @@ spec:
                                     required:
                                     - driver
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   downwardAPI:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -6833,6 +7921,7 @@ spec:
                                               required:
                                               - fieldPath
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             mode:
                                               format: int32
                                               type: integer
@@ -6850,19 +7939,29 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - path
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   emptyDir:
                                     properties:
                                       medium:
                                         type: string
+                                      mode:
+                                        format: int32
+                                        type: integer
                                       sizeLimit:
                                         nullable: true
                                         x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   ephemeral:
                                     properties:
                                       volumeClaimTemplate:
@@ -6915,6 +8014,7 @@ spec:
                                                       format: date-time
                                                       type: string
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               name:
                                                 type: string
@@ -6941,6 +8041,7 @@ spec:
                                                   - name
                                                   - uid
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 type: array
                                               resourceVersion:
                                                 type: string
@@ -6949,6 +8050,7 @@ spec:
                                               uid:
                                                 type: string
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                           spec:
                                             properties:
                                               accessModes:
@@ -6967,6 +8069,7 @@ spec:
                                                 - kind
                                                 - name
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               dataSourceRef:
                                                 properties:
                                                   apiGroup:
@@ -6981,6 +8084,7 @@ spec:
                                                 - kind
                                                 - name
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               resources:
                                                 properties:
                                                   limits:
@@ -6994,6 +8098,7 @@ spec:
                                                       x-kubernetes-preserve-unknown-fields: true
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               selector:
                                                 properties:
                                                   matchExpressions:
@@ -7011,12 +8116,14 @@ spec:
                                                       - key
                                                       - operator
                                                       type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     type: array
                                                   matchLabels:
                                                     additionalProperties:
                                                       type: string
                                                     type: object
                                                 type: object
+                                                x-kubernetes-preserve-unknown-fields: true
                                               storageClassName:
                                                 type: string
                                               volumeAttributesClassName:
@@ -7026,10 +8133,13 @@ spec:
                                               volumeName:
                                                 type: string
                                             type: object
+                                            x-kubernetes-preserve-unknown-fields: true
                                         required:
                                         - spec
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   fc:
                                     properties:
                                       fsType:
@@ -7048,6 +8158,7 @@ spec:
                                           type: string
                                         type: array
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   flexVolume:
                                     properties:
                                       driver:
@@ -7064,12 +8175,12 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                     required:
                                     - driver
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   flocker:
                                     properties:
                                       datasetName:
@@ -7077,6 +8188,7 @@ spec:
                                       datasetUUID:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   gcePersistentDisk:
                                     properties:
                                       fsType:
@@ -7091,6 +8203,7 @@ spec:
                                     required:
                                     - pdName
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   gitRepo:
                                     properties:
                                       directory:
@@ -7102,6 +8215,7 @@ spec:
                                     required:
                                     - repository
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   glusterfs:
                                     properties:
                                       endpoints:
@@ -7114,6 +8228,7 @@ spec:
                                     - endpoints
                                     - path
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   hostPath:
                                     properties:
                                       path:
@@ -7123,6 +8238,7 @@ spec:
                                     required:
                                     - path
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   image:
                                     properties:
                                       pullPolicy:
@@ -7130,6 +8246,7 @@ spec:
                                       reference:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   iscsi:
                                     properties:
                                       chapAuthDiscovery:
@@ -7157,9 +8274,8 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       targetPortal:
                                         type: string
                                     required:
@@ -7167,6 +8283,7 @@ spec:
                                     - lun
                                     - targetPortal
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   name:
                                     type: string
                                   nfs:
@@ -7181,6 +8298,7 @@ spec:
                                     - path
                                     - server
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   persistentVolumeClaim:
                                     properties:
                                       claimName:
@@ -7190,6 +8308,7 @@ spec:
                                     required:
                                     - claimName
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   photonPersistentDisk:
                                     properties:
                                       fsType:
@@ -7199,6 +8318,7 @@ spec:
                                     required:
                                     - pdID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   portworxVolume:
                                     properties:
                                       fsType:
@@ -7210,10 +8330,14 @@ spec:
                                     required:
                                     - volumeID
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   projected:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       sources:
                                         items:
@@ -7237,12 +8361,14 @@ spec:
                                                         - key
                                                         - operator
                                                         type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
                                                       type: array
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
                                                       type: object
                                                   type: object
+                                                  x-kubernetes-preserve-unknown-fields: true
                                                 name:
                                                   type: string
                                                 optional:
@@ -7251,9 +8377,13 @@ spec:
                                                   type: string
                                                 signerName:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               required:
                                               - path
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             configMap:
                                               properties:
                                                 items:
@@ -7266,18 +8396,21 @@ spec:
                                                         type: integer
                                                       path:
                                                         type: string
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - key
                                                     - path
                                                     type: object
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                   type: array
                                                 name:
                                                   type: string
                                                 optional:
                                                   type: boolean
-                                              required:
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             downwardAPI:
                                               properties:
                                                 items:
@@ -7292,6 +8425,7 @@ spec:
                                                         required:
                                                         - fieldPath
                                                         type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
                                                       mode:
                                                         format: int32
                                                         type: integer
@@ -7309,11 +8443,44 @@ spec:
                                                         required:
                                                         - resource
                                                         type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - path
                                                     type: object
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                   type: array
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                            podCertificate:
+                                              properties:
+                                                certificateChainPath:
+                                                  type: string
+                                                credentialBundlePath:
+                                                  type: string
+                                                keyPath:
+                                                  type: string
+                                                keyType:
+                                                  type: string
+                                                maxExpirationSeconds:
+                                                  format: int32
+                                                  type: integer
+                                                signerName:
+                                                  type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
+                                                userAnnotations:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              required:
+                                              - keyType
+                                              - signerName
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             secret:
                                               properties:
                                                 items:
@@ -7326,18 +8493,21 @@ spec:
                                                         type: integer
                                                       path:
                                                         type: string
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - key
                                                     - path
                                                     type: object
+                                                    x-kubernetes-preserve-unknown-fields: true
                                                   type: array
                                                 name:
                                                   type: string
                                                 optional:
                                                   type: boolean
-                                              required:
-                                              - name
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                             serviceAccountToken:
                                               properties:
                                                 audience:
@@ -7347,12 +8517,18 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               required:
                                               - path
                                               type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   quobyte:
                                     properties:
                                       group:
@@ -7371,6 +8547,7 @@ spec:
                                     - registry
                                     - volume
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   rbd:
                                     properties:
                                       fsType:
@@ -7391,15 +8568,15 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       user:
                                         type: string
                                     required:
                                     - image
                                     - monitors
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   scaleIO:
                                     properties:
                                       fsType:
@@ -7414,9 +8591,8 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       sslEnabled:
                                         type: boolean
                                       storageMode:
@@ -7432,10 +8608,14 @@ spec:
                                     - secretRef
                                     - system
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   secret:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -7447,16 +8627,21 @@ spec:
                                               type: integer
                                             path:
                                               type: string
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - key
                                           - path
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                         type: array
                                       optional:
                                         type: boolean
                                       secretName:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   storageos:
                                     properties:
                                       fsType:
@@ -7467,14 +8652,14 @@ spec:
                                         properties:
                                           name:
                                             type: string
-                                        required:
-                                        - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       volumeName:
                                         type: string
                                       volumeNamespace:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   vsphereVolume:
                                     properties:
                                       fsType:
@@ -7488,13 +8673,16 @@ spec:
                                     required:
                                     - volumePath
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                 required:
                                 - name
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                           required:
                           - containers
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                       type: object
                   type: object
                 description: "The replicas of each role: Chief, Master, PS, Worker or Evaluator, in any letter case. Any other key runs as a helper, which never decides the outcome."
@@ -7509,6 +8697,11 @@ spec:
           status:
             description: The job as the operator last saw it.
             properties:
+              avoidedNodes:
+                description: Nodes that were lost, or on which the job failed twice. Its later pods prefer others.
+                items:
+                  type: string
+                type: array
               completionTime:
                 description: When the job was marked Succeeded or Failed.
                 format: date-time
@@ -7547,9 +8740,57 @@ spec:
                 description: "Retries that were free: evictions, lost or deleted pods, and failures that a rule ignores."
                 format: int32
                 type: integer
+              evidence:
+                description: The ConfigMap that holds the ends of those faults' logs.
+                type: string
+              history:
+                description: The first fault and the latest ones, 10 in all.
+                items:
+                  description: One fault, by the pod that caused it.
+                  properties:
+                    attempt:
+                      description: The attempt that the pod belonged to, from 0.
+                      format: int64
+                      type: integer
+                    cause:
+                      description: The line that tells what went wrong.
+                      type: string
+                    charged:
+                      description: False for a fault that was retried for free.
+                      type: boolean
+                    exitCode:
+                      description: The exit code of the container that failed.
+                      format: int32
+                      type: integer
+                    log:
+                      description: The key of the end of its log, in the ConfigMap that status.evidence names.
+                      type: string
+                    node:
+                      description: The node that it ran on.
+                      type: string
+                    pod:
+                      description: The pod's name.
+                      type: string
+                    reason:
+                      description: Such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
+                      type: string
+                    time:
+                      description: When it happened, or else when it was noticed.
+                      format: date-time
+                      type: string
+                  required:
+                  - attempt
+                  - pod
+                  - reason
+                  - charged
+                  type: object
+                type: array
               lastFailure:
                 description: The first pod to fail in the latest fault.
                 properties:
+                  container:
+                    description: The container that failed.
+                    type: string
                   exitCode:
                     description: The exit code of the container that failed.
                     format: int32
@@ -7634,6 +8875,9 @@ spec:
                       type: string
                     description: Replicas whose pod has been seen, so that its absence is a disruption.
                     type: object
+                  size:
+                    description: How many trainers this attempt has, in a job that restarts as a whole.
+                    type: string
                   started:
                     description: Whether all of this attempt's pods have started.
                     type: boolean
@@ -7642,6 +8886,9 @@ spec:
                       type: string
                     description: Replicas that succeeded, and do not run again.
                     type: object
+                  uncounted:
+                    description: Whether the latest restart has yet to be counted. It is free if an old pod turns out to have been lost.
+                    type: boolean
                 type: object
               message:
                 description: The detail behind reason.
@@ -7650,6 +8897,9 @@ spec:
                 description: The generation of the spec that this status describes.
                 format: int64
                 type: integer
+              progress:
+                description: Its percentage for people, such as 42%.
+                type: string
               ready:
                 description: Ready pods out of all replicas, such as 2/3.
                 type: string
@@ -7710,6 +8960,9 @@ spec:
                 description: When the job's pods first became due, or became due again after a suspension.
                 format: date-time
                 type: string
+              state:
+                description: The type of the last condition, for --field-selector.
+                type: string
               tfReplicaStatuses:
                 additionalProperties:
                   description: Counts of one role's replicas.
@@ -7756,10 +9009,77 @@ spec:
                   type: object
                 description: A copy of replicaStatuses, for a job submitted as v1alpha2.
                 type: object
+              timeLeft:
+                description: Its estimate for people, such as 1h20m, while the job runs.
+                type: string
+              timeSpent:
+                description: Where the job's time went.
+                properties:
+                  phase:
+                    description: "What the job is doing now: Queued, Starting, Running or Recovering."
+                    type: string
+                  queuedSeconds:
+                    description: Suspended, or waiting for a queue, a quota or a node before it first ran.
+                    format: int64
+                    type: integer
+                  recoveringSeconds:
+                    description: From a fault until the job runs again.
+                    format: int64
+                    type: integer
+                  runningSeconds:
+                    description: Training.
+                    format: int64
+                    type: integer
+                  since:
+                    description: When that began. The time since then has yet to be added.
+                    format: date-time
+                    type: string
+                  startingSeconds:
+                    description: Creating pods, pulling images and waiting for peers.
+                    format: int64
+                    type: integer
+                required:
+                - queuedSeconds
+                - startingSeconds
+                - runningSeconds
+                - recoveringSeconds
+                type: object
+              trainerStatus:
+                description: The program's latest report, under runPolicy.reportProgress.
+                properties:
+                  estimatedRemainingSeconds:
+                    description: The program's own estimate.
+                    format: int32
+                    type: integer
+                  lastUpdatedTime:
+                    description: When the report was stored.
+                    format: date-time
+                    type: string
+                  metrics:
+                    description: Such as the loss and the step.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    type: array
+                  progressPercentage:
+                    description: From 0 to 100.
+                    format: int32
+                    type: integer
+                type: object
             type: object
         required:
         - spec
         type: object
+    selectableFields:
+    - jsonPath: .status.state
+    - jsonPath: .status.reason
     served: true
     storage: false
     subresources:

@@ -11,11 +11,41 @@ app.kubernetes.io/name: tfjob-operator
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
+{{/* The chart's own labels win. */}}
 {{- define "tfjob.labels" -}}
-{{ include "tfjob.selector" . }}
-app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
-app.kubernetes.io/managed-by: {{ .Release.Service }}
-helm.sh/chart: {{ print .Chart.Name "-" .Chart.Version | replace "+" "_" }}
+{{- $labels := include "tfjob.selector" . | fromYaml -}}
+{{- $_ := set $labels "app.kubernetes.io/version" .Chart.AppVersion -}}
+{{- $_ := set $labels "app.kubernetes.io/managed-by" .Release.Service -}}
+{{- $_ := set $labels "helm.sh/chart" (print .Chart.Name "-" .Chart.Version | replace "+" "_") -}}
+{{- merge $labels (include "tfjob.commonLabels" . | fromYaml) | toYaml -}}
+{{- end -}}
+
+{{- define "tfjob.commonLabels" -}}
+{{- omit (.Values.commonLabels | default dict) "app.kubernetes.io/component" | toYaml -}}
+{{- end -}}
+
+{{/* The namespaces that are served, joined by commas. Empty means all. */}}
+{{- define "tfjob.namespaces" -}}
+{{- append (.Values.watchNamespaces | default list) .Values.watchNamespace | compact | uniq | join "," -}}
+{{- end -}}
+
+{{/* Gives a component rights wherever jobs are served. Takes root, component, name, and rules as YAML. */}}
+{{- define "tfjob.grant" -}}
+{{- range $namespace := include "tfjob.namespaces" .root | splitList "," }}
+{{- $kind := ternary "ClusterRole" "Role" (empty $namespace) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: {{ $.name }}
+  {{- with $namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{- include "tfjob.labels" $.root | nindent 4 }}
+rules: {{- trim $.rules | nindent 2 }}
+---
+{{ include "tfjob.binding" (dict "root" $.root "component" $.component "kind" $kind "name" $.name "namespace" $namespace) }}
+{{- end }}
 {{- end -}}
 
 {{/* The metadata of an object in the release's namespace. Takes the root and a component. */}}
@@ -28,9 +58,39 @@ labels:
   app.kubernetes.io/component: {{ last . }}
 {{- end -}}
 
-{{/* The installed kinds' resources as a list, each followed by a suffix. Takes the root and the suffix. */}}
+{{/* The entries of files/kinds.yaml for the installed kinds, as a list. Each also has its key there, as "name". */}}
+{{- define "tfjob.kinds" -}}
+{{- $known := .Files.Get "files/kinds.yaml" | fromYaml -}}
+{{- $choices := regexReplaceAll ", [A-Za-z]+[.][a-z0-9]+" (keys $known | sortAlpha | join ", ") "" -}}
+{{- $kinds := list -}}
+{{- range .Values.kinds -}}
+{{- $twin := print . "." ($.Values.mpi).version -}}
+{{- $name := ternary $twin . (hasKey $known $twin) -}}
+{{- if or (contains "." .) (not (hasKey $known $name)) -}}
+{{- fail (printf "kinds: the chart has no schema for %s; choose from %s" . $choices) -}}
+{{- end -}}
+{{- $kinds = append $kinds (set (get $known $name) "name" $name) -}}
+{{- end -}}
+{{- toJson $kinds -}}
+{{- end -}}
+
+{{/* One field of those entries, joined by commas, without repeats. Takes the root and the field. */}}
+{{- define "tfjob.eachKind" -}}
+{{- $values := list -}}
+{{- range include "tfjob.kinds" (first .) | fromJsonArray }}{{ $values = append $values (get . (last $)) }}{{ end -}}
+{{- uniq $values | join "," -}}
+{{- end -}}
+
+{{/*
+The installed kinds' resources as a list, each followed by a suffix. Takes the root, the suffix, and optionally a
+property in files/kinds.yaml that the kinds must have. With no such kind, it is empty.
+*/}}
 {{- define "tfjob.resources" -}}
-[{{ range $position, $kind := (first .).Values.kinds }}{{ if $position }}, {{ end }}{{ lower $kind }}s{{ last $ }}{{ end }}]
+{{- $resources := list -}}
+{{- range $kind := include "tfjob.kinds" (first .) | fromJsonArray -}}
+{{- if or (lt (len $) 3) (get $kind (last $)) }}{{ $resources = append $resources (print $kind.plural (index $ 1)) }}{{ end -}}
+{{- end -}}
+{{- with $resources }}[{{ join ", " . }}]{{ end -}}
 {{- end -}}
 
 {{/* Binds a component's role to its account. Takes root, component, and optionally kind, name and namespace. */}}
@@ -54,6 +114,7 @@ metadata:
 {{- $secrets := list -}}
 {{- range .Values.image.pullSecrets }}{{ $secrets = append $secrets (dict "name" .) }}{{ end -}}
 enableServiceLinks: false
+{{- $_ := set $settings "volumes" .Values.pods.extraVolumes }}
 {{- range $field, $value := set $settings "imagePullSecrets" $secrets }}
 {{- if $value }}
 {{ toYaml (dict $field $value) }}
@@ -61,14 +122,24 @@ enableServiceLinks: false
 {{- end }}
 {{- end -}}
 
-{{- define "tfjob.containerSettings" -}}
+{{- define "tfjob.image" -}}
 {{- $image := .Values.image -}}
 {{- $version := ternary (print "@" $image.digest) (print ":" ($image.tag | default .Chart.AppVersion)) (not (empty $image.digest)) -}}
-image: {{ print (list $image.registry $image.repository | compact | join "/") $version | quote }}
-imagePullPolicy: {{ $image.pullPolicy }}
+{{- print (list $image.registry $image.repository | compact | join "/") $version -}}
+{{- end -}}
+
+{{- define "tfjob.containerSettings" -}}
+image: {{ include "tfjob.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
+{{- with .Values.pods.extraEnv }}
+env: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- with .Values.pods.extraVolumeMounts }}
+volumeMounts: {{- toYaml . | nindent 2 }}
+{{- end }}
 {{- end -}}

@@ -14,30 +14,39 @@ kind: {{ $kind }}WebhookConfiguration
 metadata:
   name: {{ $name }}
   labels: {{- include "tfjob.labels" $ | nindent 4 }}
-  {{- if $.Values.webhook.certManager.enabled }}
   annotations:
+    # Otherwise AKS keeps adding a namespace selector, and Helm or Argo CD keeps taking it out.
+    admissions.enforcer/disabled: "true"
+  {{- if $.Values.webhook.certManager.enabled }}
     cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/{{ $name }}-webhook
   {{- end }}
 webhooks:
   {{- /* Updates fail open, so that stored jobs can be suspended and released while the webhook is down. */}}
-  {{- range $operation, $onFailure := dict "CREATE" "Fail" "UPDATE" "Ignore" }}
-  - name: {{ $path }}-{{ lower $operation }}.training.kubeflow.org
+  {{- /* Each is a name, a path, resources, an operation and a failure policy. */}}
+  {{- $jobs := include "tfjob.resources" (list $ "") }}
+  {{- $hooks := list (list (print $path "-create") $path $jobs "CREATE" "Fail") (list (print $path "-update") $path $jobs "UPDATE" "Ignore") }}
+  {{- $scales := include "tfjob.resources" (list $ "/scale" "scalable") }}
+  {{- if and (eq $kind "Validating") $scales }}
+  {{- $hooks = append $hooks (list "validate-scale" "scale" $scales "UPDATE" "Ignore") }}
+  {{- end }}
+  {{- range $hook := $hooks }}
+  - name: {{ index $hook 0 }}.training.kubeflow.org
     admissionReviewVersions: [v1]
     sideEffects: None
-    failurePolicy: {{ $onFailure }}
+    failurePolicy: {{ index $hook 4 }}
     matchPolicy: Equivalent
     timeoutSeconds: {{ $.Values.webhook.timeoutSeconds }}
     clientConfig:
-      service: {namespace: {{ quote $.Release.Namespace }}, name: {{ $name }}-webhook, path: /{{ $path }}, port: 443}
-    {{- with $.Values.watchNamespace }}
+      service: {namespace: {{ quote $.Release.Namespace }}, name: {{ $name }}-webhook, path: /{{ index $hook 1 }}, port: 443}
+    {{- with include "tfjob.namespaces" $ }}
     namespaceSelector:
-      matchLabels: {kubernetes.io/metadata.name: {{ quote . }}}
+      matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ splitList "," . | toJson }}}]
     {{- end }}
     rules:
       - apiGroups: [kubeflow.org]
-        apiVersions: [v1]
-        resources: {{ include "tfjob.resources" (list $ "") }}
-        operations: [{{ $operation }}]
+        apiVersions: [{{ include "tfjob.eachKind" (list $ "version") }}]
+        resources: {{ index $hook 2 }}
+        operations: [{{ index $hook 3 }}]
         scope: Namespaced
   {{- end }}
 {{- end }}

@@ -6,7 +6,7 @@ annotations:
   helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 {{- end }}
 {{- $name := print (include "tfjob.name" .) "-await" }}
-{{- $namespace := .Values.watchNamespace | default .Release.Namespace }}
+{{- $namespace := include "tfjob.namespaces" . | splitList "," | first | default .Release.Namespace }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -43,5 +43,5 @@ spec:
   containers:
     - name: await
       {{- include "tfjob.containerSettings" . | nindent 6 }}
-      args: [wait, --namespace={{ $namespace }}, "--kind={{ join "," .Values.kinds }}"]
+      args: [wait, --namespace={{ $namespace }}, "--kind={{ include "tfjob.eachKind" (list . "name") }}"]
       resources: {{- toYaml .Values.webhook.resources | nindent 8 }}

@@ -1,48 +1,77 @@
+{{- define "tfjob.controllerRules" }}
+# Deleting is for ttlSecondsAfterFinished.
+- apiGroups: [kubeflow.org]
+  resources: {{ include "tfjob.resources" (list . "") }}
+  verbs: [get, list, watch, delete]
+- apiGroups: [kubeflow.org]
+  resources: {{ include "tfjob.resources" (list . "/status") }}
+  verbs: [patch]
+# Some clusters ask this of whoever sets blockOwnerDeletion.
+- apiGroups: [kubeflow.org]
+  resources: {{ include "tfjob.resources" (list . "/finalizers") }}
+  verbs: [update]
+- apiGroups: [""]
+  resources: [pods, services]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [""]
+  resources: [services]
+  verbs: [deletecollection]
+# Only events say that a pod cannot mount a volume, or was killed for passing a limit.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [list, create]
+{{- if .Values.readLogs }}
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create, patch]
+{{- end }}
+{{- if and .Values.watchNodes (not (include "tfjob.namespaces" .)) }}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list, watch]
+{{- end }}
+- apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+  resources: [podgroups]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list, watch, create, patch, delete]
+{{- if include "tfjob.resources" (list . "" "autoscaled") }}
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [get, list, watch, create, patch, delete]
+{{- end }}
+{{- if include "tfjob.resources" (list . "" "remoteShell") }}
+# For hostfiles.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, list, watch, create, patch]
+# For ssh keys and tokens, which it never reads.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create]
+{{- end }}
+{{- if include "tfjob.resources" (list . "" "exec") }}
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get, list, watch, create, patch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [rolebindings]
+  verbs: [get, list, watch, create, patch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [get, list, watch, create, patch, delete]
+# It can give launchers only a right that it has itself.
+- apiGroups: [""]
+  resources: [pods/exec]
+  verbs: [get, create]
+{{- end }}
+{{- end }}
 {{- $name := include "tfjob.name" . }}
-{{- $kind := ternary "ClusterRole" "Role" (empty .Values.watchNamespace) }}
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}
-metadata:
-  name: {{ $name }}-controller
-  {{- with .Values.watchNamespace }}
-  namespace: {{ quote . }}
-  {{- end }}
-  labels: {{- include "tfjob.labels" . | nindent 4 }}
-rules:
-  # Deleting is for ttlSecondsAfterFinished.
-  - apiGroups: [kubeflow.org]
-    resources: {{ include "tfjob.resources" (list . "") }}
-    verbs: [list, watch, delete]
-  - apiGroups: [kubeflow.org]
-    resources: {{ include "tfjob.resources" (list . "/status") }}
-    verbs: [patch]
-  # Some clusters ask this of whoever sets blockOwnerDeletion.
-  - apiGroups: [kubeflow.org]
-    resources: {{ include "tfjob.resources" (list . "/finalizers") }}
-    verbs: [update]
-  - apiGroups: [""]
-    resources: [pods, services]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [""]
-    resources: [services]
-    verbs: [deletecollection]
-  # Only the kubelet's events say that a pod cannot mount a volume.
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [list, create]
-  - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
-    resources: [podgroups]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [policy]
-    resources: [poddisruptionbudgets]
-    verbs: [get, list, watch, create, patch, delete]
-  {{- if has "PyTorchJob" .Values.kinds }}
-  - apiGroups: [autoscaling]
-    resources: [horizontalpodautoscalers]
-    verbs: [get, list, watch, create, patch, delete]
-  {{- end }}
----
-{{ include "tfjob.binding" (dict "root" . "component" "controller" "kind" $kind "namespace" .Values.watchNamespace) }}
+{{- include "tfjob.grant" (dict "root" . "component" "controller" "name" (print $name "-controller") "rules" (include "tfjob.controllerRules" .)) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

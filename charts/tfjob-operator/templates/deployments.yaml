@@ -5,6 +5,8 @@
 {{- end }}
 {{- range $component := list "controller" "webhook" }}
 {{- $values := index $.Values $component }}
+{{- $metricsPort := $values.metricsPort | default 8080 | int }}
+{{- $probePort := $values.probePort | default 8081 | int }}
 {{- $selector := set (include "tfjob.selector" $ | fromYaml) "app.kubernetes.io/component" $component }}
 ---
 apiVersion: v1
@@ -17,18 +19,27 @@ metadata: {{- include "tfjob.metadata" (list $ $component) | nindent 2 }}
 spec:
   replicas: {{ $values.replicas }}
   strategy:
+    {{- if $values.hostNetwork }}
+    # There may be no node on which the ports are free for one more.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   selector:
     matchLabels: {{- toYaml $selector | nindent 6 }}
   template:
     metadata:
-      labels: {{- merge (dict) $selector ($.Values.pods.labels | default dict) | toYaml | nindent 8 }}
+      labels: {{- merge (dict) $selector ($.Values.pods.labels | default dict) (include "tfjob.commonLabels" $ | fromYaml) | toYaml | nindent 8 }}
       {{- with $.Values.pods.annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
       serviceAccountName: {{ $name }}-{{ $component }}
       {{- include "tfjob.podSettings" $ | nindent 6 }}
+      {{- if $values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       topologySpreadConstraints:
         {{- range $.Values.pods.topologySpreadConstraints }}
         - {{- merge (deepCopy .) (dict "labelSelector" (dict "matchLabels" $selector)) | toYaml | nindent 10 }}
@@ -51,20 +62,44 @@ spec:
             - --operator-namespace={{ $.Release.Namespace }}
             - --default-scheduler-name={{ $.Values.defaults.schedulerName }}
             - {{ print "--gang-schedulers=" (toJson $schedulers) | quote }}
+            {{- if ($.Values.kueue).native }}
+            - --kueue-native
+            {{- end }}
             {{- with $.Values.clusterDomain }}
             - --cluster-domain={{ . }}
             {{- end }}
             {{- if eq $component "controller" }}
-            - --enable-scheme={{ join "," $.Values.kinds }}
+            - --enable-scheme={{ include "tfjob.eachKind" (list $ "name") }}
+            {{- if include "tfjob.resources" (list $ "" "exec") }}
+            - {{ print "--agent-image=" (include "tfjob.image" $) | quote }}
+            {{- with ($.Values.mpi).kubectlDeliveryImage }}
+            - {{ print "--mpi-kubectl-delivery-image=" . | quote }}
+            {{- end }}
+            {{- end }}
             - --leader-election-id={{ $name }}
-            {{- with $.Values.watchNamespace }}
+            {{- with include "tfjob.namespaces" $ }}
             - --namespace={{ . }}
+            {{- end }}
+            {{- if and $.Values.watchNodes (not (include "tfjob.namespaces" $)) }}
+            - --watch-nodes
+            {{- end }}
+            {{- if $.Values.readLogs }}
+            - --read-logs
+            {{- end }}
+            {{- if $.Values.progressReports }}
+            - --progress-service={{ $name }}-progress
+            {{- end }}
+            {{- $waits := toString $.Values.waitForMaster }}
+            {{- if or (eq $waits "true") (and (ne $waits "false") (not $.Values.image.pullSecrets)) }}
+            - {{ print "--wait-image=" (include "tfjob.image" $) | quote }}
             {{- end }}
             {{- else }}
             {{- with $.Values.defaults.runPolicy }}
             - {{ print "--default-run-policy=" (toJson .) | quote }}
             {{- end }}
             - --webhook-server-port={{ $values.port }}
+            - --metrics-bind-address=:{{ $metricsPort }}
+            - --health-probe-bind-address=:{{ $probePort }}
             - --webhook-service-name={{ $name }}-webhook
             - --webhook-configuration-name={{ $name }}
             {{- if $values.certManager.enabled }}
@@ -79,10 +114,12 @@ spec:
             - {{ quote . }}
             {{- end }}
           ports:
-            - {name: metrics, containerPort: 8080}
-            - {name: probes, containerPort: 8081}
+            - {name: metrics, containerPort: {{ $metricsPort }}}
+            - {name: probes, containerPort: {{ $probePort }}}
             {{- if eq $component "webhook" }}
             - {name: admission, containerPort: {{ $values.port }}}
+            {{- else if $.Values.progressReports }}
+            - {name: progress, containerPort: 10443}
             {{- end }}
           readinessProbe:
             httpGet: {path: /readyz, port: probes}

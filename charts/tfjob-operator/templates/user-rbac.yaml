@@ -24,9 +24,9 @@ rules:
     resources: {{ include "tfjob.resources" (list $ "") }}
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   {{- end }}
-  {{- if has "PyTorchJob" $.Values.kinds }}
+  {{- with include "tfjob.resources" (list $ "/scale" "scalable") }}
   - apiGroups: [kubeflow.org]
-    resources: [pytorchjobs/scale]
+    resources: {{ . }}
     verbs: [get{{ if eq $role "edit" }}, update, patch{{ end }}]
   {{- end }}
 {{- end }}

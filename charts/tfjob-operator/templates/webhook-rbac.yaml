@@ -25,3 +25,9 @@ rules:
 ---
 {{ include "tfjob.binding" (dict "root" . "component" "webhook" "kind" "ClusterRole") }}
 {{- end }}
+{{- $scalable := include "tfjob.resources" (list . "" "scalable") }}
+{{- if $scalable }}
+{{- /* A request to scale holds only a number, which is judged against the stored job. */}}
+{{- $rules := printf "- {apiGroups: [kubeflow.org], resources: %s, verbs: [get]}" $scalable }}
+{{- include "tfjob.grant" (dict "root" . "component" "webhook" "name" (print $name "-scale") "rules" $rules) }}
+{{- end }}
