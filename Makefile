@@ -1,13 +1,17 @@
 # Tools are installed into .cache/ on first use. Everything is built once, in release mode.
-.PHONY: demo test verify generate image chart bench
+.PHONY: demo test test-all verify generate image chart dist audit bench
 
 # Train an example on a throwaway cluster. KEEP=1 leaves the cluster up.
 demo:
 	hack/demo $(if $(KEEP),--keep)
 
-# All of SUITES="verify unit control_plane node", unless it names fewer.
+# All of SUITES="verify unit control_plane node release", unless it names fewer.
 test:
 	hack/test $(SUITES)
+
+# The same, and the slow tests with real frameworks.
+test-all:
+	hack/test --all $(SUITES)
 
 # Format, lints, and drift of generated files.
 verify:
@@ -26,8 +30,15 @@ chart:
 	hack/tools helm
 	"$${TFJOB_CACHE:-.cache}/bin/helm" package charts/tfjob-operator --destination dist
 
+# Write all that a release holds to dist/.
+dist:
+	hack/dist
+
+# Check the dependencies for known vulnerabilities. It needs the network.
+audit:
+	hack/audit
+
 # ARGS goes to the benchmark: try ARGS=--help.
 bench:
 	hack/tools kubernetes helm
-	cargo build --release --locked --workspace
-	"$${CARGO_TARGET_DIR:-target}/release/bench" $(ARGS)
+	bash -ec 'source hack/lib.sh; build; "$$BUILT/bench" $(ARGS)'

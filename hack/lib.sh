@@ -6,6 +6,12 @@ CACHE=${TFJOB_CACHE:-$ROOT/.cache}
 KUBERNETES_VERSION=${TFJOB_KUBERNETES_VERSION:-1.34.3}
 export PATH=$CACHE/env/kubernetes-$KUBERNETES_VERSION/bin:$CACHE/bin:$PATH:/usr/sbin:/sbin
 
+# The binary is linked statically, because launchers run it inside users' images. Naming the target keeps that setting
+# away from procedural macros, which cannot be static.
+TARGET=$(uname -m)-unknown-linux-gnu
+BUILT=${CARGO_TARGET_DIR:-$ROOT/target}/$TARGET/release
+export CARGO_BUILD_TARGET=$TARGET RUSTFLAGS="-C target-feature=+crt-static"
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 die() {
@@ -30,5 +36,5 @@ await() {
 build() {
   need cargo "install Rust with rustup"
   cargo build --release --locked --workspace --manifest-path "$ROOT/Cargo.toml" >&2
-  export OPERATOR=${CARGO_TARGET_DIR:-$ROOT/target}/release/tfjob-operator
+  export OPERATOR=$BUILT/tfjob-operator
 }

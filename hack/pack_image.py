@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("--name", action="append", required=True)
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--add", nargs=2, action="append", default=[], metavar=("SOURCE", "TARGET"))
-    parser.add_argument("--libraries-of", type=Path, nargs="+", required=True, metavar="PROGRAM")
+    parser.add_argument("--libraries-of", type=Path, nargs="+", default=[], metavar="PROGRAM")
     parser.add_argument("--env", action="append", default=["PATH=/usr/local/bin:/bin"])
     parser.add_argument("--entrypoint", nargs="+")
     parser.add_argument("--non-root", action="store_true")
@@ -99,7 +99,11 @@ def main() -> None:
         config = {
             "architecture": ARCHITECTURES[platform.machine()],
             "os": "linux",
-            "config": {"Env": args.env, "Entrypoint": args.entrypoint, "User": user},
+            "config": {
+                "Env": list({entry.split("=")[0]: entry for entry in args.env}.values()),
+                "Entrypoint": args.entrypoint,
+                "User": user,
+            },
             "rootfs": {"type": "layers", "diff_ids": [f"sha256:{sha256(layer)}"]},
         }
         manifest = [{"Config": "config.json", "RepoTags": args.name, "Layers": ["layer.tar"]}]

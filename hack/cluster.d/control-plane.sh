@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # etcd, the API server and the controller manager, with random credentials and a free port.
 
+ETCD_MEMBER=(--data-dir etcd --initial-advertise-peer-urls unix://etcd:2380 --initial-cluster default=unix://etcd:2380)
+
 # start NAME COMMAND...: runs COMMAND in the background, from the cluster's folder.
 start() {
   local name=$1
@@ -51,8 +53,8 @@ start_apiserver() {
   local address
   address=$(<"$STATE/address")
   # This etcd cannot report a watch's progress on request, which streaming lists need.
-  start apiserver kube-apiserver --etcd-servers unix://etcd:2379 --feature-gates WatchList=false \
-    --bind-address "${address%:*}" --secure-port "${address#*:}" --advertise-address "$NODE_IP" \
+  start apiserver kube-apiserver --etcd-servers unix://etcd:2379 --feature-gates "WatchList=false,$FEATURE_GATES" \
+    --bind-address "${address%:*}" --secure-port "${address#*:}" --advertise-address "$CONTROL_PLANE_IP" \
     --tls-cert-file tls.crt --tls-private-key-file tls.key --token-auth-file tokens.csv \
     --authorization-mode RBAC --enable-admission-plugins OwnerReferencesPermissionEnforcement \
     --service-cluster-ip-range 10.96.0.0/16 --service-account-issuer https://kubernetes.default.svc \
@@ -80,10 +82,13 @@ rules:
   - {level: Metadata, userGroups: ["system:serviceaccounts"]}
   - {level: None}
 YAML
+  start_servers
+}
+
+start_servers() {
   # Unix sockets in a private folder, because this etcd asks for no credentials.
-  start etcd etcd --data-dir etcd --listen-client-urls unix://etcd:2379 --advertise-client-urls unix://etcd:2379 \
-    --listen-peer-urls unix://etcd:2380 --initial-advertise-peer-urls unix://etcd:2380 \
-    --initial-cluster default=unix://etcd:2380 --experimental-watch-progress-notify-interval 1s
+  start etcd etcd "${ETCD_MEMBER[@]}" --listen-client-urls unix://etcd:2379 --advertise-client-urls unix://etcd:2379 \
+    --listen-peer-urls unix://etcd:2380 --experimental-watch-progress-notify-interval 1s
   start_apiserver
   start controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
     --service-account-private-key-file service-accounts.key --root-ca-file ca.crt \
