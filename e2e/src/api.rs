@@ -1,8 +1,9 @@
 //! A blocking client that speaks plain JSON.
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::{path::Path, sync::LazyLock};
+use tfjob_api::Kind;
 use tokio::runtime::Runtime;
 
 pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
@@ -13,21 +14,49 @@ pub struct Api(pub kube::Client);
 /// The path of a collection in a namespace.
 pub fn path(namespace: &str, plural: &str) -> String {
     let group = match plural {
-        "tfjobs" | "pytorchjobs" => "apis/kubeflow.org/v1",
+        _ if Kind::every().any(|kind| kind.profile().plural == plural) => "apis/kubeflow.org/v1",
+        "mpijobs.v2beta1" => "apis/kubeflow.org/v2beta1",
+        "roles" | "rolebindings" => "apis/rbac.authorization.k8s.io/v1",
         "leases" => "apis/coordination.k8s.io/v1",
+        "workloads" | "localqueues" => "apis/kueue.x-k8s.io/v1beta2",
         "poddisruptionbudgets" => "apis/policy/v1",
         "horizontalpodautoscalers" => "apis/autoscaling/v2",
         "podgroups.scheduling.volcano.sh" => "apis/scheduling.volcano.sh/v1beta1",
         "podgroups.scheduling.x-k8s.io" => "apis/scheduling.x-k8s.io/v1alpha1",
         _ => "api/v1",
     };
-    format!("/{group}/namespaces/{namespace}/{}", plural.split('.').next().unwrap_or(plural))
+    format!(
+        "/{group}/namespaces/{namespace}/{}",
+        plural.split('.').next().unwrap_or(plural)
+    )
 }
 
 impl Api {
     pub fn from_kubeconfig(file: &Path) -> Self {
-        let (file, options) = (Kubeconfig::read_from(file).unwrap(), KubeConfigOptions::default());
-        Self::new(RUNTIME.block_on(kube::Config::from_custom_kubeconfig(file, &options)).unwrap())
+        Self::from_parsed(Kubeconfig::read_from(file).unwrap())
+    }
+
+    /// A client for one of the operator's own servers. `authority` is as a Secret holds it.
+    pub fn direct(port: u16, host: &str, authority: &Value, token: &str) -> Self {
+        let cluster = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority-data": authority, "tls-server-name": host});
+        let file = json!({
+            "current-context": "a",
+            "clusters": [{"name": "a", "cluster": cluster}],
+            "users": [{"name": "a", "user": {"token": token}}],
+            "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+        });
+        Self::from_parsed(serde_json::from_value(file).unwrap())
+    }
+
+    fn from_parsed(file: Kubeconfig) -> Self {
+        Self::new(
+            RUNTIME
+                .block_on(kube::Config::from_custom_kubeconfig(
+                    file,
+                    &KubeConfigOptions::default(),
+                ))
+                .unwrap(),
+        )
     }
 
     pub fn new(config: kube::Config) -> Self {
@@ -35,12 +64,29 @@ impl Api {
         Self(config.try_into().unwrap())
     }
 
+    fn request(&self, method: &str, path: &str, body: &Value) -> kube::Result<String> {
+        let content_type = if method == "PATCH" {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
+        let request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header("content-type", content_type);
+        let request = request
+            .body(if body.is_null() {
+                Vec::new()
+            } else {
+                body.to_string().into()
+            })
+            .unwrap();
+        RUNTIME.block_on(self.0.request_text(request))
+    }
+
     /// The error is the server's message.
     pub fn send(&self, method: &str, path: &str, body: &Value) -> Result<String, String> {
-        let content_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
-        let request = http::Request::builder().method(method).uri(path).header("content-type", content_type);
-        let request = request.body(if body.is_null() { Vec::new() } else { body.to_string().into() }).unwrap();
-        RUNTIME.block_on(self.0.request_text(request)).map_err(|error| match error {
+        self.request(method, path, body).map_err(|error| match error {
             kube::Error::Api(status) => status.message,
             other => format!("{other:?}"),
         })
@@ -53,8 +99,18 @@ impl Api {
         }
     }
 
-    /// Null if the object does not exist, or the server is away.
+    /// Null only if the server says that the object does not exist. It waits for a server that is away.
+    #[track_caller]
     pub fn get(&self, path: &str) -> Value {
-        self.send("GET", path, &Value::Null).map_or(Value::Null, |text| serde_json::from_str(&text).unwrap())
+        let mut last_error = None;
+        let answer = crate::poll(|| match self.request("GET", path, &Value::Null) {
+            Ok(text) => Some(serde_json::from_str(&text).unwrap()),
+            Err(kube::Error::Api(status)) if status.code == 404 => Some(Value::Null),
+            Err(error) => {
+                last_error = Some(error);
+                None
+            }
+        });
+        answer.unwrap_or_else(|| panic!("GET {path}: {last_error:?}"))
     }
 }

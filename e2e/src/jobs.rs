@@ -16,16 +16,23 @@ pub fn merged(mut object: Value, patch: &Value) -> Value {
 pub fn job(kind: Kind, name: &str, roles: &str, script: &str, fields: &str) -> Value {
     let profile = kind.profile();
     // As process 1, a shell ignores SIGTERM unless it has a trap.
-    let command = ["sh", "-c", &format!("trap 'exit 143' TERM; idle() {{ sleep 9999 & wait; }}; {script}")];
-    let container = json!({"name": profile.container, "image": "tfjob.test/shell:1", "command": command});
+    let command = [
+        "sh",
+        "-c",
+        &format!("trap 'exit 143' TERM; idle() {{ sleep 9999 & wait; }}; {script}"),
+    ];
+    let image = std::env::var("TFJOB_TEST_IMAGE").unwrap_or("tfjob.test/shell:1".into());
+    let container = json!({"name": profile.container, "image": image, "command": command});
     let mut spec = json!({profile.replicas_field: {}});
     for (key, rest) in roles.split_whitespace().filter_map(|role| role.split_once('=')) {
-        let (count, policy) = rest.split_once(':').map_or((rest, None), |(count, policy)| (count, Some(policy)));
+        let (count, policy) = rest
+            .split_once(':')
+            .map_or((rest, None), |(count, policy)| (count, Some(policy)));
         let role = json!({"replicas": count.parse::<i64>().ok(), "restartPolicy": policy});
         spec[profile.replicas_field][key] = merged(json!({"template": {"spec": {"containers": [container]}}}), &role);
     }
     let spec = merged(spec, &yaml(&format!("{{{fields}}}")));
-    json!({"apiVersion": Kind::API_VERSION, "kind": profile.kind, "metadata": {"name": name}, "spec": spec})
+    json!({"apiVersion": kind.api_version(), "kind": profile.kind, "metadata": {"name": name}, "spec": spec})
 }
 
 /// A TFJob whose pods run until they are stopped.
@@ -33,13 +40,47 @@ pub fn tfjob(name: &str, roles: &str, fields: &str) -> Value {
     job(Kind::TFJob, name, roles, "idle", fields)
 }
 
+/// Gives every role's main container an argument of this many bytes, as a script in a template is.
+pub fn padded(mut job: Value, bytes: usize) -> Value {
+    for spec in pod_specs(&mut job) {
+        spec["containers"][0]["args"] = json!(["x".repeat(bytes)]);
+    }
+    job
+}
+
+/// Gives every role's main container this many short variables.
+pub fn with_variables(mut job: Value, count: usize) -> Value {
+    for spec in pod_specs(&mut job) {
+        spec["containers"][0]["env"] = (0..count)
+            .map(|number| json!({"name": format!("V{number}"), "value": "1"}))
+            .collect();
+    }
+    job
+}
+
+pub fn labelled(job: Value, labels: Value) -> Value {
+    merged(job, &json!({"metadata": {"labels": labels}}))
+}
+
+/// An entry of an object's `status.conditions`, or null.
+pub fn condition<'a>(object: &'a Value, type_: &str) -> &'a Value {
+    let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+    conditions
+        .find(|condition| condition["type"] == type_)
+        .unwrap_or(&Value::Null)
+}
+
 pub fn kind_of(job: &Value) -> Kind {
-    job["kind"].as_str().unwrap().parse().unwrap()
+    Kind::of(job["apiVersion"].as_str().unwrap(), job["kind"].as_str().unwrap()).unwrap()
 }
 
 pub fn pod_specs(job: &mut Value) -> impl Iterator<Item = &mut Value> {
     let field = kind_of(job).profile().replicas_field;
-    job["spec"][field].as_object_mut().unwrap().values_mut().map(|role| &mut role["template"]["spec"])
+    job["spec"][field]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+        .map(|role| &mut role["template"]["spec"])
 }
 
 /// Merges YAML fields into every role's pod spec, and into its first container.
@@ -68,6 +109,8 @@ pub fn pod_status(exit: Option<i32>) -> Value {
 
 /// Such as `Failed ReplicaFailed`.
 pub fn summary(job: &Value) -> String {
-    let state = job["status"]["conditions"].as_array().and_then(|conditions| conditions.last()?["type"].as_str());
+    let state = job["status"]["conditions"]
+        .as_array()
+        .and_then(|conditions| conditions.last()?["type"].as_str());
     Vec::from_iter(state.into_iter().chain(job["status"]["reason"].as_str())).join(" ")
 }

@@ -5,6 +5,8 @@ pub mod jobs;
 pub mod local;
 pub mod shell;
 pub mod space;
+pub mod stall;
+pub mod user;
 
 use std::time::{Duration, Instant};
 
@@ -25,7 +27,10 @@ pub fn poll<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
 
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    assert!(poll(|| holds().then_some(())).is_some(), "timed out waiting until {what}");
+    assert!(
+        poll(|| holds().then_some(())).is_some(),
+        "timed out waiting until {what}"
+    );
 }
 
 /// Calls `work` on every item, 16 at a time.

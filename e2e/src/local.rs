@@ -9,6 +9,8 @@ pub struct Component {
     pub process: Process,
     pub metrics_port: u16,
     pub probe_port: u16,
+    /// Only a controller listens here.
+    pub progress_port: u16,
 }
 
 pub fn free_port() -> u16 {
@@ -17,9 +19,15 @@ pub fn free_port() -> u16 {
 
 /// The body of a 200.
 pub fn fetch(port: u16, path: &str) -> Option<String> {
-    let (mut stream, mut answer) = (TcpStream::connect(("127.0.0.1", port)).ok()?, String::new());
-    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").and_then(|()| stream.read_to_string(&mut answer)).ok()?;
-    answer.split_once("\r\n\r\n").filter(|(head, _)| head.contains(" 200 ")).map(|(_, body)| body.to_owned())
+    let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
+    let mut answer = String::new();
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n")
+        .and_then(|()| stream.read_to_string(&mut answer))
+        .ok()?;
+    answer
+        .split_once("\r\n\r\n")
+        .filter(|(head, _)| head.contains(" 200 "))
+        .map(|(_, body)| body.to_owned())
 }
 
 /// Installs a release in the namespace `RELEASE-system`, and points its webhooks at `port` on this machine.
@@ -31,7 +39,7 @@ pub fn install(shell: &Shell, release: &str, values: &str, port: u16) {
          kubectl create -f '{state}/{release}.yaml'
          kubectl -n {release}-system delete service {release}-operator-webhook
          kubectl -n {release}-system create service externalname {release}-operator-webhook --external-name localhost
-         await CRDs kubectl wait crd/tfjobs.kubeflow.org crd/pytorchjobs.kubeflow.org --for condition=Established",
+         await CRDs kubectl wait crd --all --for condition=Established",
         state = shell.state.display(),
     ));
 }
@@ -39,24 +47,42 @@ pub fn install(shell: &Shell, release: &str, values: &str, port: u16) {
 impl Component {
     /// Runs a release's `controller` or `webhook` with the arguments of its Deployment, and then `flags`.
     pub fn start(shell: &Shell, release: &str, component: &str, flags: &str) -> Self {
-        let (name, state) = (format!("{release}-operator-{component}"), shell.state.display());
+        let name = format!("{release}-operator-{component}");
+        let state = shell.state.display();
         let arguments = shell.run(&format!(
             "token=$(kubectl -n {release}-system create token {name} --duration 6h)
              sed \"s/token: .*/token: $token}}}}]/\" \"$KUBECONFIG\" >'{state}/{name}.kubeconfig'
              kubectl -n {release}-system get deployment {name} -o jsonpath='{{.spec.template.spec.containers[0].args[*]}}'"
         ));
-        let arguments = arguments.split(' ').filter(|argument| !argument.starts_with("--webhook-server-port"));
+        let arguments = arguments
+            .split(' ')
+            .filter(|argument| !argument.starts_with("--webhook-server-port") && !argument.contains("-bind-address"));
         let arguments = String::from_iter(arguments.map(|argument| format!("'{argument}' ")));
-        let (metrics_port, probe_port) = (free_port(), free_port());
-        let ports = format!(
+        let metrics_port = free_port();
+        let probe_port = free_port();
+        let progress_port = free_port();
+        let mut ports = format!(
             "--metrics-bind-address 127.0.0.1:{metrics_port} --health-probe-bind-address 127.0.0.1:{probe_port}"
         );
+        if component == "controller" {
+            ports += &format!(" --progress-bind-address 127.0.0.1:{progress_port}");
+        }
         let process = shell.start(&name, &name, &format!("tfjob-operator {arguments} {ports} {flags}"));
-        Self { process, metrics_port, probe_port }
+        Self {
+            process,
+            metrics_port,
+            probe_port,
+            progress_port,
+        }
     }
 
     pub fn webhook(shell: &Shell, release: &str, port: u16) -> Self {
-        Self::start(shell, release, "webhook", &format!("--webhook-server-host 127.0.0.1 --webhook-server-port {port}"))
+        Self::start(
+            shell,
+            release,
+            "webhook",
+            &format!("--webhook-server-host 127.0.0.1 --webhook-server-port {port}"),
+        )
     }
 
     #[track_caller]

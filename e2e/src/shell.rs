@@ -18,6 +18,39 @@ impl Shell {
         Self { state: state.into() }
     }
 
+    /// Starts a control plane of its own, which lasts until the process is dropped.
+    pub fn throwaway(purpose: &str) -> (Self, Process) {
+        let cluster = |script: &str| {
+            let mut command = Command::new("bash");
+            command
+                .args(["-c", script])
+                .current_dir(ROOT)
+                .env("TFJOB_CLUSTER", format!("{purpose}-{}", std::process::id()));
+            command
+        };
+        // Its input closes however this process ends.
+        let teardown = cluster("trap '' INT; read -r _; hack/cluster down")
+            .stdin(Stdio::piped())
+            .spawn()
+            .map(Process);
+        let up = cluster("hack/cluster up --no-node && hack/cluster run printenv TFJOB_CLUSTER_STATE")
+            .output()
+            .unwrap();
+        assert!(up.status.success(), "{}", String::from_utf8_lossy(&up.stderr));
+        (
+            Self {
+                state: String::from_utf8_lossy(&up.stdout).trim().into(),
+            },
+            teardown.unwrap(),
+        )
+    }
+
+    pub fn install_crds(&self) {
+        self.run(
+            "tfjob-operator crds | kubectl create -f -; await CRDs kubectl wait crd --all --for condition=Established",
+        );
+    }
+
     pub fn cache() -> PathBuf {
         std::env::var_os("TFJOB_CACHE").map_or_else(|| PathBuf::from(ROOT).join(".cache"), PathBuf::from)
     }
@@ -25,10 +58,17 @@ impl Shell {
     fn command(&self, script: &str) -> Command {
         // The operator is built beside the benchmark, and one folder above the tests.
         let own = std::env::current_exe().unwrap();
-        let built =
-            own.ancestors().find(|folder| folder.join("tfjob-operator").is_file()).expect("build the workspace");
+        let built = own
+            .ancestors()
+            .find(|folder| folder.join("tfjob-operator").is_file())
+            .expect("build the workspace");
         let mut command = Command::new("bash");
-        command.args(["-c", &format!("set -eo pipefail; source hack/lib.sh; PATH=$0:$PATH; {script}")]).arg(built);
+        command
+            .args([
+                "-c",
+                &format!("set -eo pipefail; source hack/lib.sh; PATH=$0:$PATH; {script}"),
+            ])
+            .arg(built);
         command
             .env("KUBECONFIG", self.state.join("admin.kubeconfig"))
             .env("KUBECACHEDIR", self.state.join("kubectl-cache"));
@@ -38,14 +78,23 @@ impl Shell {
 
     /// Standard output on success, and else all that was printed.
     pub fn try_with(&self, script: &str, input: &str) -> Result<String, String> {
-        let mut child = self.command(script).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .command(script)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         let output = std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input.as_bytes()));
             child.wait_with_output().unwrap()
         });
         let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        if output.status.success() { Ok(out) } else { Err(out + &errors) }
+        if output.status.success() {
+            Ok(out)
+        } else {
+            Err(out + &errors)
+        }
     }
 
     #[track_caller]
@@ -82,5 +131,22 @@ impl Drop for Process {
     fn drop(&mut self) {
         // Waiting closes the pipe.
         let _ = self.0.wait();
+    }
+}
+
+impl Process {
+    pub fn await_exit_code(&mut self) -> Option<i32> {
+        crate::poll(|| self.0.try_wait().unwrap())
+            .expect("the process exits")
+            .code()
+    }
+
+    pub fn peak_mib(&self) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).unwrap();
+        let peak = status
+            .split("VmHWM:")
+            .nth(1)
+            .expect("the process has died, perhaps at its memory cap");
+        peak.split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.
     }
 }

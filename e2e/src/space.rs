@@ -5,6 +5,7 @@ use crate::jobs::{kind_of, pod_status, summary};
 use crate::shell::Shell;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
+use tfjob_api::Kind;
 
 pub struct Space {
     pub name: String,
@@ -17,8 +18,14 @@ impl Space {
         let api = Api::from_kubeconfig(&shell.state.join("admin.kubeconfig"));
         // One from an earlier run may still be going.
         let namespace = json!({"metadata": {"name": name}});
-        crate::eventually("the namespace is free", || api.send("POST", "/api/v1/namespaces", &namespace).is_ok());
-        let space = Self { name: name.into(), api, shell: shell.clone() };
+        crate::eventually("the namespace is free", || {
+            api.send("POST", "/api/v1/namespaces", &namespace).is_ok()
+        });
+        let space = Self {
+            name: name.into(),
+            api,
+            shell: shell.clone(),
+        };
         space.await_object("serviceaccounts/default");
         space
     }
@@ -49,8 +56,12 @@ impl Space {
     }
 
     pub fn try_submit(&self, job: &Value, query: &str) -> Result<String, String> {
-        let (version, plural) = (job["apiVersion"].as_str().unwrap(), kind_of(job).profile().plural);
-        let path = format!("/apis/{version}/namespaces/{}/{plural}?fieldValidation=Strict&{query}", self.name);
+        let version = job["apiVersion"].as_str().unwrap();
+        let plural = kind_of(job).profile().plural;
+        let path = format!(
+            "/apis/{version}/namespaces/{}/{plural}?fieldValidation=Strict&{query}",
+            self.name
+        );
         self.api.send("POST", &path, job)
     }
 
@@ -67,11 +78,15 @@ impl Space {
     /// By name.
     pub fn list(&self, what: &str) -> BTreeMap<String, Value> {
         let list = self.until(what, || self.get(what)["items"].as_array().cloned());
-        list.into_iter().map(|object| (object["metadata"]["name"].as_str().unwrap().to_owned(), object)).collect()
+        list.into_iter()
+            .map(|object| (object["metadata"]["name"].as_str().unwrap().to_owned(), object))
+            .collect()
     }
 
     pub fn log(&self, pod: &str) -> String {
-        self.api.send("GET", &self.path(&format!("pods/{pod}/log")), &Value::Null).unwrap_or_default()
+        self.api
+            .send("GET", &self.path(&format!("pods/{pod}/log")), &Value::Null)
+            .unwrap_or_default()
     }
 
     /// On a timeout, shows what the namespace holds.
@@ -79,8 +94,8 @@ impl Space {
     pub fn until<T>(&self, what: &str, look: impl FnMut() -> Option<T>) -> T {
         let Some(found) = crate::poll(look) else {
             let logs = "logs -l training.kubeflow.org/job-name --prefix --tail 15";
-            let script =
-                format!("kubectl -n {0} get tfjobs,pytorchjobs,pods -o wide; kubectl -n {0} {logs}", self.name);
+            let types = "$(kubectl api-resources --api-group kubeflow.org -o name | tr '\\n' ,)pods";
+            let script = format!("kubectl -n {0} get {types} -o wide; kubectl -n {0} {logs}", self.name);
             let (Ok(state) | Err(state)) = self.shell.try_with(&script, "");
             panic!("timed out waiting for {what}\n{state}");
         };
@@ -107,7 +122,9 @@ impl Space {
     /// Waits for a state and reason such as `Created Queued`. Another ending fails at once.
     #[track_caller]
     pub fn await_state(&self, job: &str, state: &str) -> Value {
-        let found = self.await_that(job, |job| summary(job) == state || job["status"]["completionTime"].is_string());
+        let found = self.await_that(job, |job| {
+            summary(job) == state || job["status"]["completionTime"].is_string()
+        });
         assert_eq!(summary(&found), state, "{job}: {:#}", found["status"]);
         found
     }
@@ -123,7 +140,9 @@ impl Space {
 
     #[track_caller]
     pub fn await_log(&self, pod: &str, text: &str) -> String {
-        self.until(&format!("{text:?} from {pod}"), || Some(self.log(pod)).filter(|log| log.contains(text)))
+        self.until(&format!("{text:?} from {pod}"), || {
+            Some(self.log(pod)).filter(|log| log.contains(text))
+        })
     }
 
     /// Stands in for the kubelet.
@@ -137,9 +156,11 @@ impl Space {
 impl Drop for Space {
     fn drop(&mut self) {
         // Pods first, since a namespace takes a while to start emptying.
-        for plural in ["tfjobs", "pytorchjobs"] {
+        for plural in Kind::distinct().map(|kind| kind.profile().plural) {
             let _ = self.api.send("DELETE", &self.path(plural), &Value::Null);
         }
-        let _ = self.api.send("DELETE", &format!("/api/v1/namespaces/{}", self.name), &Value::Null);
+        let _ = self
+            .api
+            .send("DELETE", &format!("/api/v1/namespaces/{}", self.name), &Value::Null);
     }
 }

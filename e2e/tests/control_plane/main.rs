@@ -2,10 +2,17 @@
 
 mod admission;
 mod chart;
+mod evidence;
 mod gangs;
+mod kueue;
 mod lifecycle;
+mod limits;
 mod manifests;
+mod monitoring;
 mod observability;
+mod plugin;
+mod progress;
+mod recovery;
 mod waiting;
 
 use serde_json::{Value, json};
@@ -22,7 +29,8 @@ struct Operator {
 }
 
 static OPERATOR: LazyLock<Operator> = LazyLock::new(|| {
-    let (shell, port) = (Shell::from_environment(), local::free_port());
+    let shell = Shell::from_environment();
+    let port = local::free_port();
     local::install(&shell, "tfjob", "--set log.format=json,log.level=debug", port);
     // Lets a test store a job as it would have been stored before the operator came.
     let selector = json!({"matchExpressions": [{"key": "unguarded", "operator": "DoesNotExist"}]});
@@ -30,11 +38,15 @@ static OPERATOR: LazyLock<Operator> = LazyLock::new(|| {
         [0, 1].map(|n| json!({"op": "add", "path": format!("/webhooks/{n}/namespaceSelector"), "value": selector}));
     let both = "mutatingwebhookconfiguration/tfjob-operator validatingwebhookconfiguration/tfjob-operator";
     shell.run(&format!("kubectl patch {both} --type json -p '{}'", json!(patch)));
-    let (controller, webhook) =
-        (Component::start(&shell, "tfjob", "controller", ""), Component::webhook(&shell, "tfjob", port));
+    let controller = Component::start(&shell, "tfjob", "controller", "");
+    let webhook = Component::webhook(&shell, "tfjob", port);
     shell.run("tfjob-operator wait --timeout 60");
     controller.await_ready();
-    Operator { shell, controller, webhook }
+    Operator {
+        shell,
+        controller,
+        webhook,
+    }
 });
 
 fn space(name: &str) -> Space {
@@ -43,10 +55,24 @@ fn space(name: &str) -> Space {
 
 /// Stores a job that admission never saw.
 fn smuggle(space: &Space, job: &Value) {
-    let (namespace, bad) = (format!("/api/v1/namespaces/{}", space.name), tfjob("bad", "PS=1", ""));
-    space.api.write("PATCH", &namespace, &json!({"metadata": {"labels": {"unguarded": "yes"}}}));
+    unguarded(space, || space.submit(job));
+}
+
+/// Acts while admission is off for this namespace.
+fn unguarded(space: &Space, act: impl FnOnce()) {
+    let namespace = format!("/api/v1/namespaces/{}", space.name);
+    let bad = tfjob("bad", "PS=1", "");
+    space.api.write(
+        "PATCH",
+        &namespace,
+        &json!({"metadata": {"labels": {"unguarded": "yes"}}}),
+    );
     eventually("admission is off", || space.try_submit(&bad, "dryRun=All").is_ok());
-    space.submit(job);
-    space.api.write("PATCH", &namespace, &json!({"metadata": {"labels": {"unguarded": null}}}));
+    act();
+    space.api.write(
+        "PATCH",
+        &namespace,
+        &json!({"metadata": {"labels": {"unguarded": null}}}),
+    );
     eventually("admission is on", || space.try_submit(&bad, "dryRun=All").is_err());
 }

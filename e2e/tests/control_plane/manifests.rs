@@ -5,7 +5,13 @@ use super::*;
 
 /// Some manifests were copied from a cluster's output. This drops what that cluster added.
 fn as_written(text: &str) -> String {
-    let server_set = ["  clusterName:", "  selfLink:", "  resourceVersion:", "  uid:", "  namespace:"];
+    let server_set = [
+        "  clusterName:",
+        "  selfLink:",
+        "  resourceVersion:",
+        "  uid:",
+        "  namespace:",
+    ];
     let mut is_status = false;
     let is_kept = |line: &&str| {
         is_status = line.starts_with("status:") || (is_status && line.starts_with(char::is_whitespace));
@@ -19,13 +25,18 @@ fn check_and_the_cluster_give_each_manifest_its_verdict() {
     let Ok(folder) = std::env::var("TFJOB_MANIFESTS") else {
         return println!("LEFT OUT: TFJOB_MANIFESTS names no folder");
     };
-    let (space, index) = (space("manifests"), std::fs::read_to_string(format!("{folder}/index.tsv")).unwrap());
+    let space = space("manifests");
+    let index = std::fs::read_to_string(format!("{folder}/index.tsv")).unwrap();
     let mut judged = 0;
     for line in index.lines().skip(1) {
-        let [file, expected, cause, ..] = Vec::from_iter(line.split('\t'))[..] else { panic!("a short line: {line}") };
+        let [file, expected, cause, ..] = Vec::from_iter(line.split('\t'))[..] else {
+            panic!("a short line: {line}")
+        };
         let text = as_written(&std::fs::read_to_string(format!("{folder}/{file}")).unwrap());
-        for command in ["tfjob-operator check -", "kubectl -n manifests create --dry-run=server --validate=strict -f -"]
-        {
+        for command in [
+            "tfjob-operator check -",
+            "kubectl -n manifests create --dry-run=server --validate=strict -f -",
+        ] {
             match (expected, space.shell.try_with(command, &text)) {
                 ("accept", Ok(output)) if output.contains("1 accepted") || output.contains("created") => {}
                 ("refuse", Err(output)) if output.contains(cause) => {}

@@ -5,8 +5,13 @@ use tfjob_e2e::api::path;
 /// Waits until only the present release's four pods are left, and all are ready.
 pub fn await_rollout(space: &Space) {
     space.until("the operator's pods", || {
-        let pods = space.api.get(&(path("tfjob-system", "pods") + "?labelSelector=app.kubernetes.io/component"));
-        let ready = pods["items"].as_array()?.iter().map(|pod| pod["status"]["containerStatuses"][0]["ready"] == true);
+        let pods = space
+            .api
+            .get(&(path("tfjob-system", "pods") + "?labelSelector=app.kubernetes.io/component"));
+        let ready = pods["items"]
+            .as_array()?
+            .iter()
+            .map(|pod| pod["status"]["containerStatuses"][0]["ready"] == true);
         ready.eq([true; 4]).then_some(())
     });
 }
@@ -15,15 +20,19 @@ pub fn await_rollout(space: &Space) {
 fn handover(space: &Space, title: &str, disturb: impl FnOnce(&str)) -> (String, Value) {
     let lease = || space.api.get(&(path("tfjob-system", "leases") + "/tfjob-operator"))["spec"].take();
     await_rollout(space);
-    let (renewed, holder) =
-        (lease()["renewTime"].take(), |lease: &Value| lease["holderIdentity"].as_str().map(str::to_owned));
+    let renewed = lease()["renewTime"].take();
+    let holder = |lease: &Value| lease["holderIdentity"].as_str().map(str::to_owned);
     let leader = space.until("a live leader", || {
-        Some(lease()).filter(|lease| lease["renewTime"] != renewed).and_then(|lease| holder(&lease))
+        Some(lease())
+            .filter(|lease| lease["renewTime"] != renewed)
+            .and_then(|lease| holder(&lease))
     });
-    let (pod, start) = (leader.split('_').next().unwrap().to_owned(), Instant::now());
+    let pod = leader.split('_').next().unwrap().to_owned();
+    let start = Instant::now();
     disturb(&pod);
-    let next = space
-        .until("a new leader", || Some(lease()).filter(|lease| holder(lease).is_some_and(|holder| holder != leader)));
+    let next = space.until("a new leader", || {
+        Some(lease()).filter(|lease| holder(lease).is_some_and(|holder| holder != leader))
+    });
     println!("MEASURED: the handover after {title} took {:.1?}", start.elapsed());
     (pod, next)
 }
@@ -41,10 +50,27 @@ fn fifty_jobs_end_rightly_while_the_leader_and_the_api_server_fail() {
             number % 4,
             i32::from(number % 10 == 0),
         );
-        let roles = if number % 5 == 0 { "PS=1 Worker=1:ExitCode" } else { "Worker=1:ExitCode" };
-        space.submit(&gated(&space, Kind::TFJob, &format!("j{number}"), roles, &script, "backoffLimit: 1"));
+        let roles = if number % 5 == 0 {
+            "PS=1 Worker=1:ExitCode"
+        } else {
+            "Worker=1:ExitCode"
+        };
+        space.submit(&gated(
+            &space,
+            Kind::TFJob,
+            &format!("j{number}"),
+            roles,
+            &script,
+            "backoffLimit: 1",
+        ));
     }
-    space.until("all to run", || space.list("tfjobs").values().all(|job| summary(job) == "Running").then_some(()));
+    space.until("all to run", || {
+        space
+            .list("tfjobs")
+            .values()
+            .all(|job| summary(job) == "Running")
+            .then_some(())
+    });
 
     handover(&space, "a kill", |pod| {
         open(&space, "0");
@@ -52,13 +78,24 @@ fn fifty_jobs_end_rightly_while_the_leader_and_the_api_server_fail() {
     });
     let (cut_off, lease) = handover(&space, "a cut-off", |pod| {
         open(&space, "1");
-        SHELL.run(&format!("hack/cluster cut-off {}", space.api.get(&pod_path(pod))["status"]["podIP"]));
+        SHELL.run(&format!(
+            "hack/cluster cut-off {}",
+            space.api.get(&pod_path(pod))["status"]["podIP"]
+        ));
     });
     let stopped = space.api.get(&pod_path(&cut_off))["status"]["containerStatuses"][0].take();
     SHELL.run("hack/cluster reconnect");
-    let exit = stopped["state"].get("terminated").unwrap_or(&stopped["lastState"]["terminated"]);
-    assert!(exit["message"].as_str().unwrap().contains("could not renew the Lease"), "{stopped:#}");
-    assert!(exit["finishedAt"].as_str() < lease["acquireTime"].as_str(), "{stopped:#}\n{lease:#}");
+    let exit = stopped["state"]
+        .get("terminated")
+        .unwrap_or(&stopped["lastState"]["terminated"]);
+    assert!(
+        exit["message"].as_str().unwrap().contains("could not renew the Lease"),
+        "{stopped:#}"
+    );
+    assert!(
+        exit["finishedAt"].as_str() < lease["acquireTime"].as_str(),
+        "{stopped:#}\n{lease:#}"
+    );
     handover(&space, "a graceful stop", |pod| {
         open(&space, "2");
         space.api.write("DELETE", &pod_path(pod), &Value::Null);
@@ -68,10 +105,18 @@ fn fifty_jobs_end_rightly_while_the_leader_and_the_api_server_fail() {
     SHELL.run("hack/cluster restart-apiserver");
 
     for number in 0..50 {
-        let ending = if number % 10 == 0 { "Failed ReplicaFailed" } else { "Succeeded Completed" };
+        let ending = if number % 10 == 0 {
+            "Failed ReplicaFailed"
+        } else {
+            "Succeeded Completed"
+        };
         let status = space.await_state(&format!("tfjobs/j{number}"), ending)["status"].take();
         let runs = SHELL.read(&format!("gate-availability/runs-{number}")).len();
-        assert_eq!(json!([status["restarts"], status["disruptions"], runs]), json!([1, 0, 2]), "j{number}");
+        assert_eq!(
+            json!([status["restarts"], status["disruptions"], runs]),
+            json!([1, 0, 2]),
+            "j{number}"
+        );
     }
     space.await_names("pods?labelSelector=training.kubeflow.org/replica-type=ps", "");
     space.await_names("services", "");
@@ -81,18 +126,27 @@ fn fifty_jobs_end_rightly_while_the_leader_and_the_api_server_fail() {
 #[test]
 fn no_job_is_refused_through_rotations_and_rolling_upgrades() {
     let (_guard, space) = exclusive("rotation");
-    let certificate =
-        || space.api.get(&(path("tfjob-system", "secrets") + "/tfjob-operator-webhook"))["data"]["tls.crt"].take();
+    let certificate = || {
+        space
+            .api
+            .get(&(path("tfjob-system", "secrets") + "/tfjob-operator-webhook"))["data"]["tls.crt"]
+            .take()
+    };
     let submit = |number: u32| {
         let job = tfjob(&format!("j{number}"), "Worker=1", "runPolicy: {suspend: true}");
         // A dry run takes the same way through admission, and leaves less to clear away.
-        space.try_submit(&job, if number.is_multiple_of(50) { "" } else { "dryRun=All" }).err()
+        space
+            .try_submit(&job, if number.is_multiple_of(50) { "" } else { "dryRun=All" })
+            .err()
     };
     let (submitted, refusals) = std::thread::scope(|scope| {
         let upgrades = scope.spawn(|| {
-            for values in ["--set webhook.certificateLifetimeSeconds=20,log.level=debug", "--reset-values"] {
+            for values in [
+                "--set webhook.certificateLifetimeSeconds=20,log.level=debug",
+                "--reset-values",
+            ] {
                 let before = certificate();
-                SHELL.run(&format!("helm upgrade {RELEASE} {values}"));
+                SHELL.run(&format!("helm upgrade {} {values}", release()));
                 await_rollout(&space);
                 eventually("the certificate is replaced", || certificate() != before);
                 if values.contains("=20") {

@@ -11,7 +11,9 @@ fn success_policies_and_failures_decide_the_outcome() {
         space.submit(&gated(&space, Kind::TFJob, name, "PS=1 Worker=2", script, &fields));
     }
     space.await_state("tfjobs/first", "Succeeded Completed");
-    let all = space.await_that("tfjobs/all", |job| job["status"]["replicaStatuses"]["Worker"]["succeeded"] == 1);
+    let all = space.await_that("tfjobs/all", |job| {
+        job["status"]["replicaStatuses"]["Worker"]["succeeded"] == 1
+    });
     assert!(all["status"]["completionTime"].is_null());
     assert_eq!(
         space.await_object("pods/first-ps-0")["metadata"]["deletionTimestamp"],
@@ -27,7 +29,13 @@ fn success_policies_and_failures_decide_the_outcome() {
         ("kubelet", "Worker=1:OnFailure", "Failed BackoffLimitExceeded", 1),
         ("operator", "Worker=1:ExitCode", "Failed BackoffLimitExceeded", 1),
     ] {
-        space.submit(&job(Kind::TFJob, name, roles, "echo out of luck; exit 130", "backoffLimit: 1"));
+        space.submit(&job(
+            Kind::TFJob,
+            name,
+            roles,
+            "echo out of luck; exit 130",
+            "backoffLimit: 1",
+        ));
         let status = space.await_state(&format!("tfjobs/{name}"), ending)["status"].take();
         let failure = &status["lastFailure"];
         assert_eq!(
@@ -40,16 +48,23 @@ fn success_policies_and_failures_decide_the_outcome() {
 #[test]
 fn an_evicted_program_that_exits_0_has_not_succeeded() {
     let (_guard, space) = shared("eviction");
-    space.submit(&job(Kind::TFJob, "a", "Worker=1", "trap 'exit 0' TERM; echo started; idle", "backoffLimit: 0"));
+    space.submit(&job(
+        Kind::TFJob,
+        "a",
+        "Worker=1",
+        "trap 'exit 0' TERM; echo started; idle",
+        "backoffLimit: 0",
+    ));
     space.await_log("a-worker-0", "started");
     space.create(
         "pods/a-worker-0/eviction",
         &json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "a-worker-0"}}),
     );
-    space
-        .await_that("tfjobs/a", |job| job["status"]["disruptions"] == 1 || job["status"]["completionTime"].is_string());
-    let status = space.await_state("tfjobs/a", "Running")["status"].take();
-    assert_eq!(json!([status["restarts"], status["lastFailure"]["reason"]]), json!([0, "EvictionByEvictionAPI"]));
+    let status = await_recovery(&space, "tfjobs/a", 1)["status"].take();
+    assert_eq!(
+        json!([status["restarts"], status["lastFailure"]["reason"]]),
+        json!([0, "EvictionByEvictionAPI"])
+    );
 }
 
 #[test]
@@ -71,7 +86,13 @@ fn a_sidecar_that_never_exits_cannot_hold_the_job() {
 fn what_keeps_a_pod_from_starting_is_shown_and_clears() {
     let (_guard, space) = shared("reasons");
     let cases = [
-        ("image", "", "image: tfjob.test/typo:1", "ImagePullBackOff", "tfjob.test/typo:1"),
+        (
+            "image",
+            "",
+            "image: tfjob.test/typo:1",
+            "ImagePullBackOff",
+            "tfjob.test/typo:1",
+        ),
         (
             "variable",
             "",
@@ -79,7 +100,13 @@ fn what_keeps_a_pod_from_starting_is_shown_and_clears() {
             "CreateContainerConfigError",
             "secret \"keys\" not found",
         ),
-        ("node", "nodeSelector: {gpu: big}", "", "Unschedulable", "node affinity/selector"),
+        (
+            "node",
+            "nodeSelector: {gpu: big}",
+            "",
+            "Unschedulable",
+            "node affinity/selector",
+        ),
         (
             "volume",
             "volumes: [{name: v, secret: {secretName: keys}}]",
@@ -98,6 +125,8 @@ fn what_keeps_a_pod_from_starting_is_shown_and_clears() {
     space.kubectl("set image pod/image-worker-0 tensorflow=tfjob.test/shell:1");
     space.kubectl("create secret generic keys");
     space.kubectl("label node local gpu=big");
-    cases.iter().for_each(|(name, ..)| drop(space.await_state(&format!("tfjobs/{name}"), "Running")));
+    cases
+        .iter()
+        .for_each(|(name, ..)| drop(space.await_state(&format!("tfjobs/{name}"), "Running")));
     space.kubectl("label node local gpu-");
 }

@@ -1,8 +1,17 @@
-//! Tests on a real node. The operator runs as pods, installed by the chart and bound by its roles.
+//! Tests on real nodes. The operator runs as pods, installed by the chart and bound by its roles.
 
 mod availability;
+mod endings;
+mod evidence;
 mod faults;
+mod hangs;
+mod kinds;
+mod lost_nodes;
 mod migration;
+mod mpi;
+mod plugin;
+mod pods;
+mod progress;
 mod pytorch;
 mod releases;
 mod sdk;
@@ -14,14 +23,21 @@ use tfjob_api::Kind;
 use tfjob_e2e::jobs::{job, merged, pod_specs, summary, tfjob, with_pod, yaml};
 use tfjob_e2e::{eventually, shell::Shell, space::Space};
 
-const RELEASE: &str = "tfjob charts/tfjob-operator -n tfjob-system --wait";
+/// The arguments of `helm install`, with every kind on.
+fn release() -> String {
+    let kinds = Vec::from_iter(Kind::distinct().map(|kind| kind.to_string())).join(",");
+    format!("tfjob charts/tfjob-operator -n tfjob-system --wait --set 'kinds={{{kinds}}}'")
+}
 
 static SHELL: LazyLock<Shell> = LazyLock::new(|| {
     let shell = Shell::from_environment();
     let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
     let namespace =
         json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "tfjob-system", "labels": labels}});
-    shell.run_with(&format!("kubectl apply -f -; helm upgrade --install {RELEASE}"), &namespace.to_string());
+    shell.run_with(
+        &format!("kubectl apply -f -; helm upgrade --install {}", release()),
+        &namespace.to_string(),
+    );
     shell
 });
 static OPERATOR: RwLock<()> = RwLock::new(());
@@ -29,12 +45,18 @@ static PROCESSORS: Mutex<()> = Mutex::new(());
 
 /// For a test that leaves the operator alone.
 fn shared(name: &str) -> (RwLockReadGuard<'static, ()>, Space) {
-    (OPERATOR.read().unwrap_or_else(PoisonError::into_inner), Space::new(&SHELL, name))
+    (
+        OPERATOR.read().unwrap_or_else(PoisonError::into_inner),
+        Space::new(&SHELL, name),
+    )
 }
 
 /// For a test that disturbs the operator, and puts it back.
 fn exclusive(name: &str) -> (RwLockWriteGuard<'static, ()>, Space) {
-    (OPERATOR.write().unwrap_or_else(PoisonError::into_inner), Space::new(&SHELL, name))
+    (
+        OPERATOR.write().unwrap_or_else(PoisonError::into_inner),
+        Space::new(&SHELL, name),
+    )
 }
 
 /// One framework at a time is all that two cores can load.
@@ -46,7 +68,12 @@ fn training(name: &str) -> ((MutexGuard<'static, ()>, RwLockReadGuard<'static, (
 
 /// Submits a manifest from `docs/examples`, after `edit` has changed its job.
 fn submit_example(space: &Space, name: &str, edit: impl FnOnce(&mut Value)) {
-    let mut objects = Vec::from_iter(SHELL.run(&format!("cat docs/examples/{name}.yaml")).split("\n---\n").map(yaml));
+    let mut objects = Vec::from_iter(
+        SHELL
+            .run(&format!("cat docs/examples/{name}.yaml"))
+            .split("\n---\n")
+            .map(yaml),
+    );
     edit(&mut objects[0]);
     space.kubectl("create configmap example-programs --from-file docs/examples/programs");
     SHELL.run_with(
@@ -55,18 +82,52 @@ fn submit_example(space: &Space, name: &str, edit: impl FnOnce(&mut Value)) {
     );
 }
 
+/// Has every role run a Python program in a framework's image. A PyTorchJob's runs under torchrun.
+fn with_python(mut job: Value, image: &str, program: &str) -> Value {
+    let launcher = if job["kind"] == "PyTorchJob" {
+        "python -m torch.distributed.run --nproc-per-node=1 --no-python"
+    } else {
+        ""
+    };
+    let command = Vec::from_iter(launcher.split_whitespace().chain(["python", "-c", program]));
+    for spec in pod_specs(&mut job) {
+        spec["containers"][0]["image"] = image.into();
+        spec["containers"][0]["command"] = json!(command);
+    }
+    job
+}
+
+fn message(job: &Value) -> &str {
+    job["status"]["message"].as_str().unwrap_or_default()
+}
+
+/// The kept end of the log of an entry in the job's history.
+fn kept_log(space: &Space, job: &Value, entry: usize) -> String {
+    let status = &job["status"];
+    let config_map = space.get(&format!("configmaps/{}", status["evidence"].as_str().unwrap()));
+    config_map["data"][status["history"][entry]["log"].as_str().unwrap()]
+        .as_str()
+        .unwrap()
+        .to_owned()
+}
+
 /// Sets the one variable of an example, which says how long it trains.
 fn set_length(job: &mut Value, length: u32) {
     pod_specs(job).for_each(|spec| spec["containers"][0]["env"][0]["value"] = length.to_string().into());
 }
 
 fn losses(log: &str) -> Vec<f64> {
-    log.lines().filter_map(|line| line.split_once(" loss ")?.1.split(' ').next()?.parse().ok()).collect()
+    log.lines()
+        .filter_map(|line| line.split_once(" loss ")?.1.split(' ').next()?.parse().ok())
+        .collect()
 }
 
 #[track_caller]
 fn assert_learned(log: &str) {
-    assert!(matches!(losses(log)[..], [first, .., last] if last < first / 4.), "{log}");
+    assert!(
+        matches!(losses(log)[..], [first, .., last] if last < first / 4.),
+        "{log}"
+    );
 }
 
 /// Mounts a folder of this machine at `/gate`, through which a test tells pods when to go on, with `pass NAME`.
@@ -84,6 +145,20 @@ fn gated(space: &Space, kind: Kind, name: &str, roles: &str, script: &str, field
 
 fn open(space: &Space, gate: &str) {
     std::fs::write(SHELL.state.join(format!("gate-{}/{gate}", space.name)), "").unwrap();
+}
+
+/// The charged retries and the free ones.
+fn retries(job: &Value) -> [i64; 2] {
+    ["restarts", "disruptions"].map(|count| job["status"][count].as_i64().unwrap())
+}
+
+/// Waits until the job has counted this many disruptions and runs again.
+#[track_caller]
+fn await_recovery(space: &Space, job: &str, disruptions: i64) -> Value {
+    space.await_that(job, |job| {
+        job["status"]["disruptions"] == disruptions || job["status"]["completionTime"].is_string()
+    });
+    space.await_state(job, "Running")
 }
 
 /// Each pod's UID, restart count and deletion time: what changes if anything touches it.

@@ -4,8 +4,10 @@ use super::*;
 
 /// Stores a job with a status, pods and Services like Kubeflow's.
 fn store_as_kubeflow(space: &Space, job: &Value, states: &[(&str, &str)]) {
-    let (name, kind) = (job["metadata"]["name"].as_str().unwrap(), tfjob_e2e::jobs::kind_of(job));
-    let (profile, time) = (kind.profile(), "2026-01-01T00:00:00Z");
+    let name = job["metadata"]["name"].as_str().unwrap();
+    let kind = tfjob_e2e::jobs::kind_of(job);
+    let profile = kind.profile();
+    let time = "2026-01-01T00:00:00Z";
     let stored: Value = serde_json::from_str(&space.try_submit(job, "").unwrap()).unwrap();
     let owner = json!({"apiVersion": job["apiVersion"], "kind": job["kind"], "name": name, "uid": stored["metadata"]["uid"], "controller": true});
     let mut counts = json!({});
@@ -16,12 +18,25 @@ fn store_as_kubeflow(space: &Space, job: &Value, states: &[(&str, &str)]) {
             "training.kubeflow.org/replica-type": role.to_lowercase(),
             "training.kubeflow.org/replica-index": "0",
         });
-        let metadata =
-            json!({"name": format!("{name}-{}-0", role.to_lowercase()), "labels": labels, "ownerReferences": [owner]});
+        let index = if profile.role(role).unwrap().is_indexed {
+            "-0"
+        } else {
+            ""
+        };
+        let metadata = json!({"name": format!("{name}-{}{index}", role.to_lowercase()), "labels": labels, "ownerReferences": [owner]});
         let pod = merged(spec["template"]["spec"].clone(), &json!({"restartPolicy": "Never"}));
         space.create("pods", &json!({"metadata": metadata, "spec": pod}));
-        space.create("services", &json!({"metadata": metadata, "spec": {"clusterIP": "None", "selector": labels}}));
-        counts[role] = if states.len() > 2 { json!({"succeeded": 1}) } else { json!({"active": 1}) };
+        if profile.remote_shell.is_none() {
+            space.create(
+                "services",
+                &json!({"metadata": metadata, "spec": {"clusterIP": "None", "selector": labels}}),
+            );
+        }
+        counts[role] = if states.len() > 2 {
+            json!({"succeeded": 1})
+        } else {
+            json!({"active": 1})
+        };
     }
     let condition = |(state, status): &(&str, &str)| json!({"type": state, "status": status, "reason": format!("{kind}{state}"), "lastTransitionTime": time});
     let conditions = Vec::from_iter(states.iter().map(condition));
@@ -31,12 +46,13 @@ fn store_as_kubeflow(space: &Space, job: &Value, states: &[(&str, &str)]) {
 
 #[test]
 fn kubeflows_jobs_are_adopted_untouched_and_can_be_handed_back() {
-    let Ok(folder) = std::env::var("TFJOB_CRDS") else { return println!("LEFT OUT: TFJOB_CRDS names no folder") };
+    let Ok(folder) = std::env::var("TFJOB_CRDS") else {
+        return println!("LEFT OUT: TFJOB_CRDS names no folder");
+    };
     let (_guard, space) = exclusive("migration");
-    let (crds, kubeflows) = (
-        "crd/tfjobs.kubeflow.org crd/pytorchjobs.kubeflow.org",
-        format!("-f '{folder}/kubeflow.org_tfjobs.yaml' -f '{folder}/kubeflow.org_pytorchjobs.yaml'"),
-    );
+    let plurals = || Kind::distinct().map(|kind| kind.profile().plural);
+    let crds = String::from_iter(plurals().map(|plural| format!("crd/{plural}.kubeflow.org ")));
+    let kubeflows = String::from_iter(plurals().map(|plural| format!("-f '{folder}/kubeflow.org_{plural}.yaml' ")));
     SHELL.run(&format!(
         "helm uninstall tfjob -n tfjob-system --wait; kubectl delete {crds}
          kubectl apply --server-side {kubeflows}; await CRDs kubectl wait --for condition=Established {crds}"
@@ -45,21 +61,42 @@ fn kubeflows_jobs_are_adopted_untouched_and_can_be_handed_back() {
     let script = "case $HOSTNAME in *-ps-*) idle;; done-*) exit;; esac; pass end";
     let job = |kind, name, roles| gated(&space, kind, name, roles, script, "");
     store_as_kubeflow(&space, &job(Kind::TFJob, "tf", "PS=1 Worker=1"), &running);
-    store_as_kubeflow(&space, &job(Kind::PyTorchJob, "torch", "Master=1 Worker=1"), &running);
+    let mut adopted = vec![("tfjobs/tf".to_owned(), "2/2")];
+    for kind in Kind::distinct().filter(|kind| *kind != Kind::TFJob) {
+        let profile = kind.profile();
+        let (roles, ready) = match profile.role_profiles.iter().find(|role| role.is_chief) {
+            Some(chief) => (format!("{}=1 Worker=1", chief.name), "2/2"),
+            None => ("Worker=1".into(), "1/1"),
+        };
+        let stored = gated(
+            &space,
+            kind,
+            profile.framework,
+            &roles,
+            script,
+            "runPolicy: {cleanPodPolicy: None}",
+        );
+        store_as_kubeflow(&space, &stored, &running);
+        adopted.push((format!("{}/{}", profile.plural, profile.framework), ready));
+    }
     store_as_kubeflow(
         &space,
         &job(Kind::TFJob, "done", "PS=1 Worker=1"),
         &[("Created", "True"), ("Running", "False"), ("Succeeded", "True")],
     );
     space.await_names("pods?fieldSelector=status.phase=Pending", "");
-    let (pods, finished) = (fingerprints(&space), space.get("tfjobs/done"));
+    let pods = fingerprints(&space);
+    let finished = space.get("tfjobs/done");
 
-    SHELL.run(&format!("helm install {RELEASE} --take-ownership --force-conflicts"));
-    for job in ["tfjobs/tf", "pytorchjobs/torch"] {
-        space.await_that(job, |job| job["status"]["ready"] == "2/2");
+    SHELL.run(&format!(
+        "helm install {} --take-ownership --force-conflicts",
+        release()
+    ));
+    for (job, ready) in &adopted {
+        space.await_that(job, |job| job["status"]["ready"] == *ready);
     }
     open(&space, "end");
-    for job in ["tfjobs/tf", "pytorchjobs/torch"] {
+    for (job, _) in &adopted {
         let status = space.await_state(job, "Succeeded Completed")["status"].take();
         assert_eq!(
             json!([status["restarts"], status["disruptions"], status["startTime"]]),
@@ -67,12 +104,18 @@ fn kubeflows_jobs_are_adopted_untouched_and_can_be_handed_back() {
         );
     }
     // A job without a clean-up policy keeps its pods, as it would have under Kubeflow.
-    assert_eq!((fingerprints(&space), &space.get("tfjobs/done")["status"]), (pods.clone(), &finished["status"]));
+    assert_eq!(
+        (fingerprints(&space), &space.get("tfjobs/done")["status"]),
+        (pods.clone(), &finished["status"])
+    );
 
     SHELL.run(&format!(
         "helm uninstall tfjob -n tfjob-system --wait; kubectl apply --server-side --force-conflicts {kubeflows}"
     ));
     space.await_that("tfjobs/tf", |job| summary(job) == "Succeeded");
     assert_eq!(fingerprints(&space), pods);
-    SHELL.run(&format!("helm install {RELEASE} --take-ownership --force-conflicts"));
+    SHELL.run(&format!(
+        "helm install {} --take-ownership --force-conflicts",
+        release()
+    ));
 }

@@ -19,15 +19,22 @@ fn a_running_job_is_untouched_through_a_releases_life_under_helm_3_and_4() {
     };
     SHELL.run("helm uninstall tfjob -n tfjob-system --wait");
     for helm in ["helm3", "helm"] {
-        SHELL.run(&format!("{helm} install {RELEASE}"));
+        SHELL.run(&format!("{helm} install {}", release()));
         assert_eq!(stored_limit(), Value::Null);
-        SHELL.run(&format!("{helm} upgrade {RELEASE} --set defaults.runPolicy.backoffLimit=7,log.format=json"));
+        SHELL.run(&format!(
+            "{helm} upgrade {} --set defaults.runPolicy.backoffLimit=7,log.format=json",
+            release()
+        ));
         eventually("the new default is stored", || stored_limit() == 7);
-        SHELL.run(&format!("{helm} rollback tfjob -n tfjob-system --wait; {helm} test tfjob -n tfjob-system"));
+        SHELL.run(&format!(
+            "{helm} rollback tfjob -n tfjob-system --wait; {helm} test tfjob -n tfjob-system"
+        ));
         eventually("the new default is gone", || stored_limit().is_null());
 
         let left = Space::new(&SHELL, &format!("left-by-{helm}"));
-        ["a", "b"].into_iter().for_each(|name| left.submit(&tfjob(name, "Worker=1", "")));
+        ["a", "b"]
+            .into_iter()
+            .for_each(|name| left.submit(&tfjob(name, "Worker=1", "")));
         left.await_names("pods", "a-worker-0 b-worker-0");
         SHELL.run(&format!("{helm} uninstall tfjob -n tfjob-system --wait"));
         left.kubectl("delete tfjob a --cascade=foreground");
@@ -35,7 +42,7 @@ fn a_running_job_is_untouched_through_a_releases_life_under_helm_3_and_4() {
         left.kubectl(&format!("delete namespace {}", left.name));
         assert_eq!(fingerprints(&space), pods, "{helm}");
     }
-    SHELL.run(&format!("helm install {RELEASE}"));
+    SHELL.run(&format!("helm install {}", release()));
     assert_eq!(fingerprints(&space), pods);
     open(&space, "end");
     space.await_state("tfjobs/long", "Succeeded Completed");
@@ -43,17 +50,34 @@ fn a_running_job_is_untouched_through_a_releases_life_under_helm_3_and_4() {
 }
 
 #[test]
-fn a_release_can_be_confined_to_one_namespace_and_one_kind() {
+fn a_release_can_be_confined_to_some_namespaces_and_outlives_one_of_them() {
     let (_guard, inside) = exclusive("inside");
-    let outside = Space::new(&SHELL, "outside");
-    SHELL.run(&format!("helm upgrade {RELEASE} --set 'watchNamespace=inside,kinds={{TFJob}}'"));
+    let [also, doomed, outside] = ["also", "doomed", "outside"].map(|name| Space::new(&SHELL, name));
+    SHELL.run(&format!(
+        "helm upgrade {} --set 'watchNamespace=inside,watchNamespaces={{also,doomed}},kinds={{TFJob}}'",
+        release()
+    ));
     availability::await_rollout(&inside);
-    [&outside, &inside].into_iter().for_each(|space| space.submit(&job(Kind::TFJob, "a", "Worker=1", "true", "")));
-    inside.await_state("tfjobs/a", "Succeeded Completed");
+    let submit = |space: &Space, name| space.submit(&job(Kind::TFJob, name, "Worker=1", "true", ""));
+    submit(&outside, "a");
+    for space in [&inside, &also, &doomed] {
+        submit(space, "a");
+        space.await_state("tfjobs/a", "Succeeded Completed");
+    }
+    SHELL.run(
+        "kubectl -n doomed delete rolebindings --all
+         kubectl -n tfjob-system delete pods -l app.kubernetes.io/component=controller",
+    );
+    submit(&also, "b");
+    also.await_state("tfjobs/b", "Succeeded Completed");
+
     let ignored = outside.get("tfjobs/a");
     let account = "system:serviceaccount:tfjob-system:tfjob-operator-controller";
     let rights = SHELL.try_with(&format!("kubectl auth can-i list pods -n outside --as {account}"), "");
-    SHELL.run(&format!("helm upgrade {RELEASE} --reset-values"));
-    assert_eq!(json!([ignored["status"], ignored["spec"]["schedulerName"]]), json!([null, null]));
+    SHELL.run(&format!("helm upgrade {} --reset-values", release()));
+    assert_eq!(
+        json!([ignored["status"], ignored["spec"]["schedulerName"]]),
+        json!([null, null])
+    );
     assert_eq!(rights, Err("no\n".into()));
 }

@@ -1,14 +1,23 @@
 //! Measures operators against a bare client, each run on a fresh control plane. docs/performance.md has the method.
 
+mod contender;
+mod recovery;
 mod report;
+mod reviews;
 mod stage;
+mod statistics;
 mod tally;
+mod tenants;
 mod workloads;
 
 use clap::Parser;
+use contender::{BARE, Contender, OURS};
 use report::Report;
 use std::path::PathBuf;
 use workloads::Workload;
+
+/// The chart's limit for the controller.
+const MEMORY_CAP: usize = 512 << 20;
 
 #[derive(Parser)]
 struct Flags {
@@ -18,6 +27,15 @@ struct Flags {
     /// How often to repeat each run
     #[arg(long, default_value_t = 3)]
     repeats: usize,
+    /// Multiplies the size of stuck, heavy, verbose, parked and flood
+    #[arg(long, default_value_t = 1.)]
+    scale: f64,
+    /// Run this operator alone, with nothing to compare it to
+    #[arg(long)]
+    alone: bool,
+    /// Leave out the runs with `services: PerJob`
+    #[arg(long)]
+    skip_per_job: bool,
     /// Another operator to compare: a command that runs it against KUBECONFIG. A script must end in `exec`.
     #[arg(long = "operator", value_name = "NAME=COMMAND", value_parser = named_command)]
     operators: Vec<(String, String)>,
@@ -27,40 +45,46 @@ struct Flags {
 }
 
 fn named_command(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, command)| (name.into(), command.into())).ok_or("write NAME=COMMAND")
+    text.split_once('=')
+        .map(|(name, command)| (name.into(), command.into()))
+        .ok_or("write NAME=COMMAND")
 }
-
-#[derive(Clone)]
-pub struct Contender {
-    pub name: String,
-    /// None for the bare client.
-    pub command: Option<String>,
-    /// The `runPolicy` fields of its jobs, in YAML.
-    pub run_policy: &'static str,
-}
-
-pub const BARE: &str = "bare client";
-pub const OURS: &str = "tfjob-operator";
 
 fn main() {
     let flags = Flags::parse();
-    let ours = Some("tfjob-operator controller --metrics-bind-address 0 --health-probe-bind-address 0".to_owned());
-    let contender = |name: &str, command, run_policy| Contender { name: name.into(), command, run_policy };
+    let ours = Some(format!(
+        "prlimit --data={MEMORY_CAP} tfjob-operator controller --read-logs --metrics-bind-address 0 --health-probe-bind-address 0"
+    ));
+    let contender = |name: &str, command, run_policy| Contender {
+        name: name.into(),
+        command,
+        run_policy,
+    };
     let mut report = Report::default();
     let all = <Workload as clap::ValueEnum>::value_variants();
-    for workload in if flags.workloads.is_empty() { all } else { &flags.workloads } {
+    for workload in if flags.workloads.is_empty() {
+        all
+    } else {
+        &flags.workloads
+    } {
         let has_many_jobs = matches!(workload, Workload::Many | Workload::Tenfold);
-        let mut contenders =
-            Vec::from_iter((workload.is_compared() || has_many_jobs).then(|| contender(BARE, None, "")));
+        let mut contenders = Vec::from_iter(workload.has_yardstick().then(|| contender(BARE, None, "")));
         contenders.push(contender(OURS, ours.clone(), ""));
-        if has_many_jobs {
+        if has_many_jobs && !flags.skip_per_job {
             contenders.push(contender("tfjob-operator, PerJob", ours.clone(), "services: PerJob"));
         }
-        let others = flags.operators.iter().filter(|_| workload.is_compared());
-        contenders.extend(others.map(|(name, command)| contender(name, Some(command.clone()), "")));
+        if workload.is_compared() {
+            contenders.extend(
+                flags
+                    .operators
+                    .iter()
+                    .map(|(name, command)| contender(name, Some(command.clone()), "")),
+            );
+        }
+        contenders.retain(|contender| !flags.alone || contender.name == OURS);
         // Taking turns spreads a noisy spell over all of them.
         for contender in (0..flags.repeats).flat_map(|_| &contenders) {
-            let figures = workload.run(contender);
+            let figures = workload.run(contender, flags.scale);
             eprintln!("{workload:?}, {}: {figures:.3?}", contender.name);
             report.add(*workload, &contender.name, figures);
         }

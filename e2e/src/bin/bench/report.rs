@@ -1,7 +1,8 @@
 //! Medians and spread, as a table and a chart.
 
-use crate::workloads::{Figures, LAUNCH, Workload};
-use crate::{BARE, OURS};
+use crate::contender::{BARE, OURS};
+use crate::statistics::{Figures, median};
+use crate::workloads::{LAUNCH, Workload};
 use clap::ValueEnum;
 
 #[derive(Default)]
@@ -16,19 +17,23 @@ struct Row {
     median: f64,
 }
 
-/// Sorts the values on its way.
-pub fn median(values: &mut [f64]) -> f64 {
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.
-}
-
 /// Three significant digits.
 fn rounded(value: f64) -> String {
-    format!("{value:.*}", if value > 0. { (2. - value.log10().floor()).max(0.) as usize } else { 0 })
+    format!(
+        "{value:.*}",
+        if value > 0. {
+            (2. - value.log10().floor()).max(0.) as usize
+        } else {
+            0
+        }
+    )
 }
 
 fn title(workload: Workload) -> String {
-    workload.to_possible_value().and_then(|value| Some(value.get_help()?.to_string())).unwrap_or_default()
+    workload
+        .to_possible_value()
+        .and_then(|value| Some(value.get_help()?.to_string()))
+        .unwrap_or_default()
 }
 
 impl Report {
@@ -71,8 +76,14 @@ impl Report {
             );
             for row in rows {
                 let [median, least, most] = [row.median, row.values[0], row.values[row.values.len() - 1]].map(rounded);
-                let ratio = self.times_bare(row).map(|ratio| format!("{ratio:.2}")).unwrap_or_default();
-                table += &format!("| {} | {} | {median} | {least} to {most} | {ratio} |\n", row.contender, row.figure);
+                let ratio = self
+                    .times_bare(row)
+                    .map(|ratio| format!("{ratio:.2}"))
+                    .unwrap_or_default();
+                table += &format!(
+                    "| {} | {} | {median} | {least} to {most} | {ratio} |\n",
+                    row.contender, row.figure
+                );
             }
         }
         table
@@ -80,21 +91,25 @@ impl Report {
 
     pub fn chart(&self) -> String {
         let bars = Vec::from_iter(
-            self.0.iter().filter(|row| row.figure == LAUNCH).filter_map(|row| Some((row, self.times_bare(row)?))),
+            self.0
+                .iter()
+                .filter(|row| row.figure == LAUNCH)
+                .filter_map(|row| Some((row, self.times_bare(row)?))),
         );
         let scale = 440. / bars.iter().map(|(_, ratio)| *ratio).fold(1., f64::max);
         let text = |x, y, style: &str, text: &str| {
-            format!("<text x='{x:.0}' y='{y}' {style}>{}</text>\n", text.replace('&', "&amp;").replace('<', "&lt;"))
+            format!(
+                "<text x='{x:.0}' y='{y}' {style}>{}</text>\n",
+                text.replace('&', "&amp;").replace('<', "&lt;")
+            )
         };
-        let (mut body, mut y) = (
-            text(
-                12.,
-                24,
-                "font-size='15'",
-                "Time until every pod and Service exists, as a multiple of a bare client's",
-            ),
-            30,
+        let mut body = text(
+            12.,
+            24,
+            "font-size='15'",
+            "Time until every pod and Service exists, as a multiple of a bare client's",
         );
+        let mut y = 30;
         for group in bars.chunk_by(|a, b| a.0.workload == b.0.workload) {
             y += 28;
             body += &text(
@@ -105,10 +120,17 @@ impl Report {
             );
             for (row, ratio) in group {
                 y += 22;
-                let (width, colour) =
-                    (ratio * scale, if row.contender.starts_with(OURS) { "#1f6feb" } else { "#9aa4ae" });
+                let width = ratio * scale;
+                let colour = if row.contender.starts_with(OURS) {
+                    "#1f6feb"
+                } else {
+                    "#9aa4ae"
+                };
                 body += &text(180., y, "text-anchor='end'", &row.contender);
-                body += &format!("<rect x='188' y='{}' width='{width:.0}' height='16' fill='{colour}'/>\n", y - 13);
+                body += &format!(
+                    "<rect x='188' y='{}' width='{width:.0}' height='16' fill='{colour}'/>\n",
+                    y - 13
+                );
                 body += &text(194. + width, y, "", &format!("{ratio:.2}"));
             }
         }

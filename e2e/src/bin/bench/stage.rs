@@ -1,16 +1,20 @@
 //! A fresh control plane with one contender on it.
 
-use crate::{Contender, tally::Tally};
+use crate::contender::Contender;
+use crate::tally::{NAMESPACE, Tally};
 use jiff::Timestamp;
 use serde_json::Value;
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use tfjob_e2e::shell::{Process, ROOT, Shell};
+use tfjob_api::labels::JOB_NAME;
+use tfjob_e2e::shell::{Process, Shell};
 use tfjob_e2e::{api::Api, api::path, eventually, in_parallel, jobs};
 
-pub const NAMESPACE: &str = "default";
 /// The job that shows a contender to be working.
 pub const WARM_UP: &str = "warm-up";
+
+pub fn names(prefix: &str, count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("{prefix}-{number}")).collect()
+}
 
 pub struct Stage {
     pub shell: Shell,
@@ -29,28 +33,15 @@ pub struct Batch {
 
 impl Stage {
     pub fn new(contender: &Contender) -> Self {
-        let cluster = |script: &str| {
-            let mut command = Command::new("bash");
-            command
-                .args(["-c", script])
-                .current_dir(ROOT)
-                .env("TFJOB_CLUSTER", format!("bench-{}", std::process::id()));
-            command
-        };
-        // Its input closes however this process ends.
-        let teardown = cluster("trap '' INT; read -r _; hack/cluster down").stdin(Stdio::piped()).spawn().map(Process);
-        let up =
-            cluster("hack/cluster up --no-node && hack/cluster run printenv TFJOB_CLUSTER_STATE").output().unwrap();
-        assert!(up.status.success(), "{}", String::from_utf8_lossy(&up.stderr));
-        let shell = Shell { state: String::from_utf8_lossy(&up.stdout).trim().into() };
+        let (shell, cluster) = Shell::throwaway("bench");
         let api = Api::from_kubeconfig(&shell.state.join("admin.kubeconfig"));
-        Self { shell, api, contender: contender.clone(), operator: None, _cluster: teardown.unwrap() }
-    }
-
-    pub fn install_crds(&self) {
-        self.shell.run(
-            "tfjob-operator crds | kubectl create -f -; await CRDs kubectl wait crd --all --for condition=Established",
-        );
+        Self {
+            shell,
+            api,
+            contender: contender.clone(),
+            operator: None,
+            _cluster: cluster,
+        }
     }
 
     /// Starts the contender, and returns once it has launched a job of its own and gone quiet.
@@ -60,28 +51,53 @@ impl Stage {
         std::thread::sleep(Duration::from_secs(5));
         self.submit(&self.batch(&[WARM_UP.into()], "Worker=1"));
         eventually("the contender works", || {
-            !self.api.get(&format!("{}/{WARM_UP}-worker-0", path(NAMESPACE, "pods"))).is_null()
+            !self
+                .api
+                .get(&format!("{}/{WARM_UP}-worker-0", path(NAMESPACE, "pods")))
+                .is_null()
         });
         self.await_quiet(Duration::from_secs(1));
     }
 
     pub fn resume(&mut self) {
-        self.operator = self.contender.command.as_ref().map(|command| self.shell.start("operator", "audited", command));
+        self.operator = self
+            .contender
+            .command
+            .as_ref()
+            .map(|command| self.shell.start("operator", "audited", command));
     }
 
     pub fn stop(&mut self) {
         self.operator = None;
     }
 
+    pub fn is_bare(&self) -> bool {
+        self.contender.command.is_none()
+    }
+
     pub fn batch(&self, names: &[String], roles: &str) -> Batch {
-        let fields = format!("runPolicy: {{cleanPodPolicy: Running, {}}}", self.contender.run_policy);
+        self.batch_with(names, roles, self.contender.run_policy)
+    }
+
+    pub fn batch_with(&self, names: &[String], roles: &str, run_policy: &str) -> Batch {
+        let fields = format!("runPolicy: {{cleanPodPolicy: Running, {run_policy}}}");
         let jobs = Vec::from_iter(names.iter().map(|name| jobs::tfjob(name, roles, &fields)));
-        let rendered = self
-            .shell
-            .run_with("tfjob-operator render -o json -", &String::from_iter(jobs.iter().map(Value::to_string)));
-        let mut children = Vec::from_iter(serde_json::Deserializer::from_str(&rendered).into_iter::<Value>().flatten());
-        children.iter_mut().for_each(|child| child["metadata"]["ownerReferences"] = Value::Null);
-        Batch { objects: if self.contender.command.is_some() { jobs } else { children.clone() }, children }
+        let rendered = self.shell.run_with(
+            "tfjob-operator render -o json -",
+            &String::from_iter(jobs.iter().map(Value::to_string)),
+        );
+        let mut children = Vec::from_iter(
+            serde_json::Deserializer::from_str(&rendered)
+                .into_iter::<Value>()
+                .flatten(),
+        );
+        children
+            .iter_mut()
+            .for_each(|child| child["metadata"]["ownerReferences"] = Value::Null);
+        Batch {
+            objects: if self.is_bare() { children.clone() } else { jobs },
+            children,
+        }
     }
 
     pub fn submit(&self, batch: &Batch) {
@@ -95,26 +111,39 @@ impl Stage {
     pub fn launch(&self, batch: &Batch, selector: &str) -> f64 {
         let tallies = ["Pod", "Service"].map(|kind| {
             let wanted = batch.children.iter().filter(|child| child["kind"] == kind).count();
-            (Tally::of_names(&self.api, &format!("{}s", kind.to_lowercase()), selector), wanted)
+            (
+                Tally::of_names(&self.api, &format!("{}s", kind.to_lowercase()), selector),
+                wanted,
+            )
         });
         let start = Instant::now();
         self.submit(batch);
-        tallies.iter().for_each(|(tally, wanted)| tally.await_count(|count| count >= *wanted));
+        tallies
+            .iter()
+            .for_each(|(tally, wanted)| tally.await_count(|count| count >= *wanted));
         start.elapsed().as_secs_f64()
+    }
+
+    pub fn launch_one(&self, name: &str, roles: &str) -> f64 {
+        self.launch(&self.batch(&[name.into()], roles), &format!("{JOB_NAME}%3D{name}"))
     }
 
     /// What `pick` takes from each of the contender's entries in the audit log.
     fn audited<T>(&self, pick: impl Fn(Value) -> Option<T>) -> Vec<T> {
         let log = self.shell.read("audit.jsonl");
         let entries = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        entries.filter(|entry| entry["user"]["username"] == "audited").filter_map(pick).collect()
+        entries
+            .filter(|entry| entry["user"]["username"] == "audited")
+            .filter_map(pick)
+            .collect()
     }
 
-    /// The verbs of the contender's requests so far, apart from watches and its Lease.
+    /// The contender's requests so far, such as `create pods`, apart from watches and its Lease.
     pub fn requests(&self) -> Vec<String> {
         self.audited(|entry| {
             let verb = entry["verb"].as_str()?;
-            (verb != "watch" && entry["objectRef"]["resource"] != "leases").then(|| verb.to_owned())
+            let resource = entry["objectRef"]["resource"].as_str().unwrap_or_default();
+            (verb != "watch" && resource != "leases").then(|| format!("{verb} {resource}"))
         })
     }
 
@@ -123,7 +152,10 @@ impl Stage {
         let times = self.audited(|entry| {
             let object = &entry["objectRef"];
             let is_its_pod = object["resource"] == "pods" && object["name"].as_str()?.starts_with(job);
-            entry["stageTimestamp"].as_str().filter(|_| is_its_pod && entry["verb"] == "create")?.parse().ok()
+            if !is_its_pod || entry["verb"] != "create" {
+                return None;
+            }
+            entry["stageTimestamp"].as_str()?.parse().ok()
         });
         times.into_iter().max().unwrap()
     }
@@ -147,8 +179,7 @@ impl Stage {
     }
 
     pub fn peak_mib(&self) -> Option<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.operator.as_ref()?.0.id())).unwrap();
-        Some(status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()? / 1024.)
+        self.operator.as_ref().map(Process::peak_mib)
     }
 }
 

@@ -1,6 +1,5 @@
 //! Counts objects through a watch, so that waiting puts no load on the API server.
 
-use crate::stage::NAMESPACE;
 use futures::{AsyncBufReadExt, TryStreamExt};
 use std::collections::HashSet;
 use std::sync::{Arc, Condvar, Mutex};
@@ -8,6 +7,9 @@ use std::time::Duration;
 use tfjob_e2e::api::{Api, RUNTIME, path};
 use tokio::task::AbortHandle;
 
+/// Where everything is measured.
+pub const NAMESPACE: &str = "default";
+const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 const PATIENCE: Duration = Duration::from_secs(900);
 
 pub struct Tally {
@@ -18,13 +20,12 @@ pub struct Tally {
 impl Tally {
     /// The objects that a label selector picks.
     pub fn of_names(api: &Api, plural: &str, selector: &str) -> Self {
-        Self::start(
-            api,
-            plural,
-            selector,
-            "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1",
-            String::new(),
-        )
+        Self::start(api, plural, selector, METADATA, String::new())
+    }
+
+    /// Of those pods, the ones that are being deleted.
+    pub fn of_deletions(api: &Api, selector: &str) -> Self {
+        Self::start(api, "pods", selector, METADATA, r#""deletionTimestamp""#.into())
     }
 
     /// The jobs that have been in a state.
@@ -33,13 +34,21 @@ impl Tally {
     }
 
     fn start(api: &Api, plural: &str, selector: &str, accept: &'static str, text: String) -> Self {
-        let uri = format!("{}?watch=1&resourceVersion=0&labelSelector={selector}", path(NAMESPACE, plural));
-        let (client, names) = (api.0.clone(), Arc::new((Mutex::new(HashSet::new()), Condvar::new())));
-        let (shared, (opened, is_open)) = (names.clone(), std::sync::mpsc::channel());
+        let uri = format!(
+            "{}?watch=1&resourceVersion=0&labelSelector={selector}",
+            path(NAMESPACE, plural)
+        );
+        let client = api.0.clone();
+        let names = Arc::new((Mutex::new(HashSet::new()), Condvar::new()));
+        let shared = names.clone();
+        let (opened, is_open) = std::sync::mpsc::channel();
         let watch = RUNTIME.spawn(async move {
             // The server drops a watch that falls behind, and a new one starts with all that exists.
             loop {
-                let request = http::Request::get(&uri).header("accept", accept).body(Vec::new()).unwrap();
+                let request = http::Request::get(&uri)
+                    .header("accept", accept)
+                    .body(Vec::new())
+                    .unwrap();
                 let mut lines = Box::pin(client.request_stream(request).await.unwrap().lines());
                 let _ = opened.send(());
                 while let Ok(Some(line)) = lines.try_next().await {
@@ -58,14 +67,22 @@ impl Tally {
             }
         });
         is_open.recv().unwrap();
-        Self { names, watch: watch.abort_handle() }
+        Self {
+            names,
+            watch: watch.abort_handle(),
+        }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.names.0.lock().unwrap().contains(name)
     }
 
     #[track_caller]
     pub fn await_count(&self, suffices: impl Fn(usize) -> bool) {
         let (names, changed) = &*self.names;
-        let (names, wait) =
-            changed.wait_timeout_while(names.lock().unwrap(), PATIENCE, |names| !suffices(names.len())).unwrap();
+        let (names, wait) = changed
+            .wait_timeout_while(names.lock().unwrap(), PATIENCE, |names| !suffices(names.len()))
+            .unwrap();
         assert!(!wait.timed_out(), "the count stopped at {}", names.len());
     }
 }

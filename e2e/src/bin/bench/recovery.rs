@@ -1,0 +1,98 @@
+//! A whole job restarts. Its pods are on a node, and so go only when their kubelet has stopped them.
+
+use crate::stage::Stage;
+use crate::statistics::Figures;
+use crate::tally::{NAMESPACE, Tally};
+use serde_json::{Value, json};
+use std::time::{Duration, Instant};
+use tfjob_api::labels::{ATTEMPT, JOB_NAME};
+use tfjob_e2e::api::path;
+use tfjob_e2e::{in_parallel, jobs};
+
+const WORKERS: usize = 500;
+/// Containers take from no time to this long to stop.
+const SLOWEST_STOP: Duration = Duration::from_secs(3);
+const NODE: &str = "stand-in";
+
+pub fn restart(stage: &Stage) -> Figures {
+    let pods = path(NAMESPACE, "pods");
+    let batch = stage.batch_with(
+        &["large".into()],
+        &format!("Worker={WORKERS}:OnFailure"),
+        "restartScope: Job",
+    );
+    let own = format!("{JOB_NAME}%3Dlarge");
+    // Kubernetes deletes the pods of a node that does not exist.
+    stage
+        .api
+        .write("POST", "/api/v1/nodes", &json!({"metadata": {"name": NODE}}));
+    stage.launch(&batch, &own);
+    let mut templates = Vec::from_iter(batch.children.iter().filter(|child| child["kind"] == "Pod").cloned());
+    let names = Vec::from_iter(
+        templates
+            .iter()
+            .map(|pod| pod["metadata"]["name"].as_str().unwrap().to_owned()),
+    );
+    in_parallel(&names, |name| {
+        let binding = json!({"metadata": {"name": name}, "target": {"name": NODE}});
+        stage.api.write("POST", &format!("{pods}/{name}/binding"), &binding);
+        stage
+            .api
+            .write("PATCH", &format!("{pods}/{name}/status"), &jobs::pod_status(None));
+    });
+    stage.await_quiet(Duration::from_secs(2));
+
+    let old = Tally::of_names(&stage.api, "pods", &format!("{own},{ATTEMPT}%3D0"));
+    let new = Tally::of_names(&stage.api, "pods", &format!("{own},{ATTEMPT}%3D1"));
+    let stopping = Tally::of_deletions(&stage.api, &own);
+    old.await_count(|count| count == WORKERS);
+    let requests = stage.requests().len();
+    let start = Instant::now();
+    std::thread::scope(|scope| {
+        scope.spawn(|| stop_pods(stage, &stopping, &names));
+        stage.api.write(
+            "PATCH",
+            &format!("{pods}/{}/status", names[0]),
+            &jobs::pod_status(Some(1)),
+        );
+        if stage.is_bare() {
+            in_parallel(&names, |name| {
+                stage.api.write("DELETE", &format!("{pods}/{name}"), &Value::Null)
+            });
+            old.await_count(|count| count == 0);
+            for pod in &mut templates {
+                pod["metadata"]["labels"][ATTEMPT] = "1".into();
+            }
+            in_parallel(&templates, |pod| stage.api.write("POST", &pods, pod));
+        }
+        new.await_count(|count| count == WORKERS);
+    });
+    let mut figures = vec![("recovery, s", start.elapsed().as_secs_f64())];
+    if !stage.is_bare() {
+        figures.push(("requests", (stage.requests().len() - requests) as f64));
+    }
+    figures
+}
+
+/// Stands in for the kubelets: each pod that is being deleted stops after a delay of its own, reports that, and goes.
+/// The first has failed already, and so goes at once.
+fn stop_pods(stage: &Stage, stopping: &Tally, names: &[String]) {
+    let pods = path(NAMESPACE, "pods");
+    std::thread::scope(|scope| {
+        for (number, name) in names.iter().enumerate().skip(1) {
+            let pod = format!("{pods}/{name}");
+            scope.spawn(move || {
+                while !stopping.has(name) {
+                    std::thread::sleep(Duration::from_millis(100));
+                }
+                // A stride that is prime to the count, so that the order of stopping is not that of deletion.
+                std::thread::sleep(SLOWEST_STOP * (number * 137 % WORKERS) as u32 / WORKERS as u32);
+                stage
+                    .api
+                    .write("PATCH", &format!("{pod}/status"), &jobs::pod_status(Some(143)));
+                // Once it has ended, anyone's deletion removes it.
+                let _ = stage.api.send("DELETE", &pod, &json!({"gracePeriodSeconds": 0}));
+            });
+        }
+    });
+}

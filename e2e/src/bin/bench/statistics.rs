@@ -1,0 +1,10 @@
+//! Summaries of repeated measurements.
+
+/// Sorts the values on its way.
+pub fn median(values: &mut [f64]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.
+}
+
+/// What one run has measured, by name.
+pub type Figures = Vec<(&'static str, f64)>;

@@ -1,0 +1,106 @@
+//! What one tenant can do to an operator that all share.
+
+use crate::stage::{Stage, names};
+use crate::statistics::Figures;
+use crate::tally::{NAMESPACE, Tally};
+use jiff::Timestamp;
+use serde_json::Value;
+use std::time::{Duration, Instant};
+use tfjob_api::labels::JOB_NAME;
+use tfjob_e2e::api::path;
+use tfjob_e2e::space::Space;
+use tfjob_e2e::stall::Stall;
+use tfjob_e2e::{eventually, in_parallel, jobs};
+
+const MEGABYTE: usize = 1_000_000;
+const DEADLINE_SECONDS: i64 = 3;
+
+pub fn stuck(stage: &Stage, count: usize) -> Figures {
+    let space = Space::new(&stage.shell, "stuck");
+    let _stall = Stall::new(&space);
+    in_parallel(&names("job", count), |name| {
+        space.submit(&jobs::tfjob(name, "PS=1 Worker=4", ""))
+    });
+    let elsewhere = stage.launch_one("elsewhere", "PS=1 Worker=4");
+
+    space.submit(&jobs::tfjob(
+        "hurried",
+        "Worker=1",
+        &format!("runPolicy: {{activeDeadlineSeconds: {DEADLINE_SECONDS}}}"),
+    ));
+    let failed = space.await_state("tfjobs/hurried", "Failed DeadlineExceeded");
+    let started: Timestamp = failed["status"]["startTime"].as_str().unwrap().parse().unwrap();
+    let lateness = Timestamp::now().duration_since(started).as_secs_f64() - DEADLINE_SECONDS as f64;
+
+    let says_why = |job: &&Value| {
+        job["status"]["message"]
+            .as_str()
+            .is_some_and(|message| message.contains("webhook"))
+    };
+    eventually("every stuck job says why", || {
+        space.list("tfjobs").values().filter(says_why).count() == count
+    });
+    vec![
+        ("a launch elsewhere, s", elsewhere),
+        ("a deadline's lateness, s", lateness),
+        ("peak memory, MiB", stage.peak_mib().unwrap()),
+    ]
+}
+
+pub fn heavy(stage: &mut Stage, replicas: usize) -> Figures {
+    let pods = Tally::of_names(&stage.api, "pods", &format!("{JOB_NAME}%3Dheavy"));
+    let start = Instant::now();
+    submit(
+        stage,
+        &jobs::padded(jobs::tfjob("heavy", &format!("Worker={replicas}"), ""), MEGABYTE),
+    );
+    pods.await_count(|pods| pods == replicas);
+    let launch = start.elapsed().as_secs_f64();
+    [vec![("until all pods exist, s", launch)], restart(stage)].concat()
+}
+
+pub fn verbose(stage: &mut Stage, count: usize) -> Figures {
+    stage.stop();
+    in_parallel(&names("job", count), |name| {
+        submit(stage, &jobs::with_variables(jobs::tfjob(name, "Worker=32", ""), 2000))
+    });
+    let pods = Tally::of_names(&stage.api, "pods", "");
+    let start = Instant::now();
+    stage.resume();
+    // One more is the warm-up's.
+    pods.await_count(|pods| pods > count * 32);
+    vec![
+        ("until all pods exist, s", start.elapsed().as_secs_f64()),
+        ("peak memory, MiB", stage.peak_mib().unwrap()),
+    ]
+}
+
+pub fn parked(stage: &mut Stage, count: usize) -> Figures {
+    in_parallel(&names("job", count), |name| {
+        submit(
+            stage,
+            &jobs::padded(jobs::tfjob(name, "Worker=1", "runPolicy: {suspend: true}"), MEGABYTE),
+        )
+    });
+    Tally::of_jobs(&stage.api, "Suspended").await_count(|suspended| suspended == count);
+    restart(stage)
+}
+
+fn submit(stage: &Stage, job: &Value) {
+    stage.api.write("POST", &path(NAMESPACE, "tfjobs"), job);
+}
+
+/// The controller's peak so far, and then that of a new one, once it has launched a job.
+fn restart(stage: &mut Stage) -> Figures {
+    stage.await_quiet(Duration::from_secs(3));
+    let before = stage.peak_mib().unwrap();
+    stage.stop();
+    stage.resume();
+    let seconds = stage.launch_one("new", "Worker=1");
+    stage.await_quiet(Duration::from_secs(3));
+    vec![
+        ("peak memory, MiB", before),
+        ("a launch after a restart, s", seconds),
+        ("peak memory after it, MiB", stage.peak_mib().unwrap()),
+    ]
+}

@@ -1,0 +1,54 @@
+//! An admission webhook for one namespace's pods that takes each call and never answers.
+
+use crate::eventually;
+use crate::space::Space;
+use serde_json::{Value, json};
+use std::net::TcpListener;
+
+const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
+
+/// Lasts until it is dropped.
+pub struct Stall<'a> {
+    space: &'a Space,
+    _listener: TcpListener,
+}
+
+impl<'a> Stall<'a> {
+    pub fn new(space: &'a Space) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let webhook = json!({
+            "name": "silent.tfjob.test",
+            "clientConfig": {"url": format!("https://{}/", listener.local_addr().unwrap())},
+            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}],
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": space.name}},
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "timeoutSeconds": 30,
+        });
+        space.api.write(
+            "POST",
+            CONFIGURATIONS,
+            &json!({"metadata": {"name": space.name}, "webhooks": [webhook]}),
+        );
+        let pod = json!({"metadata": {"name": "probe"}, "spec": {"containers": [{"name": "a", "image": "a"}]}});
+        eventually("the webhook is called", || {
+            space
+                .api
+                .send("POST", &space.path("pods?dryRun=All&timeout=2s"), &pod)
+                .is_err()
+        });
+        Self {
+            space,
+            _listener: listener,
+        }
+    }
+}
+
+impl Drop for Stall<'_> {
+    fn drop(&mut self) {
+        let _ = self
+            .space
+            .api
+            .send("DELETE", &format!("{CONFIGURATIONS}/{}", self.space.name), &Value::Null);
+    }
+}

@@ -1,0 +1,78 @@
+//! Someone who has only the `edit` role, in one namespace.
+
+use crate::eventually;
+use crate::shell::Process;
+use crate::space::Space;
+use std::path::PathBuf;
+
+pub struct User<'a> {
+    space: &'a Space,
+    /// Where their commands run.
+    pub home: PathBuf,
+}
+
+impl<'a> User<'a> {
+    pub fn new(space: &'a Space) -> Self {
+        let name = &space.name;
+        let home = space.shell.state.join(format!("home-{name}"));
+        std::fs::create_dir_all(&home).unwrap();
+        space.kubectl("create serviceaccount author");
+        space.kubectl(&format!(
+            "create rolebinding author --clusterrole edit --serviceaccount {name}:author"
+        ));
+        space.shell.run(&format!(
+            "token=$(kubectl -n {name} create token author)
+             sed \"s/token: .*/token: $token}}}}]/\" \"$KUBECONFIG\" >'{home}/config'
+             kubectl --kubeconfig '{home}/config' config set-context --current --namespace {name}",
+            home = home.display(),
+        ));
+        let user = Self { space, home };
+        eventually("the role is bound", || {
+            user.try_run("kubectl auth can-i create tfjobs").0 == 0
+        });
+        user
+    }
+
+    pub fn write(&self, path: &str, text: &str) {
+        let path = self.home.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+
+    /// The exit code, standard output and standard error.
+    pub fn try_run(&self, script: &str) -> (i32, String, String) {
+        let wrapper = format!(
+            "cd '{}'; export KUBECONFIG=$PWD/config; timeout 300 bash -ec \"$(cat)\" >.out 2>.errors || echo $?",
+            self.home.display()
+        );
+        let code = self.space.shell.run_with(&wrapper, script);
+        (
+            code.trim().parse().unwrap_or(0),
+            self.read(".out"),
+            self.read(".errors"),
+        )
+    }
+
+    #[track_caller]
+    pub fn run(&self, script: &str) -> String {
+        let (code, out, errors) = self.try_run(script);
+        assert_eq!(code, 0, "`{script}` failed:\n{out}{errors}");
+        out
+    }
+
+    /// Its output goes to `NAME.out` and `NAME.errors`.
+    pub fn start(&self, name: &str, arguments: &str) -> Process {
+        let home = self.home.display();
+        let command = format!(
+            "kubectl-train --kubeconfig '{home}/config' {arguments} >'{home}/{name}.out' 2>'{home}/{name}.errors'"
+        );
+        self.space
+            .shell
+            .start(&format!("{}-{name}", self.space.name), "admin", &command)
+    }
+
+    /// Empty until the file exists.
+    pub fn read(&self, file: &str) -> String {
+        String::from_utf8_lossy(&std::fs::read(self.home.join(file)).unwrap_or_default()).into_owned()
+    }
+}

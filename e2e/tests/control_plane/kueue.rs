@@ -1,0 +1,275 @@
+//! A Workload's life cycle, on a control plane of its own. The test plays Kueue's part; `peers` has the real one.
+
+use super::*;
+use tfjob_e2e::jobs::{condition, labelled};
+use tfjob_e2e::shell::Process;
+
+const QUEUE: &str = "kueue.x-k8s.io/queue-name";
+
+struct Native {
+    shell: Shell,
+    // Dropped in this order.
+    _components: [Component; 2],
+    _cluster: Process,
+}
+
+fn start() -> Native {
+    let (shell, _cluster) = Shell::throwaway("kueue");
+    for (kind, plural, scope) in [
+        ("Workload", "workloads", "Namespaced"),
+        ("LocalQueue", "localqueues", "Namespaced"),
+        ("ResourceFlavor", "resourceflavors", "Cluster"),
+        ("WorkloadPriorityClass", "workloadpriorityclasses", "Cluster"),
+    ] {
+        let crd = format!(
+            "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: {plural}.kueue.x-k8s.io}},
+              spec: {{group: kueue.x-k8s.io, scope: {scope}, names: {{kind: {kind}, plural: {plural}}},
+                versions: [{{name: v1beta2, served: true, storage: true, subresources: {{status: {{}}}},
+                  schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}]}}}}"
+        );
+        shell.run_with("kubectl create -f -", &yaml(&crd).to_string());
+    }
+    let port = local::free_port();
+    local::install(&shell, "tfjob", "--set kueue.native=true", port);
+    let _components = [
+        Component::start(&shell, "tfjob", "controller", ""),
+        Component::webhook(&shell, "tfjob", port),
+    ];
+    shell.run("tfjob-operator wait --timeout 60");
+    let native = Native {
+        shell,
+        _components,
+        _cluster,
+    };
+    create(
+        &native.shell,
+        "kind: ResourceFlavor, metadata: {name: spot}, spec: {nodeLabels: {pool: spot}, tolerations: [{key: spot, operator: Exists}]}",
+    );
+    native
+}
+
+fn create(shell: &Shell, fields: &str) {
+    shell.run_with(
+        "kubectl create -f -",
+        &yaml(&format!("{{apiVersion: kueue.x-k8s.io/v1beta2, {fields}}}")).to_string(),
+    );
+}
+
+fn workload(space: &Space) -> Value {
+    space.until("a Workload", || space.list("workloads").into_values().next())
+}
+
+fn await_workload(space: &Space, holds: impl Fn(&Value) -> bool) -> Value {
+    space.until("the Workload to change", || Some(workload(space)).filter(&holds))
+}
+
+/// Sets conditions such as `Admitted=True/Admitted`, and other fields of status.
+fn report(space: &Space, conditions: &str, mut status: Value) {
+    let held = workload(space);
+    let mut all = held["status"]["conditions"].as_array().cloned().unwrap_or_default();
+    for words in conditions
+        .split(' ')
+        .map(|condition| Vec::from_iter(condition.split(['=', '/'])))
+    {
+        all.retain(|condition| condition["type"] != words[0]);
+        all.push(json!({"type": words[0], "status": words[1], "reason": words[2], "message": format!("says {}", words[2]), "lastTransitionTime": "2026-01-01T00:00:00Z"}));
+    }
+    status["conditions"] = all.into();
+    space.patch(
+        &format!("workloads/{}/status", held["metadata"]["name"].as_str().unwrap()),
+        json!({"status": status}),
+    );
+}
+
+fn admit(space: &Space) {
+    let sets = workload(space)["spec"]["podSets"].take();
+    let assignments = Value::from_iter(
+        sets.as_array()
+            .unwrap()
+            .iter()
+            .map(|set| json!({"name": set["name"], "flavors": {"cpu": "spot"}, "topologyAssignment": {}})),
+    );
+    let check = json!({"name": "provision", "state": "Ready", "podSetUpdates": [{"name": "worker", "nodeSelector": {"batch": "7"}}]});
+    let status =
+        json!({"admission": {"clusterQueue": "all", "podSetAssignments": assignments}, "admissionChecks": [check]});
+    report(
+        space,
+        "QuotaReserved=True/QuotaReserved Admitted=True/Admitted Evicted=False/QuotaReserved",
+        status,
+    );
+}
+
+#[test]
+fn workloads_follow_their_jobs() {
+    let native = start();
+    std::thread::scope(|scope| {
+        for (name, case) in [
+            ("whole-life", whole_life as fn(&Space)),
+            ("edits", edits),
+            ("default-queue", default_queue),
+            ("foreign", foreign),
+        ] {
+            let shell = &native.shell;
+            scope.spawn(move || case(&Space::new(shell, name)));
+        }
+    });
+}
+
+fn whole_life(space: &Space) {
+    let labels =
+        json!({QUEUE: "team", "kueue.x-k8s.io/priority-class": "urgent", "kueue.x-k8s.io/max-exec-time-seconds": "90"});
+    let mut job = labelled(
+        tfjob(
+            "a",
+            "Worker=1 Board=1",
+            "runPolicy: {backoffLimit: 0, startupDeadlineSeconds: 600}",
+        ),
+        labels,
+    );
+    job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["metadata"] =
+        json!({"annotations": {"kueue.x-k8s.io/podset-required-topology": "rack"}});
+    space.submit(&job);
+    assert!(
+        space
+            .await_reason("tfjobs/a", "CreateRefused")
+            .contains("\"urgent\" not found")
+    );
+    create(
+        &space.shell,
+        "kind: WorkloadPriorityClass, metadata: {name: urgent}, value: 7",
+    );
+    let made = workload(space);
+    let spec = &made["spec"];
+    assert_eq!(
+        json!([
+            spec["queueName"],
+            spec["priority"],
+            spec["maximumExecutionTimeSeconds"],
+            spec["podSets"][0]["topologyRequest"]["required"],
+            spec["podSets"][1]["name"],
+            made["metadata"]["finalizers"]
+        ]),
+        json!(["team", 7, 90, "rack", "board", null])
+    );
+
+    report(space, "QuotaReserved=False/Pending", json!({}));
+    let queued = space.await_that("tfjobs/a", |job| {
+        job["status"]["message"] == "waiting in Kueue's queue team; says Pending"
+    });
+    assert!(
+        queued["status"]["startTime"].is_null()
+            && queued["status"]["ledger"].is_null()
+            && space.list("pods").is_empty()
+    );
+    admit(space);
+    let pod = space.await_object("pods/a-worker-0");
+    assert_eq!(
+        json!([
+            pod["spec"]["nodeSelector"],
+            pod["spec"]["tolerations"][0]["key"],
+            pod["spec"]["schedulingGates"],
+            pod["metadata"]["labels"]["kueue.x-k8s.io/podset"]
+        ]),
+        json!([{"pool": "spot", "batch": "7"}, "spot", [{"name": "kueue.x-k8s.io/topology"}], "worker"])
+    );
+    let run = || {
+        ["a-worker-0", "a-board-0"]
+            .into_iter()
+            .for_each(|pod| space.report(pod, None))
+    };
+    run();
+    await_workload(space, |workload| condition(workload, "PodsReady")["status"] == "True");
+
+    // A pod that is slow to stop keeps the quota.
+    space.patch(
+        "pods/a-worker-0",
+        json!({"metadata": {"finalizers": ["tfjob.test/slow"]}}),
+    );
+    report(space, "Evicted=True/Preempted", json!({}));
+    space.await_state("tfjobs/a", "Suspended Queued");
+    space.await_names("pods", "a-worker-0");
+    assert!(workload(space)["status"]["admission"].is_object());
+    space.patch("pods/a-worker-0", json!({"metadata": {"finalizers": null}}));
+    let released = await_workload(space, |workload| workload["status"]["admission"].is_null());
+    assert_eq!(
+        ["Admitted", "QuotaReserved", "Requeued", "PodsReady"].map(|type_| &condition(&released, type_)["status"]),
+        ["False", "False", "True", "False"]
+    );
+
+    admit(space);
+    run();
+    space.await_state("tfjobs/a", "Running");
+    space.report("a-worker-0", Some(0));
+    assert_eq!(
+        space.await_state("tfjobs/a", "Succeeded Completed")["status"]["restarts"],
+        0
+    );
+    await_workload(space, |workload| {
+        condition(workload, "Finished")["reason"] == "Succeeded"
+    });
+}
+
+fn edits(space: &Space) {
+    space.submit(&labelled(tfjob("a", "Worker=1", ""), json!({QUEUE: "team"})));
+    admit(space);
+    space.report("a-worker-0", None);
+    space.await_state("tfjobs/a", "Running");
+    space.patch(
+        "tfjobs/a",
+        json!({"spec": {"tfReplicaSpecs": {"Worker": {"replicas": 2}}}}),
+    );
+    await_workload(space, |workload| {
+        workload["spec"]["podSets"][0]["count"] == 2 && workload["status"].is_null()
+    });
+    assert!(space.list("pods").is_empty());
+    space.patch("tfjobs/a", json!({"metadata": {"labels": {QUEUE: "other"}}}));
+    await_workload(space, |workload| workload["spec"]["queueName"] == "other");
+
+    admit(space);
+    space.await_names("pods", "a-worker-0 a-worker-1");
+    space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"suspend": true}}}));
+    space.await_names("workloads", "");
+    space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"suspend": false}}}));
+    workload(space);
+    space.delete("tfjobs/a");
+    space.await_names("workloads", "");
+}
+
+fn default_queue(space: &Space) {
+    space.submit(&tfjob("before", "Worker=1", ""));
+    space.await_object("pods/before-worker-0");
+    create(
+        &space.shell,
+        "kind: LocalQueue, metadata: {name: default, namespace: default-queue}",
+    );
+    space.submit(&labelled(tfjob("after", "Worker=1", ""), json!({"team": "ml"})));
+    assert_eq!(
+        space.await_state("tfjobs/after", "Created Queued")["metadata"]["labels"],
+        json!({"team": "ml", QUEUE: "default"})
+    );
+    assert_eq!(workload(space)["spec"]["queueName"], "default");
+}
+
+fn foreign(space: &Space) {
+    space.submit(&labelled(
+        tfjob("a", "Worker=1", "runPolicy: {suspend: true}"),
+        json!({QUEUE: "team"}),
+    ));
+    let uid = &space.await_state("tfjobs/a", "Suspended Suspended")["metadata"]["uid"];
+    let owner = format!("{{apiVersion: kubeflow.org/v1, kind: TFJob, name: a, uid: {uid}, controller: true}}");
+    create(
+        &space.shell,
+        &format!("kind: Workload, metadata: {{name: theirs, namespace: foreign, ownerReferences: [{owner}]}}"),
+    );
+    let theirs = workload(space);
+    space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"suspend": false}}}));
+    space.report("a-worker-0", None);
+    for reason in ["ForeignWorkload", "NotQueued"] {
+        eventually("it says so", || {
+            !space.list(&format!("events?fieldSelector=reason={reason}")).is_empty()
+        });
+    }
+    space.report("a-worker-0", Some(0));
+    space.await_state("tfjobs/a", "Succeeded Completed");
+    assert_eq!(space.await_names("workloads", "theirs")["theirs"], theirs);
+}

@@ -1,0 +1,109 @@
+//! One tenant's slow or huge jobs. The benchmark measures what they cost.
+
+use super::*;
+use tfjob_api::size::MAX_STORED_BYTES;
+use tfjob_e2e::jobs::{padded, summary};
+use tfjob_e2e::stall::Stall;
+
+#[test]
+fn a_namespace_whose_pod_webhook_hangs_holds_up_nothing_else() {
+    let stuck = space("stuck");
+    let stall = Stall::new(&stuck);
+    for number in 0..30 {
+        stuck.submit(&tfjob(
+            &format!("j{number}"),
+            "Worker=5",
+            "runPolicy: {services: PerJob}",
+        ));
+    }
+    stuck.submit(&tfjob("hurried", "Worker=5", "runPolicy: {activeDeadlineSeconds: 1}"));
+    let free = space("not-stuck");
+    free.submit(&tfjob("a", "Worker=2", ""));
+    free.await_names("pods", "a-worker-0 a-worker-1");
+    stuck.await_state("tfjobs/hurried", "Failed DeadlineExceeded");
+
+    // The last job's turn has not come, and yet it says why it waits.
+    assert!(
+        stuck
+            .await_reason("tfjobs/j29", "CreateSlow")
+            .contains("admission webhook")
+    );
+    assert!(
+        stuck
+            .await_reason("tfjobs/j0", "CreateRefused")
+            .contains("silent.tfjob.test")
+    );
+    drop(stall);
+    stuck.await_object("pods/j29-worker-4");
+    assert_eq!(
+        stuck
+            .list("pods?labelSelector=training.kubeflow.org/job-name=hurried")
+            .len(),
+        0
+    );
+}
+
+#[test]
+fn the_largest_job_runs_and_a_larger_one_is_refused() {
+    let space = space("largest");
+    let job = |name, bytes| padded(tfjob(name, "Worker=1", ""), bytes);
+    let refusal = space.try_submit(&job("over", MAX_STORED_BYTES), "").unwrap_err();
+    assert!(refusal.contains("the limit is 1152 KiB"), "{refusal}");
+    let markup = with_pod(
+        tfjob("markup", "Worker=1", ""),
+        "",
+        &format!("args: ['{}']", "<".repeat(200_000)),
+    );
+    assert!(
+        space
+            .try_submit(&markup, "")
+            .unwrap_err()
+            .contains("the limit is 1152 KiB")
+    );
+
+    space.submit(&job("a", MAX_STORED_BYTES - 2000));
+    let pod = space.await_object("pods/a-worker-0");
+    assert_eq!(
+        pod["spec"]["containers"][0]["args"][0].as_str().unwrap().len(),
+        MAX_STORED_BYTES - 2000
+    );
+    space.report("a-worker-0", Some(0));
+    space.await_state("tfjobs/a", "Succeeded Completed");
+
+    // The ledger is largest when each of the most replicas has a pod on record.
+    let uid = |number| format!("{number:036}");
+    let charged = Value::from_iter((0..tfjob_api::MAX_REPLICAS).map(|number| (uid(number), i32::MAX)));
+    let elsewhere = "runPolicy: {managedBy: kueue.x-k8s.io/multikueue}";
+    space.submit(&padded(tfjob("b", "Worker=1", elsewhere), MAX_STORED_BYTES - 2000));
+    space.patch(
+        "tfjobs/b/status",
+        json!({"status": {"ledger": {"charged": charged}, "message": "x".repeat(100_000)}}),
+    );
+}
+
+#[test]
+fn a_stored_job_past_the_limit_runs_or_else_says_how_large_it_is() {
+    let space = space("oversized");
+    smuggle(
+        &space,
+        &padded(tfjob("roomy", "Worker=1", ""), MAX_STORED_BYTES + 100_000),
+    );
+    space.report("roomy-worker-0", None);
+    space.await_state("tfjobs/roomy", "Running");
+    space.patch("tfjobs/roomy", json!({"spec": {"runPolicy": {"suspend": true}}}));
+    space.await_names("pods", "");
+
+    let job = |bytes| padded(tfjob("tight", "Worker=1", ""), bytes);
+    unguarded(&space, || {
+        let mut sizes = (0..=1536 << 10).rev().step_by(128);
+        assert!(sizes.any(|bytes| space.try_submit(&job(bytes), "").is_ok()));
+    });
+    let event = space.until("a warning", || {
+        space
+            .list("events?fieldSelector=reason=JobTooLarge")
+            .into_values()
+            .next()
+    });
+    assert!(event["message"].as_str().unwrap().contains("takes 1536 KiB"), "{event}");
+    assert_eq!(summary(&space.get("tfjobs/tight")), "");
+}

@@ -1,0 +1,162 @@
+//! Whose exit is it? The cases in which a real kubelet's report is easy to misread.
+
+use super::*;
+
+/// Exits with 0 when it is told to stop.
+const POLITE: &str = "trap 'exit 0' TERM; echo started; idle";
+
+#[test]
+fn a_program_that_is_killed_for_its_own_fault_has_failed_though_it_exits_0() {
+    let (_guard, space) = shared("kills");
+    let volume = "volumes: [{name: data, emptyDir: {sizeLimit: 1Mi}}]";
+    let mount = "volumeMounts: [{name: data, mountPath: /data}]";
+    let greedy = format!("printf '%3000000s' x >/data/file; {POLITE}");
+    let probe = "livenessProbe: {exec: {command: [sh, -c, exit 1]}, initialDelaySeconds: 2, failureThreshold: 1}";
+    let cases = [
+        ("volume", greedy.as_str(), volume, mount, r#"exceeds the limit "1Mi""#),
+        ("probe", POLITE, "", probe, "Liveness probe failed"),
+        (
+            "deadline",
+            POLITE,
+            "activeDeadlineSeconds: 5",
+            "",
+            "longer than the specified deadline",
+        ),
+    ];
+    for (name, script, pod, container, _) in cases {
+        space.submit(&with_pod(
+            job(Kind::TFJob, name, "Worker=1", script, ""),
+            pod,
+            container,
+        ));
+    }
+    space.submit(&with_pod(
+        job(Kind::TFJob, "modest", "Worker=1", "echo >/data/file", ""),
+        volume,
+        mount,
+    ));
+    for (name, .., cause) in cases {
+        let status = space.await_state(&format!("tfjobs/{name}"), "Failed ReplicaFailed")["status"].take();
+        assert!(status["message"].as_str().unwrap().contains(cause), "{status:#}");
+        assert_eq!(status["lastFailure"]["container"], "tensorflow");
+    }
+    space.await_state("tfjobs/modest", "Succeeded Completed");
+}
+
+#[test]
+fn a_pod_that_the_kubelet_refuses_is_tried_again_for_free() {
+    let (_guard, space) = shared("refusal");
+    space.submit(&with_pod(
+        tfjob("a", "Worker=1:Never", ""),
+        "nodeName: local",
+        "resources: {requests: {cpu: 500}}",
+    ));
+    let job = space.await_that("tfjobs/a", |job| {
+        job["status"]["disruptions"].as_i64() >= Some(3) && summary(job) == "Restarting BackingOff"
+    });
+    let status = &job["status"];
+    assert!(
+        status["message"]
+            .as_str()
+            .unwrap()
+            .contains("(OutOfcpu): Pod was rejected"),
+        "{status:#}"
+    );
+    assert!(
+        status["ledger"]["backoff"]["seconds"].as_i64() >= Some(2) && status["restarts"] == 0,
+        "{status:#}"
+    );
+}
+
+#[test]
+fn what_happens_while_no_controller_runs_is_not_misread() {
+    let (_guard, space) = exclusive("unwatched");
+    let mut held = job(Kind::TFJob, "held", "Worker=1", POLITE, "");
+    held["spec"]["tfReplicaSpecs"]["Worker"]["template"]["metadata"] = json!({"finalizers": ["example.com/hold"]});
+    space.submit(&held);
+    space.submit(&tfjob("unlabelled", "Worker=1", ""));
+    space.await_log("held-worker-0", "started");
+    space.await_state("tfjobs/held", "Running");
+    space.await_state("tfjobs/unlabelled", "Running");
+
+    let controller = "kubectl -n tfjob-system scale deployment tfjob-operator-controller --replicas";
+    SHELL.run(&format!(
+        "{controller} 0; kubectl -n tfjob-system wait pods -l app.kubernetes.io/component=controller --for delete"
+    ));
+    space.delete("pods/held-worker-0");
+    space.kubectl("label pod unlabelled-worker-0 training.kubeflow.org/operator-name-");
+    space.await_that("pods/held-worker-0", |pod| {
+        pod["status"]["phase"] == "Succeeded" && pod["metadata"]["deletionGracePeriodSeconds"] == 0
+    });
+    SHELL.run(&format!("{controller} 2"));
+
+    assert_eq!(
+        retries(&space.await_state("tfjobs/held", "Restarting PodsStopping")),
+        [0, 1]
+    );
+    space.await_names(
+        "pods?labelSelector=training.kubeflow.org/operator-name",
+        "held-worker-0 unlabelled-worker-0",
+    );
+    assert_eq!(retries(&space.await_state("tfjobs/unlabelled", "Running")), [0, 0]);
+    space.delete("tfjobs/held");
+    space.patch("pods/held-worker-0", json!({"metadata": {"finalizers": null}}));
+    availability::await_rollout(&space);
+}
+
+#[test]
+fn a_running_pod_that_loses_its_label_is_kept() {
+    let (_guard, space) = shared("label");
+    space.submit(&gated(&space, Kind::TFJob, "a", "Worker=1", "pass end", ""));
+    space.await_state("tfjobs/a", "Running");
+    let before = fingerprints(&space);
+    space.kubectl("label pod a-worker-0 training.kubeflow.org/operator-name-");
+    space.await_names("pods?labelSelector=training.kubeflow.org/operator-name", "a-worker-0");
+    open(&space, "end");
+    assert_eq!(retries(&space.await_state("tfjobs/a", "Succeeded Completed")), [0, 0]);
+    assert_eq!(fingerprints(&space), before);
+}
+
+#[test]
+fn a_sidecar_that_crashes_again_and_again_costs_no_retry() {
+    let (_guard, space) = shared("crashing-sidecar");
+    let fields = "runPolicy: {backoffLimit: 1, sidecarGraceSeconds: 1}";
+    let mut job = gated(&space, Kind::TFJob, "a", "Worker=1:OnFailure", "pass end", fields);
+    let proxy = json!({"name": "proxy", "image": "tfjob.test/shell:1", "command": ["sh", "-c", "exit 1"]});
+    pod_specs(&mut job).for_each(|spec| spec["containers"].as_array_mut().unwrap().push(proxy.clone()));
+    space.submit(&job);
+    // Statuses are sorted by name.
+    space.await_that("pods/a-worker-0", |pod| {
+        pod["status"]["containerStatuses"][0]["restartCount"].as_i64() >= Some(2)
+    });
+    open(&space, "end");
+    assert_eq!(retries(&space.await_state("tfjobs/a", "Succeeded Completed")), [0, 0]);
+}
+
+#[test]
+fn a_worker_that_fails_after_the_master_has_succeeded_is_counted() {
+    let (_guard, space) = shared("late-failure");
+    let script = "case $HOSTNAME in *-master-*) pass first;; *) pass second; exit 1;; esac";
+    for (name, fields) in [("lenient", ""), ("strict", "successPolicy: ChiefAndWorkers")] {
+        space.submit(&gated(
+            &space,
+            Kind::PyTorchJob,
+            name,
+            "Master=1:Never Worker=1:Never",
+            script,
+            fields,
+        ));
+        space.await_that(&format!("pytorchjobs/{name}"), |job| job["status"]["ready"] == "2/2");
+    }
+    open(&space, "first");
+    space.await_state("pytorchjobs/lenient", "Succeeded Completed");
+    space.await_that("pytorchjobs/strict", |job| {
+        job["status"]["replicaStatuses"]["Master"]["succeeded"] == 1
+    });
+    open(&space, "second");
+    let job = space.await_that("pytorchjobs/lenient", |job| {
+        job["status"]["replicaStatuses"]["Worker"]["failed"] == 1
+    });
+    assert_eq!(summary(&job), "Succeeded Completed");
+    space.await_state("pytorchjobs/strict", "Failed ReplicaFailed");
+}

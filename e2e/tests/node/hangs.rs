@@ -1,0 +1,46 @@
+use super::*;
+
+#[test]
+fn a_slow_job_that_logs_is_left_alone_until_it_stops() {
+    let (_guard, space) = shared("slow");
+    let script = "case $HOSTNAME in *-1) for ((n = 0; n < 10; n++)); do echo step $n; sleep 4; done;; *) echo ready;; esac; idle";
+    space.submit(&job(
+        Kind::TFJob,
+        "a",
+        "Worker=3",
+        script,
+        "runPolicy: {stallTimeoutSeconds: 12}",
+    ));
+    let failed = space.await_state("tfjobs/a", "Failed Stalled");
+    assert!(kept_log(&space, &failed, 0).contains("step 9\n"), "{failed:#}");
+    space.await_names("pods", "");
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn an_all_reduce_with_a_sleeping_rank_restarts_and_finishes_from_its_checkpoint() {
+    let (_turn, space) = training("hang");
+    // The example pauses after each epoch. One rank's third pause never ends.
+    let program = r#"
+import os, runpy, time
+sleep, pauses = time.sleep, iter([0, 0, 1e6])
+if os.environ["RANK"] == "1" and os.environ["JOB_ATTEMPT"] == "0":
+    time.sleep = lambda _: sleep(next(pauses))
+runpy.run_path("/programs/pytorch_ddp.py", run_name="__main__")
+"#;
+    submit_example(&space, "pytorch-ddp", |job| {
+        *job = with_python(job.take(), "tfjob.test/pytorch:1", program);
+        job["spec"]["runPolicy"]["stallTimeoutSeconds"] = 45.into();
+    });
+    let done = space.await_state("pytorchjobs/pytorch-ddp", "Succeeded Completed");
+    assert_eq!(
+        (retries(&done), &done["status"]["history"][0]["reason"]),
+        ([1, 0], &json!("Stalled"))
+    );
+    assert!(kept_log(&space, &done, 0).contains("epoch 3 loss"));
+    assert!(
+        space
+            .log("pytorch-ddp-master-0")
+            .contains("attempt 1 resumed after epoch 3")
+    );
+}

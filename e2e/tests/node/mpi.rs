@@ -1,0 +1,262 @@
+//! MPIJob, with real MPIs on two nodes.
+
+use super::*;
+use lost_nodes::SecondNode;
+use tfjob_e2e::user::User;
+
+const SLOW: &str = "[mpirun, --bind-to, none, env, EPOCHS=100, python, /programs/mpi_regression.py]";
+
+fn resource(job: &Value) -> String {
+    let plural = if job["apiVersion"] == "kubeflow.org/v1" {
+        "mpijobs"
+    } else {
+        "mpijobs.v2beta1"
+    };
+    format!("{plural}/{}", job["metadata"]["name"].as_str().unwrap())
+}
+
+/// The example, under the name of its MPI, with a worker on each node.
+fn example(space: &Space, kind: Kind, mpi: &str, fields: &str) -> Value {
+    let _ = SHELL.try_with(
+        &format!(
+            "kubectl -n {} create configmap example-programs --from-file docs/examples/programs",
+            space.name
+        ),
+        "",
+    );
+    let mut job = with_pod(
+        yaml(&SHELL.run("cat docs/examples/mpi.yaml")),
+        "",
+        &format!("image: 'tfjob.test/{mpi}:1'"),
+    );
+    let apart = json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"spread": mpi}}});
+    let template = json!({
+        "metadata": {"labels": {"spread": mpi}},
+        "spec": {
+            "tolerations": [{"key": "spare"}],
+            "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [apart]}},
+        },
+    });
+    let spec = merged(
+        json!({"mpiReplicaSpecs": {"Worker": {"template": template}}}),
+        &yaml(&format!("{{{fields}}}")),
+    );
+    job = merged(
+        job,
+        &json!({"apiVersion": kind.api_version(), "metadata": {"name": mpi}, "spec": spec}),
+    );
+    job
+}
+
+fn launching(mut job: Value, command: &str) -> Value {
+    job["spec"]["mpiReplicaSpecs"]["Launcher"]["template"]["spec"]["containers"][0]["command"] = yaml(command);
+    job
+}
+
+/// Waits for the job's end, and checks the sum and each rank's host.
+#[track_caller]
+fn assert_reduced(space: &Space, job: &Value, expected_retries: [i64; 2]) {
+    let name = job["metadata"]["name"].as_str().unwrap();
+    assert_eq!(
+        retries(&space.await_state(&resource(job), "Succeeded Completed")),
+        expected_retries
+    );
+    let log = space.await_log(&format!("{name}-launcher"), "epoch 20 loss");
+    for rank in 0..4 {
+        assert!(
+            log.contains(&format!("rank {rank} of 4 on {name}-worker-{} sums 10", rank / 2)),
+            "{log}"
+        );
+    }
+    assert_learned(&log);
+    space.await_names(
+        &format!("pods?labelSelector=training.kubeflow.org/job-name={name}"),
+        &format!("{name}-launcher"),
+    );
+}
+
+fn survive_an_eviction(space: &Space, job: Value) {
+    let name = job["metadata"]["name"].as_str().unwrap().to_owned();
+    let job = launching(job, SLOW);
+    space.submit(&job);
+    space.await_log(&format!("{name}-launcher"), "epoch 2 loss");
+    let worker = format!("{name}-worker-1");
+    let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": worker}});
+    space.create(&format!("pods/{worker}/eviction"), &eviction);
+    assert_reduced(space, &job, [0, 1]);
+}
+
+fn train_a_script(space: &Space) {
+    let user = User::new(space);
+    user.write(
+        "sum.py",
+        "from mpi4py import MPI\nprint('sum', MPI.COMM_WORLD.allreduce(1), flush=True)\n{}['label']\n",
+    );
+    let (code, out, errors) =
+        user.try_run("kubectl train run sum.py --kind mpi --image tfjob.test/openmpi5:1 --workers 2 --retries 0");
+    assert!(
+        code == 1 && out.contains("sum 2") && errors.contains("KeyError: 'label'"),
+        "{out}{errors}"
+    );
+}
+
+#[test]
+fn v1_reduces_across_two_nodes_and_an_evicted_worker_costs_one_free_restart() {
+    let (_turn, space) = training("mpi");
+    let _node = SecondNode::take();
+    survive_an_eviction(&space, example(&space, Kind::MPIJob, "openmpi5", ""));
+}
+
+#[test]
+fn the_plugin_runs_a_script_under_mpirun_and_says_why_it_failed() {
+    let (_turn, space) = training("mpi-script");
+    train_a_script(&space);
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn v1_works_with_the_other_mpis() {
+    let (_turn, space) = training("mpi-v1");
+    let _node = SecondNode::take();
+    for mpi in ["openmpi4", "mpich", "intelmpi"] {
+        let mut job = example(&space, Kind::MPIJob, mpi, "");
+        if mpi != "openmpi4" {
+            job = launching(job, "[mpirun, -iface, eth0, python, /programs/mpi_regression.py]");
+        }
+        space.submit(&job);
+        assert_reduced(&space, &job, [0, 0]);
+    }
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn v2beta1_works_with_every_mpi() {
+    let (_guard, space) = exclusive("mpi-v2beta1");
+    let _node = SecondNode::take();
+    let change_to = |version: &str| {
+        let upgrade = format!("helm upgrade {} --set mpi.version={version}", release());
+        let refusal = SHELL.try_with(&upgrade, "").unwrap_err();
+        assert!(
+            refusal.contains(&format!("mpi.version is {version}, but this cluster's CRD")),
+            "{refusal}"
+        );
+        SHELL.run(&format!("kubectl delete crd mpijobs.kubeflow.org; {upgrade}"));
+        availability::await_rollout(&space);
+    };
+    change_to("v2beta1");
+    let kind = Kind::MPIJobV2beta1;
+    survive_an_eviction(&space, example(&space, kind, "openmpi5", ""));
+    for (mpi, fields) in [
+        ("openmpi4", "launcherCreationPolicy: WaitForWorkersReady"),
+        ("mpich", "mpiImplementation: MPICH"),
+        ("intelmpi", "mpiImplementation: Intel"),
+    ] {
+        let mut job = example(&space, kind, mpi, fields);
+        // Longer than ssh keeps trying by itself.
+        let late_sshd = yaml("[sh, -c, 'sleep 15; exec /usr/sbin/sshd -De']");
+        job["spec"]["mpiReplicaSpecs"]["Worker"]["template"]["spec"]["containers"][0]["command"] = late_sshd;
+        if mpi == "intelmpi" {
+            job = launching(job, "[mpirun, python, /programs/mpi_regression.py]");
+        }
+        space.submit(&job);
+        assert_reduced(&space, &job, [0, 0]);
+    }
+    let keys = Vec::from_iter(
+        space
+            .list("secrets")
+            .into_values()
+            .map(|secret| secret["data"]["ssh-publickey"].to_string()),
+    );
+    assert_eq!(std::collections::BTreeSet::from_iter(&keys).len(), 4);
+
+    let script = "[mpirun, --bind-to, none, cat, /etc/hostname]";
+    let mut job = launching(
+        example(&space, kind, "openmpi5", "runLauncherAsWorker: true, slotsPerWorker: 1"),
+        script,
+    );
+    job["metadata"]["name"] = "joined".into();
+    space.submit(&job);
+    space.await_state(&resource(&job), "Succeeded Completed");
+    for host in ["joined-launcher", "joined-worker-0", "joined-worker-1"] {
+        space.await_log("joined-launcher", host);
+    }
+    train_a_script(&space);
+    change_to("v1");
+}
+
+#[test]
+fn a_launcher_can_exec_into_its_own_workers_and_no_other_pod() {
+    let (_guard, space) = shared("mpi-rights");
+    let submit = |name, roles, pod| space.submit(&with_pod(job(Kind::MPIJob, name, roles, "idle", ""), pod, ""));
+    submit("own", "Launcher=1 Worker=1", "");
+    submit("alone", "Launcher=1", "");
+    // Two jobs that share an account must not share its rights.
+    submit("shares", "Launcher=1 Worker=1", "serviceAccountName: default");
+    submit("too", "Launcher=1 Worker=1", "serviceAccountName: default");
+    let exec = |job: &str, pod: &str| {
+        let launcher = format!("kubectl -n {} exec {job}-launcher -c mpi", space.name);
+        SHELL
+            .try_with(
+                &format!(
+                    "{launcher} -- /etc/mpi/kubexec.sh {pod} 'echo $HOSTNAME; exit 7' || echo \"exit $?\"; exit 1"
+                ),
+                "",
+            )
+            .unwrap_err()
+    };
+    let jobs = ["own", "alone", "shares", "too"];
+    for job in jobs {
+        space.await_state(&format!("mpijobs/{job}"), "Running");
+    }
+    for job in jobs {
+        for pod in ["own-worker-0", "shares-worker-0", "own-launcher"] {
+            let answer = exec(job, pod);
+            if pod == format!("{job}-worker-0") {
+                assert!(answer.starts_with(&format!("{pod}\nexit 7\n")), "{answer}");
+            } else {
+                assert!(
+                    answer.contains("403") || answer.contains("forbidden"),
+                    "{job} into {pod}: {answer}"
+                );
+            }
+        }
+    }
+
+    // Another pod has the name of the job's second worker.
+    let container = json!({"name": "mpi", "image": "tfjob.test/shell:1", "command": ["sleep", "999"]});
+    let spec = json!({"containers": [container], "terminationGracePeriodSeconds": 1});
+    space.create("pods", &json!({"metadata": {"name": "squat-worker-1"}, "spec": spec}));
+    submit("squat", "Launcher=1 Worker=2", "");
+    space.await_state("mpijobs/squat", "Created NameInUse");
+    let can_exec = |account: &str, pod: &str| {
+        let account = format!("system:serviceaccount:{}:{account}", space.name);
+        SHELL
+            .try_with(
+                &format!(
+                    "kubectl -n {} auth can-i create pods/{pod} --subresource exec --as {account}",
+                    space.name
+                ),
+                "",
+            )
+            .is_ok()
+    };
+    assert_eq!(
+        [
+            can_exec("own-launcher", "own-worker-0"),
+            can_exec("squat-launcher", "squat-worker-1"),
+            can_exec("default", "too-worker-0")
+        ],
+        [true, false, false]
+    );
+    let controller = "system:serviceaccount:tfjob-system:tfjob-operator-controller";
+    for verb in ["get", "list", "watch", "patch"] {
+        assert!(
+            SHELL
+                .try_with(
+                    &format!("kubectl -n {} auth can-i {verb} secrets --as {controller}", space.name),
+                    ""
+                )
+                .is_err()
+        );
+    }
+}

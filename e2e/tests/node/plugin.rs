@@ -1,0 +1,218 @@
+//! `kubectl train`, as a user with only the `edit` role.
+
+use super::*;
+use tfjob_e2e::user::User;
+
+const IN_SHELL: &str = "--kind tensorflow --image tfjob.test/shell:1";
+
+#[test]
+fn a_script_is_run_diagnosed_and_run_again() {
+    let (_guard, space) = shared("day");
+    let user = User::new(&space);
+    user.write("work/lib/greeting.txt", "hello");
+    user.write("work/go.sh", r#"echo "$(cat lib/greeting.txt) from $HOSTNAME" >out; cat out; printf '\033[2Jclean\n'
+        case $HOSTNAME-$MODE in *-1-bad) echo "ValueError: try $JOB_ATTEMPT"; exit 1;; *-bad) trap exit TERM; sleep 999 & wait;; esac"#);
+    let (code, _, errors) = user.try_run(&format!(
+        "kubectl train run work --entry go.sh {IN_SHELL} --name a --workers 2 --retries 1 -e MODE=bad"
+    ));
+    assert!(
+        code == 1 && errors.contains("Failed (BackoffLimitExceeded)") && errors.contains("ValueError: try 1"),
+        "{errors}"
+    );
+
+    let story = user.run("kubectl train why a");
+    println!("{errors}{story}");
+    for part in [
+        "ValueError: try 0",
+        "worker-1 Failed",
+        "recovering",
+        "kubectl train rerun tfjob/a",
+    ] {
+        assert!(story.contains(part), "{story}");
+    }
+    assert_eq!(
+        user.run("kubectl train logs a --attempt 0"),
+        "hello from a-worker-1\nclean\nValueError: try 0\n"
+    );
+    assert_eq!(
+        user.run("kubectl train logs a --index 1 --tail 1"),
+        "ValueError: try 1\n"
+    );
+
+    assert_eq!(
+        user.run("kubectl train rerun a --name b -e MODE=good --detach"),
+        "tfjob/b\n"
+    );
+    user.run("kubectl train delete a; kubectl train wait b");
+    assert_eq!(user.run("kubectl train logs b"), "hello from b-worker-0\nclean\n");
+    let all =
+        "[worker-0] hello from b-worker-0\n[worker-0] clean\n[worker-1] hello from b-worker-1\n[worker-1] clean\n";
+    assert_eq!(user.run("kubectl train logs tfjob/b --all"), all);
+    let on_terminal = |variables| {
+        user.run(&format!("TERM=xterm {variables} python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' kubectl train logs b --role worker"))
+    };
+    assert!(on_terminal("NO_COLOR=").contains("\x1b[36m[worker-0]") && !on_terminal("NO_COLOR=1").contains('\x1b'));
+
+    user.run("kubectl train delete b");
+    space.await_names("configmaps", "kube-root-ca.crt");
+}
+
+#[test]
+fn a_manifests_job_outlives_ctrl_c_and_is_suspended_and_resumed() {
+    let (_guard, space) = shared("manifest");
+    let user = User::new(&space);
+    let settings =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"RATE": "0.1"}});
+    let job = with_pod(
+        job(Kind::TFJob, "a", "Master=1", "echo rate $RATE; idle", ""),
+        "",
+        "envFrom: [{configMapRef: {name: settings}}]",
+    );
+    user.write("job.yaml", &format!("{job}\n---\n{settings}"));
+    let mut running = user.start("run", &format!("run -f '{}/job.yaml'", user.home.display()));
+    eventually("the log is shown", || user.read("run.out") == "rate 0.1\n");
+    SHELL.run(&format!("kill -INT {}", running.0.id()));
+    assert_eq!(running.await_exit_code(), Some(130));
+    let said = user.read("run.errors");
+    assert!(
+        said.contains("warning: spec.tfReplicaSpecs.Master") && said.contains("tfjob/a is still running"),
+        "{said}"
+    );
+
+    space.await_state("tfjobs/a", "Running");
+    user.run("kubectl train suspend a");
+    space.await_state("tfjobs/a", "Suspended Suspended");
+    user.run("kubectl train resume a");
+    space.await_state("tfjobs/a", "Running");
+}
+
+/// Each attempt counts until it is stopped, and then says how far it got.
+const COUNTER: &str = r#"n=0; trap 'echo "$JOB_ATTEMPT end $n"; exit 143' TERM
+    until [ -e /gate/end-$JOB_ATTEMPT-$HOSTNAME ]; do echo "$JOB_ATTEMPT line $((n++))"; sleep 0.02; done
+    echo "$JOB_ATTEMPT end $n"; exit $((JOB_ATTEMPT < 2))"#;
+
+#[test]
+fn following_loses_and_repeats_no_line_and_waiting_goes_on_through_restarts_of_the_job_and_the_api_server() {
+    let (_guard, space) = exclusive("follow");
+    let user = User::new(&space);
+    space.submit(&gated(
+        &space,
+        Kind::TFJob,
+        "a",
+        "Worker=2",
+        COUNTER,
+        "successPolicy: AllWorkers, runPolicy: {restartScope: Job}",
+    ));
+    let mut following = user.start("logs", "logs a -f --all");
+    let mut waiting = user.start("wait", "wait a");
+    let await_lines = |attempt| {
+        eventually("both count", || {
+            (0..2).all(|index| {
+                user.read("logs.out")
+                    .contains(&format!("[worker-{index}] {attempt} line 50\n"))
+            })
+        })
+    };
+    await_lines(0);
+    open(&space, "end-0-a-worker-1");
+    await_lines(1);
+    SHELL.run("hack/cluster restart-apiserver");
+    let before = user.read("logs.out").len();
+    eventually("the log goes on", || user.read("logs.out").len() > before);
+    open(&space, "end-1-a-worker-0");
+    await_lines(2);
+    ["end-2-a-worker-0", "end-2-a-worker-1"]
+        .into_iter()
+        .for_each(|gate| open(&space, gate));
+    assert_eq!([waiting.await_exit_code(), following.await_exit_code()], [Some(0); 2]);
+
+    let log = user.read("logs.out");
+    for prefix in (0..3).flat_map(|attempt| [0, 1].map(|index| format!("[worker-{index}] {attempt} "))) {
+        let lines = Vec::from_iter(log.lines().filter_map(|line| line.strip_prefix(&prefix)));
+        let count = lines.len() - 1;
+        let expected = Vec::from_iter(
+            (0..count)
+                .map(|number| format!("line {number}"))
+                .chain([format!("end {count}")]),
+        );
+        assert_eq!(lines, expected, "{prefix}");
+    }
+}
+
+#[test]
+fn following_shows_every_run_of_a_program_that_crashes_at_once() {
+    let (_guard, space) = shared("instant");
+    let user = User::new(&space);
+    let script = "echo x >>/gate/$HOSTNAME; mapfile runs </gate/$HOSTNAME; echo run ${#runs[@]}; exit 1";
+    for (name, scope) in [("in-place", "Replica"), ("new-pods", "Job")] {
+        let job = gated(
+            &space,
+            Kind::TFJob,
+            name,
+            "Worker=1:OnFailure",
+            script,
+            &format!("runPolicy: {{backoffLimit: 2, restartScope: {scope}}}"),
+        );
+        user.write("job.json", &job.to_string());
+        let (code, out, errors) = user.try_run("kubectl train run -f job.json");
+        assert_eq!((code, out.as_str()), (1, "run 1\nrun 2\nrun 3\n"), "{name}: {errors}");
+    }
+}
+
+#[test]
+fn arguments_and_variables_reach_a_script_under_torchrun_unchanged() {
+    let (_turn, space) = training("arguments");
+    let user = User::new(&space);
+    user.write(
+        "show.py",
+        "import json, os, sys; print(json.dumps([*sys.argv[1:], os.environ['NOTE']]))",
+    );
+    let arguments = [
+        "two words",
+        "it's \"so\"",
+        "$(RANK)",
+        "$$ ${local_rank} $(reboot)",
+        "",
+        "--n",
+        "--",
+        "é\n",
+    ];
+    let quoted = arguments
+        .map(|argument| format!("'{}'", argument.replace('\'', r"'\''")))
+        .join(" ");
+    let out = user.run(&format!(
+        "kubectl train run show.py --image tfjob.test/pytorch:1 -e 'NOTE=$(RANK)=$$' -- {quoted}"
+    ));
+    let received: Vec<String> = out
+        .lines()
+        .find_map(|line| serde_json::from_str(line).ok())
+        .expect(&out);
+    assert_eq!(received, [&arguments[..], &["$(RANK)=$$"]].concat());
+}
+
+#[test]
+fn the_tutorials_commands_do_what_it_says() {
+    let (_turn, space) = training("tutorial");
+    let user = User::new(&space);
+    let tutorial = SHELL.run("cat docs/tutorial.md");
+    let blocks = Vec::from_iter(
+        tutorial
+            .split("\n```")
+            .skip(1)
+            .step_by(2)
+            .filter_map(|block| block.split_once('\n')),
+    );
+    assert!(blocks.len() > 8);
+    let mut printed = String::new();
+    for (language, body) in blocks {
+        if language == "text" {
+            for part in body.lines().flat_map(|line| line.split("...")) {
+                assert!(printed.contains(part.trim()), "{part:?} is not in:\n{printed}");
+            }
+        } else if !body.starts_with("IMAGE=") {
+            let (code, out, errors) = user.try_run(&format!("IMAGE=tfjob.test/pytorch:1\n{body}"));
+            printed = out + &errors;
+            assert_eq!(code, i32::from(body.contains("# fails")), "{body}\n{printed}");
+        }
+    }
+}

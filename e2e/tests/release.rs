@@ -1,0 +1,169 @@
+//! What `make dist` writes, used as an admin would: on a fresh cluster, and from a folder outside the checkout.
+
+use serde_json::{Value, json};
+use tfjob_api::Kind;
+use tfjob_e2e::jobs::{job, yaml};
+use tfjob_e2e::{eventually, shell::Shell, space::Space};
+
+const RELEASE: &str = "tfjob -n tfjob-system --wait";
+
+/// A copy of `dist/`, and a cluster that has nothing of the operator.
+struct Download(Shell);
+
+impl Download {
+    fn new() -> Self {
+        let shell = Shell::from_environment();
+        shell.run(&format!(
+            "folder='{}/download'; rm -rf \"$folder\"; cp -r dist \"$folder\"
+             cp docs/examples/programs/mpi_regression.py \"$folder\"",
+            shell.state.display()
+        ));
+        Self(shell)
+    }
+
+    /// The plugin is the one that has been unpacked there.
+    #[track_caller]
+    fn run(&self, script: &str) -> String {
+        let folder = self.0.state.join("download");
+        self.0
+            .run(&format!("cd '{}'; PATH=$PWD/bin:$PATH; {script}", folder.display()))
+    }
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        let all =
+            "crd,namespace,clusterrole,clusterrolebinding,mutatingwebhookconfiguration,validatingwebhookconfiguration";
+        let _ = self.0.try_with(
+            &format!(
+                "kubectl delete {all} -l app.kubernetes.io/name=tfjob-operator; kubectl delete namespace tfjob-system"
+            ),
+            "",
+        );
+    }
+}
+
+#[test]
+fn the_chart_installs_and_the_plugin_trains_a_model() {
+    let download = Download::new();
+    download.run("sha256sum --check --strict SHA256SUMS");
+    let krew = yaml(&download.run("cat train.yaml"))["spec"]["platforms"][0].take();
+    let archive = krew["uri"].as_str().unwrap().rsplit('/').next().unwrap();
+    download.run(&format!(
+        "echo {} {archive} | sha256sum --check; mkdir bin; tar -xf {archive} -C bin; test -x bin/{}",
+        krew["sha256"], krew["bin"]
+    ));
+    let sbom: Value = serde_json::from_str(&download.run("cat sbom.spdx.json")).unwrap();
+    assert!(
+        sbom["packages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|package| package["name"] == "rustls")
+    );
+    let files = download.run("tar -xOf tfjob-operator-image-*.tar layer.tar | tar -t | grep -v /$ | xargs");
+    assert_eq!(files, "etc/passwd etc/group etc/nsswitch.conf tfjob-operator\n");
+
+    download.run(&format!(
+        "helm install {RELEASE} tfjob-operator-*.tgz --create-namespace --set 'kinds={{MPIJob}}'"
+    ));
+    let space = Space::new(&download.0, "model");
+    let log = download
+        .run("kubectl train run -n model mpi_regression.py --kind mpi --image tfjob.test/openmpi5:1 --workers 2");
+    let losses = Vec::from_iter(
+        log.lines()
+            .filter_map(|line| line.split_once(" loss ")?.1.split(' ').next()?.parse::<f64>().ok()),
+    );
+    assert!(matches!(losses[..], [first, .., last] if last < first / 4.), "{log}");
+    drop(space);
+}
+
+#[test]
+fn a_webhook_on_the_hosts_network_serves_and_can_be_upgraded_on_one_node() {
+    let download = Download::new();
+    let values = "webhook.hostNetwork=true,webhook.replicas=1,webhook.metricsPort=18080,webhook.probePort=18081";
+    // Helm returns only once a job has been admitted.
+    download.run(&format!(
+        "helm install {RELEASE} tfjob-operator-*.tgz --create-namespace --set {values}
+         helm upgrade {RELEASE} tfjob-operator-*.tgz --set {values},log.format=json"
+    ));
+    let addresses = download.run(
+        "kubectl -n tfjob-system get pods -l app.kubernetes.io/component=webhook -o jsonpath='{..podIP} {..hostIP}'",
+    );
+    assert!(
+        addresses
+            .split_once(' ')
+            .is_some_and(|(pod, host)| pod == host && !pod.is_empty()),
+        "{addresses}"
+    );
+}
+
+#[test]
+fn the_plain_manifests_install_and_can_be_applied_again() {
+    let download = Download::new();
+    let apply = "kubectl apply --server-side -f tfjob-operator.yaml";
+    download.run(&format!(
+        "tar -xf tfjob-operator-linux-*.tar.gz; {apply}; ./tfjob-operator wait; {apply}"
+    ));
+    let space = Space::new(&download.0, "plain");
+    space.submit(&job(Kind::PyTorchJob, "a", "Master=1 Worker=1", "true", ""));
+    space.await_state("pytorchjobs/a", "Succeeded Completed");
+}
+
+#[test]
+fn running_jobs_go_on_through_an_upgrade_from_the_previous_release_and_back() {
+    let download = Download::new();
+    download.run(&format!(
+        "helm install {RELEASE} \"$TFJOB_PREVIOUS_DIST\"/*.tgz --create-namespace"
+    ));
+    let space = Space::new(&download.0, "upgrade");
+    let jobs = ["tfjobs/tf", "pytorchjobs/torch"];
+    let whole = "runPolicy: {restartScope: Job}";
+    space.submit(&job(Kind::TFJob, "tf", "PS=1 Worker=1", "idle", ""));
+    space.submit(&job(Kind::PyTorchJob, "torch", "Master=1 Worker=1", "idle", whole));
+    let await_running = |disruptions: usize| {
+        for job in jobs {
+            space.await_that(job, |job| {
+                job["status"]["ready"] == "2/2" && job["status"]["disruptions"] == disruptions
+            });
+            assert_eq!(space.await_state(job, "Running")["status"]["restarts"], 0);
+        }
+    };
+    let pods = || {
+        Vec::from_iter(
+            space
+                .list("pods")
+                .into_values()
+                .map(|pod| json!([pod["metadata"]["uid"], pod["status"]["containerStatuses"]])),
+        )
+    };
+    await_running(0);
+
+    let upgrade = format!("helm upgrade {RELEASE} tfjob-operator-*.tgz");
+    let changes = [
+        format!("{upgrade} --reuse-values"),
+        format!("helm rollback {RELEASE}"),
+        format!("{upgrade} --reset-then-reuse-values"),
+    ];
+    for (number, change) in changes.iter().enumerate() {
+        let before = pods();
+        download.run(change);
+        eventually("the old replicas have gone", || {
+            download.run("kubectl -n tfjob-system get pods -o name").lines().count() == 4
+        });
+        // Once this has been reconciled, so have the others.
+        let probe = format!("probe-{number}");
+        space.submit(&job(
+            Kind::TFJob,
+            &probe,
+            "Worker=1",
+            "true",
+            "runPolicy: {cleanPodPolicy: All}",
+        ));
+        space.await_state(&format!("tfjobs/{probe}"), "Succeeded Completed");
+        space.await_names("pods", "tf-ps-0 tf-worker-0 torch-master-0 torch-worker-0");
+        assert_eq!(pods(), before, "{change}");
+        space.kubectl("delete pod tf-worker-0 torch-worker-0");
+        await_running(number + 1);
+    }
+}
