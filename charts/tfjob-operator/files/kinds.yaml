@@ -20,6 +20,13 @@ MPIJob.v2beta1:
   remoteShell: true
   scalable: true
   version: v2beta1
+PaddleJob:
+  autoscaled: false
+  exec: false
+  plural: paddlejobs
+  remoteShell: false
+  scalable: true
+  version: v1
 PyTorchJob:
   autoscaled: true
   exec: false

@@ -90,3 +90,29 @@ fn an_xgboostjobs_master_decides() {
 fn the_xgboost_example_trains() {
     train(Kind::XGBoostJob, "xgboost", ["master-0", "worker-0"]);
 }
+
+#[test]
+fn a_paddlejob_needs_all_its_masters() {
+    // The lead is given its own address, which starts with 10.
+    let variables = "${PADDLE_MASTER%%.*} $PADDLE_NNODES s$PADDLE_SERVER_NUM t$PADDLE_TRAINER_NUM";
+    let expected = [
+        ("master-0", "10 4 s1 t"),
+        ("master-1", "a-master-0:36543 4 s1 t"),
+        ("worker-0", "a-master-0:36543 4 s t1"),
+        ("worker-1", "a-master-0:36543 4 s t1"),
+    ];
+    check(
+        Kind::PaddleJob,
+        "Master=2 Worker=2",
+        "a-master-0",
+        variables,
+        "master-1",
+        &expected,
+    );
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn the_paddle_example_trains() {
+    train(Kind::PaddleJob, "paddle", ["worker-0", "worker-1"]);
+}

@@ -38,6 +38,12 @@ for kind, arguments, master, identity in [
     ),
     ("JAXJob", from_model("JAXJob", "jax_replica_specs", "jax", "Worker", "PROCESS_ID"), "worker", "0 in attempt 0"),
     ("XGBoostJob", from_model("XGBoostJob", "xgb_replica_specs", "xgboost", "Master", "RANK"), "master", "as 0"),
+    (
+        "PaddleJob",
+        from_model("PaddleJob", "paddle_replica_specs", "paddle", "Worker", "PADDLE_NNODES"),
+        "worker",
+        "as 1",
+    ),
     ("MPIJob", from_model("MPIJob", "mpi_replica_specs", "mpi", "Launcher", "HYDRA_LAUNCHER"), "launcher", "as rsh"),
 ]:
     client = TrainingClient(config_file=os.environ["KUBECONFIG"], namespace=sys.argv[1], job_kind=kind)

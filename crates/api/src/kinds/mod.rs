@@ -5,6 +5,7 @@
 
 pub mod jaxjob;
 pub mod mpijob;
+pub mod paddlejob;
 pub mod pytorchjob;
 pub mod tfjob;
 pub mod xgboostjob;
@@ -38,6 +39,7 @@ kinds! {
     PyTorchJob => pytorchjob::PROFILE,
     JAXJob => jaxjob::PROFILE,
     XGBoostJob => xgboostjob::PROFILE,
+    PaddleJob => paddlejob::PROFILE,
     MPIJob => mpijob::V1,
     MPIJobV2beta1 => mpijob::V2BETA1,
 }

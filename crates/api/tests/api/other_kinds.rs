@@ -59,3 +59,44 @@ fn an_xgboostjob_has_one_master_and_lists_its_workers() {
     let faults = admission::judge(Kind::XGBoostJob, &large, None, &Settings::default());
     assert!(faults[0].message.starts_with("WORKER_ADDRS would take"), "{faults:?}");
 }
+
+#[test]
+fn a_paddlejobs_lead_is_given_its_own_address() {
+    let own = r#"POD_IP_DUMMY=PodField("status.podIP") "#;
+    let common = "PADDLE_JOB_ID=j PADDLE_NNODES=";
+    for (roles, role, expected) in [
+        (
+            "Worker=1",
+            "Worker",
+            format!("{own}{common}1 PADDLE_MASTER=$(POD_IP_DUMMY):36543"),
+        ),
+        (
+            "Worker=2",
+            "Worker",
+            format!("{common}2 PADDLE_MASTER=j-worker-0:36543"),
+        ),
+        (
+            "Master=1 Worker=1",
+            "Master",
+            format!("{own}{common}2 PADDLE_MASTER=$(POD_IP_DUMMY):36543 PADDLE_SERVER_NUM=1"),
+        ),
+        (
+            "Master=2 Worker=1",
+            "Master",
+            format!("{common}3 PADDLE_MASTER=j-master-0:36543 PADDLE_SERVER_NUM=1"),
+        ),
+        (
+            "Master=2 Worker=1",
+            "Worker",
+            format!("{common}3 PADDLE_MASTER=j-master-0:36543 PADDLE_TRAINER_NUM=1"),
+        ),
+    ] {
+        assert_eq!(variables(Kind::PaddleJob, roles, "", role), expected);
+        assert_eq!(faults(Kind::PaddleJob, roles, ""), "");
+    }
+    assert!(faults(Kind::PaddleJob, "", "").contains("has no Master or Worker replica"));
+    assert!(
+        faults(Kind::PaddleJob, "Master=1", "elasticPolicy: {}")
+            .starts_with("Warning spec.elasticPolicy: has no effect")
+    );
+}

@@ -1,0 +1,103 @@
+//! PaddleJob.
+
+pub mod v1;
+
+use crate::{
+    Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
+    WorkerRule, crd, framework,
+};
+use serde::Deserialize;
+
+pub(crate) static PROFILE: Profile = Profile {
+    kind: "PaddleJob",
+    plural: "paddlejobs",
+    versions: &["v1"],
+    api_version: Kind::API_VERSION,
+    is_opt_in: true,
+    framework: "paddle",
+    controller: "paddlejob-controller",
+    replicas_field: "paddleReplicaSpecs",
+    role_profiles: &[
+        RoleProfile {
+            is_single: false,
+            ..RoleProfile::chief("Master")
+        },
+        RoleProfile::worker("Worker"),
+    ],
+    roles: &[],
+    allows_helpers: false,
+    container: "paddle",
+    port_name: "master",
+    port: 36543,
+    restart_policy: RestartPolicy::OnFailure,
+    success_policy: None,
+    shares_environment: true,
+    scalable: true,
+    autoscaled: false,
+    remote_shell: None,
+    manager: RunPolicy::OPERATOR,
+    script: ScriptProfile {
+        launcher: &["python", "-m", "paddle.distributed.launch"],
+        ..ScriptProfile::PLAIN
+    },
+    spec_schema: crd::structural::<v1::PaddleJobSpec>,
+    read_framework: framework::read::<Paddle>,
+};
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Paddle {
+    elastic_policy: Option<v1::ElasticPolicy>,
+}
+
+/// Whether this replica serves the rendezvous.
+fn is_lead(job: &Job, set: &ReplicaSet, index: u32) -> bool {
+    index == 0 && job.deciding_set().is_some_and(|lead| lead.name == set.name)
+}
+
+impl Framework for Paddle {
+    fn pod_fields(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, &'static str)> {
+        if is_lead(job, set, index) {
+            vec![("POD_IP_DUMMY", "status.podIP")]
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
+        let lead = job.deciding_set().unwrap_or(set);
+        // Paddle's launcher serves the rendezvous only if it is given its own address.
+        let host = if is_lead(job, set, index) {
+            "$(POD_IP_DUMMY)".into()
+        } else {
+            job.short_host(lead, 0)
+        };
+        let mut variables = vec![
+            ("PADDLE_JOB_ID", job.name.clone()),
+            ("PADDLE_NNODES", job.total_replicas().to_string()),
+            ("PADDLE_MASTER", format!("{host}:{}", lead.port)),
+        ];
+        if job.chief().is_some() {
+            let name = if set.profile.is_chief {
+                "PADDLE_SERVER_NUM"
+            } else {
+                "PADDLE_TRAINER_NUM"
+            };
+            variables.push((name, "1".into()));
+        }
+        variables
+    }
+
+    fn worker_rule(&self) -> WorkerRule {
+        WorkerRule::All
+    }
+
+    fn validate(&self, _: &Job, faults: &mut Faults) {
+        if self.elastic_policy.is_some() {
+            faults.warn(
+                "spec.elasticPolicy",
+                "has no effect in a PaddleJob, as under Kubeflow; remove it",
+            );
+        }
+    }
+}
