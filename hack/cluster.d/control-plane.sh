@@ -90,7 +90,11 @@ start_servers() {
   start etcd etcd "${ETCD_MEMBER[@]}" --listen-client-urls unix://etcd:2379 --advertise-client-urls unix://etcd:2379 \
     --listen-peer-urls unix://etcd:2380 --experimental-watch-progress-notify-interval 1s
   start_apiserver
+  local controllers='*'
+  # Tests then stand in for the kubelets. Their Nodes send no heartbeat, and would be marked as lost after a minute.
+  has_node || controllers+=,-node-lifecycle-controller
   start controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
+    --controllers "$controllers" \
     --service-account-private-key-file service-accounts.key --root-ca-file ca.crt \
     --flex-volume-plugin-dir volume-plugins --kube-api-qps 200 --kube-api-burst 400
   await "the controller manager" kubectl get serviceaccount default

@@ -184,6 +184,9 @@ fn a_pod_on_a_lost_node_is_force_deleted_if_the_job_asks() {
 #[test]
 fn an_eviction_on_a_node_whose_clock_is_behind_is_no_success() {
     let space = space("skew");
+    space
+        .api
+        .write("POST", "/api/v1/nodes", &json!({"metadata": {"name": "slow"}}));
     let mut job = with_pod(tfjob("a", "Worker=1", ""), "nodeName: slow", "");
     job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["metadata"] = json!({"finalizers": ["example.com/hold"]});
     space.submit(&job);
