@@ -226,6 +226,14 @@ fn dynamic_workers_may_fail_while_success_is_possible() {
 }
 
 #[test]
+fn a_failed_dynamic_worker_stays_failed_when_its_pod_is_gone() {
+    let mut scene = Scene::running(Kind::TFJob, "Chief=1 Worker=2", json!({"enableDynamicWorker": true}));
+    scene.play(&[Exit(W1, 1), Plan, Gone(W1), Wait(60)]);
+    assert_eq!(scene.observed.status.replica_statuses["Worker"].failed, 1);
+    assert!(!scene.pods.contains_key(W1));
+}
+
+#[test]
 fn an_eviction_that_waits_for_a_slow_sidecar_is_no_success() {
     let containers = json!([{"name": "tensorflow", "image": "trainer"}, {"name": "proxy", "image": "proxy"}]);
     let spec = json!({"tfReplicaSpecs": {"Worker": {"template": {"spec": {"containers": containers}}}}});
