@@ -30,13 +30,12 @@ impl<'a> Stall<'a> {
             CONFIGURATIONS,
             &json!({"metadata": {"name": space.name}, "webhooks": [webhook]}),
         );
-        let pod = json!({"metadata": {"name": "probe"}, "spec": {"containers": [{"name": "a", "image": "a"}]}});
-        eventually("the webhook is called", || {
-            space
-                .api
-                .send("POST", &space.path("pods?dryRun=All&timeout=2s"), &pod)
-                .is_err()
-        });
+        // Through kubectl, since `Api` would retry the server's timeout for minutes.
+        let probe = format!(
+            "kubectl -n {} run probe --image a --dry-run=server --request-timeout 2s",
+            space.name
+        );
+        eventually("the webhook is called", || space.shell.try_with(&probe, "").is_err());
         Self {
             space,
             _listener: listener,
