@@ -1,6 +1,7 @@
 //! Counts objects through a watch, so that waiting puts no load on the API server.
 
 use futures::{AsyncBufReadExt, TryStreamExt};
+use serde_json::Value;
 use std::collections::HashSet;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
@@ -9,8 +10,22 @@ use tokio::task::AbortHandle;
 
 /// Where everything is measured.
 pub const NAMESPACE: &str = "default";
-const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 const PATIENCE: Duration = Duration::from_secs(900);
+
+/// The `Accept` headers that ask for one form of objects.
+struct Accept {
+    list: &'static str,
+    watch: &'static str,
+}
+
+const METADATA: Accept = Accept {
+    list: "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
+    watch: "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1",
+};
+const WHOLE: Accept = Accept {
+    list: "application/json",
+    watch: "application/json",
+};
 
 pub struct Tally {
     names: Arc<(Mutex<HashSet<String>>, Condvar)>,
@@ -30,25 +45,31 @@ impl Tally {
 
     /// The jobs that have been in a state.
     pub fn of_jobs(api: &Api, state: &str) -> Self {
-        Self::start(api, "tfjobs", "", "application/json", format!(r#""type":"{state}""#))
+        Self::start(api, "tfjobs", "", WHOLE, format!(r#""type":"{state}""#))
     }
 
-    fn start(api: &Api, plural: &str, selector: &str, accept: &'static str, text: String) -> Self {
-        let uri = format!(
-            "{}?watch=1&resourceVersion=0&labelSelector={selector}",
-            path(NAMESPACE, plural)
-        );
+    /// Counts the objects whose JSON, in the form that `accept` asks for, holds `text`.
+    fn start(api: &Api, plural: &str, selector: &str, accept: Accept, text: String) -> Self {
+        let selected = format!("{}?labelSelector={selector}", path(NAMESPACE, plural));
+        let get = move |query: &str, accept: &str| {
+            http::Request::get(format!("{selected}&{query}"))
+                .header("accept", accept)
+                .body(Vec::new())
+                .unwrap()
+        };
         let client = api.0.clone();
         let names = Arc::new((Mutex::new(HashSet::new()), Condvar::new()));
         let shared = names.clone();
         let (opened, is_open) = std::sync::mpsc::channel();
         let watch = RUNTIME.spawn(async move {
-            // The server drops a watch that falls behind, and a new one starts with all that exists.
+            // The server drops a watch that falls behind. The old count then stands until a list has replaced it.
             loop {
-                let request = http::Request::get(&uri)
-                    .header("accept", accept)
-                    .body(Vec::new())
-                    .unwrap();
+                let list: Value = client.request(get("resourceVersion=0", accept.list)).await.unwrap();
+                *shared.0.lock().unwrap() = names_in(&list, &text);
+                shared.1.notify_all();
+
+                let version = list["metadata"]["resourceVersion"].as_str().unwrap();
+                let request = get(&format!("watch=1&resourceVersion={version}"), accept.watch);
                 let mut lines = Box::pin(client.request_stream(request).await.unwrap().lines());
                 let _ = opened.send(());
                 while let Ok(Some(line)) = lines.try_next().await {
@@ -63,7 +84,6 @@ impl Tally {
                     }
                     shared.1.notify_all();
                 }
-                shared.0.lock().unwrap().clear();
             }
         });
         is_open.recv().unwrap();
@@ -85,6 +105,14 @@ impl Tally {
             .unwrap();
         assert!(!wait.timed_out(), "the count stopped at {}", names.len());
     }
+}
+
+fn names_in(list: &Value, text: &str) -> HashSet<String> {
+    let items = list["items"].as_array().into_iter().flatten();
+    items
+        .filter(|item| item.to_string().contains(text))
+        .map(|item| item["metadata"]["name"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 impl Drop for Tally {
