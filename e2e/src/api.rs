@@ -99,6 +99,12 @@ impl Api {
         }
     }
 
+    /// A Node with no kubelet. Kubernetes deletes the pods of a node that does not exist.
+    #[track_caller]
+    pub fn add_node(&self, name: &str) {
+        self.write("POST", "/api/v1/nodes", &json!({"metadata": {"name": name}}));
+    }
+
     /// Null only if the server says that the object does not exist. It waits for a server that is away.
     #[track_caller]
     pub fn get(&self, path: &str) -> Value {

@@ -167,9 +167,7 @@ fn a_small_job_does_not_wait_for_a_large_one() {
 #[test]
 fn a_pod_on_a_lost_node_is_force_deleted_if_the_job_asks() {
     let space = space("lost-node");
-    space
-        .api
-        .write("POST", "/api/v1/nodes", &json!({"metadata": {"name": "lost"}}));
+    space.api.add_node("lost");
     let job = tfjob("a", "Worker=1", "runPolicy: {forceDeleteAfterSeconds: 1}");
     space.submit(&with_pod(job, "nodeName: lost, terminationGracePeriodSeconds: 1", ""));
     space.report("a-worker-0", None);
@@ -184,9 +182,7 @@ fn a_pod_on_a_lost_node_is_force_deleted_if_the_job_asks() {
 #[test]
 fn an_eviction_on_a_node_whose_clock_is_behind_is_no_success() {
     let space = space("skew");
-    space
-        .api
-        .write("POST", "/api/v1/nodes", &json!({"metadata": {"name": "slow"}}));
+    space.api.add_node("slow");
     let mut job = with_pod(tfjob("a", "Worker=1", ""), "nodeName: slow", "");
     job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["metadata"] = json!({"finalizers": ["example.com/hold"]});
     space.submit(&job);

@@ -66,10 +66,7 @@ impl Prometheus {
 fn promtools_prometheus_follows_a_job_and_its_gpus_and_answers_the_whole_dashboard() {
     let space = space("gpus");
     let prometheus = Prometheus::start();
-    // Kubernetes deletes the pods of a node that does not exist.
-    space
-        .api
-        .write("POST", "/api/v1/nodes", &json!({"metadata": {"name": "gpus"}}));
+    space.api.add_node("gpus");
     let submit = |name| {
         let job = tfjob(name, "Worker=2:ExitCode", "runPolicy: {cleanPodPolicy: None}");
         space.submit(&with_pod(

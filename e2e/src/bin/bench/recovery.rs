@@ -22,10 +22,7 @@ pub fn restart(stage: &Stage) -> Figures {
         "restartScope: Job",
     );
     let own = format!("{JOB_NAME}%3Dlarge");
-    // Kubernetes deletes the pods of a node that does not exist.
-    stage
-        .api
-        .write("POST", "/api/v1/nodes", &json!({"metadata": {"name": NODE}}));
+    stage.api.add_node(NODE);
     stage.launch(&batch, &own);
     let mut templates = Vec::from_iter(batch.children.iter().filter(|child| child["kind"] == "Pod").cloned());
     let names = Vec::from_iter(
