@@ -18,9 +18,11 @@ impl Space {
         let api = Api::from_kubeconfig(&shell.state.join("admin.kubeconfig"));
         // One from an earlier run may still be going.
         let namespace = json!({"metadata": {"name": name}});
-        crate::eventually("the namespace is free", || {
-            api.send("POST", "/api/v1/namespaces", &namespace).is_ok()
-        });
+        let create = || api.send("POST", "/api/v1/namespaces", &namespace);
+        if crate::poll(|| create().ok()).is_none() {
+            // Once more, to fail with the cause.
+            api.write("POST", "/api/v1/namespaces", &namespace);
+        }
         let space = Self {
             name: name.into(),
             api,

@@ -16,13 +16,17 @@ start() {
 
 # A recorded id is trusted only while its process still works in the cluster's folder: ids get reused.
 is_running() { [[ -f $STATE/$1.pid && $(readlink "/proc/$(<"$STATE/$1.pid")/cwd") == "$(realpath "$STATE")" ]]; }
-is_stopped() { ! is_running "$1"; }
+
+# A process holds its ports and locks until its last thread ends, which in a large one is well after its first.
+has_ended() { ! grep -qs '^State:\s[^ZX]' /proc/"$1"/task/*/status; }
 
 stop() {
-  local name
+  local name pid
   for name; do
-    if is_running "$name"; then kill -KILL "$(<"$STATE/$name.pid")"; fi
-    await "$name to stop" is_stopped "$name"
+    is_running "$name" || continue
+    pid=$(<"$STATE/$name.pid")
+    kill -KILL "$pid"
+    await "$name to stop" has_ended "$pid"
   done
 }
 
@@ -49,6 +53,8 @@ users: [{name: $1, user: {token: "$token"}}]
 YAML
 }
 
+apiserver_is_ready_or_gone() { kubectl get --raw /readyz || has_ended "$(<"$STATE/apiserver.pid")"; }
+
 start_apiserver() {
   local address
   address=$(<"$STATE/address")
@@ -61,7 +67,8 @@ start_apiserver() {
     --service-account-key-file service-accounts.key --service-account-signing-key-file service-accounts.key \
     --kubelet-preferred-address-types InternalIP \
     --audit-policy-file audit.yaml --audit-log-path audit.jsonl --audit-log-maxsize 4000
-  await "the API server" kubectl get --raw /readyz
+  await "the API server" apiserver_is_ready_or_gone
+  is_running apiserver || die "the API server exited: $(tail -n 5 "$STATE/apiserver.log")"
 }
 
 # start_control_plane IP

@@ -174,6 +174,7 @@ halt_node() {
     containers=$(runtime tasks list | awk '$3 == "RUNNING" {print $2}') || true
     groups=$(runtime tasks list -q) || true
   fi
+  stop "$NODE-containerd"
   ip netns pids "$NODE_NETNS" | xargs -r kill -KILL 2>/dev/null || true
   xargs -r kill -KILL <<<"$containers" 2>/dev/null || true
   await "the processes of $NODE to end" namespace_is_empty

@@ -4,6 +4,7 @@ mod admission;
 mod chart;
 mod evidence;
 mod gangs;
+mod harness;
 mod kueue;
 mod lifecycle;
 mod limits;

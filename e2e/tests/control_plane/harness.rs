@@ -1,0 +1,29 @@
+//! The scripts that stop and start the test cluster's servers.
+
+use super::*;
+
+/// Ends its first thread and keeps its lock, as a large server does for a moment after it is killed.
+const LINGERING: &str = r#"
+import ctypes, fcntl, threading, time
+lock = open("lock", "w")
+fcntl.flock(lock, fcntl.LOCK_EX)
+threading.Thread(target=time.sleep, args=[60]).start()
+ctypes.CDLL(None).pthread_exit(None)
+"#;
+
+#[test]
+fn a_server_has_not_ended_while_any_of_its_threads_holds_on() {
+    let script = format!(
+        r#"source hack/cluster.d/control-plane.sh
+        STATE=$(mktemp -d); trap 'rm -r "$STATE"' EXIT
+        start server python3 -c '{LINGERING}'
+        pid=$(<"$STATE/server.pid")
+        await "its first thread to end" grep -q '^State:\sZ' "/proc/$pid/status"
+        has_ended "$pid" || echo lingers
+        flock --nonblock "$STATE/lock" true || echo locked
+        kill -KILL "$pid"
+        await "its end" has_ended "$pid"
+        flock --nonblock "$STATE/lock" echo free"#
+    );
+    assert_eq!(Shell::from_environment().run(&script), "lingers\nlocked\nfree\n");
+}
