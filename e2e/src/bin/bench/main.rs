@@ -67,7 +67,7 @@ fn main() {
     } else {
         &flags.workloads
     } {
-        let has_many_jobs = matches!(workload, Workload::Many | Workload::Tenfold);
+        let has_many_jobs = matches!(workload, Workload::Many | Workload::Tenfold | Workload::Teams);
         let mut contenders = Vec::from_iter(workload.has_yardstick().then(|| contender(BARE, None, "")));
         contenders.push(contender(OURS, ours.clone(), ""));
         if has_many_jobs && !flags.skip_per_job {

@@ -1,9 +1,10 @@
 //! A fresh control plane with one contender on it.
 
 use crate::contender::Contender;
+use crate::statistics::Figures;
 use crate::tally::{NAMESPACE, Tally};
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::time::{Duration, Instant};
 use tfjob_api::labels::JOB_NAME;
 use tfjob_e2e::shell::{Process, Shell};
@@ -16,9 +17,17 @@ pub fn names(prefix: &str, count: usize) -> Vec<String> {
     (0..count).map(|number| format!("{prefix}-{number}")).collect()
 }
 
+/// The path of the collection that an object belongs in.
+pub fn collection_of(object: &Value) -> String {
+    let plural = object["kind"].as_str().unwrap().to_lowercase() + "s";
+    path(object["metadata"]["namespace"].as_str().unwrap(), &plural)
+}
+
 pub struct Stage {
     pub shell: Shell,
     pub api: Api,
+    /// A batch's jobs are dealt out to these in turn.
+    namespaces: Vec<String>,
     contender: Contender,
     // Dropped in this order.
     operator: Option<Process>,
@@ -38,6 +47,7 @@ impl Stage {
         Self {
             shell,
             api,
+            namespaces: vec![NAMESPACE.into()],
             contender: contender.clone(),
             operator: None,
             _cluster: cluster,
@@ -71,6 +81,17 @@ impl Stage {
         self.operator = None;
     }
 
+    /// Gives each team a namespace, for the batches that follow.
+    pub fn add_teams(&mut self, count: usize) {
+        self.namespaces = names("team", count);
+        for name in &self.namespaces {
+            self.api
+                .write("POST", "/api/v1/namespaces", &json!({"metadata": {"name": name}}));
+            let account = format!("{}/default", path(name, "serviceaccounts"));
+            eventually("the namespace takes pods", || !self.api.get(&account).is_null());
+        }
+    }
+
     pub fn is_bare(&self) -> bool {
         self.contender.command.is_none()
     }
@@ -81,7 +102,13 @@ impl Stage {
 
     pub fn batch_with(&self, names: &[String], roles: &str, run_policy: &str) -> Batch {
         let fields = format!("runPolicy: {{cleanPodPolicy: Running, {run_policy}}}");
-        let jobs = Vec::from_iter(names.iter().map(|name| jobs::tfjob(name, roles, &fields)));
+        self.batch_of(names.iter().map(|name| jobs::tfjob(name, roles, &fields)).collect())
+    }
+
+    pub fn batch_of(&self, mut jobs: Vec<Value>) -> Batch {
+        for (job, namespace) in jobs.iter_mut().zip(self.namespaces.iter().cycle()) {
+            job["metadata"]["namespace"] = namespace.as_str().into();
+        }
         let rendered = self.shell.run_with(
             "tfjob-operator render -o json -",
             &String::from_iter(jobs.iter().map(Value::to_string)),
@@ -102,8 +129,7 @@ impl Stage {
 
     pub fn submit(&self, batch: &Batch) {
         in_parallel(&batch.objects, |object| {
-            let plural = object["kind"].as_str().unwrap().to_lowercase() + "s";
-            self.api.write("POST", &path(NAMESPACE, &plural), object);
+            self.api.write("POST", &collection_of(object), object);
         });
     }
 
@@ -169,8 +195,27 @@ impl Stage {
         });
     }
 
-    /// The CPU time of one of the control plane's processes.
-    pub fn cpu_seconds_of(&self, process: &str) -> f64 {
+    /// The CPU time that each process has used so far.
+    pub fn cpu_used(&self) -> Figures {
+        let mut used = vec![
+            ("API server CPU, s", self.cpu_seconds_of("apiserver")),
+            ("etcd CPU, s", self.cpu_seconds_of("etcd")),
+            ("controller manager CPU, s", self.cpu_seconds_of("controller-manager")),
+        ];
+        used.extend(self.cpu_seconds().map(|seconds| ("CPU to launch, s", seconds)));
+        used
+    }
+
+    /// What each process has used since `cpu_used` gave `before`. One that started later began at zero.
+    pub fn cpu_used_since(&self, before: &Figures) -> Figures {
+        let mut used = self.cpu_used();
+        for ((_, now), (_, before)) in used.iter_mut().zip(before) {
+            *now -= before;
+        }
+        used
+    }
+
+    fn cpu_seconds_of(&self, process: &str) -> f64 {
         cpu_seconds(self.shell.read(&format!("{process}.pid")).trim().parse().unwrap())
     }
 

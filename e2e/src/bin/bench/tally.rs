@@ -1,4 +1,4 @@
-//! Counts objects through a watch, so that waiting puts no load on the API server.
+//! Counts objects in all namespaces through a watch, so that waiting puts no load on the API server.
 
 use futures::{AsyncBufReadExt, TryStreamExt};
 use serde_json::Value;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use tfjob_e2e::api::{Api, RUNTIME, path};
 use tokio::task::AbortHandle;
 
-/// Where everything is measured.
+/// Where jobs are, unless a workload deals them out to teams.
 pub const NAMESPACE: &str = "default";
 const PATIENCE: Duration = Duration::from_secs(900);
 
@@ -50,7 +50,8 @@ impl Tally {
 
     /// Counts the objects whose JSON, in the form that `accept` asks for, holds `text`.
     fn start(api: &Api, plural: &str, selector: &str, accept: Accept, text: String) -> Self {
-        let selected = format!("{}?labelSelector={selector}", path(NAMESPACE, plural));
+        let everywhere = path(NAMESPACE, plural).replace(&format!("/namespaces/{NAMESPACE}"), "");
+        let selected = format!("{everywhere}?labelSelector={selector}");
         let get = move |query: &str, accept: &str| {
             http::Request::get(format!("{selected}&{query}"))
                 .header("accept", accept)

@@ -1,8 +1,9 @@
 //! What one tenant can do to an operator that all share.
 
-use crate::stage::{Stage, names};
+use crate::stage::{Batch, Stage, collection_of, names};
 use crate::statistics::Figures;
 use crate::tally::{NAMESPACE, Tally};
+use crate::workloads::LAUNCH;
 use jiff::Timestamp;
 use serde_json::Value;
 use std::time::{Duration, Instant};
@@ -13,6 +14,7 @@ use tfjob_e2e::stall::Stall;
 use tfjob_e2e::{eventually, in_parallel, jobs};
 
 const MEGABYTE: usize = 1_000_000;
+const MODEL: &str = "the-model";
 const DEADLINE_SECONDS: i64 = 3;
 
 pub fn stuck(stage: &Stage, count: usize) -> Figures {
@@ -60,19 +62,37 @@ pub fn heavy(stage: &mut Stage, replicas: usize) -> Figures {
 }
 
 pub fn verbose(stage: &mut Stage, count: usize) -> Figures {
+    let job = |name: &str| jobs::with_variables(jobs::tfjob(name, "Worker=32", ""), 2000);
+    let names = names("job", count);
+    let model = stage.batch_of(vec![job(MODEL)]);
     stage.stop();
-    in_parallel(&names("job", count), |name| {
-        submit(stage, &jobs::with_variables(jobs::tfjob(name, "Worker=32", ""), 2000))
-    });
+    if !stage.is_bare() {
+        in_parallel(&names, |name| submit(stage, &job(name)));
+    }
     let pods = Tally::of_names(&stage.api, "pods", "");
+    let cpu = stage.cpu_used();
     let start = Instant::now();
-    stage.resume();
+    if stage.is_bare() {
+        create_copies(stage, &model, &names);
+    } else {
+        stage.resume();
+    }
     // One more is the warm-up's.
     pods.await_count(|pods| pods > count * 32);
-    vec![
-        ("until all pods exist, s", start.elapsed().as_secs_f64()),
-        ("peak memory, MiB", stage.peak_mib().unwrap()),
-    ]
+    let mut figures = vec![(LAUNCH, start.elapsed().as_secs_f64())];
+    figures.extend(stage.cpu_used_since(&cpu));
+    figures.extend(stage.peak_mib().map(|peak| ("peak memory, MiB", peak)));
+    figures
+}
+
+/// Creates the model's pods and Services under each job's name. All of them at once would fill gigabytes.
+fn create_copies(stage: &Stage, model: &Batch, names: &[String]) {
+    let texts = Vec::from_iter(model.children.iter().map(Value::to_string));
+    let copies = Vec::from_iter(names.iter().flat_map(|name| texts.iter().map(move |text| (name, text))));
+    in_parallel(&copies, |(name, text)| {
+        let child: Value = serde_json::from_str(&text.replace(MODEL, name)).unwrap();
+        stage.api.write("POST", &collection_of(&child), &child);
+    });
 }
 
 pub fn parked(stage: &mut Stage, count: usize) -> Figures {

@@ -1,7 +1,7 @@
 //! What is measured.
 
 use crate::contender::Contender;
-use crate::stage::{Batch, Stage, WARM_UP, names};
+use crate::stage::{Batch, Stage, WARM_UP, collection_of, names};
 use crate::statistics::{Figures, median};
 use crate::tally::{NAMESPACE, Tally};
 use crate::{recovery, reviews, tenants};
@@ -36,6 +36,8 @@ pub enum Workload {
     Admission,
     /// 2,000 jobs of 1 PS and 4 workers, run to success and cleaned up
     Tenfold,
+    /// Those 2,000 jobs, with 200 in each of ten namespaces
+    Teams,
     /// A cold start with 10,000 finished jobs and 10,000 live pods
     Cold,
     /// A 5-pod job, and a deadline, beside 100 jobs whose pod webhook never answers
@@ -58,7 +60,7 @@ impl Workload {
 
     /// Whether the bare client does.
     pub fn has_yardstick(self) -> bool {
-        self.is_compared() || matches!(self, Self::Tenfold | Self::Recovery)
+        self.is_compared() || matches!(self, Self::Tenfold | Self::Teams | Self::Recovery | Self::Verbose)
     }
 
     /// `scale` multiplies the number of jobs, replicas or reviews of a tenant's workload.
@@ -74,6 +76,10 @@ impl Workload {
             Self::Spread => whole_lives(&stage, 200, SPREAD),
             Self::Recovery => recovery::restart(&stage),
             Self::Tenfold => whole_lives(&stage, 2000, Duration::ZERO),
+            Self::Teams => {
+                stage.add_teams(10);
+                whole_lives(&stage, 2000, Duration::ZERO)
+            }
             Self::Wide => wide(&stage),
             Self::Crowded => crowded(&stage),
             Self::Fair => fair(&stage),
@@ -88,25 +94,25 @@ impl Workload {
     }
 }
 
-/// Launches a batch, and returns how long that took. It passes over the one pod of the warm-up.
-fn launch_all(stage: &Stage, batch: &Batch) -> f64 {
-    stage.launch(batch, &format!("{JOB_NAME},{JOB_NAME}!%3D{WARM_UP}"))
+/// Launches a batch, and returns the time and CPU that it took. It passes over the one pod of the warm-up.
+fn launch_all(stage: &Stage, batch: &Batch) -> Figures {
+    let before = stage.cpu_used();
+    let seconds = stage.launch(batch, &format!("{JOB_NAME},{JOB_NAME}!%3D{WARM_UP}"));
+    [vec![(LAUNCH, seconds)], stage.cpu_used_since(&before)].concat()
 }
 
 /// Stands in for the kubelets of the batch's pods whose names have one of these endings.
 fn report(stage: &Stage, batch: &Batch, endings: &[&str], exit: Option<i32>) {
-    let pods = batch.children.iter().filter(|child| child["kind"] == "Pod");
-    let pods = Vec::from_iter(
-        pods.filter_map(|pod| pod["metadata"]["name"].as_str())
-            .filter(|name| endings.iter().any(|ending| name.ends_with(ending))),
-    );
-    in_parallel(&pods, |pod| {
+    let mut statuses = Vec::new();
+    for pod in batch.children.iter().filter(|child| child["kind"] == "Pod") {
+        let name = pod["metadata"]["name"].as_str().unwrap();
+        if endings.iter().any(|ending| name.ends_with(ending)) {
+            statuses.push(format!("{}/{name}/status", collection_of(pod)));
+        }
+    }
+    in_parallel(&statuses, |status| {
         // Clean-up may have taken it already.
-        let _ = stage.api.send(
-            "PATCH",
-            &format!("{}/{pod}/status", path(NAMESPACE, "pods")),
-            &jobs::pod_status(exit),
-        );
+        let _ = stage.api.send("PATCH", status, &jobs::pod_status(exit));
     });
 }
 
@@ -132,8 +138,8 @@ fn whole_lives(stage: &Stage, count: usize, gap: Duration) -> Figures {
     let requests = stage.requests().len();
     let cpu = stage.cpu_seconds();
     let start = Instant::now();
-    let launch = (LAUNCH, launch_all(stage, &batch));
-    let Some(cpu) = cpu else { return vec![launch] };
+    let launch = launch_all(stage, &batch);
+    let Some(cpu) = cpu else { return launch };
     let servers = Tally::of_names(&stage.api, "pods", &format!("{REPLICA_TYPE}%3Dps"));
     servers.await_count(|servers| servers == count);
     report_each(stage, &batch, &ROLES, None, gap);
@@ -145,35 +151,20 @@ fn whole_lives(stage: &Stage, count: usize, gap: Duration) -> Figures {
     stage.await_quiet(Duration::from_secs(3));
     let sent = stage.requests().split_off(requests);
     let for_each_job = |part: &str| sent.iter().filter(|request| request.contains(part)).count() as f64 / count as f64;
-    vec![
-        launch,
+    let life = vec![
         ("until cleaned up, s", whole),
         ("requests a job", for_each_job("")),
         ("of those, events", for_each_job("events")),
         ("of those, status writes", for_each_job("patch tfjobs")),
         ("CPU, s", stage.cpu_seconds().unwrap() - cpu),
         ("peak memory, MiB", stage.peak_mib().unwrap()),
-    ]
+    ];
+    [launch, life].concat()
 }
 
 fn wide(stage: &Stage) -> Figures {
     let batch = stage.batch(&["wide".into()], "Worker=500");
-    let used = || {
-        let mut cpu = vec![
-            ("API server CPU, s", stage.cpu_seconds_of("apiserver")),
-            ("controller manager CPU, s", stage.cpu_seconds_of("controller-manager")),
-        ];
-        cpu.extend(stage.cpu_seconds().map(|seconds| ("CPU, s", seconds)));
-        cpu
-    };
-    let before = used();
-    let launch = launch_all(stage, &batch);
-    let after = used();
-    let spent = before
-        .into_iter()
-        .zip(after)
-        .map(|((figure, before), (_, after))| (figure, after - before));
-    [(LAUNCH, launch)].into_iter().chain(spent).collect()
+    launch_all(stage, &batch)
 }
 
 /// The median of some small jobs, one at a time.
