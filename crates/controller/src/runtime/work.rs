@@ -157,12 +157,7 @@ async fn report_slowness(
     key: &Key,
     wake: &mpsc::UnboundedSender<Key>,
 ) -> std::convert::Infallible {
-    loop {
-        sleep(Duration::from_secs(1)).await;
-        if reconciler.cluster.slowness.affects(key.namespace()) {
-            break;
-        }
-    }
+    reconciler.cluster.slowness.until_it_lasts(key.namespace()).await;
     if let Some(launching) = reconciler
         .cache
         .lock()
