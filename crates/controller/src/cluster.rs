@@ -99,6 +99,9 @@ pub trait Cluster: Sync {
         request: impl Future<Output = T> + Send,
     ) -> impl Future<Output = Option<T>> + Send;
 
+    /// How many of a namespace's jobs are having their children created, or wait for their turn at that.
+    fn launches_in(&self, namespace: &str) -> usize;
+
     /// Records an event, when there is time to.
     fn announce(&self, job: &Header, event: Event);
 }

@@ -177,7 +177,7 @@ impl<C: Cluster> Reconciler<C> {
 
     /// Until when the plan's status may wait for company.
     fn postponement(&self, key: &Key, plan: &Plan, now: Timestamp) -> Option<Timestamp> {
-        let latest = now + plan.urgency.patience()?;
+        let latest = now + plan.urgency.patience(self.cluster.launches_in(key.namespace()))?;
         let earlier = self.cache.lock().family(key)?.write_due;
         let due = earlier.map_or(latest, |earlier| earlier.min(latest));
         (now < due).then_some(due)

@@ -6,6 +6,10 @@ use jiff::SignedDuration;
 use tfjob_api::Job;
 use tfjob_api::status::{FullStatus, State};
 
+/// Roughly what a small API server gets through.
+const LAUNCHES_A_SECOND: i64 = 20;
+const MAX_PATIENCE: SignedDuration = SignedDuration::from_secs(60);
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Urgency {
     #[default]
@@ -19,10 +23,11 @@ pub enum Urgency {
 }
 
 impl Urgency {
-    /// How long the write may wait for company.
-    pub fn patience(self) -> Option<SignedDuration> {
+    /// How long the write may wait for company, while its namespace has this many launches to get through.
+    pub fn patience(self, launches: usize) -> Option<SignedDuration> {
         match self {
-            Self::Later => Some(SignedDuration::from_secs(10)),
+            // A status costs the API server as much as several pods do, and pods are what users wait for.
+            Self::Later => Some(SignedDuration::from_secs(10 + launches as i64 / LAUNCHES_A_SECOND).min(MAX_PATIENCE)),
             Self::Soon => Some(SignedDuration::from_secs(1)),
             Self::Unchanged | Self::Now => None,
         }
@@ -86,4 +91,17 @@ fn take_progress(status: &mut FullStatus, new: &FullStatus) {
 
 fn is_untroubled(reason: &Option<String>) -> bool {
     reason.as_deref().is_none_or(Reason::is_start_up)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_routine_writes_give_way_to_launches_and_for_a_minute_at_most() {
+        let seconds = |urgency: Urgency| [1, 200, 100_000].map(|launches| Some(urgency.patience(launches)?.as_secs()));
+        assert_eq!(seconds(Urgency::Later), [10, 20, 60].map(Some));
+        assert_eq!(seconds(Urgency::Soon), [Some(1); 3]);
+        assert_eq!(seconds(Urgency::Now), [None; 3]);
+    }
 }

@@ -240,6 +240,10 @@ impl Cluster for ApiClient {
         tokio::time::timeout(limit, request).await.ok()
     }
 
+    fn launches_in(&self, namespace: &str) -> usize {
+        self.launches.permits_of(namespace)
+    }
+
     fn announce(&self, job: &Header, event: Event) {
         if self.events.try_send(Pending::new(job, event)).is_err() {
             tracing::debug!("dropped an event, because too many are waiting");

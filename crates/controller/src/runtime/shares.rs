@@ -88,6 +88,12 @@ impl Shares {
         is_allowed
     }
 
+    /// How many permits a namespace holds or waits for.
+    pub fn permits_of(&self, namespace: &str) -> usize {
+        let state = self.state.lock();
+        state.namespaces.get(namespace).map_or(0, |share| share.permits)
+    }
+
     pub fn used(&self) -> usize {
         self.state.lock().used
     }
@@ -129,6 +135,7 @@ mod tests {
         let first = shares.take("a", 20).now_or_never();
         let mut heavy = Box::pin(shares.take("a", 20));
         assert!((&mut heavy).now_or_never().is_none() && shares.take("a", 1).now_or_never().is_none());
+        assert_eq!([shares.permits_of("a"), shares.permits_of("b")], [2, 0]);
         drop(first);
         assert!(heavy.now_or_never().is_some());
     }

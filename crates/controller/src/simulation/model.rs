@@ -304,5 +304,9 @@ impl Cluster for Mutex<Model> {
         Some(request.await)
     }
 
+    fn launches_in(&self, _namespace: &str) -> usize {
+        0
+    }
+
     fn announce(&self, _: &Header, _: Event) {}
 }
