@@ -13,6 +13,17 @@ pub struct Api(pub kube::Client);
 
 /// The path of a collection in a namespace.
 pub fn path(namespace: &str, plural: &str) -> String {
+    let (group, name) = group_and_name(plural);
+    format!("/{group}/namespaces/{namespace}/{name}")
+}
+
+/// The path of a collection across all namespaces.
+pub fn path_everywhere(plural: &str) -> String {
+    let (group, name) = group_and_name(plural);
+    format!("/{group}/{name}")
+}
+
+fn group_and_name(plural: &str) -> (&'static str, &str) {
     let group = match plural {
         _ if Kind::every().any(|kind| kind.profile().plural == plural) => "apis/kubeflow.org/v1",
         "mpijobs.v2beta1" => "apis/kubeflow.org/v2beta1",
@@ -25,10 +36,7 @@ pub fn path(namespace: &str, plural: &str) -> String {
         "podgroups.scheduling.x-k8s.io" => "apis/scheduling.x-k8s.io/v1alpha1",
         _ => "api/v1",
     };
-    format!(
-        "/{group}/namespaces/{namespace}/{}",
-        plural.split('.').next().unwrap_or(plural)
-    )
+    (group, plural.split('.').next().unwrap_or(plural))
 }
 
 impl Api {

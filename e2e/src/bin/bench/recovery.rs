@@ -1,8 +1,8 @@
 //! A whole job restarts. Its pods are on a node, and so go only when their kubelet has stopped them.
 
-use crate::stage::Stage;
+use crate::stage::{NAMESPACE, Stage};
 use crate::statistics::Figures;
-use crate::tally::{NAMESPACE, Tally};
+use crate::tally::Tally;
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
 use tfjob_api::labels::{ATTEMPT, JOB_NAME};

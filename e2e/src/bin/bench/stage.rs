@@ -2,7 +2,7 @@
 
 use crate::contender::Contender;
 use crate::statistics::Figures;
-use crate::tally::{NAMESPACE, Tally};
+use crate::tally::Tally;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
@@ -10,6 +10,8 @@ use tfjob_api::labels::JOB_NAME;
 use tfjob_e2e::shell::{Process, Shell};
 use tfjob_e2e::{api::Api, api::path, eventually, in_parallel, jobs};
 
+/// Where jobs are, unless a workload deals them out to teams.
+pub const NAMESPACE: &str = "default";
 /// The job that shows a contender to be working.
 pub const WARM_UP: &str = "warm-up";
 

@@ -5,11 +5,9 @@ use serde_json::Value;
 use std::collections::HashSet;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
-use tfjob_e2e::api::{Api, RUNTIME, path};
+use tfjob_e2e::api::{Api, RUNTIME, path_everywhere};
 use tokio::task::AbortHandle;
 
-/// Where jobs are, unless a workload deals them out to teams.
-pub const NAMESPACE: &str = "default";
 const PATIENCE: Duration = Duration::from_secs(900);
 
 /// The `Accept` headers that ask for one form of objects.
@@ -50,8 +48,7 @@ impl Tally {
 
     /// Counts the objects whose JSON, in the form that `accept` asks for, holds `text`.
     fn start(api: &Api, plural: &str, selector: &str, accept: Accept, text: String) -> Self {
-        let everywhere = path(NAMESPACE, plural).replace(&format!("/namespaces/{NAMESPACE}"), "");
-        let selected = format!("{everywhere}?labelSelector={selector}");
+        let selected = format!("{}?labelSelector={selector}", path_everywhere(plural));
         let get = move |query: &str, accept: &str| {
             http::Request::get(format!("{selected}&{query}"))
                 .header("accept", accept)

@@ -1,8 +1,8 @@
 //! What one tenant can do to an operator that all share.
 
-use crate::stage::{Batch, Stage, collection_of, names};
+use crate::stage::{Batch, NAMESPACE, Stage, collection_of, names};
 use crate::statistics::Figures;
-use crate::tally::{NAMESPACE, Tally};
+use crate::tally::Tally;
 use crate::workloads::LAUNCH;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -64,21 +64,22 @@ pub fn heavy(stage: &mut Stage, replicas: usize) -> Figures {
 pub fn verbose(stage: &mut Stage, count: usize) -> Figures {
     let job = |name: &str| jobs::with_variables(jobs::tfjob(name, "Worker=32", ""), 2000);
     let names = names("job", count);
-    let model = stage.batch_of(vec![job(MODEL)]);
-    stage.stop();
-    if !stage.is_bare() {
-        in_parallel(&names, |name| submit(stage, &job(name)));
+    if stage.is_bare() {
+        let model = stage.batch_of(vec![job(MODEL)]);
+        return time_pods(stage, count * 32, |stage| create_copies(stage, &model, &names));
     }
+    stage.stop();
+    in_parallel(&names, |name| submit(stage, &job(name)));
+    time_pods(stage, count * 32, Stage::resume)
+}
+
+/// What it takes, from the call of `begin`, until there are this many pods besides the warm-up's.
+fn time_pods(stage: &mut Stage, count: usize, begin: impl FnOnce(&mut Stage)) -> Figures {
     let pods = Tally::of_names(&stage.api, "pods", "");
     let cpu = stage.cpu_used();
     let start = Instant::now();
-    if stage.is_bare() {
-        create_copies(stage, &model, &names);
-    } else {
-        stage.resume();
-    }
-    // One more is the warm-up's.
-    pods.await_count(|pods| pods > count * 32);
+    begin(stage);
+    pods.await_count(|pods| pods > count);
     let mut figures = vec![(LAUNCH, start.elapsed().as_secs_f64())];
     figures.extend(stage.cpu_used_since(&cpu));
     figures.extend(stage.peak_mib().map(|peak| ("peak memory, MiB", peak)));

@@ -1,9 +1,9 @@
 //! What is measured.
 
 use crate::contender::Contender;
-use crate::stage::{Batch, Stage, WARM_UP, collection_of, names};
+use crate::stage::{Batch, NAMESPACE, Stage, WARM_UP, collection_of, names};
 use crate::statistics::{Figures, median};
-use crate::tally::{NAMESPACE, Tally};
+use crate::tally::Tally;
 use crate::{recovery, reviews, tenants};
 use jiff::Timestamp;
 use serde_json::json;
