@@ -6,7 +6,7 @@ use crate::child_type::{Blueprint, Guidance};
 use crate::cluster::{Cluster, Request};
 use crate::error::ApiError;
 use crate::observed::Header;
-use crate::plan::{PARALLEL, Stage};
+use crate::plan::{PARALLEL, Place, Stage};
 use crate::resource::Resource;
 use crate::time::Moment;
 use parking_lot::Mutex;
@@ -29,6 +29,7 @@ pub struct Launch {
     pub ledger: Ledger,
     pub guidance: Guidance,
     pub stages: Vec<Stage>,
+    pub place: Place,
 }
 
 impl Launch {
@@ -39,10 +40,11 @@ impl Launch {
             .min(widest)
     }
 
-    /// Its requests in flight, or the MiB that it takes, whichever are more.
+    /// Its requests in flight, plus the MiB that it takes. Large objects thus go through the API server fewer at a time.
+    /// Otherwise it falls behind in passing them to its watchers and drops those, which must then list every pod again.
     pub fn weight(&self) -> usize {
         let bytes = self.size.decoded + self.parallel() * COPIES * self.size.text;
-        self.parallel().max(bytes / MIB)
+        self.parallel() + bytes / MIB
     }
 
     pub async fn run(

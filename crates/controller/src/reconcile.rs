@@ -215,6 +215,7 @@ impl<C: Cluster> Reconciler<C> {
             guidance: plan.guidance.clone(),
             ledger,
             stages,
+            place: plan.place,
         })
     }
 

@@ -2,6 +2,7 @@
 
 use super::*;
 use tfjob_api::size::MAX_STORED_BYTES;
+use tfjob_e2e::in_parallel;
 use tfjob_e2e::jobs::{padded, summary};
 use tfjob_e2e::stall::Stall;
 
@@ -41,6 +42,26 @@ fn a_namespace_whose_pod_webhook_hangs_holds_up_nothing_else() {
             .len(),
         0
     );
+}
+
+#[test]
+fn jobs_that_arrive_together_are_made_whole_before_the_last_is_begun() {
+    let space = space("backlog");
+    let names = Vec::from_iter((0..40).map(|number| format!("j{number}")));
+    in_parallel(&names, |name| {
+        space.submit(&tfjob(name, "Worker=12", "runPolicy: {services: PerJob}"))
+    });
+    space.await_that("pods", |pods| pods["items"].as_array().unwrap().len() == 40 * 12);
+
+    // Nothing has changed these pods, so their versions give the order of their creation.
+    let pods = space.list("pods");
+    let versions_of = |worker: &str| {
+        let version = |job| pods[&format!("{job}-{worker}")]["metadata"]["resourceVersion"].as_str();
+        Vec::from_iter(names.iter().map(|job| version(job).unwrap().parse::<u64>().unwrap()))
+    };
+    let last_begun = versions_of("worker-0").into_iter().max().unwrap();
+    let whole_by_then = versions_of("worker-11").iter().filter(|end| **end < last_begun).count();
+    assert!(whole_by_then >= 20, "only {whole_by_then} of 40 jobs were whole");
 }
 
 #[test]

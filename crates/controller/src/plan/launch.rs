@@ -9,8 +9,17 @@ use std::collections::HashSet;
 /// A slow start: a job whose pods are refused costs a few requests, and a sound one reaches full speed in three passes.
 const FIRST_BATCH: usize = 8;
 const BATCH_GROWTH: usize = 3;
-/// Between batches the job is planned afresh, so this bounds how long a large launch ignores a suspension or a failure.
+/// After this many pods, a job lets the others in its namespace have a turn.
 const MAX_BATCH: usize = 256;
+
+/// Where a launch joins its namespace's line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    Back,
+    /// The job's other pods hold their GPUs, and can do little without these.
+    Front,
+}
 
 /// Creates what is missing and may be created. Returns what stands in the way of the rest.
 pub fn start_missing(pass: &mut Pass, roster: &Roster) -> Option<Why> {
@@ -31,6 +40,9 @@ pub fn start_missing(pass: &mut Pass, roster: &Roster) -> Option<Why> {
         .iter()
         .filter(|member| member.pod.is_live())
         .map(|member| member.replica);
+    if live.clone().next().is_some() && batch.len() < MAX_BATCH {
+        pass.plan.place = Place::Front;
+    }
     let mut wanted = upkeep::missing(pass, &Vec::from_iter(batch.iter().copied().chain(live)), MAX_BATCH);
     if !batch.is_empty() {
         wanted.extend(upkeep::unwatched(pass));

@@ -48,6 +48,7 @@ mod urgency;
 mod waiting;
 
 pub use action::Action;
+pub use launch::Place;
 pub use stages::{Outcome, PARALLEL, Stage};
 pub use time_spent::seconds_of_recovery;
 pub use urgency::Urgency;
@@ -78,6 +79,7 @@ pub struct Plan {
     pub retries: Vec<(Retry, i32)>,
     /// Whether this plan begins to replace pods. The kubelet's restarts of containers are no such thing.
     pub replaces_pods: bool,
+    pub place: Place,
     /// Whether creations that an earlier plan asked for must not be sent any more.
     pub cancels_launch: bool,
     /// Whether the status has all that it needs of the logs that were read.

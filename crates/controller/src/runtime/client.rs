@@ -12,6 +12,7 @@ use crate::error::ApiError;
 use crate::metrics::Metrics;
 use crate::object::Object;
 use crate::observed::{Header, PodEvent};
+use crate::plan::Place;
 use crate::resource::Resource;
 use anyhow::Context;
 use futures::{AsyncReadExt, StreamExt};
@@ -178,7 +179,7 @@ impl Cluster for ApiClient {
         // Creations have their share with their launch, and a status with its pass.
         let _permit = match request {
             Request::Create(_) | Request::WriteStatus { .. } => None,
-            _ => Some(self.requests.take(namespace, 1).await),
+            _ => Some(self.requests.take(namespace, 1, Place::Back).await),
         };
         let request = requests::build(resource, namespace, request);
         self.throttle.turn().await;
@@ -206,7 +207,7 @@ impl Cluster for ApiClient {
             items: Vec<PodEvent>,
         }
         let params = ListParams::default().fields(&format!("involvedObject.uid={pod_uid}"));
-        let _permit = self.requests.take(namespace, 1).await;
+        let _permit = self.requests.take(namespace, 1, Place::Back).await;
         self.throttle.turn().await;
         let list: List = self
             .call(
@@ -229,7 +230,7 @@ impl Cluster for ApiClient {
 
     async fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> Result<String, ApiError> {
         let request = requests::log(namespace, query).map_err(ApiError::unanswered)?;
-        let _permit = self.requests.take(namespace, 1).await;
+        let _permit = self.requests.take(namespace, 1, Place::Back).await;
         self.throttle.turn().await;
         let answer = self.kube.request_stream(request).await.map_err(ApiError::from);
         self.count(&http::Method::GET, Resource::LOG, &answer);

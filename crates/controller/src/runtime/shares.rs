@@ -1,7 +1,8 @@
 //! Shares a capacity among namespaces, so that none can take it all, however long it holds its part.
 //!
-//! A namespace may hold half of what the others leave. Within a namespace, it is first come, first served.
+//! A namespace may hold half of what the others leave. Within a namespace, requests wait in a line.
 
+use crate::plan::Place;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -33,8 +34,16 @@ struct Share {
     held: usize,
     /// How many permits there are, granted or awaited.
     permits: usize,
-    /// Held by the first in line.
-    turnstile: Arc<tokio::sync::Mutex<()>>,
+    line: Arc<Line>,
+}
+
+/// Each lock is given out in the order in which it was asked for.
+#[derive(Default)]
+struct Line {
+    /// Held by the one request from the back that may wait at the front, so that neither kind starves the other.
+    back: tokio::sync::Mutex<()>,
+    /// Held by the request whose turn is next.
+    front: tokio::sync::Mutex<()>,
 }
 
 pub struct Permit<'a> {
@@ -52,19 +61,23 @@ impl Shares {
         }
     }
 
-    pub async fn take<'a>(&'a self, namespace: &'a str, weight: usize) -> Permit<'a> {
-        let turnstile = {
+    pub async fn take<'a>(&'a self, namespace: &'a str, weight: usize, place: Place) -> Permit<'a> {
+        let line = {
             let mut state = self.state.lock();
             let share = state.namespaces.entry(namespace.into()).or_default();
             share.permits += 1;
-            share.turnstile.clone()
+            share.line.clone()
         };
         let mut permit = Permit {
             shares: self,
             namespace,
             weight: 0,
         };
-        let _first_in_line = turnstile.lock().await;
+        let _back = match place {
+            Place::Back => Some(line.back.lock().await),
+            Place::Front => None,
+        };
+        let _front = line.front.lock().await;
         loop {
             let released = self.released.notified();
             if self.try_take(namespace, weight) {
@@ -122,7 +135,11 @@ mod tests {
     #[test]
     fn each_namespace_gets_half_of_what_is_left_and_a_newcomer_always_something() {
         let shares = Shares::new(64);
-        let take_all = |namespace| Vec::from_iter(std::iter::from_fn(|| shares.take(namespace, 1).now_or_never()));
+        let take_all = |namespace| {
+            Vec::from_iter(std::iter::from_fn(|| {
+                shares.take(namespace, 1, Place::Back).now_or_never()
+            }))
+        };
         let held = ["a", "b", "c", "d", "e", "f", "g", "h"].map(take_all);
         assert_eq!(held.each_ref().map(Vec::len), [32, 16, 8, 4, 2, 1, 1, 1]);
         drop(held);
@@ -132,11 +149,26 @@ mod tests {
     #[test]
     fn a_heavy_request_keeps_its_place_in_line() {
         let shares = Shares::new(64);
-        let first = shares.take("a", 20).now_or_never();
-        let mut heavy = Box::pin(shares.take("a", 20));
-        assert!((&mut heavy).now_or_never().is_none() && shares.take("a", 1).now_or_never().is_none());
+        let first = shares.take("a", 20, Place::Back).now_or_never();
+        let mut heavy = Box::pin(shares.take("a", 20, Place::Back));
+        assert!((&mut heavy).now_or_never().is_none() && shares.take("a", 1, Place::Back).now_or_never().is_none());
         assert_eq!([shares.permits_of("a"), shares.permits_of("b")], [2, 0]);
         drop(first);
         assert!(heavy.now_or_never().is_some());
+    }
+
+    #[tokio::test]
+    async fn the_front_passes_all_of_the_back_but_its_first() {
+        let shares = Shares::new(2);
+        let served = Mutex::new(String::new());
+        let wait = async |name, place| {
+            let _permit = shares.take("a", 1, place).await;
+            served.lock().push(name);
+            tokio::task::yield_now().await;
+        };
+        let back = "abcd".chars().map(|name| wait(name, Place::Back));
+        let front = "XY".chars().map(|name| wait(name, Place::Front));
+        futures::future::join_all(back.chain(front)).await;
+        assert_eq!(*served.lock(), "abXYcd");
     }
 }

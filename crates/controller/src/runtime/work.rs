@@ -129,7 +129,8 @@ async fn rest(key: Key, next: Next, launched: Option<oneshot::Receiver<()>>) -> 
 async fn launch(reconciler: Shared, launch: Launch, wake: mpsc::UnboundedSender<Key>, _ended: oneshot::Sender<()>) {
     let key = &launch.key;
     let create = async {
-        let _permit = reconciler.cluster.launches.take(key.namespace(), launch.weight()).await;
+        let shares = &reconciler.cluster.launches;
+        let _permit = shares.take(key.namespace(), launch.weight(), launch.place).await;
         AssertUnwindSafe(reconciler.launch(&launch, Timestamp::now()))
             .catch_unwind()
             .await

@@ -209,6 +209,23 @@ fn a_launch_starts_slowly_and_grows() {
 }
 
 #[test]
+fn a_job_with_live_pods_goes_to_the_front_unless_it_takes_a_full_batch() {
+    use crate::plan::Place::{Back, Front};
+    let mut scene = Scene::new(Kind::TFJob, "Worker=700", json!({}));
+    for (pods, place) in [
+        (0, Back),
+        (8, Front),
+        (32, Front),
+        (128, Back),
+        (384, Back),
+        (640, Front),
+    ] {
+        assert_eq!((scene.pods_created, scene.plan().place), (pods, place));
+        scene.carry_out();
+    }
+}
+
+#[test]
 fn a_conditions_times_follow_its_own_changes() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=1:OnFailure", json!({}));
     let start = scene.now;

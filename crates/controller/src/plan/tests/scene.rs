@@ -320,7 +320,7 @@ impl Scene {
     }
 
     /// Returns whether the plan changed anything.
-    fn carry_out(&mut self) -> bool {
+    pub fn carry_out(&mut self) -> bool {
         let job = self.job();
         let plan = self.plan();
         let is_news = plan.status != self.observed.status || !plan.actions.is_empty() || !plan.forget.is_empty();
