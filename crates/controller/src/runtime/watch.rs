@@ -218,9 +218,16 @@ impl Watch {
         if is_deleted && let Some(kind) = self.resource.job_kind() {
             reconciler.metrics.count_deletion(kind, &object.metadata.namespace);
         }
-        if change.r#type != "BOOKMARK" {
-            self.wake(reconciler.cache.lock().watched(self.resource, object, is_deleted));
+        if change.r#type == "BOOKMARK" {
+            return Ok(());
         }
+        let mut cache = reconciler.cache.lock();
+        let mut keys = cache.watched(self.resource, object, is_deleted);
+        if change.r#type == "ADDED" {
+            // One pass at the end of a launch takes in all that it created.
+            keys.retain(|key| cache.family(key).is_none_or(|family| family.launching.is_none()));
+        }
+        self.wake(keys);
         Ok(())
     }
 
