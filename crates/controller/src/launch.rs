@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use tfjob_api::Settings;
 use tfjob_api::status::Ledger;
+use tokio_util::sync::CancellationToken;
 
 const MIB: usize = 1 << 20;
 /// What one job's requests in flight may take.
@@ -30,6 +31,8 @@ pub struct Launch {
     pub guidance: Guidance,
     pub stages: Vec<Stage>,
     pub place: Place,
+    /// Says that its turn is no longer worth waiting for.
+    pub withdrawn: CancellationToken,
 }
 
 impl Launch {

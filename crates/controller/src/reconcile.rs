@@ -18,6 +18,7 @@ use serde_json::value::to_raw_value;
 use std::sync::Arc;
 use tfjob_api::status::State;
 use tfjob_api::{Job, Settings, size};
+use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 pub struct Reconciler<C> {
@@ -68,6 +69,16 @@ impl<C: Cluster> Reconciler<C> {
     pub fn end_launch(&self, key: &Key) {
         if let Some(family) = self.cache.lock().family(key) {
             family.launching = None;
+            family.launch_ticket = None;
+        }
+    }
+
+    fn cancel_launch(&self, key: &Key) {
+        if let Some(family) = self.cache.lock().family(key)
+            && let Some(launching) = &mut family.launching
+        {
+            launching.is_cancelled = true;
+            family.launch_ticket = None;
         }
     }
 
@@ -105,13 +116,8 @@ impl<C: Cluster> Reconciler<C> {
 
     async fn pass(&self, key: &Key, job: &Job, observed: &Observed, now: Timestamp) -> Next {
         let plan = plan(job, observed, now.as_second());
-        if let Some(launching) = self
-            .cache
-            .lock()
-            .family(key)
-            .and_then(|family| family.launching.as_mut())
-        {
-            launching.is_cancelled |= plan.cancels_launch;
+        if plan.cancels_launch {
+            self.cancel_launch(key);
         }
         let write_due = self.postponement(key, &plan, now);
         if plan.urgency != Urgency::Unchanged && write_due.is_none() {
@@ -207,6 +213,8 @@ impl<C: Cluster> Reconciler<C> {
             is_slow: false,
             is_cancelled: false,
         });
+        let withdrawn = CancellationToken::new();
+        family.launch_ticket = Some(withdrawn.clone().drop_guard());
         Some(Launch {
             key: key.clone(),
             header: observed.header.clone(),
@@ -216,6 +224,7 @@ impl<C: Cluster> Reconciler<C> {
             ledger,
             stages,
             place: plan.place,
+            withdrawn,
         })
     }
 

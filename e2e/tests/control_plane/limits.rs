@@ -29,6 +29,10 @@ fn a_namespace_whose_pod_webhook_hangs_holds_up_nothing_else() {
             .await_reason("tfjobs/j29", "CreateSlow")
             .contains("admission webhook")
     );
+    // One that is suspended leaves the line at once, while a job far ahead of it still waits.
+    stuck.patch("tfjobs/j28", json!({"spec": {"runPolicy": {"suspend": true}}}));
+    stuck.await_state("tfjobs/j28", "Suspended Suspended");
+    stuck.await_reason("tfjobs/j15", "CreateSlow");
     assert!(
         stuck
             .await_reason("tfjobs/j0", "CreateRefused")

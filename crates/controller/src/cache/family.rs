@@ -9,6 +9,7 @@ use crate::resource::Resource;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use tfjob_api::{Kind, Settings};
+use tokio_util::sync::DropGuard;
 
 #[derive(Default)]
 pub struct Family {
@@ -18,6 +19,8 @@ pub struct Family {
     pub unsure: Vec<(Resource, String)>,
     pub strays: Vec<Stray>,
     pub launching: Option<Launching>,
+    /// Dropping it takes a launch that is still waiting out of its namespace's line.
+    pub launch_ticket: Option<DropGuard>,
     /// Whether the API server has found no room for its status.
     pub is_too_large: bool,
     pub refusal: Option<Box<Refusal>>,

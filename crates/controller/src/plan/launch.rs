@@ -4,6 +4,7 @@ use super::{Action, Pass, Reason, Roster, Why, backoff, groups, hosts, ledger, q
 use crate::children::{Child, pod};
 use crate::gang;
 use crate::replica::Replica;
+use crate::resource::Resource;
 use std::collections::HashSet;
 
 /// A slow start: a job whose pods are refused costs a few requests, and a sound one reaches full speed in three passes.
@@ -40,9 +41,6 @@ pub fn start_missing(pass: &mut Pass, roster: &Roster) -> Option<Why> {
         .iter()
         .filter(|member| member.pod.is_live())
         .map(|member| member.replica);
-    if live.clone().next().is_some() && batch.len() < MAX_BATCH {
-        pass.plan.place = Place::Front;
-    }
     let mut wanted = upkeep::missing(pass, &Vec::from_iter(batch.iter().copied().chain(live)), MAX_BATCH);
     if !batch.is_empty() {
         wanted.extend(upkeep::unwatched(pass));
@@ -52,6 +50,7 @@ pub fn start_missing(pass: &mut Pass, roster: &Roster) -> Option<Why> {
         replica: Some(replica),
     }));
     let (allowed, refusal) = refusals::heed(pass, wanted);
+    pass.plan.place = place(roster, &allowed);
     let mut slowness = None;
     match pass.observed.launching {
         None => pass.plan.actions.extend(allowed.into_iter().map(Action::Create)),
@@ -66,6 +65,16 @@ pub fn start_missing(pass: &mut Pass, roster: &Roster) -> Option<Why> {
         .or(barrier)
         .or(slowness)
         .or(blocked.map(|replica| stopping(&replica.name(pass.job))))
+}
+
+fn place(roster: &Roster, children: &[Child]) -> Place {
+    let has_live_pods = roster.members.iter().any(|member| member.pod.is_live());
+    let new_pods = children.iter().filter(|child| child.resource() == Resource::POD);
+    if has_live_pods && new_pods.count() < MAX_BATCH {
+        Place::Front
+    } else {
+        Place::Back
+    }
 }
 
 pub fn is_obsolete(pass: &Pass) -> bool {

@@ -27,8 +27,8 @@ use tokio::sync::{Notify, mpsc};
 /// Covers kube's own retries of 429 and 503, which honour Retry-After. A job's turn is held meanwhile, which slows
 /// the controller down as the server asks.
 const TIMEOUT: Duration = Duration::from_secs(60);
-/// In requests or MiB. One namespace gets half, which is twice what one job may use. The bounds also keep the API
-/// server's queue for this account short, and Lease renewals wait in that queue.
+/// In requests plus MiB. One namespace gets half, which is twice what a job with a small spec may use. The bounds also
+/// keep the API server's queue for this account short, and Lease renewals wait in that queue.
 const LAUNCH_CAPACITY: usize = 64;
 const REQUEST_CAPACITY: usize = 32;
 /// With this many requests in flight, events wait.

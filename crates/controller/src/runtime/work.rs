@@ -130,7 +130,10 @@ async fn launch(reconciler: Shared, launch: Launch, wake: mpsc::UnboundedSender<
     let key = &launch.key;
     let create = async {
         let shares = &reconciler.cluster.launches;
-        let _permit = shares.take(key.namespace(), launch.weight(), launch.place).await;
+        let turn = shares.take(key.namespace(), launch.weight(), launch.place);
+        let Some(_permit) = launch.withdrawn.run_until_cancelled(turn).await else {
+            return Ok(Ok(()));
+        };
         AssertUnwindSafe(reconciler.launch(&launch, Timestamp::now()))
             .catch_unwind()
             .await

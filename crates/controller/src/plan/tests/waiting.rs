@@ -16,6 +16,22 @@ fn refused(code: u16, message: &str) -> Scene {
 }
 
 #[test]
+fn the_one_pod_that_a_large_job_tries_again_goes_to_the_front() {
+    let mut scene = Scene::new(Kind::TFJob, "Worker=700", json!({}));
+    while scene.pods_created < 128 {
+        scene.carry_out();
+    }
+    let error = ApiError {
+        code: 403,
+        message: "exceeded quota".into(),
+    };
+    let refusal = Refusal::new(Resource::POD, "j-worker-128".into(), error, None, scene.now);
+    scene.now += refusal.delay;
+    scene.observed.refusal = Some(refusal);
+    assert_eq!(scene.plan().place, crate::plan::Place::Front);
+}
+
+#[test]
 fn a_refused_pod_is_reported() {
     for (code, answer, summary, message) in [
         (
