@@ -74,10 +74,7 @@ impl<C: Cluster> Reconciler<C> {
     }
 
     fn cancel_launch(&self, key: &Key) {
-        if let Some(family) = self.cache.lock().family(key)
-            && let Some(launching) = &mut family.launching
-        {
-            launching.is_cancelled = true;
+        if let Some(family) = self.cache.lock().family(key) {
             family.launch_ticket = None;
         }
     }
@@ -211,7 +208,6 @@ impl<C: Cluster> Reconciler<C> {
                 .flat_map(|stage| &stage.actions)
                 .any(|action| matches!(action, Action::Create(child) if child.replica.is_some())),
             is_slow: false,
-            is_cancelled: false,
         });
         let withdrawn = CancellationToken::new();
         family.launch_ticket = Some(withdrawn.clone().drop_guard());

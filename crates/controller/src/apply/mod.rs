@@ -64,7 +64,7 @@ impl<C: Cluster> Executor<'_, C> {
     fn is_withdrawn(&self, action: &Action) -> bool {
         let generation = self.blueprint.owner.generation;
         let is_current = |family: &mut Family| {
-            family.launching.is_some_and(|launching| !launching.is_cancelled)
+            family.launch_ticket.is_some()
                 && family
                     .job
                     .as_ref()

@@ -19,7 +19,7 @@ pub struct Family {
     pub unsure: Vec<(Resource, String)>,
     pub strays: Vec<Stray>,
     pub launching: Option<Launching>,
-    /// Dropping it takes a launch that is still waiting out of its namespace's line.
+    /// Held while the launch is wanted. Without it the launch leaves its namespace's line, or sends no more.
     pub launch_ticket: Option<DropGuard>,
     /// Whether the API server has found no room for its status.
     pub is_too_large: bool,

@@ -126,7 +126,6 @@ pub struct Launching {
     pub has_pods: bool,
     /// Whether the API server is taking long over creations in this namespace.
     pub is_slow: bool,
-    pub is_cancelled: bool,
 }
 
 /// The answer to a look at something that no watch shows.

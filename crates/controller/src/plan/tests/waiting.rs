@@ -164,7 +164,6 @@ fn creations_in_flight_hold_back_neither_the_deadline_nor_a_suspension() {
             has_pods: true,
             attempt: 0,
             is_slow: true,
-            is_cancelled: false,
         });
         scene.play(steps);
         (scene.summary(), scene.pods_created, scene.plan().cancels_launch)
