@@ -74,6 +74,10 @@ spec:
                     description: How long clean-up spares replicas that are still working after a success, or the failed pod after a failure. Defaults to 300 when cleanPodPolicy is left out, else 0.
                     format: int32
                     type: integer
+                  cleanPodMaxGraceSeconds:
+                    description: After a success, clean-up spares a replica for up to this long, if it has logged in the last cleanPodGraceSeconds. Defaults to 3600 when cleanPodPolicy and cleanPodGraceSeconds are both left out, else 0.
+                    format: int32
+                    type: integer
                   cleanPodPolicy:
                     description: "Which pods to delete when the job ends: Running (those that have not exited for good), All or None. Defaults to Running."
                     type: string
@@ -144,7 +148,7 @@ spec:
                     description: Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
                     type: boolean
                   restartScope:
-                    description: "What restarts when a trainer fails or is lost: Replica (the default), or Job, for all-reduce training. An MPIJob that is not elastic defaults to Job. Immutable."
+                    description: "What restarts when a trainer fails or is lost: Replica, or Job, which also retries under Never. By default, trainers that cannot do without each other restart together, and others alone. Immutable."
                     type: string
                   schedulingPolicy:
                     description: Settings for a gang scheduler.
@@ -4206,6 +4210,9 @@ spec:
                       description: The exit code of the container that failed.
                       format: int32
                       type: integer
+                    killedBeforeStopping:
+                      description: A pod that was told to stop for this fault, and was killed before it had done so.
+                      type: string
                     log:
                       description: The key of the end of its log, in the ConfigMap that status.evidence names.
                       type: string
@@ -4296,6 +4303,9 @@ spec:
                       type: integer
                     description: Container restarts already charged, by pod UID.
                     type: object
+                  coupled:
+                    description: Whether one trainer's crash after the loss of another has shown that they must restart together.
+                    type: boolean
                   decidedTime:
                     description: When the job's success became certain, while it waits for sidecars.
                     format: date-time
@@ -4309,6 +4319,37 @@ spec:
                       type: string
                     description: Replicas that failed, and do not run again.
                     type: object
+                  fault:
+                    description: The latest fault that the other trainers were left running through.
+                    properties:
+                      disruption:
+                        description: Whether the cluster or the operator took the pod away.
+                        type: boolean
+                      excused:
+                        additionalProperties:
+                          type: string
+                        description: The trainers whose next crash may be part of this fault.
+                        type: object
+                      lostPeer:
+                        description: Whether the pod's log says only that it lost a peer.
+                        type: boolean
+                      pod:
+                        description: The pod that failed or was lost.
+                        type: string
+                      time:
+                        description: When, by the API server's clock.
+                        format: date-time
+                        type: string
+                      uncountedSince:
+                        description: Since when its retry has waited to be counted. It never is, if another trainer turns out to have caused it.
+                        format: date-time
+                        type: string
+                    required:
+                    - pod
+                    type: object
+                  outlived:
+                    description: Whether the job ended with pods that still lived. Restarts beyond those in charged have then come after its end.
+                    type: boolean
                   retired:
                     description: UIDs of pods that have been accounted for and are being deleted.
                     items:
@@ -4320,7 +4361,7 @@ spec:
                     description: Replicas whose pod has been seen, so that its absence is a disruption.
                     type: object
                   size:
-                    description: How many trainers this attempt has, in a job that restarts as a whole.
+                    description: How many trainers this attempt has, in the roles whose size its pods were told.
                     type: string
                   started:
                     description: Whether all of this attempt's pods have started.
@@ -4407,6 +4448,11 @@ spec:
               state:
                 description: The type of the last condition, for --field-selector.
                 type: string
+              stoppedReplicas:
+                additionalProperties:
+                  type: string
+                description: The indices of the replicas, by role, that clean-up stopped while they were still at work after a success.
+                type: object
               tfReplicaStatuses:
                 additionalProperties:
                   description: Counts of one role's replicas.

@@ -82,6 +82,7 @@ pub fn read(kind: Kind, object: &Value, settings: &Settings) -> Result<Job, Faul
         kind,
         text("namespace").unwrap_or("default"),
         name,
+        object["metadata"]["annotations"][labels::DEFAULTS_VERSION].as_str(),
         &object["spec"],
         settings,
     )

@@ -9,6 +9,12 @@ use serde_json::{Map, Value, json};
 
 /// Long enough for an evaluator's last pass, or for someone to read a failed pod's log.
 const CLEAN_POD_GRACE_SECONDS: i32 = 300;
+/// Long enough for a large upload, and yet a bound on what a program that only logs can hold.
+const CLEAN_POD_MAX_GRACE_SECONDS: i32 = 3600;
+
+/// The value of [`labels::DEFAULTS_VERSION`] in new jobs. Since version 2, coupled trainers restart together, PyTorch's
+/// launchers get more variables, and an MPIJob heeds [`labels::DEFAULT_CONTAINER`].
+pub const VERSION: &str = "2";
 
 /// Fills in a new job, which was submitted through the API version `version`.
 pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Settings) {
@@ -37,10 +43,19 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
         });
     }
     if !is_set(&object["spec"], "cleanPodPolicy") {
+        // A grace that someone has chosen is exact.
+        if !is_set(&object["spec"], "cleanPodGraceSeconds") && is_blank(&run_policy["cleanPodGraceSeconds"]) {
+            fill(
+                &mut run_policy,
+                "cleanPodMaxGraceSeconds",
+                &json!(CLEAN_POD_MAX_GRACE_SECONDS),
+            );
+        }
         fill(&mut run_policy, "cleanPodGraceSeconds", &json!(CLEAN_POD_GRACE_SECONDS));
     }
+    let submitted_as = (version != kind.version()).then_some(version);
     let defaults = json!({
-        "metadata": {"annotations": {labels::SUBMITTED_AS: (version != kind.version()).then_some(version)}},
+        "metadata": {"annotations": {labels::SUBMITTED_AS: submitted_as, labels::DEFAULTS_VERSION: VERSION}},
         "spec": {"schedulerName": scheduler, "successPolicy": kind.profile().success_policy, "runPolicy": run_policy},
     });
     let fields = run_policy
@@ -72,7 +87,7 @@ pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Setting
     // A client that drops `suspend` means to resume.
     fields.extend(annotated.keys().map(String::as_str).filter(|field| *field != "suspend"));
     if !is_set(&object["spec"], "cleanPodPolicy") {
-        fields.push("cleanPodGraceSeconds");
+        fields.extend(["cleanPodGraceSeconds", "cleanPodMaxGraceSeconds"]);
     }
     fields.extend(
         configured
@@ -99,11 +114,10 @@ fn fill_from<'a>(kind: Kind, object: &mut Value, source: &Value, policy_fields: 
     if manager.is_some_and(|manager| !kind.profile().is_own_manager(manager)) {
         return;
     }
-    let submitted_as = &source["metadata"]["annotations"][labels::SUBMITTED_AS];
-    if !submitted_as.is_null()
-        && let Some(metadata) = object.get_mut("metadata")
-    {
-        fill_inside(metadata, "annotations", labels::SUBMITTED_AS, submitted_as);
+    if let Some(metadata) = object.get_mut("metadata") {
+        for key in [labels::SUBMITTED_AS, labels::DEFAULTS_VERSION] {
+            fill_inside(metadata, "annotations", key, &source["metadata"]["annotations"][key]);
+        }
     }
 
     let (Some(spec), source) = (object.get_mut("spec"), &source["spec"]) else {

@@ -2,7 +2,7 @@
 //!
 //! They come before the user's own, so that those can refer to them, and each appears once.
 
-use crate::{Job, ReplicaSet};
+use crate::{Coupling, Job, ReplicaSet};
 use serde_json::{Value, json};
 
 /// Without it, Python holds back its output, and a failed pod's log lacks the end.
@@ -51,7 +51,7 @@ impl Job {
             .into_iter()
             .map(|(name, path)| (name, Source::PodField(path)));
         for (name, source) in fields.chain(pairs.into_iter().map(|(name, value)| (name, Source::Text(value)))) {
-            let is_preference = name == UNBUFFERED || self.framework.is_preference(name);
+            let is_preference = name == UNBUFFERED || self.framework.is_preference(self, name);
             variables.push(Variable {
                 name,
                 source,
@@ -59,7 +59,7 @@ impl Job {
                 only_in: (!self.kind.profile().shares_environment).then(|| set.main.clone()),
             });
         }
-        if self.policy.restarts_whole_job() {
+        if self.coupling != Coupling::Independent {
             let source = Source::Text(attempt.to_string());
             variables.push(Variable {
                 name: "JOB_ATTEMPT",

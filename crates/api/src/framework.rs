@@ -13,6 +13,15 @@ pub enum WorkerRule {
     Any,
 }
 
+/// Whether a job's trainers must restart together, because their framework cannot take one of them back alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coupling {
+    Independent,
+    /// The job's shape does not say. Its workers may train in step, or may each work on a shard of their own.
+    Unknown,
+    Coupled,
+}
+
 /// The ServiceAccount with which a chief runs programs in its workers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,13 +41,21 @@ pub trait Framework: fmt::Debug + Send + Sync {
     /// The rule when the job has no success policy.
     fn worker_rule(&self) -> WorkerRule;
 
+    /// For a job of two or more trainers.
+    fn coupling(&self, job: &Job) -> Coupling;
+
+    /// With fewer trainers than this, the job may get no work done.
+    fn fewest_trainers(&self, job: &Job) -> u32 {
+        job.trainer_count()
+    }
+
     /// Whether the job goes on without a worker that failed under `Never`.
     fn spares_failed_workers(&self) -> bool {
         false
     }
 
     /// Whether a container's own value for this variable should win over the operator's.
-    fn is_preference(&self, _variable: &str) -> bool {
+    fn is_preference(&self, _job: &Job, _variable: &str) -> bool {
         false
     }
 

@@ -2,11 +2,12 @@
 
 use crate::policy::chosen;
 use crate::spec::{self, Policies};
+use crate::status::Ledger;
 use crate::template::items;
 use crate::{
-    Agent, Fault, Framework, GangKind, Kind, NameWait, PodTemplate, Quantity, ReplicaSpec, RestartPolicy, RoleProfile,
-    RunOptions, RunPolicy, SchedulerName, Settings, Severity, SuccessPolicy, WorkerRule, gang, progress, released,
-    text, validate,
+    Agent, Coupling, Fault, Framework, GangKind, Kind, NameWait, PodTemplate, Quantity, ReplicaSpec, RestartPolicy,
+    RestartScope, RoleProfile, RunOptions, RunPolicy, SchedulerName, Settings, Severity, SuccessPolicy, WorkerRule,
+    defaults, gang, progress, released, text, validate,
 };
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc, sync::OnceLock};
@@ -27,6 +28,8 @@ pub struct Job {
     pub gang: Option<GangKind>,
     pub success_policy: Option<SuccessPolicy>,
     pub framework: Box<dyn Framework>,
+    /// As its `restartScope` says, or else its shape.
+    pub coupling: Coupling,
     /// Everything that is wrong with the job's name and spec.
     pub faults: Vec<Fault>,
     pub name_wait: Option<NameWait>,
@@ -37,8 +40,8 @@ pub struct Job {
     pub(crate) progress_server: Option<Arc<progress::Server>>,
     pub(crate) agent: Arc<Agent>,
     pub(crate) cluster_domain: Option<String>,
-    /// Whether its author, and not its framework, chose to have it restart as a whole.
-    has_chosen_whole_restarts: bool,
+    /// Whether it was created under [`defaults::VERSION`], and not by an earlier release or under Kubeflow.
+    pub(crate) has_current_defaults: bool,
 }
 
 /// The replicas of one role.
@@ -68,8 +71,17 @@ pub struct ReplicaSet {
 
 impl Job {
     /// Reads and validates a spec. The error is a value of the wrong type; other faults are in [`Job::faults`].
-    pub fn read(kind: Kind, namespace: &str, name: &str, spec: &Value, settings: &Settings) -> Result<Self, Fault> {
+    /// `defaults_version` is the job's annotation of that name.
+    pub fn read(
+        kind: Kind,
+        namespace: &str,
+        name: &str,
+        defaults_version: Option<&str>,
+        spec: &Value,
+        settings: &Settings,
+    ) -> Result<Self, Fault> {
         let profile = kind.profile();
+        let has_current_defaults = defaults_version == Some(defaults::VERSION);
         let policies: Policies = spec::decode("spec", spec)?;
         let mut policy = policies.run_policy;
         let conflicts = policies.flat.merge_into(&mut policy);
@@ -82,7 +94,7 @@ impl Job {
         let mut sets = Vec::from_iter(
             replica_specs
                 .into_iter()
-                .map(|(key, spec)| ReplicaSet::new(kind, key, spec)),
+                .map(|(key, spec)| ReplicaSet::new(kind, key, spec, has_current_defaults)),
         );
         let position = |set: &ReplicaSet| profile.role_profiles.iter().position(|role| role == set.profile);
         sets.sort_by_key(|set| position(set).unwrap_or(usize::MAX));
@@ -94,7 +106,6 @@ impl Job {
         let has_own_group = sets.iter().any(|set| gang::names_own_group(&set.template));
         let options = spec::run_options(spec)?;
         let framework = (profile.read_framework)(spec)?;
-        let has_chosen_whole_restarts = policy.restarts_whole_job();
         framework.imply_policy(&mut policy);
         let mut job = Self {
             kind,
@@ -115,13 +126,46 @@ impl Job {
             scheduler,
             success_policy: chosen(&policies.success_policy),
             framework,
-            has_chosen_whole_restarts,
+            coupling: Coupling::Independent,
+            has_current_defaults,
             agent: settings.agent.clone(),
             faults: conflicts,
             cluster_domain: settings.cluster_domain.clone(),
         };
+        job.coupling = job.read_coupling();
         job.faults.extend(validate::job(&job, spec, settings));
         Ok(job)
+    }
+
+    fn read_coupling(&self) -> Coupling {
+        match chosen(&self.policy.restart_scope) {
+            Some(RestartScope::Job) => Coupling::Coupled,
+            Some(_) => Coupling::Independent,
+            // A chief that starts programs in its workers has restarted with them under every version of the defaults.
+            None if self.chief().is_some_and(|chief| chief.profile.awaits_workers) => self.framework.coupling(self),
+            None if self.has_current_defaults && self.trainer_count() > 1 => self.framework.coupling(self),
+            None => Coupling::Independent,
+        }
+    }
+
+    /// Whether a trainer's fault restarts every replica. The ledger knows what the job's faults have shown so far.
+    pub fn restarts_as_whole(&self, ledger: &Ledger) -> bool {
+        self.coupling == Coupling::Coupled || (self.coupling == Coupling::Unknown && ledger.coupled)
+    }
+
+    /// Whether its author has asked that no replica ever be restarted for another's sake.
+    pub fn keeps_replicas_apart(&self) -> bool {
+        self.policy.restart_scope == Some(RestartScope::Replica)
+    }
+
+    /// The roles that have replicas on which the others depend.
+    pub fn trainer_sets(&self) -> impl Iterator<Item = &ReplicaSet> {
+        self.sets.iter().filter(|set| set.profile.is_trainer && set.count > 0)
+    }
+
+    pub fn trainer_count(&self) -> u32 {
+        self.trainer_sets()
+            .fold(0, |total, set| total.saturating_add(set.count))
     }
 
     /// The job without the bulk of its templates and faults. It serves to plan, but not to build children.
@@ -131,9 +175,7 @@ impl Job {
             if self.kueue_native {
                 set.demand_hash();
             }
-            if self.gang.is_some() {
-                set.requests();
-            }
+            set.requests();
             set.template = set.template.outline();
         }
         self.faults = Vec::from_iter(self.unbuildable().cloned());
@@ -184,7 +226,12 @@ impl Job {
 
     /// Whether a trainer's failure is retried even under `Never`, as the author's own `restartScope: Job` says.
     pub fn retries_any_trainer(&self) -> bool {
-        self.has_chosen_whole_restarts
+        self.policy.restart_scope == Some(RestartScope::Job)
+    }
+
+    /// Whether this role's own failures can never be retried, whatever the `backoffLimit`.
+    pub fn never_retries(&self, set: &ReplicaSet) -> bool {
+        set.restart_policy == RestartPolicy::Never && !(set.profile.is_trainer && self.retries_any_trainer())
     }
 
     /// The name of the ConfigMap that holds [`Framework::files`].
@@ -243,7 +290,7 @@ impl Job {
 }
 
 impl ReplicaSet {
-    fn new(kind: Kind, key: String, spec: ReplicaSpec) -> Self {
+    fn new(kind: Kind, key: String, spec: ReplicaSpec, has_current_defaults: bool) -> Self {
         let profile = kind.profile();
         let template = spec.template.unwrap_or_default();
         let ports = template
@@ -252,6 +299,8 @@ impl ReplicaSet {
         let declared = ports.iter().find(|port| port["name"] == profile.port_name);
         let declared = declared.and_then(|port| u16::try_from(port["containerPort"].as_u64()?).ok());
         let known = profile.role(&key);
+        let preferred = template.metadata()["annotations"][crate::labels::DEFAULT_CONTAINER].as_str();
+        let main = profile.main_container(template.containers(), preferred.filter(|_| has_current_defaults));
         let role = known.unwrap_or(&RoleProfile::HELPER);
         Self {
             name: known.map_or(key.as_str(), |role| role.name).to_owned(),
@@ -263,7 +312,7 @@ impl ReplicaSet {
                 .replicas
                 .map_or(role.default_count, |count| count.max(0).unsigned_abs()),
             restart_policy: chosen(&spec.restart_policy).unwrap_or_else(|| profile.default_restart_policy(role)),
-            main: text::head(profile.main_container(template.containers()), 256),
+            main: text::head(main, 256),
             port: declared.unwrap_or(profile.port),
             template,
             template_hash: OnceLock::new(),

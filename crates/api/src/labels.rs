@@ -22,6 +22,11 @@ pub const MAIN_CONTAINER: &str = "training.kubeflow.org/main-container";
 pub const WORKERS: &str = "training.kubeflow.org/workers";
 /// An annotation on a job: `runPolicy` fields as YAML or JSON, for clients that cannot set them.
 pub const RUN_POLICY: &str = "training.kubeflow.org/run-policy";
+/// An annotation on a job: which defaults were in force when it was created. A job keeps those for life, so that an
+/// upgrade never changes what it means. One without it has version 1.
+pub const DEFAULTS_VERSION: &str = "training.kubeflow.org/defaults-version";
+/// An annotation in a pod template, by which kubectl and an MPIJob choose the main container.
+pub const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 /// An annotation on a job that was created through an older API version.
 pub const SUBMITTED_AS: &str = "training.kubeflow.org/submitted-as";
 

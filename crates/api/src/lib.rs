@@ -51,7 +51,7 @@ pub use accelerator::is_accelerator;
 pub use digest::digest;
 pub use environment::{Source, Variable};
 pub use fault::{Fault, Faults, Severity};
-pub use framework::{ExecAccount, Framework, WorkerRule};
+pub use framework::{Coupling, ExecAccount, Framework, WorkerRule};
 pub use gang::GangKind;
 pub use index_set::IndexSet;
 pub use job::{Job, ReplicaSet};

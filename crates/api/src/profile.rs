@@ -192,10 +192,13 @@ impl Profile {
             .find(|role| role.name.eq_ignore_ascii_case(key))
     }
 
-    /// The name of the main container among these. Kinds with a remote shell take the first, whatever its name.
-    pub fn main_container<'a>(&self, containers: &'a [Value]) -> &'a str {
-        let first = containers.first().and_then(|first| first["name"].as_str());
-        match first {
+    /// The name of the main container among these. Kinds with a remote shell take the `preferred` one, or else the
+    /// first, whatever its name.
+    pub fn main_container<'a>(&self, containers: &'a [Value], preferred: Option<&str>) -> &'a str {
+        let named = containers
+            .iter()
+            .find(|container| preferred.is_some_and(|name| container["name"] == name));
+        match named.or(containers.first()).and_then(|main| main["name"].as_str()) {
             Some(name) if self.remote_shell.is_some() => name,
             _ => self.container,
         }

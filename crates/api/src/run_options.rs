@@ -12,6 +12,10 @@ pub struct RunOptions {
     /// Off by default, because the program may still be running on a node that is only cut off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lost_node_seconds: Option<i64>,
+    /// After a success, clean-up spares a replica for up to this long, if it has logged in the last cleanPodGraceSeconds.
+    /// Defaults to 3600 when cleanPodPolicy and cleanPodGraceSeconds are both left out, else 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clean_pod_max_grace_seconds: Option<i32>,
     /// How long a pod's other containers get to finish after its main container has succeeded. Defaults to 30.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sidecar_grace_seconds: Option<i64>,

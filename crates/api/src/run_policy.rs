@@ -33,8 +33,8 @@ pub struct RunPolicy {
     /// Disruptions are free. By default there is no limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backoff_limit: Option<i32>,
-    /// What restarts when a trainer fails or is lost: Replica (the default), or Job, for all-reduce training.
-    /// An MPIJob that is not elastic defaults to Job. Immutable.
+    /// What restarts when a trainer fails or is lost: Replica, or Job, which also retries under Never.
+    /// By default, trainers that cannot do without each other restart together, and others alone. Immutable.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub restart_scope: Option<RestartScope>,
     /// Rules for failed pods, consulted before the replica's restartPolicy.
@@ -71,10 +71,6 @@ impl RunPolicy {
 
     pub fn is_suspended(&self) -> bool {
         self.suspend == Some(true)
-    }
-
-    pub fn restarts_whole_job(&self) -> bool {
-        self.restart_scope == Some(RestartScope::Job)
     }
 
     pub fn has_one_service(&self) -> bool {

@@ -90,6 +90,43 @@ impl PodTemplate {
             .filter(|limit| *limit > Quantity::default())
     }
 
+    /// How many GPUs and the like a container asks for. None if it claims devices, whose number no template shows.
+    pub(crate) fn accelerators(&self, container: &str) -> Option<i64> {
+        let container = self.container(container)?;
+        let requests = container_requests(container).into_iter();
+        let counts = requests
+            .filter(|(name, _)| crate::is_accelerator(name))
+            .map(|(_, amount)| amount.whole_units());
+        items(&container["resources"]["claims"])
+            .is_empty()
+            .then(|| counts.fold(0, i64::saturating_add))
+    }
+
+    /// False only if nothing hints at a device. Clusters also hand GPUs out by annotation, runtime class or node.
+    pub(crate) fn may_use_accelerators(&self) -> bool {
+        const HINTS: [&str; 5] = ["gpu", "nvidia", "accelerator", "visible_devices", "/dev/kfd"];
+        let spec = self.spec();
+        let placement = ["nodeSelector", "affinity", "tolerations", "volumes"].map(|field| &spec[field]);
+        let variables = self
+            .containers()
+            .iter()
+            .flat_map(|container| items(&container["env"]))
+            .map(|variable| &variable["name"]);
+        let mut texts = placement
+            .into_iter()
+            .chain([self.metadata()])
+            .chain(variables)
+            .map(|value| value.to_string().to_lowercase());
+        self.text("runtimeClassName").is_some()
+            || !items(&spec["resourceClaims"]).is_empty()
+            || self.requests().keys().any(|resource| resource.contains('/'))
+            || self
+                .containers()
+                .iter()
+                .any(|container| container["securityContext"]["privileged"] == true)
+            || texts.any(|text| HINTS.iter().any(|hint| text.contains(hint)))
+    }
+
     /// What the scheduler reserves for one pod.
     pub fn requests(&self) -> BTreeMap<String, Quantity> {
         let mut running = BTreeMap::new();
@@ -125,6 +162,14 @@ impl PodTemplate {
 
 pub(crate) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A container's command, and then its arguments.
+pub(crate) fn command_line(container: &Value) -> impl Iterator<Item = &str> {
+    items(&container["command"])
+        .iter()
+        .chain(items(&container["args"]))
+        .filter_map(Value::as_str)
 }
 
 fn quantities(map: &Value) -> BTreeMap<String, Quantity> {

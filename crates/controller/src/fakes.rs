@@ -118,6 +118,11 @@ impl FakePod {
         self.object["status"]["phase"] == "Succeeded" || self.object["status"]["phase"] == "Failed"
     }
 
+    /// Whether the operator has given it a deadline that has passed.
+    pub fn is_halted(&self) -> bool {
+        self.object["spec"]["activeDeadlineSeconds"] == 1
+    }
+
     pub fn is_running(&self) -> bool {
         !self.has_stopped()
             && self.object["status"]["containerStatuses"][0]["state"]
@@ -128,7 +133,10 @@ impl FakePod {
     /// Whether its main container has yet to start, or to start again.
     pub fn is_waiting(&self) -> bool {
         let state = &self.object["status"]["containerStatuses"][0]["state"];
-        !self.has_stopped() && !self.is_deleting() && state.get("running").or(state.get("terminated")).is_none()
+        !self.has_stopped()
+            && !self.is_deleting()
+            && !self.is_halted()
+            && state.get("running").or(state.get("terminated")).is_none()
     }
 
     pub fn main(&mut self) -> &mut Value {

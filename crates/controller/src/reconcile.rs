@@ -8,10 +8,10 @@ use crate::error::ApiError;
 use crate::launch::Launch;
 use crate::metrics::Metrics;
 use crate::object::decode;
-use crate::observed::{Launching, Observed};
+use crate::observed::{Launching, Observed, Pod};
 use crate::plan::{Action, PARALLEL, Plan, Urgency, plan};
 use crate::resource::Resource;
-use crate::time::stamp;
+use crate::time::{Moment, stamp};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::value::to_raw_value;
@@ -52,7 +52,7 @@ impl<C: Cluster> Reconciler<C> {
     }
 
     pub async fn reconcile(&self, key: &Key, now: Timestamp) -> Next {
-        let Some((job, observed)) = self.observe(key) else {
+        let Some((job, observed)) = self.observe(key, now.as_second()) else {
             return Next::default();
         };
         // At the highest level, so that the job is named however little is logged.
@@ -79,10 +79,15 @@ impl<C: Cluster> Reconciler<C> {
         }
     }
 
-    fn observe(&self, key: &Key) -> Option<(Arc<Job>, Observed)> {
+    fn observe(&self, key: &Key, now: Moment) -> Option<(Arc<Job>, Observed)> {
         let mut cache = self.cache.lock();
         let lost_nodes = cache.lost_nodes();
+        let is_refused = !cache.family(key)?.refusals.is_empty();
+        let rivals = if is_refused { cache.rivals_of(key) } else { Vec::new() };
         let family = cache.family(key)?;
+        for pod in family.pods.values_mut() {
+            Pod::notice(pod, lost_nodes.as_deref(), now);
+        }
         let stored = family.job.as_ref()?;
         let header = stored.header.clone();
         let Ok(status) = decode(&stored.status) else {
@@ -101,7 +106,8 @@ impl<C: Cluster> Reconciler<C> {
             unsure: family.unsure.clone(),
             strays: family.strays.clone(),
             launching: family.launching,
-            refusal: family.refusal.as_deref().cloned(),
+            refusals: family.refusals.clone(),
+            rivals,
             diagnosis: family.diagnosis.as_deref().cloned(),
             evidence: family.evidence.clone(),
             pulse: family.pulse.clone(),
@@ -115,6 +121,9 @@ impl<C: Cluster> Reconciler<C> {
         let plan = plan(job, observed, now.as_second());
         if plan.cancels_launch {
             self.cancel_launch(key);
+        }
+        if !plan.only_asks {
+            self.cache.lock().set_rival(key, plan.rival.clone());
         }
         let write_due = self.postponement(key, &plan, now);
         if plan.urgency != Urgency::Unchanged && write_due.is_none() {

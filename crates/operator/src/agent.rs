@@ -8,6 +8,8 @@ use std::net::SocketAddr;
 use std::{env, path::PathBuf, process::ExitCode};
 use tokio::io::{self, AsyncRead, AsyncWrite};
 
+const FORBIDDEN: u16 = 403;
+
 #[derive(clap::Args)]
 pub struct CopyFlags {
     target: PathBuf,
@@ -43,6 +45,7 @@ pub async fn exec(flags: ExecFlags) -> anyhow::Result<ExitCode> {
     let mut process = pods
         .exec(&flags.pod, flags.command, &params)
         .await
+        .map_err(explain)
         .with_context(failure)?;
     let status = process.take_status().with_context(failure)?;
     tokio::try_join!(
@@ -53,6 +56,19 @@ pub async fn exec(flags: ExecFlags) -> anyhow::Result<ExitCode> {
         .await
         .with_context(|| format!("lost the connection to pod {}", flags.pod))?;
     exit_code(status).with_context(failure)
+}
+
+/// kube's own text for a refusal is a dump of its structures.
+fn explain(error: kube::Error) -> anyhow::Error {
+    match error {
+        kube::Error::Api(status) if status.code == FORBIDDEN => {
+            anyhow::anyhow!(
+                "it is forbidden, since a launcher may exec only into its own workers, and only while they run"
+            )
+        }
+        kube::Error::Api(status) => anyhow::anyhow!(status.message),
+        other => other.into(),
+    }
 }
 
 async fn config() -> anyhow::Result<kube::Config> {

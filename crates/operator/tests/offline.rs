@@ -222,3 +222,17 @@ fn aliases_are_bounded_across_a_files_documents() {
         }
     }
 }
+
+#[test]
+fn check_refuses_the_groups_of_kubeflows_early_operators() {
+    for version in ["v1", "v1alpha1"] {
+        let (code, output) = run(
+            "check -",
+            format!("{{apiVersion: xgboostjob.kubeflow.org/{version}, kind: XGBoostJob, metadata: {{name: a}}}}"),
+        );
+        assert!(
+            code == 1 && output.contains("write kubeflow.org/v1"),
+            "{code}: {output}"
+        );
+    }
+}

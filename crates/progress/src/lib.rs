@@ -4,6 +4,7 @@
 //! tells whose a token is, `server` answers at once, and `writer` writes later.
 
 mod authority;
+mod pace;
 mod report;
 mod server;
 mod tokens;

@@ -1,6 +1,7 @@
-//! Writes each job's latest report to its status, but not too often.
+//! Writes each job's latest report to its status, but not too often, and not once the job has ended.
 
 use crate::Address;
+use crate::pace::Pace;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::api::{Patch, PatchParams};
@@ -9,14 +10,16 @@ use serde::Deserialize;
 use serde_json::json;
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tfjob_api::progress::WRITE_SECONDS;
 use tfjob_api::status::{FullStatus, State, TrainerStatus};
 use tfjob_api::text;
-use tokio::sync::Semaphore;
+use tokio::sync::{Notify, Semaphore};
 use tokio::time::{sleep, timeout};
 
 const INTERVAL: Duration = Duration::from_secs(WRITE_SECONDS as u64);
+/// A job's pace is remembered through a silence this long, such as a slow step or an evaluation.
+const MEMORY: Duration = Duration::from_secs(3600);
 const RETRY: Duration = Duration::from_secs(1);
 const TRIES: usize = 10;
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -25,30 +28,59 @@ const PARALLEL: usize = 4;
 
 pub struct Writer {
     client: kube::Client,
-    /// By UID, the jobs that have a task, each with the report that it has yet to write.
-    waiting: Mutex<HashMap<String, Option<TrainerStatus>>>,
+    /// By UID, the jobs that have a task.
+    jobs: Mutex<HashMap<String, Reporter>>,
     writes: Semaphore,
+}
+
+#[derive(Default)]
+struct Reporter {
+    /// The report that has yet to be written.
+    waiting: Option<TrainerStatus>,
+    pace: Pace,
+    has_reported_end: bool,
+    signals: Arc<Signals>,
+}
+
+#[derive(Default)]
+struct Signals {
+    arrived: Notify,
+    /// The first report of 100% has come. The job is about to end, so that one does not wait for its turn.
+    completed: Notify,
+}
+
+fn is_complete(report: &TrainerStatus) -> bool {
+    report.progress_percentage == Some(100)
 }
 
 impl Writer {
     pub fn new(client: kube::Client) -> Arc<Self> {
         Arc::new(Self {
             client,
-            waiting: Mutex::default(),
+            jobs: Mutex::default(),
             writes: Semaphore::new(PARALLEL),
         })
     }
 
-    pub fn submit(self: &Arc<Self>, address: Address, uid: String, report: TrainerStatus) {
-        if self.waiting.lock().insert(uid.clone(), Some(report)).is_none() {
-            tokio::spawn(self.clone().follow(address, uid));
+    pub fn submit(self: &Arc<Self>, address: Address, uid: String, mut report: TrainerStatus) {
+        let mut jobs = self.jobs.lock();
+        let reporter = jobs.entry(uid.clone()).or_insert_with(|| {
+            let reporter = Reporter::default();
+            tokio::spawn(self.clone().follow(address, uid, reporter.signals.clone()));
+            reporter
+        });
+        reporter.pace.estimate(&mut report, Instant::now());
+        if is_complete(&report) && !std::mem::replace(&mut reporter.has_reported_end, true) {
+            reporter.signals.completed.notify_one();
         }
+        reporter.waiting = Some(report);
+        reporter.signals.arrived.notify_one();
     }
 
-    /// Runs until a whole interval passes with no report.
-    async fn follow(self: Arc<Self>, address: Address, uid: String) {
+    /// Runs until the job has long been silent.
+    async fn follow(self: Arc<Self>, address: Address, uid: String, signals: Arc<Signals>) {
         let mut tries = 0;
-        while let Some(report) = self.take(&uid) {
+        while let Some(report) = self.next(&uid, &signals).await {
             let turn = self.writes.acquire().await;
             let written = timeout(TIMEOUT, self.write(&address, &uid, report.clone())).await;
             drop(turn);
@@ -66,28 +98,30 @@ impl Writer {
                     None
                 }
             };
-            match pause {
-                Some(_) => {
-                    _ = self
-                        .waiting
-                        .lock()
-                        .entry(uid.clone())
-                        .or_default()
-                        .get_or_insert(report)
-                }
-                None => tries = 0,
+            match (pause, self.jobs.lock().get_mut(&uid)) {
+                (Some(_), Some(reporter)) => _ = reporter.waiting.get_or_insert(report),
+                _ => tries = 0,
             }
-            sleep(pause.unwrap_or(INTERVAL)).await;
+            tokio::select! {
+                () = sleep(pause.unwrap_or(INTERVAL)) => {}
+                () = signals.completed.notified() => {}
+            }
         }
     }
 
-    fn take(&self, uid: &str) -> Option<TrainerStatus> {
-        let mut waiting = self.waiting.lock();
-        let report = waiting.get_mut(uid)?.take();
-        if report.is_none() {
-            waiting.remove(uid);
+    async fn next(&self, uid: &str, signals: &Signals) -> Option<TrainerStatus> {
+        let mut is_silent = false;
+        loop {
+            {
+                let mut jobs = self.jobs.lock();
+                match jobs.get_mut(uid)?.waiting.take() {
+                    None if is_silent => return jobs.remove(uid)?.waiting,
+                    None => {}
+                    report => return report,
+                }
+            }
+            is_silent = timeout(MEMORY, signals.arrived.notified()).await.is_err();
         }
-        report
     }
 
     /// Returns how long to wait, if another replica has written too recently.
@@ -100,12 +134,15 @@ impl Writer {
             return Ok(None);
         }
         let status = Option::<FullStatus>::deserialize(&job.data["status"])?.unwrap_or_default();
+        if status.state().is_some_and(State::is_final) {
+            return Ok(None);
+        }
         let now = Timestamp::now();
-        if let Some(last) = status
+        let held_back_by = status
             .trainer_status
             .as_ref()
-            .and_then(|last| last.last_updated_time.as_ref())
-        {
+            .filter(|last| is_complete(last) || !is_complete(&report));
+        if let Some(last) = held_back_by.and_then(|last| last.last_updated_time.as_ref()) {
             let age = now.duration_since(last.0);
             // A time in the future is that of a clock that is wrong.
             if age >= SignedDuration::ZERO && age.unsigned_abs() < INTERVAL {

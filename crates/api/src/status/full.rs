@@ -1,7 +1,7 @@
 //! The whole status. [`JobStatus`] and its parts cannot grow, because programs name all their fields, so each is
 //! flattened into a type that can. A new field is one line here.
 
-use super::{Failure, JobStatus, Ledger, PastFault, TimeSpent, TrainerStatus, is_default};
+use super::{Failure, JobStatus, Ledger, PastFault, Replicas, TimeSpent, TrainerStatus, is_default};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::ops::{Deref, DerefMut};
@@ -29,6 +29,10 @@ pub struct FullStatus {
     /// Nodes that were lost, or on which the job failed twice. Its later pods prefer others.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub avoided_nodes: Vec<String>,
+    /// The indices of the replicas, by role, that clean-up stopped while they were still at work after a success.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "std::collections::BTreeMap<String, String>")]
+    pub stopped_replicas: Replicas,
     /// Where the job's time went.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_spent: Option<TimeSpent>,
@@ -65,7 +69,7 @@ pub struct FullFailure {
 pub struct FullLedger {
     #[serde(flatten)]
     pub base: Ledger,
-    /// How many trainers this attempt has, in a job that restarts as a whole.
+    /// How many trainers this attempt has, in the roles whose size its pods were told.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<String>,
     /// Whether the latest restart has yet to be counted. It is free if an old pod turns out to have been lost.

@@ -223,6 +223,39 @@ pub struct Ledger {
     /// When the job's success became certain, while it waits for sidecars.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decided_time: Option<Time>,
+    /// Whether one trainer's crash after the loss of another has shown that they must restart together.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub coupled: bool,
+    /// The latest fault that the other trainers were left running through.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<OpenFault>,
+    /// Whether the job ended with pods that still lived. Restarts beyond those in charged have then come after its end.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outlived: bool,
+}
+
+/// A trainer's fault, which may yet take other trainers down.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OpenFault {
+    /// The pod that failed or was lost.
+    pub pod: String,
+    /// When, by the API server's clock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Time>,
+    /// Whether the cluster or the operator took the pod away.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub disruption: bool,
+    /// Whether the pod's log says only that it lost a peer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lost_peer: bool,
+    /// Since when its retry has waited to be counted. It never is, if another trainer turns out to have caused it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncounted_since: Option<Time>,
+    /// The trainers whose next crash may be part of this fault.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub excused: Replicas,
 }
 
 /// A run of replacements with no healthy stretch between them.

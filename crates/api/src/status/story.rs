@@ -30,6 +30,9 @@ pub struct PastFault {
     pub cause: String,
     /// False for a fault that was retried for free.
     pub charged: bool,
+    /// A pod that was told to stop for this fault, and was killed before it had done so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub killed_before_stopping: Option<String>,
     /// The key of the end of its log, in the ConfigMap that status.evidence names.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,

@@ -1,4 +1,4 @@
-//! Warnings that say what an edit to a stored job will do.
+//! What an edit to a stored job will do. One that would lose running work unasked is refused.
 
 use crate::status::{JobStatus, State};
 use crate::{Fault, Faults, Job};
@@ -6,9 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 /// What still has an effect once a job has ended. Queues also write `suspend`, and need no warning.
-const CLEAN_UP_FIELDS: [&str; 7] = [
+const CLEAN_UP_FIELDS: [&str; 8] = [
     "cleanPodPolicy",
     "cleanPodGraceSeconds",
+    "cleanPodMaxGraceSeconds",
     "sidecarGraceSeconds",
     "ttlSecondsAfterFinished",
     "forceDeleteAfterSeconds",
@@ -29,7 +30,7 @@ pub(crate) fn check(job: &Job, old: &Job, object: &Value, old_object: &Value) ->
         None | Some(State::Suspended) => {}
         Some(_) if job.policy.is_suspended() || old.policy.is_suspended() => {}
         Some(_) => {
-            sizes(job, old, &mut faults);
+            sizes(job, old, &status, &mut faults);
             templates(job, old, &mut faults);
         }
     }
@@ -46,25 +47,34 @@ fn without_clean_up(spec: &Value) -> Value {
     spec
 }
 
-fn sizes(job: &Job, old: &Job, faults: &mut Faults) {
+fn sizes(job: &Job, old: &Job, status: &JobStatus, faults: &mut Faults) {
+    let is_whole = |job: &Job| job.restarts_as_whole(&status.ledger);
     let removed = old.sets.iter().filter(|set| job.set_named(&set.name).is_none());
     for set in job.sets.iter().chain(removed).filter(|set| set.profile.is_trainer) {
         let count = |job: &Job| job.set_named(&set.name).map_or(0, |set| set.count);
         if count(old) == count(job) {
             continue;
         }
-        let effect = if job.policy.restarts_whole_job() {
-            "the whole job restarts at its new size, which costs no retry"
-        } else if !job.framework.is_resizable(set) {
-            "pods that exist keep the old size in their environment, so the replicas will disagree; \
-             suspend and resume the job to restart them all"
-        } else {
+        if job.framework.is_resizable(set) && !is_whole(job) {
             continue;
-        };
-        faults.warn(
-            job.path(set) + ".replicas",
-            format!("changes from {} to {}: {effect}", count(old), count(job)),
-        );
+        }
+        let path = job.path(set) + ".replicas";
+        let change = format!("changes from {} to {}", count(old), count(job));
+        if job.keeps_replicas_apart() {
+            let effect = "under restartScope: Replica, pods that exist keep the old size in their environment";
+            faults.warn(path, format!("{change}: {effect}"));
+        } else if is_whole(job) || is_whole(old) || status.state() == Some(State::Created) {
+            faults.warn(
+                path,
+                format!("{change}: the whole job restarts at its new size, which costs no retry"),
+            );
+        } else {
+            let advice = "suspend the job, change it and resume it; or, if no replica uses the size, set runPolicy.restartScope to Replica";
+            faults.refuse(
+                path,
+                format!("{change}, but the pods that run would keep the old size; {advice}"),
+            );
+        }
     }
 }
 

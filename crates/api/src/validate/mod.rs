@@ -28,6 +28,7 @@ pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Fault> {
     name(job, &mut faults);
     settings_size(job, spec, &mut faults);
     policies::check(job, spec, &mut faults);
+    policies::warn_of_unused_limit(job, spec, settings, &mut faults);
     templates::check(job, settings, &mut faults);
     let total: u64 = job.sets.iter().map(|set| u64::from(set.count)).sum();
     if total > MAX_REPLICAS.into() {

@@ -2,7 +2,10 @@
 
 use super::{choice, not_negative, quantities};
 use crate::policy::chosen;
-use crate::{ExitCodeOperator, Faults, FlatRunPolicy, Job, PodFailureRule, RunPolicy, Severity::Refused, text};
+use crate::{
+    ExitCodeOperator, FailureAction, Faults, FlatRunPolicy, Job, PodFailureRule, RunPolicy, Settings,
+    Severity::Refused, text,
+};
 use serde_json::Value;
 
 /// As in a batch/v1 Job.
@@ -83,6 +86,39 @@ pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
     }
     for (position, rule) in rules.iter().enumerate() {
         failure_rule(job, &format!("{path}[{position}]"), rule, faults);
+    }
+}
+
+pub(super) fn warn_of_unused_limit(job: &Job, spec: &Value, settings: &Settings, faults: &mut Faults) {
+    let places = [
+        ("spec.runPolicy.backoffLimit", &spec["runPolicy"]),
+        ("spec.backoffLimit", spec),
+    ];
+    let Some((path, limit)) = places
+        .iter()
+        .find_map(|(path, owner)| Some((path, owner["backoffLimit"].as_i64()?)))
+    else {
+        return;
+    };
+    let is_admins = settings.default_run_policy.backoff_limit.map(i64::from) == Some(limit);
+    let has_counting_rule = job
+        .policy
+        .failure_rules()
+        .iter()
+        .any(|rule| rule.action == FailureAction::Count);
+    // Hosts only idle, so the program's errors are never theirs.
+    let mut programs = job.sets.iter().filter(|set| set.count > 0 && !set.profile.is_host);
+    if let Some(deciding) = job.deciding_set()
+        && limit > 0
+        && !is_admins
+        && !has_counting_rule
+        && programs.all(|set| job.never_retries(set))
+    {
+        let advice = format!("to retry, set {}.restartPolicy to OnFailure", job.path(deciding));
+        faults.warn(
+            path,
+            format!("is {limit}, but restartPolicy Never leaves it unused; {advice}"),
+        );
     }
 }
 

@@ -9,8 +9,7 @@ fn created(kind: Kind, patch: &str, settings: &Settings) -> Value {
 
 #[test]
 fn a_bare_job_gets_every_default_and_keeps_its_template() {
-    let run_policy =
-        "schedulerName: default-scheduler, runPolicy: {cleanPodPolicy: Running, cleanPodGraceSeconds: 300}";
+    let run_policy = "schedulerName: default-scheduler, runPolicy: {cleanPodPolicy: Running, cleanPodGraceSeconds: 300, cleanPodMaxGraceSeconds: 3600}";
     for (kind, own) in [
         (
             Kind::TFJob,
@@ -21,7 +20,8 @@ fn a_bare_job_gets_every_default_and_keeps_its_template() {
             "pytorchReplicaSpecs: {Worker: {restartPolicy: OnFailure}}",
         ),
     ] {
-        let expected = manifest(kind, "Worker=1", &format!("{own}, {run_policy}"));
+        let mut expected = manifest(kind, "Worker=1", &format!("{own}, {run_policy}"));
+        expected["metadata"]["annotations"] = json!({"training.kubeflow.org/defaults-version": "2"});
         assert_eq!(created(kind, "schedulerName: ''", &Settings::default()), expected);
     }
 }
@@ -37,7 +37,8 @@ fn what_is_written_wins_over_the_admins_defaults_and_those_over_ours() {
         ("schedulerName: mine", "/schedulerName", json!("mine")),
         (&worker_pod("schedulerName: theirs"), "/schedulerName", json!("theirs")),
         ("successPolicy: ''", "/successPolicy", json!("ChiefWorker")),
-        ("", "/runPolicy", json!({"backoffLimit": 3, "cleanPodPolicy": "All", "cleanPodGraceSeconds": 300})),
+        ("", "/runPolicy", json!({"backoffLimit": 3, "cleanPodPolicy": "All", "cleanPodGraceSeconds": 300, "cleanPodMaxGraceSeconds": 3600})),
+        ("runPolicy: {cleanPodGraceSeconds: 300}", "/runPolicy", json!({"backoffLimit": 3, "cleanPodPolicy": "All", "cleanPodGraceSeconds": 300})),
         ("runPolicy: {cleanPodPolicy: None, backoffLimit: 0}", "/runPolicy", json!({"backoffLimit": 0, "cleanPodPolicy": "None"})),
         ("cleanPodPolicy: None", "/runPolicy", json!({"backoffLimit": 3})),
         ("runPolicy: {managedBy: kueue.x-k8s.io/multikueue}", "/runPolicy", json!({"managedBy": "kueue.x-k8s.io/multikueue"})),
@@ -79,7 +80,10 @@ fn a_flat_field_added_later_replaces_its_stored_default() {
     let mut job = stored.clone();
     job["spec"]["cleanPodPolicy"] = "All".into();
     defaults::on_update(Kind::TFJob, &mut job, &stored, &settings);
-    assert_eq!(job["spec"]["runPolicy"], json!({"cleanPodGraceSeconds": 300}));
+    assert_eq!(
+        job["spec"]["runPolicy"],
+        json!({"cleanPodGraceSeconds": 300, "cleanPodMaxGraceSeconds": 3600})
+    );
 }
 
 #[test]
@@ -107,7 +111,10 @@ fn the_annotation_fills_what_the_run_policy_leaves_out_and_comes_before_the_admi
         yaml,
         r#"{"backoffLimit": 2, "stallTimeoutSeconds": 60, "cleanPodPolicy": "All"}"#,
     ] {
-        let written = annotated(text, "runPolicy: {cleanPodPolicy: None}");
+        let written = annotated(
+            text,
+            "runPolicy: {cleanPodPolicy: None}, tfReplicaSpecs: {Worker: {restartPolicy: OnFailure}}",
+        );
         let mut job = written.clone();
         defaults::on_create(Kind::TFJob, "v1", &mut job, &settings);
         assert_eq!(

@@ -1,8 +1,10 @@
 //! The api crate's rules, through its public interface.
 
+mod coupling;
 mod crd;
 mod defaults;
 mod environment;
+mod launchers;
 mod mpi;
 mod other_kinds;
 mod properties;
@@ -21,6 +23,13 @@ fn manifest(kind: Kind, roles: &str, patch: &str) -> Value {
     }
     json_patch::merge(&mut spec, &serde_saphyr::from_str(&format!("{{{patch}}}")).unwrap());
     json!({"apiVersion": kind.api_version(), "kind": profile.kind, "metadata": {"name": "j", "namespace": "ml"}, "spec": spec})
+}
+
+/// The same, as admission stores it.
+fn admitted(kind: Kind, roles: &str, patch: &str) -> Value {
+    let mut job = manifest(kind, roles, patch);
+    tfjob_api::defaults::on_create(kind, kind.version(), &mut job, &Default::default());
+    job
 }
 
 /// A patch for the pod spec of a TFJob's workers.

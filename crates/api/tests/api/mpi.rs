@@ -41,7 +41,7 @@ fn each_version_has_its_own_defaults_and_manager() {
             [&roles["Launcher"]["restartPolicy"], &roles["Worker"]["restartPolicy"]],
             [policy, "Never"]
         );
-        assert!(job["metadata"]["annotations"].is_null());
+        assert!(job["metadata"]["annotations"][tfjob_api::labels::SUBMITTED_AS].is_null());
         assert!(
             !admission::read(kind, &job, &Settings::default())
                 .unwrap()

@@ -87,7 +87,7 @@ fn doubtful_jobs_get_a_warning() {
         ("Worker=1 TensorBoard=1", "", "runs as a helper"),
         ("Master=1", "", "name the role Chief"),
         ("Chief=1", "successPolicy: AllWorkers", "the Chief decides"),
-        ("Worker=1", "backoffLimit: 1", "move it to spec.runPolicy.backoffLimit"),
+        ("Worker=1", "backoffLimit: 0", "move it to spec.runPolicy.backoffLimit"),
         ("Worker=1", &worker_pod("restartPolicy: OnFailure"), "has no effect here"),
         ("Worker=2", &worker_pod("containers: [{name: tensorflow, image: i, env: [{name: TF_CONFIG}]}]"), "the operator overrides"),
         ("Worker=1", &(worker_pod("schedulerName: a") + ", schedulerName: b"), "these pods keep their own"),
@@ -142,10 +142,12 @@ fn an_update_is_judged_only_on_what_it_changes() {
 #[rustfmt::skip]
 fn an_edit_is_told_what_it_will_do() {
     let whole = "runPolicy: {restartScope: Job}";
+    let apart = "runPolicy: {restartScope: Replica}";
     let dynamic = "enableDynamicWorker: true";
     let image = worker_pod("containers: [{name: tensorflow, image: other}]");
     for (state, before, roles, after, expected) in [
-        ("Running", "", "Worker=3", "", Some("the replicas will disagree")),
+        ("Running", apart, "Worker=3", apart, Some("pods that exist keep the old size")),
+        ("Created", "", "Worker=3", "", Some("the whole job restarts at its new size")),
         ("Running", whole, "Worker=3", whole, Some("the whole job restarts at its new size")),
         ("Running", dynamic, "Worker=3", dynamic, None),
         ("Suspended", "", "Worker=3", "", None),

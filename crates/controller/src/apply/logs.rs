@@ -42,7 +42,12 @@ impl<C: Cluster> Executor<'_, C> {
                 .zip(answers)
                 .filter_map(|(source, answer)| Some((source, answer?.ok()?))),
         );
-        let evidence = Evidence::new(subject.clone(), &logs, self.now, was_slow);
+        let earlier = self
+            .cache
+            .lock()
+            .family(self.key)
+            .and_then(|family| family.evidence.clone());
+        let evidence = Evidence::new(subject.clone(), &logs, earlier.as_deref(), self.now, was_slow);
         self.with_family(|family| family.evidence = Some(evidence.into()));
     }
 
@@ -79,18 +84,12 @@ impl<C: Cluster> Executor<'_, C> {
     }
 
     pub(super) async fn listen(&self, listening: &Listening) {
-        let answers = join_all(listening.pods.iter().map(async |pod| {
-            let heard = match self
-                .cluster
-                .within(LISTEN_LIMIT, self.hear(pod, listening.timeout))
-                .await
-            {
-                Some(Ok(heard)) => heard,
-                Some(Err(error)) => Heard::Unreadable(error.message),
-                None => Heard::Unreadable("no answer came in time".into()),
-            };
-            (pod.clone(), heard)
-        }))
+        let answers = join_all(
+            listening
+                .pods
+                .iter()
+                .map(async |pod| (pod.clone(), self.hear(pod, listening.timeout).await)),
+        )
         .await;
         let mut trouble = answers.iter().find_map(|(pod, heard)| match heard {
             Heard::Unreadable(error) => Some(format!(
@@ -110,7 +109,24 @@ impl<C: Cluster> Executor<'_, C> {
         }
     }
 
-    async fn hear(&self, pod: &str, timeout: i64) -> Result<Heard, ApiError> {
+    pub(super) async fn probe(&self, pod: &str, uid: &str, within_seconds: i64) {
+        let heard = self.hear(pod, within_seconds).await;
+        self.with_pod(uid, |pod| pod.record_probe(heard, self.now));
+    }
+
+    async fn hear(&self, pod: &str, timeout: i64) -> Heard {
+        match self
+            .cluster
+            .within(LISTEN_LIMIT, self.read_last_line(pod, timeout))
+            .await
+        {
+            Some(Ok(heard)) => heard,
+            Some(Err(error)) => Heard::Unreadable(error.message),
+            None => Heard::Unreadable("no answer came in time".into()),
+        }
+    }
+
+    async fn read_last_line(&self, pod: &str, timeout: i64) -> Result<Heard, ApiError> {
         let job = self.blueprint.job;
         let container = main_container(job, pod);
         let last_line = |within_seconds| {

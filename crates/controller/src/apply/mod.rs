@@ -7,12 +7,13 @@ use crate::child_type::Blueprint;
 use crate::children::{self, Child};
 use crate::cluster::{Cluster, Request};
 use crate::error::ApiError;
-use crate::observed::{Diagnosis, Lookup, Refusal, Stray};
+use crate::observed::{Diagnosis, Holder, Lookup, Pod, Refusal, Stray};
 use crate::plan::{Action, Outcome, Stage};
 use crate::resource::Resource;
 use crate::time::Moment;
 use futures::{StreamExt, stream::FuturesUnordered};
 use parking_lot::Mutex;
+use serde_json::json;
 use tfjob_api::labels;
 
 pub struct Executor<'a, C> {
@@ -135,6 +136,7 @@ impl<C: Cluster> Executor<'_, C> {
                 }
                 result.map(drop)
             }
+            Action::Halt { name, uid } => self.halt(name, uid).await,
             Action::DeleteAll { resource, uids } => self.delete_all(*resource, uids).await,
             Action::Find {
                 resource,
@@ -158,12 +160,18 @@ impl<C: Cluster> Executor<'_, C> {
                 self.listen(listening).await;
                 Ok(())
             }
+            Action::Probe {
+                name,
+                uid,
+                within_seconds,
+            } => {
+                self.probe(name, uid, *within_seconds).await;
+                Ok(())
+            }
             Action::Inquire { pod_uid } => {
                 let events = self.cluster.pod_events(namespace, pod_uid).await;
-                self.with_family(|family| {
-                    if let Some(pod) = family.pod_mut(pod_uid) {
-                        pod.answer_inquiry(events.as_deref().map_err(ApiError::to_string), self.now);
-                    }
+                self.with_pod(pod_uid, |pod| {
+                    pod.answer_inquiry(events.as_deref().map_err(ApiError::to_string), self.now)
                 });
                 Ok(())
             }
@@ -197,6 +205,16 @@ impl<C: Cluster> Executor<'_, C> {
         Ok(())
     }
 
+    async fn halt(&self, name: &str, uid: &str) -> Result<(), ApiError> {
+        let patch = json!({"metadata": {"uid": uid}, "spec": {"activeDeadlineSeconds": Pod::HALTING_DEADLINE_SECONDS}});
+        let result = self.write(Resource::POD, Request::Merge { name, patch }).await;
+        // It is not asked for twice, even if a webhook has undone it.
+        if result.as_ref().err().is_none_or(ApiError::is_outdated) {
+            self.with_pod(uid, |pod| pod.is_halted = true);
+        }
+        result
+    }
+
     async fn delete_all(&self, resource: Resource, uids: &[String]) -> Result<(), ApiError> {
         // Any that this request leaves are then deleted one by one.
         self.with_family(|family| uids.iter().for_each(|uid| family.mark_unselectable(uid)));
@@ -217,7 +235,15 @@ impl<C: Cluster> Executor<'_, C> {
     async fn find(&self, resource: Resource, name: &str, seen_in_attempt: Option<u32>) -> Result<(), ApiError> {
         let Blueprint { job, owner, .. } = self.blueprint;
         let found = match self.cluster.send(resource, &job.namespace, Request::Get { name }).await {
-            Ok(object) => Some(object).filter(|object| object.metadata.job().is_some_and(|(_, uid)| uid == owner.uid)),
+            Ok(object) if object.metadata.job().is_some_and(|(_, uid)| uid == owner.uid) => Some(object),
+            Ok(object) => {
+                let holder = object
+                    .metadata
+                    .job()
+                    .map(|(kind, uid)| Holder { kind, uid: uid.into() });
+                self.with_family(|family| family.note_holder(resource, name, holder));
+                None
+            }
             Err(error) if error.code == ApiError::NOT_FOUND => None,
             Err(error) => return Err(error),
         };
@@ -244,35 +270,50 @@ impl<C: Cluster> Executor<'_, C> {
 
     /// Tells the next plan how creations went.
     fn record_refusals(&self, outcomes: &[Outcome]) {
-        let Some((Action::Create(first), _)) = outcomes.first() else {
-            return;
-        };
-        let resource = first.resource();
+        let Blueprint { job, owner, .. } = self.blueprint;
+        let mut created = Vec::new();
         let mut refused = Vec::new();
         for outcome in outcomes {
-            if let (Action::Create(child), Err(error)) = outcome {
-                refused.push((child.name(self.blueprint.job, self.blueprint.owner), error));
+            match outcome {
+                (Action::Create(child), Ok(())) => created.push(child),
+                (Action::Create(child), Err(error)) => refused.push((child, error)),
+                _ => return,
             }
         }
+        refused.sort_by_key(|(child, _)| child.replica);
         self.with_family(|family| {
-            if first.type_.is_watched() {
-                let unsure = refused
+            family.refusals.retain(|refusal| {
+                !created
                     .iter()
-                    .filter(|(_, error)| error.is_ambiguous() || error.code == ApiError::CONFLICT);
-                family.unsure.extend(unsure.map(|(name, _)| (resource, name.clone())));
-            }
-            let Some((name, error)) = refused.into_iter().min_by(|a, b| a.0.cmp(&b.0)) else {
-                family.refusal.take_if(|refusal| refusal.resource == resource);
-                return;
-            };
+                    .any(|child| refusal.is_about(child.resource(), child.replica))
+            });
             // A spec that has changed meanwhile deserves its own try.
-            if family
+            let is_current = family
                 .job
                 .as_ref()
-                .is_some_and(|job| job.header.generation == self.blueprint.owner.generation)
-            {
-                let refusal = Refusal::new(resource, name, error.clone(), family.refusal.as_deref(), self.now);
-                family.refusal = Some(refusal.into());
+                .is_some_and(|job| job.header.generation == owner.generation);
+            let mut recorded = Vec::<Refusal>::new();
+            for (child, error) in refused {
+                let (resource, name) = (child.resource(), child.name(job, owner));
+                if child.type_.is_watched() && (error.is_ambiguous() || error.code == ApiError::CONFLICT) {
+                    family.unsure.push((resource, name.clone()));
+                }
+                let is_about_child = |refusal: &Refusal| refusal.is_about(resource, child.replica);
+                if is_current && !recorded.iter().any(is_about_child) {
+                    let refusal =
+                        Refusal::new(resource, name, child.replica, error.clone(), &family.refusals, self.now);
+                    family.refusals.retain(|earlier| !is_about_child(earlier));
+                    family.refusals.push(refusal.clone());
+                    recorded.push(refusal);
+                }
+            }
+        });
+    }
+
+    fn with_pod(&self, uid: &str, change: impl FnOnce(&mut Pod)) {
+        self.with_family(|family| {
+            if let Some(pod) = family.pod_mut(uid) {
+                change(pod);
             }
         });
     }

@@ -4,7 +4,7 @@ use super::job::StoredJob;
 use crate::children;
 use crate::metrics::Tally;
 use crate::object::Object;
-use crate::observed::{Diagnosis, Evidence, Launching, Lookup, Other, Pod, Pulse, Refusal, Stray};
+use crate::observed::{Diagnosis, Evidence, Holder, Launching, Lookup, Other, Pod, Pulse, Refusal, Stray};
 use crate::resource::Resource;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ pub struct Family {
     pub launch_ticket: Option<DropGuard>,
     /// Whether the API server has found no room for its status.
     pub is_too_large: bool,
-    pub refusal: Option<Box<Refusal>>,
+    pub refusals: Vec<Refusal>,
     pub diagnosis: Option<Box<Diagnosis>>,
     pub evidence: Option<Arc<Evidence>>,
     pub pulse: Option<Arc<Pulse>>,
@@ -65,7 +65,7 @@ impl Family {
             }
             if held.header.generation != object.metadata.generation {
                 // The new spec may be the cure.
-                self.refusal = None;
+                self.refusals.clear();
                 self.is_too_large = false;
                 self.pulse = None;
             }
@@ -130,13 +130,21 @@ impl Family {
     pub fn conclude_search(&mut self, resource: Resource, name: &str, found_uid: Option<&str>) {
         self.unsure.retain(|unsure| unsure.0 != resource || unsure.1 != name);
         if found_uid.is_some() {
-            self.refusal
-                .take_if(|refusal| refusal.resource == resource && refusal.name == name);
+            self.refusals
+                .retain(|refusal| refusal.resource != resource || refusal.name != name);
         }
         for pod in self.pods.values_mut() {
             if resource == Resource::POD && pod.name == name && pod.is_unlisted && found_uid != Some(&pod.uid) {
                 Arc::make_mut(pod).depart();
             }
+        }
+    }
+
+    /// Records which other job has a name that this one was refused.
+    pub fn note_holder(&mut self, resource: Resource, name: &str, holder: Option<Holder>) {
+        let mut refusals = self.refusals.iter_mut();
+        if let Some(refusal) = refusals.find(|refusal| refusal.resource == resource && refusal.name == name) {
+            refusal.holder = holder;
         }
     }
 
@@ -180,6 +188,7 @@ impl Family {
         if self.others.is_empty() {
             self.others = BTreeMap::new();
         }
+        self.refusals.shrink_to_fit();
         if self.pods.is_empty() {
             self.pods = BTreeMap::new();
         }

@@ -83,7 +83,17 @@ impl Source {
     /// A spec that cannot be decoded reads as a job with no replicas and that one fault.
     pub fn read(&self, settings: &Settings) -> Option<Job> {
         let header = &self.header;
-        let read = |spec: &Value| Job::read(header.kind, &header.namespace, &header.name, spec, settings);
+        let defaults_version = header.annotations.get(labels::DEFAULTS_VERSION).map(String::as_str);
+        let read = |spec: &Value| {
+            Job::read(
+                header.kind,
+                &header.namespace,
+                &header.name,
+                defaults_version,
+                spec,
+                settings,
+            )
+        };
         let (fault, policy) = match decode::<Value>(&self.spec) {
             Ok(spec) => match read(&spec) {
                 Ok(job) => return Some(job),

@@ -13,6 +13,7 @@ pub use family::Family;
 pub use job::{Source, SpecSize};
 
 use crate::object::Object;
+use crate::observed::Rival;
 use crate::observed::nodes::LostNodes;
 use crate::resource::Resource;
 use nodes::Nodes;
@@ -44,6 +45,8 @@ pub struct Cache {
     /// The highest version seen of each resource, in any way.
     highest: HashMap<Resource, u64>,
     nodes: Nodes,
+    /// The jobs that wait for a quota or a name.
+    rivals: HashMap<Key, Arc<Rival>>,
     settings: Arc<Settings>,
 }
 
@@ -78,6 +81,23 @@ impl Cache {
     /// None until the nodes have been listed.
     pub fn lost_nodes(&self) -> Option<Arc<LostNodes>> {
         self.nodes.lost.clone()
+    }
+
+    /// The other jobs in this one's namespace that wait for a quota or a name.
+    pub fn rivals_of(&self, key: &Key) -> Vec<Arc<Rival>> {
+        let others = self
+            .rivals
+            .iter()
+            .filter(|(other, _)| *other != key && other.namespace() == key.namespace());
+        others.map(|(_, rival)| rival.clone()).collect()
+    }
+
+    /// Records what a job waits for, if anything.
+    pub fn set_rival(&mut self, key: &Key, rival: Option<Rival>) {
+        match rival.filter(|_| self.families.get(key).is_some_and(|family| family.job.is_some())) {
+            Some(rival) => self.rivals.insert(key.clone(), rival.into()),
+            None => self.rivals.remove(key),
+        };
     }
 
     /// Every job's key, those with pods first: they are the ones that may need something.
@@ -210,6 +230,9 @@ impl Cache {
         }
         self.owners.remove(uid);
         family.remove(resource, uid);
+        if family.job.is_none() {
+            self.rivals.remove(key);
+        }
         if family.uids().next().is_none() {
             self.families.remove(key);
         }

@@ -2,6 +2,9 @@
 
 use super::{Cause, Certainty};
 
+const TRACEBACK: &str = "Traceback (most recent call last)";
+/// Python prints this before an exception in an exit handler or a destructor, which ends nothing.
+const IGNORED: &str = "Exception ignored ";
 const EXCEPTION_ENDINGS: [&str; 3] = ["Error", "Exception", "Interrupt"];
 /// Launchers raise these about the program that they ran.
 const WRAPPERS: [&str; 2] = ["ChildFailedError", "CalledProcessError"];
@@ -16,8 +19,12 @@ const CRASHES: [&str; 7] = [
     "Watchdog caught collective operation timeout",
 ];
 const SIGNALS: [&str; 3] = ["Segmentation fault", "Bus error", "Illegal instruction"];
-/// What Gloo, NCCL, TensorFlow and JAX say when another process has gone. In lower case.
-const LOST_PEER: [&str; 20] = [
+/// Words with which a program explains why it exits. In lower case.
+const COMPLAINTS: [&str; 6] = ["error", "fail", "fatal", "abort", "giving up", "exiting"];
+/// What Gloo, NCCL, TensorFlow, JAX and XGBoost say when another process has gone. In lower case.
+const LOST_PEER: [&str; 22] = [
+    "barrier timed out",
+    "coordinationservice",
     "connection closed by peer",
     "connection closed by remote peer",
     "connection reset by peer",
@@ -57,28 +64,51 @@ pub fn within(lines: &[&str], reach: usize) -> Vec<Cause> {
     let first = unindented.nth(reach).unwrap_or(0);
     let mut causes = Vec::new();
     let mut in_traceback = false;
+    let mut is_ignored = false;
     for (number, line) in lines.iter().enumerate().skip(first) {
         let ends_traceback = in_traceback && !is_indented(line);
         in_traceback = line.starts_with("  File \"") || (in_traceback && is_indented(line));
-        let stated = if is_exception(line, ends_traceback) {
-            Some(with_detail(line, &lines[number + 1..]))
-        } else {
-            crash(line)
-        };
-        causes.extend(stated.map(|line| {
-            let lower = line.to_lowercase();
-            let has_lost_peer = LOST_PEER.iter().any(|words| lower.contains(words));
-            Cause {
-                line,
-                certainty: if has_lost_peer {
-                    Certainty::LostPeer
-                } else {
-                    Certainty::Error
-                },
+        is_ignored |= line.starts_with(IGNORED);
+        if is_exception(line, ends_traceback) {
+            if !std::mem::take(&mut is_ignored) {
+                causes.push(stated(with_detail(line, &lines[number + 1..])));
             }
-        }));
+        } else {
+            causes.extend(crash(line).map(stated));
+        }
     }
     causes
+}
+
+/// The last exception whose traceback begins at the top of the program, however far back it is.
+///
+/// One that the program's top level caught and printed looks the same. So last words that complain come first.
+pub fn uncaught(lines: &[&str]) -> Option<Cause> {
+    let last_words = lines.iter().rfind(|line| !line.trim().is_empty())?.to_lowercase();
+    if COMPLAINTS.iter().any(|word| last_words.contains(word)) && !is_exception(lines.last()?, false) {
+        return None;
+    }
+    let is_top = |frame: &str| frame.ends_with("in <module>") || frame.ends_with("in _run_module_as_main");
+    let start = lines
+        .windows(2)
+        .rposition(|pair| pair[0].starts_with(TRACEBACK) && is_top(pair[1]))?
+        + 1;
+    let end = start + lines[start..].iter().position(|line| !is_indented(line))?;
+    is_exception(lines[end], true).then(|| stated(with_detail(lines[end], &lines[end + 1..])))
+}
+
+fn stated(line: String) -> Cause {
+    let certainty = if says_peer_is_lost(&line) {
+        Certainty::LostPeer
+    } else {
+        Certainty::Error
+    };
+    Cause { line, certainty }
+}
+
+pub fn says_peer_is_lost(line: &str) -> bool {
+    let line = line.to_lowercase();
+    LOST_PEER.iter().any(|words| line.contains(words))
 }
 
 pub fn is_bare_signal(line: &str) -> bool {

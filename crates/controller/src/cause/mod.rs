@@ -1,16 +1,20 @@
 //! Picks, from the end of a log, the line that a person would pick as the cause of a failure.
 
 mod errors;
+mod launchers;
 mod mpirun;
 #[cfg(test)]
 mod tests;
 mod torchrun;
 
+pub use launchers::hidden_exit_code;
+
 use tfjob_api::text;
 
 const MAX_BYTES: usize = 500;
 const LAST_LINES: usize = 3;
-/// An error with more lines than this after it was one that the program got over. Indented lines do not count.
+/// An error with more lines than this after it was one that the program got over, unless it looks uncaught.
+/// Indented lines do not count.
 const REACH: usize = 60;
 /// The same, for a program that has not exited.
 const FRESH_REACH: usize = 15;
@@ -32,13 +36,14 @@ pub enum Certainty {
 }
 
 /// `log` is plain text. None if it is blank.
-pub fn find(log: &str) -> Option<Cause> {
-    find_within(log, REACH)
+pub fn find(log: &str, exit_code: Option<i32>) -> Option<Cause> {
+    // Python exits with 1 after an uncaught exception, however much its exit handlers then print.
+    find_within(log, REACH, exit_code == Some(1))
 }
 
 /// For a program that still runs, but may be on its way out.
 pub fn find_fresh(log: &str) -> Option<Cause> {
-    find_within(log, FRESH_REACH)
+    find_within(log, FRESH_REACH, false)
 }
 
 /// The signal that an exit code stands for, if it is one that means a crash or a kill.
@@ -58,7 +63,7 @@ fn signal(number: i32) -> Option<&'static str> {
     }
 }
 
-fn find_within(log: &str, reach: usize) -> Option<Cause> {
+fn find_within(log: &str, reach: usize, may_be_uncaught: bool) -> Option<Cause> {
     let (output, death) = torchrun::unwrap(log);
     let lines = Vec::from_iter(
         output
@@ -68,6 +73,9 @@ fn find_within(log: &str, reach: usize) -> Option<Cause> {
     );
     let (lines, from_mpirun) = mpirun::unwrap(lines);
     let mut found = errors::within(&lines, reach);
+    if found.is_empty() && death.is_none() && may_be_uncaught {
+        found.extend(errors::uncaught(&lines));
+    }
     // What the program said comes first, unless that is only the name of a signal.
     if let Some(cause) = from_mpirun {
         found.retain(|said| !errors::is_bare_signal(&said.line));
@@ -102,8 +110,13 @@ fn last_lines(lines: &[&str]) -> Option<Cause> {
             .take(LAST_LINES),
     );
     last.reverse();
-    (!last.is_empty()).then(|| Cause {
+    let certainty = if errors::says_peer_is_lost(last.last()?) {
+        Certainty::LostPeer
+    } else {
+        Certainty::LastLines
+    };
+    Some(Cause {
         line: text::tail(&last.join(" | "), MAX_BYTES),
-        certainty: Certainty::LastLines,
+        certainty,
     })
 }

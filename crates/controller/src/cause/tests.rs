@@ -95,15 +95,17 @@ const RECORDED: [(&str, Certainty, &str); 33] = [
     ("torchrun-two-pods-1", Error, "KeyError: 'label'"),
 ];
 
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/logs");
+
+fn recorded(name: &str) -> String {
+    text::printable(&std::fs::read(format!("{FOLDER}/{name}.log")).unwrap())
+}
+
 #[test]
 fn real_frameworks_logs_give_their_causes() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/logs");
-    assert_eq!(std::fs::read_dir(folder).unwrap().count(), RECORDED.len());
+    assert_eq!(std::fs::read_dir(FOLDER).unwrap().count(), RECORDED.len());
     for (name, certainty, end) in RECORDED {
-        let cause = find(&text::printable(
-            &std::fs::read(format!("{folder}/{name}.log")).unwrap(),
-        ))
-        .unwrap();
+        let cause = find(&recorded(name), Some(1)).unwrap();
         assert!(
             cause.certainty == certainty && cause.line.ends_with(end),
             "{name}: {cause:?}"
@@ -167,7 +169,7 @@ fn other_errors_give_theirs() {
         ("Epoch: 3\nval_error: 0.1\n\n", LastLines, "Epoch: 3 | val_error: 0.1"),
     ] {
         assert_eq!(
-            find(log),
+            find(log, Some(1)),
             Some(Cause {
                 line: line.into(),
                 certainty
@@ -175,7 +177,7 @@ fn other_errors_give_theirs() {
             "{log}"
         );
     }
-    assert_eq!(find(" \n"), None);
+    assert_eq!(find(" \n", Some(1)), None);
 }
 
 proptest! {
@@ -183,7 +185,7 @@ proptest! {
 
     #[test]
     fn any_bytes_give_one_short_plain_line(pieces in prop::collection::vec(piece(), 0..200)) {
-        if let Some(cause) = find(&text::printable(&pieces.concat())) {
+        if let Some(cause) = find(&text::printable(&pieces.concat()), Some(1)) {
             prop_assert!(cause.line.len() <= MAX_BYTES && !cause.line.contains(char::is_control));
         }
     }
@@ -210,4 +212,42 @@ fn piece() -> impl Strategy<Value = Vec<u8>> {
         prop::collection::vec(any::<u8>(), 0..20),
         prop::sample::select(words.to_vec()).prop_map(Vec::from)
     ]
+}
+
+#[test]
+fn an_exception_is_found_behind_any_number_of_lines_from_exit_handlers() {
+    let traceback = "Traceback (most recent call last):\n  File \"a.py\", line 9, in <module>\nKeyError: 'label'\n";
+    let ignored = "Exception ignored in: <function close>\nTraceback (most recent call last):\n  File \"b.py\", line 1\nOSError: closed\n";
+    for lines in [0, 3, 120, 400] {
+        for last in ["", ignored] {
+            let log = format!("step 1\n{traceback}{}{last}", "closing a file\n".repeat(lines));
+            assert_eq!(find(&log, Some(1)).unwrap().line, "KeyError: 'label'", "{lines} {last}");
+        }
+    }
+    // Python exits with 1 after an uncaught exception, so this one was handled.
+    let handled = format!("{traceback}{}", "step\n".repeat(120));
+    assert_eq!(find(&handled, Some(3)).unwrap().certainty, LastLines);
+}
+
+#[test]
+fn a_launchers_report_gives_the_programs_own_exit_code() {
+    let with_42 = recorded("torchrun-two-pods-1").replace("exitcode  : 1 ", "exitcode  : 42 ");
+    let spawn = "torch.multiprocessing.spawn.ProcessExitedException: process 1 terminated with exit code 42\n";
+    let subprocess = "subprocess.CalledProcessError: Command '['python']' returned non-zero exit status 42.\n";
+    for (output, code) in [
+        (with_42, Some(42)),
+        (recorded("torchrun-three-ranks"), Some(1)),
+        (recorded("torchrun-killed"), Some(137)),
+        (recorded("torchrun-segfault"), Some(139)),
+        (spawn.into(), Some(42)),
+        (
+            format!("  File \"/lib/accelerate/commands/launch.py\", line 9\n{subprocess}"),
+            Some(42),
+        ),
+        // The program's own child is not the program.
+        (subprocess.into(), None),
+        (recorded("tensorflow-two-pods-1"), None),
+    ] {
+        assert_eq!(hidden_exit_code(&output), code, "{output}");
+    }
 }

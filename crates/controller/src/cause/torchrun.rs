@@ -35,3 +35,15 @@ fn death(verdict: &str) -> Option<Death<'_>> {
 pub fn is_own_line(line: &str) -> bool {
     line.contains("closing signal SIG") || line.contains(FAILED)
 }
+
+/// The codes in the table that torchrun prints last, of which the last is its root cause. A signal's is negative.
+pub fn exit_codes(output: &str) -> Vec<i32> {
+    if !output.contains("Root Cause (first observed failure):") {
+        return Vec::new();
+    }
+    let table = output.rsplit("ChildFailedError").next().unwrap_or(output);
+    let rows = table
+        .lines()
+        .filter_map(|line| line.trim_start().strip_prefix("exitcode  : "));
+    rows.filter_map(|row| row.split(' ').next()?.parse().ok()).collect()
+}

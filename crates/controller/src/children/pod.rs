@@ -6,6 +6,7 @@ use crate::gang::{self, kueue};
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Map, Value, json};
+use tfjob_api::status::Ledger;
 use tfjob_api::{Job, ReplicaSet, RestartPolicy, Variable, labels, progress};
 
 pub static TYPE: ChildType = ChildType {
@@ -30,7 +31,7 @@ fn build(blueprint: &Blueprint, replica: Replica) -> Value {
         .as_object()
         .cloned()
         .map_or_else(|| json!({}), Value::Object);
-    spec["restartPolicy"] = restart_policy(job, set).to_string().into();
+    spec["restartPolicy"] = restart_policy(job, set, ledger).to_string().into();
     if set.template.text("schedulerName").is_none() {
         spec["schedulerName"] = job.scheduler.as_str().into();
     }
@@ -179,8 +180,8 @@ fn add_name_wait(job: &Job, set: &ReplicaSet, spec: &mut Value) {
 }
 
 /// The kubelet restarts containers only where the operator has no say in it.
-fn restart_policy(job: &Job, set: &ReplicaSet) -> RestartPolicy {
-    let by_operator = job.policy.restarts_whole_job() || job.policy.pod_failure_policy.is_some();
+pub fn restart_policy(job: &Job, set: &ReplicaSet, ledger: &Ledger) -> RestartPolicy {
+    let by_operator = job.restarts_as_whole(ledger) || job.policy.pod_failure_policy.is_some();
     match &set.restart_policy {
         policy @ (RestartPolicy::Always | RestartPolicy::OnFailure) if !by_operator => policy.clone(),
         _ => RestartPolicy::Never,

@@ -4,11 +4,15 @@
 
 use super::snapshot::Snapshot;
 use super::wire::Detail;
+use crate::cause;
 use crate::time::{Moment, When, moment};
 use tfjob_api::text;
 
 /// A shell reports death by signal N as 128 + N.
 const FIRST_SIGNAL_CODE: i32 = 128;
+const SIGKILL_CODE: i32 = 137;
+/// The reason that the kubelet gives every container of a pod that a `RestartAllContainers` rule has restarted.
+const RESTARTING_ALL: &str = "RestartingAllContainers";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -100,7 +104,7 @@ impl Ending {
             message: passed_limit.unwrap_or_else(|| text::tail(&detail.message, text::MAX_MESSAGE)),
             exit: Some(Exit {
                 container: container.into(),
-                code: detail.exit_code,
+                code: exit_code(detail),
             }),
             time: pod.time_of(detail),
         };
@@ -109,10 +113,36 @@ impl Ending {
             ending.caused_by(Verdict::Disrupted, "ContainerLost", &message)
         } else if reason == "ContainerStatusUnknown" {
             ending.caused_by(Verdict::Disrupted, "ContainerLost", &detail.message)
+        } else if is_swept_along(pod, detail) {
+            let message = "another exit in its pod matched a rule that restarts all containers";
+            Self { exit: None, ..ending }.caused_by(Verdict::Killed, RESTARTING_ALL, message)
         } else {
             ending
         }
     }
+}
+
+/// The program's exit code, which a launcher may have turned into 1.
+pub(super) fn exit_code(exit: &Detail) -> i32 {
+    match exit.exit_code {
+        1 => cause::hidden_exit_code(&exit.message).unwrap_or(1),
+        code => code,
+    }
+}
+
+fn is_sigkill(exit: &Detail) -> bool {
+    exit.exit_code == SIGKILL_CODE && exit.reason == "Error"
+}
+
+/// Whether the container was only stopped because all of its pod's containers restart.
+pub(super) fn is_swept_along(pod: &Snapshot, exit: &Detail) -> bool {
+    exit.reason == RESTARTING_ALL || (pod.restarts_all_containers() && is_sigkill(exit))
+}
+
+/// Whether the kubelet, or torchrun, has killed the program of a pod that is being deleted.
+pub(super) fn outlasted_grace(pod: &Snapshot) -> bool {
+    let exit = pod.main_status().and_then(|main| main.state.terminated.as_ref());
+    pod.is_deleting() && exit.is_some_and(|exit| is_sigkill(exit) || exit.message.contains("forcefully exiting via"))
 }
 
 fn memory_limit(pod: &Snapshot, container: &str) -> Option<String> {

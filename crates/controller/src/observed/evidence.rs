@@ -2,6 +2,7 @@
 
 use crate::cause::{self, Cause, Certainty};
 use crate::time::Moment;
+use std::collections::BTreeMap;
 use tfjob_api::text;
 
 /// Ten of these are a third of what a ConfigMap may hold.
@@ -24,7 +25,11 @@ pub struct LogSource {
     pub container: String,
     /// Whether it is the run before the present one.
     pub is_previous: bool,
+    /// Whether the run that is read has yet to end.
     pub is_running: bool,
+    /// The pod's restarts so far.
+    pub restarts: i32,
+    pub exit_code: Option<i32>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,6 +43,8 @@ pub struct Evidence {
     pub cause: Option<Cause>,
     pub log: String,
     pub storage: Storage,
+    /// What sort of cause each ended run's log has shown, by the pod's UID and restarts, in this read or one before it.
+    pub findings: BTreeMap<(String, i32), Certainty>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,9 +55,34 @@ pub enum Storage {
     Failed,
 }
 
+impl LogSource {
+    fn cause_in(&self, log: &str) -> Option<Cause> {
+        if self.is_running {
+            cause::find_fresh(log)
+        } else {
+            cause::find(log, self.exit_code)
+        }
+    }
+}
+
 impl Evidence {
-    /// `logs` are those that could be read.
-    pub fn new(subject: Subject, logs: &[(&LogSource, String)], time: Moment, was_slow: bool) -> Self {
+    /// `logs` are those that could be read. Findings never change, so the choice of the next subject cannot go round in circles.
+    pub fn new(
+        subject: Subject,
+        logs: &[(&LogSource, String)],
+        earlier: Option<&Self>,
+        time: Moment,
+        was_slow: bool,
+    ) -> Self {
+        let mut findings = earlier.map(|earlier| earlier.findings.clone()).unwrap_or_default();
+        for (source, log) in logs.iter().filter(|(source, _)| !source.is_running) {
+            let certainty = source
+                .cause_in(log)
+                .map_or(Certainty::LastLines, |cause| cause.certainty);
+            findings
+                .entry((source.pod_uid.clone(), source.restarts))
+                .or_insert(certainty);
+        }
         let mut evidence = Self {
             culprit: subject.pod_uid.clone(),
             subject,
@@ -59,6 +91,7 @@ impl Evidence {
             cause: None,
             log: String::new(),
             storage: Storage::Untried,
+            findings,
         };
         if evidence.subject.is_hang {
             for (source, log) in logs {
@@ -80,14 +113,10 @@ impl Evidence {
 /// A program that has only lost its peers may well exit before the one that failed, which is still tidying up.
 fn culprit<'a>(subject: &Subject, logs: &'a [(&LogSource, String)]) -> Option<(&'a LogSource, &'a str, Option<Cause>)> {
     let (source, log) = logs.iter().find(|(source, _)| source.pod_uid == subject.pod_uid)?;
-    let own = cause::find(log);
+    let own = source.cause_in(log);
     if own.as_ref().is_some_and(|own| own.certainty == Certainty::LostPeer) {
         for (peer, log) in logs {
-            let cause = if peer.is_running {
-                cause::find_fresh(log)
-            } else {
-                cause::find(log)
-            };
+            let cause = peer.cause_in(log);
             if cause.as_ref().is_some_and(|cause| cause.certainty == Certainty::Error) {
                 return Some((peer, log, cause));
             }

@@ -4,11 +4,14 @@ mod ending;
 mod evidence;
 mod inquiry;
 pub mod nodes;
+mod noticed;
 mod other;
 mod pod;
+mod probe;
 mod pulse;
 mod refusal;
 mod restarts;
+mod rival;
 mod snapshot;
 #[cfg(test)]
 mod tests;
@@ -20,7 +23,8 @@ pub use inquiry::PodEvent;
 pub use other::{Other, Stray};
 pub use pod::Pod;
 pub use pulse::{Heard, Listening, Pulse};
-pub use refusal::{Cause, Refusal};
+pub use refusal::{Cause, Holder, Refusal};
+pub use rival::{Contest, Rank, Rival};
 pub use wire::{Condition, Phase};
 
 use crate::object::Metadata;
@@ -41,7 +45,9 @@ pub struct Observed {
     pub unsure: Vec<(Resource, String)>,
     pub strays: Vec<Stray>,
     pub launching: Option<Launching>,
-    pub refusal: Option<Refusal>,
+    pub refusals: Vec<Refusal>,
+    /// The namespace's other jobs that wait for a quota or a name. Empty unless this job has been refused something.
+    pub rivals: Vec<Arc<Rival>>,
     pub diagnosis: Option<Diagnosis>,
     pub evidence: Option<Arc<Evidence>>,
     pub pulse: Option<Arc<Pulse>>,
@@ -51,15 +57,8 @@ pub struct Observed {
 }
 
 impl Observed {
-    /// Since when a live pod's node has been unreachable. Without the nodes, only a pod that was ready shows it.
     pub fn unreachable_since(&self, pod: &Pod) -> Option<Moment> {
-        if pod.gone || matches!(pod.phase, Phase::Succeeded | Phase::Failed) {
-            return None;
-        }
-        match &self.lost_nodes {
-            Some(nodes) => nodes.get(pod.node.as_ref()?).map(|since| pod.created.max(*since)),
-            None => pod.silent_since,
-        }
+        pod.unreachable_since(self.lost_nodes.as_deref())
     }
 }
 

@@ -2,6 +2,9 @@
 
 use super::ending::{self, Ending, Exit, Interference};
 use super::inquiry::{Inquiry, PodEvent};
+use super::nodes::LostNodes;
+use super::noticed::Noticed;
+use super::probe::Probe;
 use super::restarts::Restarts;
 use super::snapshot::Snapshot;
 use super::wire::{ContainerStatus, Phase};
@@ -35,8 +38,8 @@ pub struct Pod {
     pub obstacle: Option<Box<(String, String)>>,
     pub restarts: Option<Box<Restarts>>,
     pub ending: Option<Box<Ending>>,
-    /// When the last container was shown to have exited, if the kubelet has yet to say what that means.
-    pub unconfirmed: Option<Moment>,
+    /// Whether the last container has exited, and the kubelet has yet to say what that means.
+    pub is_unconfirmed: bool,
     pub inquiry: Option<Box<Inquiry>>,
     /// What failure rules look at, once it has an ending: its conditions' types and statuses, and its failed exits.
     pub conditions: Vec<(String, String)>,
@@ -46,8 +49,12 @@ pub struct Pod {
     /// When the control plane marked it as not ready, which it does to the ready pods of a node that falls silent.
     pub silent_since: Option<Moment>,
     pub deleting: bool,
-    /// When its grace period ends.
-    pub deletion_due: Option<Moment>,
+    /// Its grace period, once the API server shows it as being deleted.
+    pub grace_seconds: Option<i64>,
+    /// Whether its program was told to stop, and was then killed for taking too long.
+    pub was_killed_before_stopping: bool,
+    /// Whether the kubelet has been told to stop it for good.
+    pub is_halted: bool,
     pub is_force_deleted: bool,
     /// Whether it has left the watch with no sign of a deletion. It may only have lost a label.
     pub is_unlisted: bool,
@@ -58,6 +65,8 @@ pub struct Pod {
     pub is_inherited: bool,
     /// The digest of the workers that it was last told of.
     pub workers: Option<Box<str>>,
+    pub probe: Option<Box<Probe>>,
+    pub(super) noticed: Option<Box<Noticed>>,
     run: Run,
 }
 
@@ -82,6 +91,9 @@ struct Run {
 }
 
 impl Pod {
+    /// With this `activeDeadlineSeconds`, the kubelet stops a pod at once and for good, and keeps its logs.
+    pub const HALTING_DEADLINE_SECONDS: i64 = 1;
+
     /// The name of the main container of a pod of this kind.
     pub fn main_container(kind: Kind, object: &Object) -> Cow<'_, str> {
         let profile = kind.profile();
@@ -93,7 +105,7 @@ impl Pod {
         }
         let spec: Value = decode(&object.spec).unwrap_or_default();
         let containers = spec["containers"].as_array().map_or(&[][..], Vec::as_slice);
-        profile.main_container(containers).to_owned().into()
+        profile.main_container(containers, None).to_owned().into()
     }
 
     /// Reads a pod whose main container is `main`. `previous` is its last version, which knows what came first.
@@ -133,8 +145,17 @@ impl Pod {
             .or(labelled_attempt)
             .unwrap_or(0);
         pod.created = metadata.creation_timestamp.as_ref().map_or(0, moment);
-        pod.deletion_due = metadata.deletion_timestamp.as_ref().map(moment);
-        pod.deleting = pod.deletion_due.is_some() || previous.is_some_and(|previous| previous.deleting);
+        pod.grace_seconds = metadata
+            .deletion_timestamp
+            .as_ref()
+            .map(|_| metadata.deletion_grace_period_seconds.unwrap_or(0));
+        pod.deleting = pod.grace_seconds.is_some();
+        if let Some(previous) = previous {
+            pod.deleting |= previous.deleting;
+            pod.is_halted |= previous.is_halted;
+            pod.probe.clone_from(&previous.probe);
+            pod.noticed.clone_from(&previous.noticed);
+        }
         pod.is_force_deleted = metadata.deletion_grace_period_seconds == Some(0);
         pod
     }
@@ -157,10 +178,13 @@ impl Pod {
             is_log_private: snapshot
                 .main_spec()
                 .is_some_and(|main| main.termination_message_policy == "File"),
+            is_halted: snapshot.spec.active_deadline_seconds == Some(Self::HALTING_DEADLINE_SECONDS),
             run: Run::read(&snapshot, previous),
             ..Self::default()
         };
         pod.read_ending(&snapshot, previous);
+        pod.was_killed_before_stopping =
+            pod.ending.as_ref().is_some_and(|ending| ending.is_disruption()) && ending::outlasted_grace(&snapshot);
         // A quick restart shows the next run with no version in between.
         let interrupted_run = previous.map(|previous| previous.run).filter(|run| run.is_running);
         let interference = pod
@@ -173,16 +197,16 @@ impl Pod {
     }
 
     fn read_ending(&mut self, snapshot: &Snapshot, previous: Option<&Pod>) {
-        if let Some(settled) = previous.filter(|previous| previous.ending.is_some() && previous.unconfirmed.is_none()) {
+        if let Some(settled) = previous.filter(|previous| previous.ending.is_some() && !previous.is_unconfirmed) {
             self.ending.clone_from(&settled.ending);
             self.inquiry.clone_from(&settled.inquiry);
             self.failed_exits.clone_from(&settled.failed_exits);
         } else {
             let earlier = previous.and_then(|previous| previous.ending.as_deref());
             self.ending = ending::judge(snapshot, earlier, self.run.interference).map(Box::new);
-            self.unconfirmed = unconfirmed(snapshot, previous);
+            self.is_unconfirmed = is_unconfirmed(snapshot);
             if let Some(ending) = &self.ending {
-                self.inquiry = Inquiry::open(snapshot, ending, self.unconfirmed.is_some()).map(Box::new);
+                self.inquiry = Inquiry::open(snapshot, ending, self.is_unconfirmed).map(Box::new);
                 self.failed_exits = failed_exits(snapshot);
             }
         }
@@ -212,7 +236,7 @@ impl Pod {
     pub fn depart(&mut self) {
         self.gone = true;
         self.is_unlisted = false;
-        self.unconfirmed = None;
+        self.is_unconfirmed = false;
         self.ending
             .get_or_insert_with(|| Box::new(Ending::disruption("PodDeleted", "", None)));
     }
@@ -226,7 +250,7 @@ impl Pod {
                     .ending
                     .take()
                     .map(|ending| Box::new(inquiry.close(*ending, events)));
-                self.unconfirmed = None;
+                self.is_unconfirmed = false;
             }
             Err(message) => {
                 inquiry.failure = Some((now, message));
@@ -242,6 +266,26 @@ impl Pod {
         } else {
             None
         }
+    }
+
+    /// Since when a live pod's node has been unreachable. Without the nodes, only a pod that was ready shows it.
+    pub fn unreachable_since(&self, lost_nodes: Option<&LostNodes>) -> Option<Moment> {
+        if self.gone || matches!(self.phase, Phase::Succeeded | Phase::Failed) {
+            return None;
+        }
+        match lost_nodes {
+            Some(nodes) => nodes.get(self.node.as_ref()?).map(|since| self.created.max(*since)),
+            None => self.silent_since,
+        }
+    }
+
+    /// When its grace period ends at the latest, by the controller's clock.
+    pub fn deletion_due(&self) -> Option<Moment> {
+        Some(self.noticed().deletion?.saturating_add(self.grace_seconds?))
+    }
+
+    pub fn restart_count(&self) -> i32 {
+        self.restarts.as_ref().map_or(0, |restarts| restarts.total())
     }
 
     pub fn is_live(&self) -> bool {
@@ -311,20 +355,15 @@ fn silent_since(pod: &Snapshot) -> Option<Moment> {
         .since()
 }
 
-fn unconfirmed(pod: &Snapshot, previous: Option<&Pod>) -> Option<Moment> {
+fn is_unconfirmed(pod: &Snapshot) -> bool {
     let any_runs = pod.containers().any(|container| container.state.running.is_some());
     let any_exited = pod.containers().any(|container| container.state.terminated.is_some());
-    if any_runs || !any_exited || pod.is_terminal() || pod.is_deleting() {
-        return None;
-    }
-    let number = pod.main_status().map_or(0, |main| main.restart_count);
-    let same_run = previous.filter(|previous| previous.run.number == number);
-    same_run.and_then(|previous| previous.unconfirmed).or(pod.written())
+    any_exited && !any_runs && !pod.is_terminal() && !pod.is_deleting()
 }
 
 fn failed_exits(pod: &Snapshot) -> Vec<Exit> {
     let exit = |container: &ContainerStatus| {
-        let code = pod.final_exit(container)?.exit_code;
+        let code = ending::exit_code(pod.final_exit(container)?);
         (code != 0).then(|| Exit {
             container: container.name.clone(),
             code,

@@ -1,20 +1,42 @@
 //! Why the API server would not create a child.
 
 use crate::error::ApiError;
+use crate::replica::Replica;
 use crate::resource::Resource;
 use crate::time::Moment;
+use std::collections::BTreeMap;
+use tfjob_api::{Kind, Quantity};
 
 const MAX_RETRY_SECONDS: i64 = 30;
+/// Each is tried again on a timer of its own. Beyond this many, a name in use stands for all of its role's.
+const MAX_NAMES: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Refusal {
     pub resource: Resource,
     pub name: String,
+    pub replica: Option<Replica>,
     pub cause: Cause,
     pub message: String,
     pub time: Moment,
     /// Seconds until the next try.
     pub delay: i64,
+    /// For a name in use, the job whose child has it.
+    pub holder: Option<Holder>,
+    is_about_name_alone: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Holder {
+    pub kind: Kind,
+    pub uid: String,
+}
+
+/// What a ResourceQuota said.
+pub struct Excess<'a> {
+    pub quota: &'a str,
+    /// For each resource that the child would exceed, what it asks for and the quota's limit.
+    pub amounts: Vec<(&'a str, Quantity, Quantity)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +50,15 @@ pub enum Cause {
 }
 
 impl Refusal {
-    pub fn new(resource: Resource, name: String, error: ApiError, previous: Option<&Refusal>, now: Moment) -> Self {
+    /// `earlier` are the job's other refusals, of which one may be about this child.
+    pub fn new(
+        resource: Resource,
+        name: String,
+        replica: Option<Replica>,
+        error: ApiError,
+        earlier: &[Self],
+        now: Moment,
+    ) -> Self {
         // An admission policy answers with the same codes as validation, but its mind can change.
         let by_policy = ["admission webhook", "ValidatingAdmissionPolicy"]
             .iter()
@@ -48,15 +78,55 @@ impl Refusal {
             _ if error.is_name_taken() => Cause::NameInUse,
             _ => Cause::Other,
         };
+        let previous = earlier.iter().find(|refusal| refusal.is_about(resource, replica));
         let delay = previous.map_or(1, |previous| (previous.delay * 2).min(MAX_RETRY_SECONDS));
         Self {
             resource,
             name,
+            replica,
             cause,
             message: error.message,
             time: now,
             delay,
+            holder: previous.and_then(|previous| previous.holder.clone()),
+            is_about_name_alone: cause == Cause::NameInUse
+                && previous.map_or(earlier.len() < MAX_NAMES, |previous| previous.is_about_name_alone),
         }
+    }
+
+    /// Whether this child would meet the same answer. The children of one role are made from one template.
+    pub fn is_about(&self, resource: Resource, replica: Option<Replica>) -> bool {
+        let role = |replica: Option<Replica>| replica.map(|replica| replica.set);
+        self.resource == resource
+            && if self.is_about_name_alone {
+                self.replica == replica
+            } else {
+                role(self.replica) == role(replica)
+            }
+    }
+
+    /// From `exceeded quota: gpus, requested: a=1,b=2, used: a=3,b=4, limited: a=3,b=4`.
+    pub fn excess(&self) -> Option<Excess<'_>> {
+        let (_, rest) = self
+            .message
+            .split_once("exceeded quota: ")
+            .filter(|_| self.cause == Cause::Quota)?;
+        let amounts = |heading: &str| {
+            let list = rest
+                .split(", ")
+                .find_map(|part| part.strip_prefix(heading))
+                .unwrap_or_default();
+            let pairs = list.split(',').filter_map(|pair| pair.split_once('='));
+            BTreeMap::from_iter(pairs.filter_map(|(name, amount)| Some((name, amount.parse::<Quantity>().ok()?))))
+        };
+        let limits = amounts("limited: ");
+        let requested = amounts("requested: ").into_iter();
+        Some(Excess {
+            quota: rest.split(", ").next()?,
+            amounts: requested
+                .filter_map(|(name, amount)| Some((name, amount, *limits.get(name)?)))
+                .collect(),
+        })
     }
 }
 
@@ -68,11 +138,12 @@ mod tests {
         Refusal::new(
             resource,
             "x".into(),
+            None,
             ApiError {
                 code,
                 message: message.into(),
             },
-            previous,
+            previous.map_or(&[], std::slice::from_ref),
             0,
         )
     }

@@ -1,6 +1,6 @@
 //! The kubelet's restarts of the containers that speak for a replica.
 
-use super::ending::{Ending, Interference};
+use super::ending::{self, Ending, Interference};
 use super::snapshot::Snapshot;
 use super::wire::ContainerStatus;
 
@@ -19,7 +19,7 @@ pub struct Restarts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Excuse {
     Disruption,
-    /// An init container that had succeeded runs again in each new sandbox. And when the kubelet removes the
+    /// An init container that had succeeded runs again in each new sandbox, and when all containers restart. And when the kubelet removes the
     /// container of a pod that has ended, it counts a restart that never happens.
     Routine,
 }
@@ -62,7 +62,8 @@ impl Restarts {
             let Some(exit) = exit else { continue };
             let ending = Ending::of_exit(pod, &container.name, exit);
             let is_main = container.name == pod.main;
-            if (!is_main && exit.exit_code == 0) || (has_ended && exit.reason == "ContainerStatusUnknown") {
+            let is_rerun = !is_main && (exit.exit_code == 0 || ending::is_swept_along(pod, exit));
+            if is_rerun || (has_ended && exit.reason == "ContainerStatusUnknown") {
                 restarts.excuses.push((total, Excuse::Routine));
             } else if ending.is_disruption() {
                 restarts.excuses.push((total, Excuse::Disruption));

@@ -51,6 +51,11 @@ impl<'a> Snapshot<'a> {
         self.metadata.deletion_timestamp.is_some()
     }
 
+    /// While this holds, no exit is final.
+    pub fn restarts_all_containers(&self) -> bool {
+        self.condition("AllContainersRestarting", "True").is_some() && !self.is_terminal()
+    }
+
     pub fn lacks_sandbox(&self) -> bool {
         self.condition("PodReadyToStartContainers", "False").is_some()
     }
@@ -109,7 +114,8 @@ impl<'a> Snapshot<'a> {
             .iter()
             .flat_map(|spec| &spec.restart_policy_rules)
             .map(|rule| &rule.exit_codes);
-        if rules.any(|codes| codes.values.contains(&code) == (codes.operator == "In")) {
+        if self.restarts_all_containers() || rules.any(|codes| codes.values.contains(&code) == (codes.operator == "In"))
+        {
             return true;
         }
         let own_policy = spec.and_then(|spec| spec.restart_policy.as_deref());

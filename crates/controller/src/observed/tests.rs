@@ -181,3 +181,22 @@ fn a_version_that_cannot_be_read_changes_nothing_and_is_reported() {
     assert!(pod.started && pod.ending.is_none());
     assert_eq!(pod.obstacle.unwrap().0, "PodUnreadable");
 }
+
+/// These statuses follow the kubelet's source. The recordings are of a release that lacks the feature.
+#[test]
+fn containers_that_are_only_stopped_so_that_all_can_restart_have_not_crashed() {
+    let (mut versions, _) = recording("crashes");
+    versions.truncate(1);
+    let mut pod = versions[0].clone();
+    let restarted = |name: &str, code: i32, reason: &str| {
+        let last = json!({"terminated": {"exitCode": code, "reason": reason}});
+        json!([{"name": name, "restartCount": 1, "state": {"running": {}}, "lastState": last}])
+    };
+    pod["status"] = json!({
+        "phase": "Running",
+        "initContainerStatuses": restarted("fetch", 137, "RestartingAllContainers"),
+        "containerStatuses": restarted("main", 137, "RestartingAllContainers"),
+    });
+    versions.push(pod);
+    assert_eq!(verdict(&replay(&versions, &[])), "crashes=1");
+}

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 pub struct Spec {
     pub node_name: Option<String>,
     pub restart_policy: String,
+    pub active_deadline_seconds: Option<i64>,
     pub init_containers: Vec<Container>,
     pub containers: Vec<Container>,
     pub volumes: Vec<Volume>,

@@ -30,6 +30,11 @@ pub enum Action {
         uid: String,
         force: bool,
     },
+    /// Has the kubelet stop a pod for good. Unlike a deletion, that leaves its logs.
+    Halt {
+        name: String,
+        uid: String,
+    },
     /// Deletes these children, which are all that the job has of their type, with one request.
     DeleteAll {
         resource: Resource,
@@ -58,6 +63,12 @@ pub enum Action {
     KeepLog {
         key: String,
         config_map: Value,
+    },
+    /// Asks whether a pod's node answers, and whether the pod has logged this recently.
+    Probe {
+        name: String,
+        uid: String,
+        within_seconds: i64,
     },
     /// Asks whether these pods have logged lately.
     Listen(Listening),

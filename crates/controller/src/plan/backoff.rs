@@ -14,7 +14,7 @@ const HEALTHY_SECONDS: i64 = 600;
 pub fn delay_replacement(pass: &mut Pass, pod: &Pod) {
     let now = pass.now;
     // After a restart of the whole job, no gang is left to lose.
-    let gang = gang::of(pass.job).filter(|_| !pass.job.policy.restarts_whole_job());
+    let gang = gang::of(pass.job).filter(|_| !pass.restarts_as_whole());
     let most = gang.and_then(|gang| gang.max_backoff_seconds).unwrap_or(MAX_SECONDS);
     let backoff = &mut pass.plan.status.ledger.backoff;
     let (since, seconds) = match backoff

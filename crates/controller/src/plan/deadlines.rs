@@ -14,18 +14,30 @@ fn expiry(start: &Option<Time>, seconds: Option<i64>) -> Option<Moment> {
 pub fn check(pass: &Pass, roster: &Roster, cutoff: Option<When>) -> Option<Why> {
     let policy = &pass.job.policy;
     let status = &pass.plan.status;
-    let has_passed = |expiry: &Moment| *expiry <= pass.now && cutoff.is_none_or(|cutoff| *expiry < cutoff.by_server);
+    // The cutoff is by the API server's clock, and so is the time of the first pod, which is no earlier than the start.
+    let first_pod = pass
+        .observed
+        .pods
+        .iter()
+        .map(|pod| pod.created)
+        .min()
+        .unwrap_or(Moment::MAX);
+    let has_passed = |start: &Option<Time>, seconds: i64| {
+        expiry(start, Some(seconds)).is_some_and(|expiry| expiry <= pass.now)
+            && cutoff.is_none_or(|cutoff| first_pod.saturating_add(seconds) < cutoff.by_server)
+    };
     if let Some(seconds) = policy.active_deadline_seconds
         && !is_resuming(pass)
-        && expiry(&status.start_time, Some(seconds)).is_some_and(|expiry| has_passed(&expiry))
+        && has_passed(&status.start_time, seconds)
     {
         return Some((
             Reason::DeadlineExceeded,
             format!("it was active longer than its deadline of {seconds} s"),
         ));
     }
-    let seconds = policy.startup_deadline_seconds?;
-    expiry(&status.ledger.due_time, Some(seconds)).filter(has_passed)?;
+    let seconds = policy
+        .startup_deadline_seconds
+        .filter(|seconds| has_passed(&status.ledger.due_time, *seconds))?;
     let late = first_unstarted(pass, roster)?.name(pass.job);
     let cause = pass
         .observed

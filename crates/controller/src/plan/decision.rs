@@ -2,7 +2,7 @@
 
 use super::failure::{self, Response, Ruling};
 use super::incident::describe;
-use super::{Pass, Reason, Roster, Why, deadlines, inquiry, peers, refusals, success};
+use super::{Pass, Reason, Roster, Why, deadlines, inquiry, peers, refusals, rivals, success};
 use crate::time::{Moment, moment};
 
 pub enum Decision {
@@ -14,7 +14,15 @@ pub enum Decision {
     Suspend,
     /// Something must be learned first.
     Wait(Why),
+    /// The job gives up its pods and Services, and makes none, so that another can be made whole.
+    Yield(Why),
     Run,
+}
+
+impl Decision {
+    pub fn ends_job(&self) -> bool {
+        matches!(self, Self::Succeed { .. } | Self::Fail(_))
+    }
 }
 
 /// The decision, and the rulings on incidents that go with it.
@@ -37,20 +45,10 @@ pub fn take<'a>(pass: &Pass<'a>, roster: &Roster<'a>) -> (Vec<Ruling<'a>>, Decis
         let why = peers::explain_wait(pass, &ruling.incident);
         return (rulings, Decision::Wait(why));
     }
-    let restarts = rulings
-        .iter()
-        .any(|ruling| matches!(ruling.response, Response::RestartJob(_)));
-    if let Some(time) = succeeded
-        && !restarts
-    {
+    if succeeded.is_some() && !rulings.iter().any(Ruling::restarts_job) {
         // Nothing is replaced any more. The kubelet's restarts have happened all the same.
         rulings.retain(|ruling| !matches!(ruling.response, Response::Replace(_)));
-        return (
-            rulings,
-            Decision::Succeed {
-                decided: time.by_server.min(pass.now),
-            },
-        );
+        return (rulings, Decision::Succeed { decided: pass.now });
     }
     (rulings, going_on(pass, roster))
 }
@@ -59,6 +57,7 @@ fn fatal(pass: &Pass, rulings: &[Ruling]) -> Option<Why> {
     let Ruling {
         incident,
         response: Response::Fail { reason, .. },
+        ..
     } = rulings.last()?
     else {
         return None;
@@ -87,7 +86,10 @@ fn going_on(pass: &Pass, roster: &Roster) -> Decision {
             if let Some(why) = refusals::invalid_template(pass, roster) {
                 return Decision::Fail(why);
             }
-            inquiry::explain_wait(roster).map_or(Decision::Run, Decision::Wait)
+            if let Some(why) = inquiry::explain_wait(roster) {
+                return Decision::Wait(why);
+            }
+            rivals::explain_yield(pass, roster).map_or(Decision::Run, Decision::Yield)
         }
     }
 }

@@ -4,7 +4,7 @@ use super::roster::Member;
 use super::{Pass, Retry, Roster, ledger, retries, success, waiting};
 
 pub fn follow(pass: &mut Pass, roster: &Roster) {
-    if pass.job.policy.restarts_whole_job() {
+    if !pass.job.keeps_replicas_apart() {
         follow_size(pass);
     }
     for member in &roster.members {
@@ -22,13 +22,12 @@ pub fn follow(pass: &mut Pass, roster: &Roster) {
     }
 }
 
-/// Every trainer knows how many there are, so a new size takes a restart.
+/// Every trainer is told how many there are, so a new size takes a restart, unless the framework can follow it.
 fn follow_size(pass: &mut Pass) {
-    let trainers = pass
-        .job
-        .sets
-        .iter()
-        .filter(|set| set.profile.is_trainer && set.count > 0);
+    let job = pass.job;
+    let trainers = job
+        .trainer_sets()
+        .filter(|set| pass.restarts_as_whole() || !job.framework.is_resizable(set));
     let size = trainers
         .map(|set| format!("{}={}", set.name, set.count))
         .collect::<Vec<_>>()

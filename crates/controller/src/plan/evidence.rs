@@ -1,23 +1,32 @@
 //! Before a fault is acted on, logs are read for its cause and their end is kept. Then the pods may go.
 
 use super::failure::Ruling;
-use super::incident::Incident;
+use super::incident::{self, Incident};
 use super::roster::Member;
 use super::{Action, Pass, Roster, history};
 use crate::cause::{self, Certainty};
 use crate::children;
-use crate::observed::{Evidence, LogSource, Pod, Storage, Subject, Verdict};
+use crate::observed::{Ending, Evidence, LogSource, Pod, Storage, Subject, Verdict};
 use crate::replica::main_container;
 use tfjob_api::status::FullFailure;
 use tfjob_api::text;
 
 const MAX_PEERS: usize = 7;
+/// The search for the one log that shows more than a lost peer ends after this many.
+const MAX_FINDINGS: usize = 24;
 /// After reads that used up their time, the job is not held up again for this long.
 const PAUSE_SECONDS: i64 = 10;
 
 pub fn next_step(pass: &Pass, roster: &Roster, rulings: &[Ruling]) -> Option<Action> {
-    let incident = &history::lead(rulings)?.incident;
-    if !pass.job.reads_logs || incident.ending.is_disruption() || !is_readable(pass, incident.pod) {
+    // A crash that follows another fault is read too, since its log shows whether it does follow from it.
+    let lead = history::lead(rulings).filter(|lead| !lead.incident.ending.is_disruption());
+    let crash = || {
+        rulings
+            .iter()
+            .find(|ruling| ruling.incident.is_trainers_crash(pass.job))
+    };
+    let incident = &lead.or_else(crash)?.incident;
+    if !pass.job.reads_logs || !is_readable(pass, incident.pod) {
         return None;
     }
     let Some(evidence) = of(pass, incident) else {
@@ -30,7 +39,11 @@ pub fn next_step(pass: &Pass, roster: &Roster, rulings: &[Ruling]) -> Option<Act
             sources: sources(pass, roster, incident),
         });
     };
-    if evidence.storage != Storage::Untried || evidence.log.is_empty() || history::is_echo(pass, rulings) {
+    if lead.is_none()
+        || evidence.storage != Storage::Untried
+        || evidence.log.is_empty()
+        || history::is_repeat(pass, rulings)
+    {
         return None;
     }
     let key = history::free_key(&pass.plan.status.history);
@@ -44,6 +57,23 @@ pub fn of<'a>(pass: &Pass<'a>, incident: &Incident) -> Option<&'a Evidence> {
         .evidence
         .as_deref()
         .filter(|evidence| evidence.subject == subject(incident))
+}
+
+/// What sort of cause the incident's own log has shown, if it has been read.
+pub fn finding(pass: &Pass, incident: &Incident) -> Option<Certainty> {
+    finding_of_pod(pass, incident.pod).filter(|_| incident.ending.verdict == Verdict::Exited)
+}
+
+fn finding_of_pod(pass: &Pass, pod: &Pod) -> Option<Certainty> {
+    let findings = &pass.observed.evidence.as_ref()?.findings;
+    findings.get(&(pod.uid.clone(), pod.restart_count())).copied()
+}
+
+pub fn may_read_more(pass: &Pass) -> bool {
+    pass.observed
+        .evidence
+        .as_ref()
+        .is_none_or(|evidence| !evidence.was_slow && evidence.findings.len() < MAX_FINDINGS)
 }
 
 /// Puts the cause that the logs show into a failure, and the pod that showed it.
@@ -82,10 +112,9 @@ fn has_own_message(failure: &FullFailure, evidence: &Evidence) -> bool {
 }
 
 fn subject(incident: &Incident) -> Subject {
-    let restarts = incident.pod.restarts.as_ref().map_or(0, |restarts| restarts.total());
     Subject {
         pod_uid: incident.pod.uid.clone(),
-        restarts,
+        restarts: incident.pod.restart_count(),
         is_hang: incident.is_hang(),
     }
 }
@@ -94,26 +123,8 @@ fn is_readable(pass: &Pass, pod: &Pod) -> bool {
     !pod.gone && !pod.is_log_private && pass.observed.unreachable_since(pod).is_none()
 }
 
-/// The incident's own log, and then some peers', those that have failed first.
+/// The incident's own log, and then some peers'. Those that have failed, and have not been read, come first.
 fn sources(pass: &Pass, roster: &Roster, incident: &Incident) -> Vec<LogSource> {
-    let source = |pod: &Pod| LogSource {
-        pod: pod.name.clone(),
-        pod_uid: pod.uid.clone(),
-        container: main_container(pass.job, &pod.name).into(),
-        is_previous: false,
-        is_running: pod.running_since().is_some(),
-    };
-    let mut own = source(incident.pod);
-    if let Some(exit) = &incident.ending.exit {
-        own.container = exit.container.clone();
-    }
-    own.is_previous = incident.restarts.is_some()
-        && incident
-            .pod
-            .restarts
-            .as_ref()
-            .is_some_and(|restarts| !restarts.is_exit_current);
-
     let is_peer = |member: &&Member| {
         member.replica != incident.replica
             && member.replica.set(pass.job).profile.is_trainer
@@ -121,10 +132,44 @@ fn sources(pass: &Pass, roster: &Roster, incident: &Incident) -> Vec<LogSource> 
             && !member.has_succeeded
             && is_readable(pass, member.pod)
     };
-    let mut peers = Vec::from_iter(roster.members.iter().filter(is_peer));
-    peers.sort_by_key(|member| (member.pod.running_since().is_some(), member.end_time()));
+    let mut peers = Vec::from_iter(roster.members.iter().filter(is_peer).map(|member| {
+        let crash = incident::new_restarts(pass, member).filter(|_| member.pod.ending.is_none());
+        let ending = crash
+            .as_ref()
+            .map(|crash| &crash.ending)
+            .or(member.pod.ending.as_deref());
+        let order = (
+            ending.is_none(),
+            finding_of_pod(pass, member.pod).is_some(),
+            ending.and_then(|ending| ending.time),
+        );
+        (order, source(pass, member.pod, ending, crash.is_some()))
+    }));
+    peers.sort_by_key(|(order, _)| *order);
+    let own = source(
+        pass,
+        incident.pod,
+        Some(&incident.ending).filter(|_| !incident.is_hang()),
+        incident.restarts.is_some(),
+    );
     [own]
         .into_iter()
-        .chain(peers.iter().take(MAX_PEERS).map(|member| source(member.pod)))
+        .chain(peers.into_iter().take(MAX_PEERS).map(|(_, source)| source))
         .collect()
+}
+
+/// The log of the run that had this ending, or else of the present one.
+fn source(pass: &Pass, pod: &Pod, ending: Option<&Ending>, is_restarted: bool) -> LogSource {
+    let exit = ending.and_then(|ending| ending.exit.as_ref());
+    LogSource {
+        pod: pod.name.clone(),
+        pod_uid: pod.uid.clone(),
+        container: exit
+            .map_or(main_container(pass.job, &pod.name), |exit| &exit.container)
+            .into(),
+        is_previous: is_restarted && pod.restarts.as_ref().is_some_and(|restarts| !restarts.is_exit_current),
+        is_running: ending.is_none(),
+        restarts: pod.restart_count(),
+        exit_code: exit.map(|exit| exit.code),
+    }
 }

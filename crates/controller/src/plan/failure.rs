@@ -1,24 +1,32 @@
 //! What each incident costs: nothing, a retry, a replica or the job. Nothing here changes the plan.
 
+use super::consequences::{self, Link};
 use super::incident::{self, Incident};
-use super::{Pass, Reason, Roster, failure_rules, ledger, peers, stall, success};
-use crate::time::{REPORTING_SECONDS, When};
+use super::{Pass, Reason, Roster, evidence, failure_rules, ledger, lost_nodes, peers, root_cause, stall, success};
+use crate::cause::Certainty;
+use crate::time::When;
+use tfjob_api::status::OpenFault;
 use tfjob_api::{FailureAction, Job, RestartPolicy};
 
 pub struct Ruling<'a> {
     pub incident: Incident<'a>,
     pub response: Response,
+    pub link: Link,
+    /// Whether the job restarts as a whole, now and from now on.
+    pub shows_coupling: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Response {
-    /// The kubelet has restarted the container, and this many of its restarts are charged.
-    Charge(i32),
+    /// The kubelet has restarted the container. This many of its restarts are charged, and then one more at this cost.
+    Charge(i32, Cost),
     Replace(Cost),
     RestartJob(Cost),
     /// The job goes on without this replica.
     Abandon,
-    /// The job fails, unless a peer turns out to have been lost.
+    /// The pod's node is unreachable, which explains its peers' crashes. The pod itself is left alone.
+    NoteSilence,
+    /// What the incident costs depends on what has become of the other trainers.
     AwaitPeers,
     /// The job fails, after this many of the kubelet's restarts that it could still afford.
     Fail {
@@ -27,37 +35,85 @@ pub enum Response {
     },
 }
 
-impl Response {
-    pub fn concerns_whole_job(&self) -> bool {
-        matches!(self, Self::RestartJob(_) | Self::AwaitPeers | Self::Fail { .. })
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cost {
+    /// It is no retry, or is part of a fault that is counted by itself.
+    Nothing,
     Free,
     Charged,
-    /// Free if a peer turns out to have been lost.
+    /// Charged, unless another trainer turns out to have caused it.
     Undecided,
 }
 
-/// What the rulings so far have left of the job's means.
+impl Response {
+    pub fn cost(&self) -> Option<Cost> {
+        match self {
+            Self::Charge(_, cost) | Self::Replace(cost) | Self::RestartJob(cost) => Some(*cost),
+            _ => None,
+        }
+    }
+}
+
+impl Ruling<'_> {
+    pub fn restarts_job(&self) -> bool {
+        self.shows_coupling || matches!(self.response, Response::RestartJob(_))
+    }
+
+    pub fn concerns_whole_job(&self) -> bool {
+        self.restarts_job() || matches!(self.response, Response::AwaitPeers | Response::Fail { .. })
+    }
+
+    /// Whether there is more to it than a routine restart, or a crash that the open fault has caused.
+    pub fn is_new_fault(&self) -> bool {
+        let is_all_excused = self
+            .incident
+            .restarts
+            .is_none_or(|new| new.crashes + new.disruptions == 1);
+        self.incident.is_fault() && !(self.link == Link::Consequence && is_all_excused)
+    }
+
+    /// Brings the open fault up to date with this ruling. Returns whether it has displaced one whose retry is still owed.
+    pub fn update_fault(&self, pass: &Pass, fault: &mut Option<OpenFault>) -> bool {
+        let incident = &self.incident;
+        if let Some(fault) = fault.as_mut().filter(|_| self.link == Link::Consequence) {
+            ledger::remove(&mut fault.excused, pass.job, incident.replica);
+        }
+        let is_retried = self.response.cost().is_some() || self.response == Response::NoteSilence;
+        // A pod that never ran took nobody down. Of one that vanished, that is unknown.
+        let had_peers = incident.is_trainers(pass.job)
+            && (incident.pod.started || incident.pod.gone)
+            && pass.job.trainer_count() > 1;
+        if !(self.link == Link::Cause || (self.is_new_fault() && is_retried && had_peers)) {
+            return false;
+        }
+        let earlier = fault.take();
+        let is_owed = self.link != Link::Cause
+            && earlier
+                .as_ref()
+                .is_some_and(|earlier| earlier.uncounted_since.is_some());
+        let is_uncounted = self.response.cost() == Some(Cost::Undecided);
+        *fault = Some(consequences::open(pass, earlier, incident, self.link, is_uncounted));
+        is_owed
+    }
+}
+
+/// What remains after the rulings so far.
 struct Budget {
     retries: i32,
     abandoned_workers: usize,
 }
 
-/// Rules on the incidents before `cutoff`. A ruling that fails the job is the last.
+/// Rules on the incidents before `cutoff`. A ruling that concerns the whole job is the last.
 pub fn judge<'a>(pass: &Pass<'a>, roster: &Roster<'a>, cutoff: Option<When>) -> Vec<Ruling<'a>> {
     let job = pass.job;
-    let all = incident::find(pass, roster);
-    let (shared, mut incidents): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| takes_all_down(job, found));
-    incidents.retain(|incident| incident.is_before(cutoff));
-    if shared.iter().any(|incident| incident.is_before(cutoff)) {
-        incidents.extend(root_cause(pass, roster, shared));
-    }
-
-    let spent = pass.plan.status.restarts.unwrap_or(0);
+    let mut fault = pass.ledger().fault.clone();
+    let is_one_owed = fault.as_ref().is_some_and(|fault| fault.uncounted_since.is_some());
+    let spent = pass
+        .plan
+        .status
+        .restarts
+        .unwrap_or(0)
+        .saturating_add(is_one_owed.into());
     let retries = job
         .policy
         .backoff_limit
@@ -66,55 +122,56 @@ pub fn judge<'a>(pass: &Pass<'a>, roster: &Roster<'a>, cutoff: Option<When>) -> 
         retries,
         abandoned_workers: 0,
     };
+
+    let incidents = root_cause::in_order(pass, roster, incident::find(pass, roster), cutoff);
     if incidents.is_empty()
         && cutoff.is_none()
         && let Some(incident) = stall::find(pass, roster)
     {
+        let response = respond_to_hang(job, &budget);
         return vec![Ruling {
             incident,
-            response: respond_to_hang(job, &budget),
+            response,
+            link: Link::Unrelated,
+            shows_coupling: false,
         }];
     }
     let mut rulings = Vec::new();
     for incident in incidents {
+        let link = consequences::link(pass, roster, fault.as_ref(), &incident);
+        budget.retries = budget.retries.saturating_add((link == Link::Cause).into());
         let response = match incident.restarts {
-            Some(restarts) => charge_restarts(pass, &incident, restarts.crashes, &mut budget),
-            None => weigh_peers(pass, roster, &incident, respond(pass, &incident, &mut budget)),
+            Some(restarts) => charge_restarts(
+                pass,
+                roster,
+                &incident,
+                restarts.crashes - i32::from(link == Link::Consequence),
+                &mut budget,
+            ),
+            None => respond(pass, roster, &incident, link, &mut budget),
         };
-        let is_fatal = matches!(response, Response::Fail { .. });
-        rulings.push(Ruling { incident, response });
-        if is_fatal {
+        let response = weigh_peers(pass, roster, &incident, link, response);
+        let goes_on = !matches!(response, Response::AwaitPeers | Response::Fail { .. });
+        let shows_coupling = goes_on && consequences::shows_coupling(pass, fault.as_ref(), &incident, link);
+        let ruling = Ruling {
+            incident,
+            response,
+            link,
+            shows_coupling,
+        };
+        ruling.update_fault(pass, &mut fault);
+        let is_last = ruling.concerns_whole_job();
+        rulings.push(ruling);
+        if is_last {
             break;
         }
     }
     rulings
 }
 
-fn takes_all_down(job: &Job, incident: &Incident) -> bool {
-    job.policy.restarts_whole_job() && incident.replica.set(job).profile.is_trainer && incident.restarts.is_none()
-}
-
-/// One fault takes its peers down, so it is judged once: by its disruption if it has one, else by its first exit.
-fn root_cause<'a>(pass: &Pass, roster: &Roster<'a>, mut shared: Vec<Incident<'a>>) -> Option<Incident<'a>> {
-    let disruption = shared.iter().find(|incident| incident.ending.is_disruption()).cloned();
-    if let Some(disruption) = disruption.or_else(|| peers::find_unreachable(pass, roster)) {
-        return Some(disruption);
-    }
-    if let Some(earliest) = shared.first()?.ending.time {
-        let is_close = |time: When| time.by_server - earliest.by_server <= REPORTING_SECONDS;
-        shared.retain(|incident| incident.ending.time.is_some_and(is_close));
-    }
-    // Times are whole seconds. Within one, a killed program is likelier the cause than a peer that gave up.
-    shared.into_iter().min_by_key(|incident| {
-        let ending = &incident.ending;
-        (
-            ending.time.map(|time| time.by_node.unwrap_or(time.by_server)),
-            ending.is_deliberate(),
-        )
-    })
-}
-
-fn charge_restarts(pass: &Pass, incident: &Incident, crashes: i32, budget: &mut Budget) -> Response {
+fn charge_restarts(pass: &Pass, roster: &Roster, incident: &Incident, crashes: i32, budget: &mut Budget) -> Response {
+    let is_free = crashes > 0 && consequences::gave_up_on_late_peer(pass, roster, incident);
+    let crashes = crashes - i32::from(is_free);
     let charged = crashes.min(budget.retries);
     budget.retries -= charged;
     // A replica that went on to succeed before its crashes were seen keeps its success.
@@ -124,20 +181,30 @@ fn charge_restarts(pass: &Pass, incident: &Incident, crashes: i32, budget: &mut 
             charged,
         };
     }
-    Response::Charge(charged)
+    match (is_free, charged) {
+        (true, _) => Response::Charge(charged, Cost::Free),
+        (false, 0) => Response::Charge(0, Cost::Nothing),
+        (false, _) => Response::Charge(charged - 1, Cost::Charged),
+    }
 }
 
-fn respond(pass: &Pass, incident: &Incident, budget: &mut Budget) -> Response {
+fn respond(pass: &Pass, roster: &Roster, incident: &Incident, link: Link, budget: &mut Budget) -> Response {
     let job = pass.job;
     let set = incident.replica.set(job);
+    let takes_all_down = root_cause::takes_all_down(pass, incident);
+    if !takes_all_down && incident.pod.ending.is_none() && !lost_nodes::is_given_up(pass, incident.pod) {
+        return Response::NoteSilence;
+    }
     let fail = |reason| Response::Fail { reason, charged: 0 };
     let cost = match (failure_rules::action(job, incident), &set.restart_policy) {
+        _ if link == Link::Consequence => Cost::Nothing,
+        _ if consequences::gave_up_on_late_peer(pass, roster, incident) => Cost::Free,
         (Some(FailureAction::FailJob), _) => return fail(Reason::PodFailurePolicy),
         (Some(FailureAction::Ignore), _) => Cost::Free,
         (Some(FailureAction::Count), _) => Cost::Charged,
         _ if incident.ending.is_disruption() => Cost::Free,
         (_, RestartPolicy::ExitCode) if incident.ending.is_deliberate() => return fail(Reason::ReplicaFailed),
-        (_, RestartPolicy::Never) if !(job.retries_any_trainer() && takes_all_down(job, incident)) => {
+        _ if job.never_retries(set) => {
             if !is_dispensable(pass, incident, budget) {
                 return fail(Reason::ReplicaFailed);
             }
@@ -152,7 +219,7 @@ fn respond(pass: &Pass, incident: &Incident, budget: &mut Budget) -> Response {
         }
         budget.retries -= 1;
     }
-    if takes_all_down(job, incident) {
+    if takes_all_down {
         Response::RestartJob(cost)
     } else {
         Response::Replace(cost)
@@ -161,11 +228,9 @@ fn respond(pass: &Pass, incident: &Incident, budget: &mut Budget) -> Response {
 
 /// A hang is a failure of every trainer, so they all restart or the job fails.
 fn respond_to_hang(job: &Job, budget: &Budget) -> Response {
-    let mut trainers = job
-        .sets
-        .iter()
-        .filter(|set| set.profile.is_trainer && !set.profile.is_host && set.count > 0);
-    let retries = job.retries_any_trainer() || trainers.all(|set| set.restart_policy != RestartPolicy::Never);
+    let retries = !job
+        .trainer_sets()
+        .any(|set| !set.profile.is_host && job.never_retries(set));
     match (retries, budget.retries) {
         (false, _) => Response::Fail {
             reason: Reason::Stalled,
@@ -179,17 +244,44 @@ fn respond_to_hang(job: &Job, budget: &Budget) -> Response {
     }
 }
 
-/// Puts off a charge or a failure that a lost node may yet turn out to have caused.
-fn weigh_peers(pass: &Pass, roster: &Roster, incident: &Incident, response: Response) -> Response {
-    let is_in_doubt = takes_all_down(pass.job, incident)
-        && !incident.ending.is_disruption()
-        && failure_rules::are_disruptions_free(pass.job)
-        && peers::may_be_to_blame(pass, roster, incident);
+/// Puts off a charge or a failure that another trainer's fault may yet turn out to have caused.
+fn weigh_peers(pass: &Pass, roster: &Roster, incident: &Incident, link: Link, response: Response) -> Response {
+    let job = pass.job;
+    let is_whole = root_cause::takes_all_down(pass, incident);
+    let may_be_excused = if is_whole {
+        // A hung program that a probe kills may have been waiting for a lost peer.
+        !incident.ending.is_disruption() && !incident.ending.is_success()
+    } else {
+        incident.is_trainers_crash(job)
+    };
+    if !may_be_excused || link != Link::Unrelated {
+        return response;
+    }
+    let finding = evidence::finding(pass, incident);
+    let doubt = peers::Doubt::about(pass, incident, finding == Some(Certainty::LostPeer));
+    if !doubt.exists(pass, roster) {
+        return response;
+    }
+    let has_own_error = finding == Some(Certainty::Error);
     match response {
-        Response::RestartJob(Cost::Charged) if is_in_doubt => Response::RestartJob(Cost::Undecided),
-        Response::Fail { .. } if is_in_doubt && !peers::is_wait_over(pass, incident) => Response::AwaitPeers,
+        Response::Fail { .. } if !doubt.is_over(pass, roster) => Response::AwaitPeers,
+        // Once the pods are deleted, the exit that came first can no longer be judged.
+        Response::RestartJob(_) if doubt.lost_peer && may_fail_for_cause(job) && !doubt.is_over(pass, roster) => {
+            Response::AwaitPeers
+        }
+        Response::RestartJob(Cost::Charged) if failure_rules::are_disruptions_free(job) => {
+            Response::RestartJob(Cost::Undecided)
+        }
+        Response::Replace(Cost::Charged) if !has_own_error => Response::Replace(Cost::Undecided),
+        Response::Charge(earlier, Cost::Charged) if !has_own_error => Response::Charge(earlier, Cost::Undecided),
         response => response,
     }
+}
+
+/// Whether a trainer's own failure could be judged otherwise than as one more retry.
+fn may_fail_for_cause(job: &Job) -> bool {
+    let is_strict = |set| job.never_retries(set) || set.restart_policy == RestartPolicy::ExitCode;
+    !job.policy.failure_rules().is_empty() || job.trainer_sets().filter(|set| !set.profile.is_host).any(is_strict)
 }
 
 /// Whether the job can still succeed without this replica, and is meant to try.
@@ -204,6 +296,5 @@ fn is_dispensable(pass: &Pass, incident: &Incident, budget: &Budget) -> bool {
     let is_spare_worker = set.profile.is_worker
         && !success::decides(job, incident.replica)
         && failed + budget.abandoned_workers + 1 < set.count as usize;
-    set.profile.is_helper
-        || (is_spare_worker && job.framework.spares_failed_workers() && !takes_all_down(job, incident))
+    set.profile.is_helper || (is_spare_worker && job.framework.spares_failed_workers() && !pass.restarts_as_whole())
 }

@@ -6,7 +6,7 @@ use crate::resource::Resource;
 pub fn stuck_pods(pass: &mut Pass) {
     let patience = pass.job.policy.force_delete_after_seconds;
     for pod in pass.present_pods().filter(|pod| !pod.is_force_deleted) {
-        let Some(due) = pod.deletion_due else { continue };
+        let Some(due) = pod.deletion_due() else { continue };
         let is_overdue = patience.is_some_and(|seconds| pass.has_reached(due.saturating_add(seconds)));
         if is_overdue || lost_nodes::is_given_up(pass, pod) {
             let delete = Action::Delete {

@@ -1,5 +1,6 @@
 //! `status.history`: the first fault and the latest ones. Pods that fail together make one entry.
 
+use super::consequences::{Link, PEER_SECONDS};
 use super::failure::{Cost, Response, Ruling};
 use super::{Pass, bad_nodes, evidence};
 use crate::cause::Certainty;
@@ -10,20 +11,18 @@ use tfjob_api::status::{FullFailure, PastFault};
 use tfjob_api::text;
 
 const MAX_ENTRIES: usize = 10;
-/// A pod that fails this soon after another was probably taken down by it.
-pub const PEER_SECONDS: i64 = 30;
 
 /// The ruling that stands for all those of one pass: the one that stops the whole job, or else the first.
 pub fn lead<'r, 'a>(rulings: &'r [Ruling<'a>]) -> Option<&'r Ruling<'a>> {
-    let mut faults = rulings.iter().filter(|ruling| ruling.incident.is_fault());
+    let mut faults = rulings.iter().filter(|ruling| ruling.is_new_fault());
     faults
         .clone()
-        .rfind(|ruling| ruling.response.concerns_whole_job())
+        .rfind(|ruling| ruling.concerns_whole_job() || ruling.link == Link::Cause)
         .or_else(|| faults.next())
 }
 
-/// Whether these rulings only show the last entry's fault reaching more pods.
-pub fn is_echo(pass: &Pass, rulings: &[Ruling]) -> bool {
+/// Whether these rulings only show the last entry's bug in more pods.
+pub fn is_repeat(pass: &Pass, rulings: &[Ruling]) -> bool {
     let Some((ruling, last)) = lead(rulings).zip(pass.plan.status.history.last()) else {
         return false;
     };
@@ -33,10 +32,10 @@ pub fn is_echo(pass: &Pass, rulings: &[Ruling]) -> bool {
         .as_ref()
         .zip(last.time.as_ref())
         .map(|(now, then)| moment(now) - moment(then));
-    let cause = evidence::of(pass, &ruling.incident).and_then(|evidence| evidence.cause.as_ref());
-    let has_lost_peer = cause.is_some_and(|cause| cause.certainty == Certainty::LostPeer);
+    let has_lost_peer = evidence::finding(pass, &ruling.incident) == Some(Certainty::LostPeer);
     let is_alike = failure.reason == last.reason && cause_of(&failure) == last.cause;
-    !ruling.response.concerns_whole_job()
+    !ruling.concerns_whole_job()
+        && ruling.link != Link::Cause
         && ruling.incident.pod.name != last.pod
         && gap.is_some_and(|gap| gap < PEER_SECONDS)
         && (has_lost_peer || is_alike)
@@ -57,17 +56,27 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling]) {
         return;
     }
     pass.plan.drops_evidence = true;
-    let Some(Ruling { incident, response }) = lead else {
+    let Some(Ruling {
+        incident,
+        response,
+        link,
+        ..
+    }) = lead
+    else {
         return;
     };
-    if is_echo(pass, rulings) {
+    if is_repeat(pass, rulings) {
         return;
     }
     let is_free = match response {
-        Response::Replace(cost) | Response::RestartJob(cost) => *cost == Cost::Free,
-        Response::Charge(count) => *count == 0,
-        _ => false,
+        Response::Charge(1.., _) => false,
+        Response::NoteSilence => true,
+        _ => matches!(response.cost(), Some(Cost::Free | Cost::Nothing)),
     };
+    let status = &mut pass.plan.status;
+    if let Some(explained) = status.ledger.fault.as_ref().filter(|_| *link == Link::Cause) {
+        status.history.pop_if(|latest| latest.time == explained.time);
+    }
     let mut entry = entry(&incident.failure(pass), incident.pod.attempt, !is_free);
     if let Some(Storage::Kept(key)) = evidence::of(pass, incident).map(|evidence| &evidence.storage) {
         entry.log = Some(key.clone());
@@ -82,6 +91,18 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling]) {
 pub fn amend_latest(pass: &mut Pass, loss: &FullFailure) {
     if let Some(latest) = pass.plan.status.history.last_mut() {
         *latest = entry(loss, latest.attempt, false);
+    }
+}
+
+/// A program that is killed before it has stopped may have been saving a checkpoint.
+pub fn note_kills(pass: &mut Pass) {
+    let is_whole = pass.restarts_as_whole();
+    for pod in pass.observed.pods.iter().filter(|pod| pod.was_killed_before_stopping) {
+        let mut entries = pass.plan.status.history.iter_mut();
+        if let Some(entry) = entries.rfind(|entry| entry.attempt == pod.attempt && (is_whole || entry.pod == pod.name))
+        {
+            entry.killed_before_stopping.get_or_insert_with(|| pod.name.clone());
+        }
     }
 }
 

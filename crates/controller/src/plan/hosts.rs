@@ -3,12 +3,14 @@
 //! It waits inside its pod, since a gang scheduler places no pod until all exist. An annotation ends the wait. Each
 //! change to that also has the kubelet refresh the pod's files, which would otherwise take a minute.
 
+use super::incident::Incident;
 use super::roster::Member;
 use super::{Action, Pass, Reason, Roster, Why, ledger, upkeep};
 use crate::replica::Replica;
 use crate::resource::Resource;
 use serde_json::json;
-use tfjob_api::{ReplicaSet, labels};
+use tfjob_api::status::FullFailure;
+use tfjob_api::{ReplicaSet, labels, text};
 
 fn awaited_workers<'a>(pass: &Pass<'a>) -> Option<&'a ReplicaSet> {
     if pass.job.chief()?.profile.awaits_workers {
@@ -29,21 +31,10 @@ fn chief<'r, 'a>(pass: &'r Pass, roster: &'r Roster<'a>) -> Option<&'r Member<'a
     current(pass, roster).find(|member| member.replica.set(pass.job).profile.awaits_workers)
 }
 
-/// How many more workers must be ready. A gang's minimum counts the chief too.
+/// How many more workers must be ready. The fewest trainers include the chief.
 fn shortfall(pass: &Pass, roster: &Roster) -> u32 {
     let Some(workers) = awaited_workers(pass) else { return 0 };
-    let least = pass
-        .job
-        .policy
-        .scheduling_policy
-        .as_ref()
-        .and_then(|policy| policy.min_available);
-    let needed = match least {
-        Some(pods) if !pass.job.policy.restarts_whole_job() => {
-            pods.saturating_sub(1).max(1).unsigned_abs().min(workers.count)
-        }
-        _ => workers.count,
-    };
+    let needed = pass.job.framework.fewest_trainers(pass.job).saturating_sub(1);
     let is_ready = |member: &&Member| member.pod.ready && member.replica.set(pass.job).profile.is_worker;
     let ready = current(pass, roster).filter(is_ready).count();
     let results = [&pass.ledger().succeeded, &pass.ledger().failed];
@@ -106,6 +97,29 @@ pub fn tell_chief(pass: &mut Pass, roster: &Roster) {
             name: pod.name.clone(),
             patch: json!({"metadata": {"uid": pod.uid, "annotations": {labels::WORKERS: digest}}}),
         });
+    }
+}
+
+/// Says so if a failure may be that of a host that did not stay, or that of a chief that then missed it.
+pub fn explain_early_exit(pass: &Pass, incident: &Incident, failure: &mut FullFailure) {
+    const RULE: &str = "workers must keep running until the launcher ends, since it starts the ranks in them; remove their command, or end it with one that never exits";
+    let Some(workers) = awaited_workers(pass) else { return };
+    let role = incident.replica.set(pass.job).profile;
+    if role.is_host && incident.ending.is_success() {
+        failure.message = RULE.into();
+    } else if role.awaits_workers
+        && !incident.ending.is_disruption()
+        && let Some(index) = pass
+            .ledger()
+            .succeeded
+            .get(&workers.name)
+            .and_then(|indices| indices.0.first())
+    {
+        let worker = pass.job.replica_name(workers, *index);
+        failure.message = format!(
+            "{}; pod {worker} had exited with code 0, but {RULE}",
+            text::tail(&failure.message, 256)
+        );
     }
 }
 

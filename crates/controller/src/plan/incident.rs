@@ -1,12 +1,12 @@
 //! What has gone wrong since the ledger was written.
 
 use super::roster::Member;
-use super::{Pass, Roster, evidence, ledger, lost_nodes, stall};
+use super::{Pass, Roster, evidence, hosts, ledger, lost_nodes, stall};
 use crate::observed::{Ending, Pod, Verdict};
 use crate::replica::Replica;
 use crate::time::{Moment, When, stamp};
 use tfjob_api::status::{Failure, FullFailure};
-use tfjob_api::text;
+use tfjob_api::{Job, text};
 
 /// A pod that failed or was lost, or whose containers the kubelet has restarted.
 #[derive(Clone)]
@@ -44,7 +44,7 @@ pub fn find<'a>(pass: &Pass, roster: &Roster<'a>) -> Vec<Incident<'a>> {
     incidents
 }
 
-fn new_restarts<'a>(pass: &Pass, member: &Member<'a>) -> Option<Incident<'a>> {
+pub fn new_restarts<'a>(pass: &Pass, member: &Member<'a>) -> Option<Incident<'a>> {
     let known = pass.ledger().charged.get(&member.pod.uid).copied().unwrap_or(0);
     let restarts = member
         .pod
@@ -93,6 +93,27 @@ impl<'a> Incident<'a> {
             .is_none_or(|restarts| restarts.crashes + restarts.disruptions > 0)
     }
 
+    pub fn is_trainers(&self, job: &Job) -> bool {
+        self.replica.set(job).profile.is_trainer
+    }
+
+    /// Whether the cluster has taken the program away from its peers.
+    pub fn is_loss(&self) -> bool {
+        self.restarts
+            .map_or(self.ending.is_disruption(), |restarts| restarts.disruptions > 0)
+    }
+
+    /// Whether a trainer's program has failed by itself, as it would after losing a peer.
+    pub fn is_trainers_crash(&self, job: &Job) -> bool {
+        let is_main = self
+            .ending
+            .exit
+            .as_ref()
+            .is_some_and(|exit| exit.container == self.replica.set(job).main);
+        let is_hosts_exit = self.replica.set(job).profile.is_host && self.ending.is_success();
+        self.is_trainers(job) && self.ending.verdict == Verdict::Exited && is_main && !is_hosts_exit
+    }
+
     /// Whether it is known to have happened before the cutoff.
     pub fn is_before(&self, cutoff: Option<When>) -> bool {
         cutoff.is_none_or(|cutoff| self.ending.time.is_some_and(|time| time.precedes(cutoff)))
@@ -115,6 +136,7 @@ impl<'a> Incident<'a> {
             time: Some(stamp(ending.time.map_or(pass.now, |time| time.by_server))),
         };
         evidence::explain(pass, self, &mut failure);
+        hosts::explain_early_exit(pass, self, &mut failure);
         failure
     }
 }

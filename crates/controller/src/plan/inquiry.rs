@@ -15,9 +15,7 @@ pub fn ask(pass: &mut Pass, roster: &Roster) {
         let due = match &inquiry.failure {
             Some((failed, _)) => failed + RETRY_SECONDS,
             // The kubelet sends its events in the background.
-            None => member
-                .end_time()
-                .map_or(pass.now, |time| time.by_server + REPORTING_SECONDS),
+            None => member.pod.noticed().exit.unwrap_or(pass.now) + REPORTING_SECONDS,
         };
         if pass.has_reached(due) {
             pass.plan.actions.push(Action::Inquire {

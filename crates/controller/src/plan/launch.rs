@@ -29,27 +29,10 @@ pub fn start_missing(pass: &mut Pass, roster: &Roster) -> Option<Why> {
     if barrier.is_none() && !batch.is_empty() {
         barrier = guide(pass);
     }
-    let size = if barrier.is_some() {
-        0
-    } else {
-        (roster.members.len() * BATCH_GROWTH).clamp(FIRST_BATCH, MAX_BATCH)
-    };
-    batch.truncate(size);
-
-    let live = roster
-        .members
-        .iter()
-        .filter(|member| member.pod.is_live())
-        .map(|member| member.replica);
-    let mut wanted = upkeep::missing(pass, &Vec::from_iter(batch.iter().copied().chain(live)), MAX_BATCH);
-    if !batch.is_empty() {
-        wanted.extend(upkeep::unwatched(pass));
+    if barrier.is_some() {
+        batch.clear();
     }
-    wanted.extend(batch.into_iter().map(|replica| Child {
-        type_: &pod::TYPE,
-        replica: Some(replica),
-    }));
-    let (allowed, refusal) = refusals::heed(pass, wanted);
+    let (allowed, refusal) = next_children(pass, roster, batch);
     pass.plan.place = place(roster, &allowed);
     let mut slowness = None;
     match pass.observed.launching {
@@ -65,6 +48,44 @@ pub fn start_missing(pass: &mut Pass, roster: &Roster) -> Option<Why> {
         .or(barrier)
         .or(slowness)
         .or(blocked.map(|replica| stopping(&replica.name(pass.job))))
+}
+
+/// The next batch of these replicas' pods, what those need, and what the job lacks besides, less what refusals hold up.
+fn next_children(pass: &mut Pass, roster: &Roster, missing: Vec<Replica>) -> (Vec<Child>, Option<Why>) {
+    let mut pods = Vec::from_iter(missing.into_iter().map(|replica| Child {
+        type_: &pod::TYPE,
+        replica: Some(replica),
+    }));
+    // Pods that are held up must not fill the batch.
+    let refusal_of_pods = refusals::hold_back(pass, &mut pods);
+    pods.truncate((roster.members.len() * BATCH_GROWTH).clamp(FIRST_BATCH, MAX_BATCH));
+
+    let live = roster
+        .members
+        .iter()
+        .filter(|member| member.pod.is_live())
+        .map(|member| member.replica);
+    let mut wanted = upkeep::missing(
+        pass,
+        &Vec::from_iter(pods.iter().filter_map(|pod| pod.replica).chain(live)),
+        MAX_BATCH,
+    );
+    if !pods.is_empty() {
+        wanted.extend(upkeep::unwatched(pass));
+    }
+    wanted.extend(pods);
+    let refusal = refusals::hold_back(pass, &mut wanted);
+    // No watch shows that such a child exists, so every pass would send it again.
+    if !wanted.iter().any(|child| child.resource() == Resource::POD) {
+        let is_retried = |child: &Child| {
+            pass.observed
+                .refusals
+                .iter()
+                .any(|refusal| refusal.resource == child.resource())
+        };
+        wanted.retain(|child| child.type_.is_watched() || is_retried(child));
+    }
+    (wanted, refusal.or(refusal_of_pods))
 }
 
 fn place(roster: &Roster, children: &[Child]) -> Place {

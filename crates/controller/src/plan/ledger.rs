@@ -22,9 +22,24 @@ pub fn add(replicas: &mut Replicas, job: &Job, replica: Replica) {
     }
 }
 
+pub fn remove(replicas: &mut Replicas, job: &Job, replica: Replica) {
+    let role = replica.set(job).name.as_str();
+    if let Some(indices) = replicas.get_mut(role) {
+        indices.0.remove(&replica.index);
+        if indices.0.is_empty() {
+            replicas.remove(role);
+        }
+    }
+}
+
 /// Whether the replica has a result, and so does not run again.
 pub fn is_done(ledger: &Ledger, job: &Job, replica: Replica) -> bool {
     has(&ledger.succeeded, job, replica) || has(&ledger.failed, job, replica)
+}
+
+/// The trainers that have yet to have a result.
+pub fn unfinished_trainers<'a>(ledger: &'a Ledger, job: &'a Job) -> impl Iterator<Item = Replica> + 'a {
+    Replica::all(job).filter(move |replica| replica.set(job).profile.is_trainer && !is_done(ledger, job, *replica))
 }
 
 /// Whether the operator has written the pod off, so that nothing it does matters any more.
@@ -36,9 +51,7 @@ pub fn is_written_off(ledger: &Ledger, pod: &Pod) -> bool {
 pub fn retire(pass: &mut Pass, replica: Replica, pod: &Pod) {
     let ledger = &mut pass.plan.status.ledger;
     ledger.retired.insert(pod.uid.clone());
-    if let Some(seen) = ledger.seen.get_mut(replica.set(pass.job).name.as_str()) {
-        seen.0.remove(&replica.index);
-    }
+    remove(&mut ledger.seen, pass.job, replica);
 }
 
 /// Whether the present attempt has had any pod, or is about to.
@@ -66,7 +79,13 @@ pub fn begin_attempt(pass: &mut Pass) {
     ledger.failed.clear();
     ledger.started = false;
     ledger.due_time = None;
-    if pass.job.policy.restarts_whole_job() {
+    // The old pods will show whether one of them was lost.
+    ledger.uncounted |= ledger
+        .base
+        .fault
+        .take()
+        .is_some_and(|fault| fault.uncounted_since.is_some());
+    if pass.job.restarts_as_whole(ledger) {
         ledger.succeeded.clear();
     }
 }

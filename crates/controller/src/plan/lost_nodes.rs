@@ -18,14 +18,14 @@ pub fn is_given_up(pass: &Pass, pod: &Pod) -> bool {
     let Some(seconds) = pass.job.options.lost_node_seconds else {
         return false;
     };
-    pass.observed
-        .unreachable_since(pod)
+    pod.noticed()
+        .silence
         .is_some_and(|since| pass.has_reached(since.saturating_add(seconds)))
 }
 
 /// Whether the pod should have stopped by now, with no kubelet to say so.
 pub fn is_overdue(pass: &Pass, pod: &Pod) -> bool {
-    pass.observed.unreachable_since(pod).is_some() && pod.deletion_due.is_some_and(|due| pass.has_reached(due))
+    pass.observed.unreachable_since(pod).is_some() && pod.deletion_due().is_some_and(|due| pass.has_reached(due))
 }
 
 pub fn explain_wait(pass: &Pass) -> Option<Why> {

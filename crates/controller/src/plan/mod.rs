@@ -8,6 +8,7 @@ mod backoff;
 mod bad_nodes;
 mod cleanup;
 mod conditions;
+mod consequences;
 mod counts;
 mod deadlines;
 mod decision;
@@ -22,6 +23,7 @@ mod history;
 mod hosts;
 mod incident;
 mod inquiry;
+mod last_report;
 mod launch;
 mod ledger;
 mod lookups;
@@ -33,6 +35,8 @@ mod reason;
 mod record;
 mod refusals;
 mod retries;
+mod rivals;
+mod root_cause;
 mod roster;
 mod search;
 mod stages;
@@ -55,7 +59,7 @@ pub use urgency::Urgency;
 
 use crate::child_type::Guidance;
 use crate::cluster::Event;
-use crate::observed::Observed;
+use crate::observed::{Observed, Rival};
 use crate::resource::Resource;
 use crate::time::Moment;
 use decision::Decision;
@@ -80,6 +84,10 @@ pub struct Plan {
     /// Whether this plan begins to replace pods. The kubelet's restarts of containers are no such thing.
     pub replaces_pods: bool,
     pub place: Place,
+    /// What the job waits for that others in its namespace may want too.
+    pub rival: Option<Rival>,
+    /// Whether the job cannot be planned until the actions have been answered, or the timer has fired.
+    pub only_asks: bool,
     /// Whether creations that an earlier plan asked for must not be sent any more.
     pub cancels_launch: bool,
     /// Whether the status has all that it needs of the logs that were read.
@@ -120,9 +128,9 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
         return pass.into_plan();
     }
     let roster = Roster::sort(&pass);
-    pass.plan.actions = search::actions(&pass, &roster);
-    if !pass.plan.actions.is_empty() {
-        return pass.into_plan();
+    let searches = search::actions(&pass, &roster);
+    if !searches.is_empty() {
+        return pass.ask_first(searches);
     }
 
     if !pass.is_finished() {
@@ -130,9 +138,18 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
         peers::count_restart(&mut pass);
         let (rulings, decision) = decision::take(&pass, &roster);
         if let Some(action) = evidence::next_step(&pass, &roster, &rulings) {
-            return pass.ask_first(action);
+            return pass.ask_first(vec![action]);
+        }
+        if decision.ends_job() && last_report::is_awaited(&pass, &roster) {
+            return pass.ask_first(Vec::new());
         }
         retries::commit(&mut pass, &rulings);
+        if decision.ends_job() {
+            retries::charge_open_fault(&mut pass);
+        } else {
+            peers::follow_doubts(&mut pass, &roster, &rulings);
+        }
+        history::note_kills(&mut pass);
         stall::listen(&mut pass, &roster, &rulings);
         let report = commit(&mut pass, &roster, decision);
         conditions::report(&mut pass, report);
@@ -166,6 +183,11 @@ fn commit(pass: &mut Pass, roster: &Roster, decision: Decision) -> Report {
         },
         Decision::Suspend => suspension::hold(pass),
         Decision::Wait(why) => run(pass, roster, Some(why)),
+        Decision::Yield(why) => {
+            rivals::give_way(pass);
+            let report = run(pass, roster, Some(why));
+            waiting::as_not_running(report)
+        }
         Decision::Run => {
             edits::follow(pass, roster);
             run(pass, roster, None)
@@ -188,7 +210,13 @@ fn run(pass: &mut Pass, roster: &Roster, wait: Option<Why>) -> Report {
     }
     let hindrance = wait.or_else(|| launch::start_missing(pass, roster));
     deadlines::start_clocks(pass, roster, hindrance.as_ref());
-    waiting::explain(pass, roster, hindrance)
+    pass.plan.rival = rivals::claim(pass, roster).map(|(_, claim)| claim);
+    let report = waiting::explain(pass, roster, hindrance);
+    if pass.plan.rival.is_some() && pass.restarts_as_whole() {
+        waiting::as_not_running(report)
+    } else {
+        report
+    }
 }
 
 fn clear_away(pass: &mut Pass, roster: &Roster) {

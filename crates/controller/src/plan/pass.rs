@@ -43,16 +43,22 @@ impl<'a> Pass<'a> {
     }
 
     /// A plan that only learns something, without which the job cannot be planned.
-    pub fn ask_first(self, action: Action) -> Plan {
+    pub fn ask_first(self, actions: Vec<Action>) -> Plan {
         Plan {
             status: self.observed.status.clone(),
-            actions: vec![action],
+            actions,
+            only_asks: true,
+            wake_at: self.wake_at.get(),
             ..Plan::default()
         }
     }
 
     pub fn ledger(&self) -> &FullLedger {
         &self.plan.status.ledger
+    }
+
+    pub fn restarts_as_whole(&self) -> bool {
+        self.job.restarts_as_whole(self.ledger())
     }
 
     /// Whether the job may have no pods, by its author's wish or its queue's.
@@ -104,6 +110,14 @@ impl<'a> Pass<'a> {
             name: name.into(),
             uid: uid.into(),
             force: false,
+        });
+    }
+
+    pub fn probe(&mut self, pod: &Pod, within_seconds: i64) {
+        self.plan.actions.push(Action::Probe {
+            name: pod.name.clone(),
+            uid: pod.uid.clone(),
+            within_seconds,
         });
     }
 

@@ -1,50 +1,162 @@
-//! When a node dies, the trainers on other nodes crash long before the cluster says why.
+//! When a node dies, the trainers on other nodes crash long before the cluster says why. And a trainer that has lost a
+//! peer may exit before that peer does.
 //!
-//! So while a trainer elsewhere is unaccounted for, a job that restarts as a whole does so at once and counts the
-//! restart later. If the crash would fail the job, it waits.
+//! So while the other trainers are unaccounted for, a crash is retried at once and counted later. If it would fail the
+//! job, the job waits.
 
+use super::consequences::PEER_SECONDS;
+use super::failure::{Response, Ruling};
 use super::incident::{Incident, describe};
 use super::roster::Member;
-use super::{Pass, Reason, Retry, Roster, Why, bad_nodes, history, lost_nodes, retries};
+use super::{PARALLEL, Pass, Reason, Retry, Roster, Why, bad_nodes, history, lost_nodes, retries};
 use crate::observed::{Ending, Pod};
 use crate::replica::Replica;
+use crate::time::{Moment, moment};
+use std::collections::BTreeMap;
+use tfjob_api::status::OpenFault;
 
 /// Kubernetes calls a node unreachable after 40 to 50 s of silence.
 const DETECTION_SECONDS: i64 = 60;
+/// A node that has just rebooted answers a moment before it reports its pods, so it must go on answering for this long.
+const ANSWERING_SECONDS: i64 = 5;
+/// Any line will do.
+const PROBED_SECONDS: i64 = 86_400;
 
-fn working_trainers<'r, 'a>(pass: &'r Pass, roster: &'r Roster<'a>) -> impl Iterator<Item = &'r Member<'a>> {
-    let trainers = roster
+fn trainers<'r, 'a>(pass: &'r Pass, roster: &'r Roster<'a>) -> impl Iterator<Item = &'r Member<'a>> {
+    roster
         .members
         .iter()
-        .filter(|member| member.replica.set(pass.job).profile.is_trainer);
-    trainers.filter(|member| member.pod.started && member.pod.ending.is_none())
+        .filter(|member| member.replica.set(pass.job).profile.is_trainer)
+}
+
+fn is_working(member: &Member) -> bool {
+    member.pod.started && member.pod.ending.is_none()
 }
 
 /// A trainer whose node is known to be silent.
 pub fn find_unreachable<'a>(pass: &Pass, roster: &Roster<'a>) -> Option<Incident<'a>> {
-    working_trainers(pass, roster)
+    trainers(pass, roster)
+        .filter(|member| is_working(member))
         .find_map(|member| Some(Incident::ended(member, lost_nodes::as_ending(pass, member.pod)?)))
 }
 
-/// Whether a trainer that seems to be running may have been lost, and so have caused the incident.
-pub fn may_be_to_blame(pass: &Pass, roster: &Roster, incident: &Incident) -> bool {
-    working_trainers(pass, roster).any(|member| member.pod.node != incident.pod.node)
+/// The question whether another trainer has caused a pod's crash.
+pub struct Doubt {
+    pod: String,
+    /// The crashed pod's node, which cannot have been lost, if it is known.
+    node: Option<String>,
+    /// By the controller's clock.
+    since: Moment,
+    /// Whether the pod's log says that a peer has gone.
+    pub lost_peer: bool,
 }
 
-pub fn is_wait_over(pass: &Pass, incident: &Incident) -> bool {
-    incident
-        .ending
-        .time
-        .is_none_or(|time| pass.has_reached(time.by_server + DETECTION_SECONDS))
+impl Doubt {
+    pub fn about(pass: &Pass, incident: &Incident, lost_peer: bool) -> Self {
+        let pod = incident.pod;
+        Self {
+            pod: pod.name.clone(),
+            node: pod.node.clone(),
+            since: pod.noticed().exit.unwrap_or(pass.now),
+            lost_peer,
+        }
+    }
+
+    fn about_uncounted(fault: &OpenFault) -> Option<Self> {
+        Some(Self {
+            pod: fault.pod.clone(),
+            node: None,
+            since: moment(fault.uncounted_since.as_ref()?),
+            lost_peer: fault.lost_peer,
+        })
+    }
+
+    pub fn exists(&self, pass: &Pass, roster: &Roster) -> bool {
+        self.awaits_exit(pass, roster) || !self.pods_elsewhere(pass, roster).is_empty()
+    }
+
+    pub fn is_over(&self, pass: &Pass, roster: &Roster) -> bool {
+        let has_exit_had_time = !self.awaits_exit(pass, roster) || pass.has_reached(self.since + PEER_SECONDS);
+        let all_answer = self
+            .pods_elsewhere(pass, roster)
+            .iter()
+            .all(|pod| self.next_probe(pod).is_none());
+        has_exit_had_time && (all_answer || pass.has_reached(self.since + DETECTION_SECONDS))
+    }
+
+    /// Whether the peer that the pod has lost may yet be reported.
+    fn awaits_exit(&self, pass: &Pass, roster: &Roster) -> bool {
+        let mut others = trainers(pass, roster).filter(|member| member.pod.name != self.pod);
+        self.lost_peer && others.any(|member| is_working(member) || member.is_open)
+    }
+
+    /// One trainer that seems to work on each of the other nodes.
+    fn pods_elsewhere<'a>(&self, pass: &Pass, roster: &Roster<'a>) -> Vec<&'a Pod> {
+        let pods = trainers(pass, roster)
+            .filter(|member| is_working(member))
+            .map(|member| member.pod);
+        let elsewhere = pods.filter(|pod| pod.name != self.pod && pod.node != self.node);
+        BTreeMap::from_iter(elsewhere.map(|pod| (&pod.node, pod)))
+            .into_values()
+            .collect()
+    }
+
+    /// When to ask the pod's node whether it is there. None once it has answered for long enough.
+    fn next_probe(&self, pod: &Pod) -> Option<Moment> {
+        let Some(probe) = pod.probe.as_ref().filter(|probe| probe.time >= self.since) else {
+            return Some(self.since);
+        };
+        match probe
+            .answering_since
+            .map(|first| first.max(self.since) + ANSWERING_SECONDS)
+        {
+            Some(enough) => (probe.time < enough).then_some(enough),
+            None => Some(probe.time + ANSWERING_SECONDS),
+        }
+    }
+
+    fn probe_nodes(&self, pass: &mut Pass, roster: &Roster) {
+        if !pass.job.reads_logs {
+            return;
+        }
+        let mut due = Vec::from_iter(
+            self.pods_elsewhere(pass, roster)
+                .into_iter()
+                .filter_map(|pod| Some((self.next_probe(pod)?, pod))),
+        );
+        due.retain(|(time, _)| pass.has_reached(*time));
+        due.sort_by_key(|(time, _)| *time);
+        for (_, pod) in due.into_iter().take(PARALLEL) {
+            pass.probe(pod, PROBED_SECONDS);
+        }
+    }
 }
 
 pub fn explain_wait(pass: &Pass, incident: &Incident) -> Why {
     let failure = describe(&incident.failure(pass));
-    let message = format!("the job fails unless a node turns out within {DETECTION_SECONDS} s to be lost; {failure}");
+    let message = format!(
+        "checking, for {DETECTION_SECONDS} s at most, whether a lost node or another pod is to blame; {failure}"
+    );
     (Reason::CheckingPeers, message)
 }
 
-/// Counts the latest restart, once the old pods have shown whether one of them was lost.
+/// Asks after the nodes that a crash has put in doubt, and charges the open fault once none is.
+pub fn follow_doubts(pass: &mut Pass, roster: &Roster, rulings: &[Ruling]) {
+    let awaiting = rulings.last().filter(|ruling| ruling.response == Response::AwaitPeers);
+    let mut doubt = awaiting.map(|ruling| Doubt::about(pass, &ruling.incident, false));
+    if let Some(uncounted) = pass.ledger().fault.as_ref().and_then(Doubt::about_uncounted) {
+        if uncounted.is_over(pass, roster) {
+            retries::charge_open_fault(pass);
+        } else {
+            doubt.get_or_insert(uncounted);
+        }
+    }
+    if let Some(doubt) = doubt {
+        doubt.probe_nodes(pass, roster);
+    }
+}
+
+/// Counts the latest restart of the whole job, once the old pods have shown whether one of them was lost.
 pub fn count_restart(pass: &mut Pass) {
     if !pass.ledger().uncounted {
         return;

@@ -102,13 +102,11 @@ fn enqueue(pass: &mut Pass) -> Option<Why> {
         Ok(found) => pass.plan.guidance.priority = kueue::read_priority(resource, found?),
         Err(message) => return Some((Reason::CreateRefused, format!("it cannot join its queue: {message}"))),
     }
-    let (allowed, refusal) = refusals::heed(
-        pass,
-        vec![Child {
-            type_: &kueue::TYPE,
-            replica: None,
-        }],
-    );
+    let mut allowed = vec![Child {
+        type_: &kueue::TYPE,
+        replica: None,
+    }];
+    let refusal = refusals::hold_back(pass, &mut allowed);
     pass.plan.actions.extend(allowed.into_iter().map(Action::Create));
     refusal
 }

@@ -2,7 +2,7 @@
 
 use super::incident::Incident;
 use super::ledger::{add, has, is_done, is_written_off};
-use super::{Pass, Roster};
+use super::{Pass, Roster, consequences};
 use crate::observed::Pod;
 use crate::replica::Replica;
 use std::collections::HashSet;
@@ -12,6 +12,7 @@ use tfjob_api::status::{Ledger, State};
 pub fn pods(pass: &mut Pass, roster: &Roster) {
     let job = pass.job;
     let ledger = &mut pass.plan.status.ledger.base;
+    let mut removed = None;
     if job.unbuildable().is_none() {
         for replicas in [&mut ledger.seen, &mut ledger.succeeded, &mut ledger.failed] {
             for (role, indices) in replicas {
@@ -25,13 +26,20 @@ pub fn pods(pass: &mut Pass, roster: &Roster) {
         }
         let current = pass.observed.pods.iter().filter(|pod| pod.attempt >= ledger.attempt);
         let surplus = current.filter(|pod| Replica::named(job, &pod.name).is_none());
-        ledger.retired.extend(surplus.map(|pod| pod.uid.clone()));
+        for pod in Vec::from_iter(surplus) {
+            if ledger.retired.insert(pod.uid.clone()) && pod.running_since().is_some() {
+                removed = Some(pod);
+            }
+        }
     }
     for member in &roster.members {
         add(&mut ledger.seen, job, member.replica);
         if member.has_succeeded && !has(&ledger.failed, job, member.replica) {
             add(&mut ledger.succeeded, job, member.replica);
         }
+    }
+    if let Some(pod) = removed {
+        consequences::open_for_removal(pass, &pod.name);
     }
 }
 
@@ -71,6 +79,8 @@ pub fn close(pass: &mut Pass) {
             succeeded,
             failed,
             retired,
+            charged,
+            outlived,
             ..
         } = std::mem::take(&mut pass.plan.status.ledger).base;
         pass.plan.status.ledger.base = Ledger {
@@ -78,6 +88,8 @@ pub fn close(pass: &mut Pass) {
             succeeded,
             failed,
             retired,
+            charged: if outlived { charged } else { Default::default() },
+            outlived,
             ..Ledger::default()
         };
     }

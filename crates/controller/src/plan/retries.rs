@@ -1,34 +1,87 @@
 //! Enters the rulings on incidents in the status.
 
+use super::consequences::{Link, PEER_SECONDS};
 use super::failure::{Cost, Response, Ruling};
-use super::history::{self, PEER_SECONDS};
 use super::incident::{Incident, describe};
-use super::{Pass, Retry, backoff, bad_nodes, ledger};
+use super::{Pass, Retry, backoff, bad_nodes, history, ledger};
+use crate::children::pod;
 use crate::replica::Replica;
 use crate::time::moment;
+use tfjob_api::RestartPolicy;
 
 pub fn commit(pass: &mut Pass, rulings: &[Ruling]) {
     history::record(pass, rulings);
-    for Ruling { incident, response } in rulings {
+    for ruling @ Ruling { incident, response, .. } in rulings {
+        if *response == Response::AwaitPeers {
+            continue;
+        }
+        let retry = retry_of_open_fault(pass);
+        let mut fault = pass.plan.status.ledger.fault.take();
+        let is_owed = ruling.update_fault(pass, &mut fault);
+        pass.plan.status.ledger.fault = fault;
+        count(pass, retry, is_owed.into());
         match *response {
-            Response::AwaitPeers => continue,
-            Response::Charge(charged) => note_restarts(pass, incident, charged),
+            Response::Charge(charged, cost) => {
+                note_restarts(pass, incident, charged);
+                pay(pass, cost, Retry::Container);
+                pass.plan
+                    .status
+                    .ledger
+                    .charged
+                    .insert(incident.pod.uid.clone(), incident.pod.restart_count());
+            }
             Response::Replace(cost) => replace(pass, incident, cost, Retry::Replica),
             Response::RestartJob(cost) => {
                 replace(pass, incident, cost, Retry::Job);
+                pass.plan.status.ledger.uncounted |= cost == Cost::Undecided;
                 ledger::begin_attempt(pass);
             }
             Response::Abandon => ledger::add(&mut pass.plan.status.ledger.failed, pass.job, incident.replica),
+            // The silent pod is about to be written off, and so will never be counted by itself.
+            Response::NoteSilence if rulings.iter().any(Ruling::restarts_job) => count(pass, Retry::Disruption, 1),
+            Response::NoteSilence | Response::AwaitPeers => {}
             Response::Fail { .. } if incident.is_hang() => fail_trainers(pass),
             Response::Fail { charged, .. } => {
                 note_restarts(pass, incident, charged);
                 ledger::add(&mut pass.plan.status.ledger.failed, pass.job, incident.replica);
             }
         }
-        if incident.is_fault() {
-            bad_nodes::note_loss(pass, incident);
-            report(pass, incident, response);
+        if ruling.shows_coupling {
+            couple(pass, incident);
         }
+        if ruling.is_new_fault() {
+            bad_nodes::note_loss(pass, incident);
+            report(pass, ruling);
+        }
+    }
+}
+
+fn couple(pass: &mut Pass, incident: &Incident) {
+    pass.plan.status.ledger.coupled = true;
+    pass.plan.replaces_pods = true;
+    ledger::begin_attempt(pass);
+    backoff::delay_replacement(pass, incident.pod);
+    let message = "One trainer has crashed for the loss of another, so they restart together from now on.";
+    pass.announce(false, "TrainersCoupled", message);
+}
+
+/// Counts the retry of the open fault, if that was put off.
+pub fn charge_open_fault(pass: &mut Pass) {
+    let retry = retry_of_open_fault(pass);
+    let fault = pass.plan.status.ledger.fault.as_mut();
+    let is_owed = fault.and_then(|fault| fault.uncounted_since.take()).is_some();
+    count(pass, retry, is_owed.into());
+}
+
+fn retry_of_open_fault(pass: &Pass) -> Retry {
+    let replica = pass
+        .ledger()
+        .fault
+        .as_ref()
+        .and_then(|fault| Replica::named(pass.job, &fault.pod));
+    match replica.map(|replica| pod::restart_policy(pass.job, replica.set(pass.job), pass.ledger())) {
+        Some(RestartPolicy::Never) | None => Retry::Replica,
+        Some(_) => Retry::Container,
     }
 }
 
@@ -46,40 +99,38 @@ pub fn count(pass: &mut Pass, retry: Retry, number: i32) {
     pass.plan.retries.push((retry, number));
 }
 
+fn pay(pass: &mut Pass, cost: Cost, charged_as: Retry) {
+    match cost {
+        Cost::Free => count(pass, Retry::Disruption, 1),
+        Cost::Charged => count(pass, charged_as, 1),
+        Cost::Nothing | Cost::Undecided => {}
+    }
+}
+
 fn fail_trainers(pass: &mut Pass) {
-    let job = pass.job;
-    for replica in Replica::all(job).filter(|replica| replica.set(job).profile.is_trainer) {
-        if !ledger::is_done(pass.ledger(), job, replica) {
-            ledger::add(&mut pass.plan.status.ledger.failed, job, replica);
-        }
+    for replica in Vec::from_iter(ledger::unfinished_trainers(pass.ledger(), pass.job)) {
+        ledger::add(&mut pass.plan.status.ledger.failed, pass.job, replica);
     }
 }
 
 fn note_restarts(pass: &mut Pass, incident: &Incident, charged: i32) {
-    let Some((new, all)) = incident.restarts.zip(incident.pod.restarts.as_ref()) else {
-        return;
-    };
-    count(pass, Retry::Container, charged);
-    count(pass, Retry::Disruption, new.disruptions);
-    pass.plan
-        .status
-        .ledger
-        .charged
-        .insert(incident.pod.uid.clone(), all.total());
+    if let Some(new) = incident.restarts {
+        count(pass, Retry::Container, charged);
+        count(pass, Retry::Disruption, new.disruptions);
+    }
 }
 
 fn replace(pass: &mut Pass, incident: &Incident, cost: Cost, charged_as: Retry) {
-    match cost {
-        Cost::Free => count(pass, Retry::Disruption, 1),
-        Cost::Charged => count(pass, charged_as, 1),
-        Cost::Undecided => pass.plan.status.ledger.uncounted = true,
-    }
+    pay(pass, cost, charged_as);
     pass.plan.replaces_pods = true;
     ledger::retire(pass, incident.replica, incident.pod);
-    backoff::delay_replacement(pass, incident.pod);
+    if cost != Cost::Nothing {
+        backoff::delay_replacement(pass, incident.pod);
+    }
 }
 
-fn report(pass: &mut Pass, incident: &Incident, response: &Response) {
+fn report(pass: &mut Pass, ruling: &Ruling) {
+    let incident = &ruling.incident;
     let failure = incident.failure(pass);
     if failure.exit_code.is_some() && !pass.plan.events.iter().any(|event| event.reason == "ExitedWithCode") {
         pass.announce(false, "ExitedWithCode", describe(&failure));
@@ -95,7 +146,7 @@ fn report(pass: &mut Pass, incident: &Incident, response: &Response) {
             .map(|(now, then)| moment(now) - moment(then));
         last.pod != failure.pod && gap.is_some_and(|gap| (0..PEER_SECONDS).contains(&gap))
     });
-    if !follows_peer || matches!(response, Response::Fail { .. } | Response::RestartJob(_)) {
+    if !follows_peer || ruling.concerns_whole_job() || ruling.link == Link::Cause {
         pass.plan.status.last_failure = Some(failure);
     }
 }

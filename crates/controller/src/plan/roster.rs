@@ -27,7 +27,7 @@ pub struct Member<'a> {
 }
 
 impl<'a> Member<'a> {
-    fn new(pass: &Pass, replica: Replica, pod: &'a Pod) -> Self {
+    fn new(pass: &Pass, replica: Replica, pod: &'a Pod, has_chief_started: bool) -> Self {
         let job = pass.job;
         let is_done = ledger::is_done(pass.ledger(), job, replica);
         let is_in_doubt = match &pod.ending {
@@ -36,17 +36,20 @@ impl<'a> Member<'a> {
         };
         let is_unconfirmed = is_in_doubt
             && pod
+                .noticed()
                 .unconfirmed
                 .is_some_and(|since| !pass.has_reached(since.saturating_add(CONFIRMATION_SECONDS)));
         let is_believed = is_done || (!is_unconfirmed && pod.inquiry.is_none());
+        let set = replica.set(job);
+        // A host may leave once its ranks have finished, but not before the chief could start any.
+        let must_stay =
+            set.restart_policy == RestartPolicy::Always || (set.profile.is_host && !has_chief_started && !is_done);
         Self {
             replica,
             pod,
             is_unconfirmed,
             is_open: is_unconfirmed || (is_in_doubt && awaits_inquiry(pass, pod)),
-            has_succeeded: is_believed
-                && replica.set(job).restart_policy != RestartPolicy::Always
-                && pod.ending.as_ref().is_some_and(|ending| ending.is_success()),
+            has_succeeded: is_believed && !must_stay && pod.ending.as_ref().is_some_and(|ending| ending.is_success()),
         }
     }
 
@@ -66,15 +69,21 @@ fn awaits_inquiry(pass: &Pass, pod: &Pod) -> bool {
 
 impl<'a> Roster<'a> {
     pub fn sort(pass: &Pass<'a>) -> Self {
-        let mut members = Vec::new();
-        for pod in pass
+        let job = pass.job;
+        let current = pass
             .observed
             .pods
             .iter()
-            .filter(|pod| !ledger::is_written_off(pass.ledger(), pod))
-        {
-            members.extend(Replica::named(pass.job, &pod.name).map(|replica| Member::new(pass, replica, pod)));
-        }
+            .filter(|pod| !ledger::is_written_off(pass.ledger(), pod));
+        let pods = Vec::from_iter(current.filter_map(|pod| Some((Replica::named(job, &pod.name)?, &**pod))));
+        let has_chief_started = pass.is_finished()
+            || pods
+                .iter()
+                .any(|(replica, pod)| replica.set(job).profile.is_chief && (pod.started || pod.gone));
+        let mut members = Vec::from_iter(
+            pods.into_iter()
+                .map(|(replica, pod)| Member::new(pass, replica, pod, has_chief_started)),
+        );
         members.sort_by_key(|member| (member.replica, !member.pod.gone));
         let open = members
             .iter()

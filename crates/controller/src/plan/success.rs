@@ -62,15 +62,18 @@ pub fn conclude(pass: &mut Pass, roster: &Roster, decided: Moment) -> Report {
             why: Some((Reason::WaitingForSidecars, message)),
         };
     }
-    let message = match (job.chief(), job.deciding_rule()) {
+    Report {
+        state: State::Succeeded,
+        why: Some((Reason::Completed, explain(job))),
+    }
+}
+
+pub fn explain(job: &Job) -> String {
+    match (job.chief(), job.deciding_rule()) {
         (Some(chief), _) if job.deciding_sets().count() > 1 => format!("the {} and every worker succeeded", chief.name),
         (Some(chief), _) => format!("the {} succeeded", chief.name),
         (None, WorkerRule::First) => "worker 0 succeeded".into(),
         (None, WorkerRule::All) => "every worker succeeded".into(),
         (None, WorkerRule::Any) => "a worker succeeded".into(),
-    };
-    Report {
-        state: State::Succeeded,
-        why: Some((Reason::Completed, message)),
     }
 }

@@ -41,7 +41,7 @@ pub fn of(job: &Job, observed: &Observed, new: &FullStatus) -> Urgency {
     // The old status takes on the changes that can wait, until it is the new one.
     let mut status = observed.status.clone();
     // If the whole job restarts for a pod that vanishes, a crash must not lose the record that there was one.
-    if !job.policy.restarts_whole_job() || observed.launching.is_some() {
+    if !job.restarts_as_whole(&new.ledger) || observed.launching.is_some() {
         status.ledger.seen.clone_from(&new.ledger.seen);
     }
     if are_counts_in_motion(observed, new) {

@@ -53,6 +53,17 @@ pub fn explain(pass: &mut Pass, roster: &Roster, hindrance: Option<Why>) -> Repo
     Report { state, why }
 }
 
+/// For a job that can do no work with the pods that it has.
+pub fn as_not_running(report: Report) -> Report {
+    match report.state {
+        State::Running => Report {
+            state: State::Created,
+            ..report
+        },
+        _ => report,
+    }
+}
+
 /// The name that the member's init container is waiting for.
 pub fn awaited_host(job: &Job, member: &Member) -> Option<String> {
     let init = member.pod.setup.as_ref()?.running_init.as_ref()?;

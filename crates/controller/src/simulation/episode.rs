@@ -7,28 +7,48 @@ use super::run::Run;
 use crate::fakes::FakePod;
 use crate::resource::Resource;
 
+const REFUSAL_SECONDS: i64 = 300;
+/// Enough to restart a job, and to try again every 30 s.
+const MAX_REQUESTS_WHILE_REFUSED: u32 = 100;
+
 impl Run {
     /// Unless `is_watched`, no controller runs until the fault has run its course.
-    pub fn play_episode(&mut self, pod: u8, fault: Fault, is_watched: bool) {
+    pub fn play_episode(&mut self, pod: u8, fault: Fault, is_watched: bool, are_peers_first: bool) {
         let chosen = self.model().choose_working(pod);
         let Some(name) = chosen else { return };
         if self.expectation.is_over() {
             return;
         }
-        for (name, truth) in self.strike(&name, fault, is_watched) {
-            let model = self.controller.cluster.lock();
-            self.expectation.learn(model.kind, &model.job["spec"], &name, truth);
-        }
+        self.have_peers_crashed = false;
+        let endings = self.strike(&name, fault, is_watched, are_peers_first);
+        self.crash_peers(is_watched);
+        self.expect(&endings);
         if !is_watched {
             self.step(Step::Restart);
         }
         self.calm_down();
-        let oracle = &mut self.model().oracle;
+        let oracle = &mut self.controller.cluster.lock().oracle;
         let is_met = self.expectation.is_met_by(&oracle.status);
         oracle.require(
             is_met,
             &format!("after {fault:?} of {name}, the status is {:?}", self.expectation),
         );
+    }
+
+    fn expect(&mut self, endings: &[(String, Truth)]) {
+        let model = self.controller.cluster.lock();
+        for (name, truth) in endings {
+            self.expectation.learn(model.kind, &model.job, name, *truth);
+        }
+        self.expectation.has_lost_peers = self.have_peers_crashed;
+        // Without logs, a crash that follows another may be the same bug in a second shard.
+        let is_disruption = endings.iter().any(|(_, truth)| *truth == Truth::Disrupted);
+        if self.have_peers_crashed && (is_disruption || self.controller.settings.reads_logs) {
+            self.expectation.learn_of_coupling(model.kind, &model.job);
+        }
+        if self.expectation.is_whole(model.kind, &model.job) {
+            self.expectation.uncertain_disruptions = (endings.len() as i32 - 1).max(0);
+        }
     }
 
     fn pause(&mut self, seconds: u16, is_watched: bool) {
@@ -39,11 +59,25 @@ impl Run {
         }
     }
 
+    /// They crash one by one, unless the operator has stopped them first.
+    fn crash_peers(&mut self, is_watched: bool) {
+        self.step(Step::Wait(1));
+        while self.model().crash_stranded(0) {
+            self.have_peers_crashed = true;
+            self.pause(0, is_watched);
+        }
+    }
+
     /// Returns the endings that the job must answer for.
-    fn strike(&mut self, name: &str, fault: Fault, is_watched: bool) -> Vec<(String, Truth)> {
+    fn strike(&mut self, name: &str, fault: Fault, is_watched: bool, are_peers_first: bool) -> Vec<(String, Truth)> {
         let truth = match fault {
             Fault::Exit(code) => {
-                self.model().exit(name, code, false);
+                self.model().tell(name, Truth::Exited(code));
+                // Only logs can show that such crashes came second. An MPI launcher's retry does not wait for them.
+                if are_peers_first && self.controller.settings.reads_logs && !self.model().is_host(name) {
+                    self.crash_peers(is_watched);
+                }
+                self.model().report_exit(name, code, false);
                 self.pause(1, is_watched);
                 Truth::Exited(code)
             }
@@ -53,6 +87,9 @@ impl Run {
             }
             Fault::Pressure | Fault::PassLimit(_) => {
                 self.model().relieve_pressure(name);
+                if are_peers_first {
+                    self.crash_peers(is_watched);
+                }
                 self.pause(2, is_watched);
                 self.model().name_eviction(name);
                 Truth::Disrupted
@@ -77,8 +114,32 @@ impl Run {
                 return Vec::new();
             }
             Fault::PowerCut { seconds } => return self.cut_power(name, seconds, is_watched),
+            Fault::Refusal { resource, code } => {
+                self.model().refusing = Some((resource, code));
+                self.disrupt(name, true);
+                self.crash_peers(true);
+                self.endure_refusal();
+                self.model().refusing = None;
+                Truth::Disrupted
+            }
         };
         vec![(name.into(), truth)]
+    }
+
+    fn endure_refusal(&mut self) {
+        let (end, requests) = {
+            let model = self.model();
+            (model.now + REFUSAL_SECONDS, model.requests)
+        };
+        while self.model().now < end {
+            while let Some(name) = self.choose(0, FakePod::is_deleting) {
+                self.model().stop(&name, 143, false);
+            }
+            self.pause(10, true);
+        }
+        let model = &mut *self.model();
+        let is_quiet = model.requests - requests <= MAX_REQUESTS_WHILE_REFUSED;
+        model.oracle.require(is_quiet, "a job that is refused waits quietly");
     }
 
     fn cut_power(&mut self, name: &str, seconds: u16, is_watched: bool) -> Vec<(String, Truth)> {
@@ -89,15 +150,9 @@ impl Run {
         if node == NODES[0] {
             return Vec::new();
         }
-        let mut victims = self.model().pods_on(node);
+        let victims = self.model().pods_on(node);
         self.model().power_off(node);
-        if self.model().job["spec"]["runPolicy"]["restartScope"] == "Job" {
-            // The peers lose their connections, and crash.
-            victims.truncate(1);
-            while let Some(peer) = self.choose(0, FakePod::is_running) {
-                self.model().exit(&peer, 1, true);
-            }
-        }
+        self.crash_peers(is_watched);
         self.pause(seconds.min(45), is_watched);
         if seconds > 45 {
             self.model().notice(node);

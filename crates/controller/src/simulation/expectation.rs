@@ -4,8 +4,8 @@
 
 use serde_json::Value;
 use std::collections::BTreeSet;
-use tfjob_api::Kind;
 use tfjob_api::status::{FullStatus, State};
+use tfjob_api::{Kind, labels};
 
 /// What really ended a container.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +14,17 @@ pub enum Truth {
     /// For a fault of the pod's own.
     Killed(i32),
     Disrupted,
+    /// It crashed because a peer had gone.
+    LostPeer,
+}
+
+/// What restarts when a trainer fails.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    Replica,
+    /// The replica, until a peer's crash shows that the trainers are coupled.
+    Learned,
+    Job,
 }
 
 #[derive(Debug, Default)]
@@ -21,8 +32,37 @@ pub struct Expectation {
     outcome: Option<State>,
     restarts: i32,
     disruptions: i32,
+    /// How many fewer may be counted, since pods that a restart of the whole job writes off are not.
+    pub uncertain_disruptions: i32,
     succeeded: BTreeSet<String>,
     failed: BTreeSet<String>,
+    /// Whether peers have crashed for the fault that failed the job. They may then be counted as failed too.
+    pub has_lost_peers: bool,
+    is_coupled: bool,
+}
+
+pub fn is_trainer(pod: &str) -> bool {
+    !pod.contains("-evaluator-")
+}
+
+pub fn scope(kind: Kind, job: &Value) -> Scope {
+    let spec = &job["spec"];
+    let count = |role: &str| {
+        spec[kind.profile().replicas_field][role]["replicas"]
+            .as_u64()
+            .unwrap_or(0)
+    };
+    let trainers: u64 = ["Chief", "Master", "PS", "Worker"].map(count).iter().sum();
+    let is_new = job["metadata"]["annotations"][labels::DEFAULTS_VERSION].is_string();
+    match (spec["runPolicy"]["restartScope"].as_str(), kind) {
+        (Some("Job"), _) | (None, Kind::MPIJob | Kind::MPIJobV2beta1) => Scope::Job,
+        (Some(_), _) => Scope::Replica,
+        _ if !is_new || trainers < 2 || count("PS") > 0 || spec["elasticPolicy"].is_object() => Scope::Replica,
+        (_, Kind::TFJob) => Scope::Learned,
+        (_, Kind::PyTorchJob) if count("Master") == 0 => Scope::Learned,
+        (_, Kind::PaddleJob) if count("Master") > 0 => Scope::Replica,
+        _ => Scope::Job,
+    }
 }
 
 /// The spec of the role that a pod such as `j-worker-0` plays.
@@ -33,13 +73,24 @@ pub fn role_of<'a>(kind: Kind, spec: &'a Value, pod: &str) -> &'a Value {
         .map_or(&Value::Null, |(_, role)| role)
 }
 
+pub fn backoff_limit(kind: Kind, spec: &Value) -> Option<i64> {
+    spec["runPolicy"]["backoffLimit"]
+        .as_i64()
+        .or((kind == Kind::MPIJobV2beta1).then_some(6))
+}
+
 /// Whether the success of these pods is the job's.
 pub fn is_success(kind: Kind, spec: &Value, succeeded: &BTreeSet<String>) -> bool {
     let roles = &spec[kind.profile().replicas_field];
     let mut workers = (0..roles["Worker"]["replicas"].as_u64().unwrap()).map(|index| format!("j-worker-{index}"));
-    let policy = spec["successPolicy"].as_str().unwrap();
-    if roles["Chief"].is_object() || roles["Master"].is_object() {
-        let has_chief = succeeded.contains("j-chief-0") || succeeded.contains("j-master-0");
+    let policy = spec["successPolicy"].as_str().unwrap_or_default();
+    if ["Chief", "Master", "Launcher"]
+        .iter()
+        .any(|role| roles[role].is_object())
+    {
+        let has_chief = ["j-chief-0", "j-master-0", "j-launcher"]
+            .iter()
+            .any(|chief| succeeded.contains(*chief));
         return has_chief && (policy != "ChiefAndWorkers" || workers.all(|worker| succeeded.contains(&worker)));
     }
     match policy {
@@ -55,10 +106,23 @@ impl Expectation {
         self.outcome.is_some()
     }
 
-    pub fn learn(&mut self, kind: Kind, spec: &Value, pod: &str, truth: Truth) {
+    pub fn is_whole(&self, kind: Kind, job: &Value) -> bool {
+        self.is_coupled || scope(kind, job) == Scope::Job
+    }
+
+    /// A peer's crash has been put down to the latest fault.
+    pub fn learn_of_coupling(&mut self, kind: Kind, job: &Value) {
+        if scope(kind, job) == Scope::Learned && !self.is_over() {
+            self.is_coupled = true;
+            self.succeeded.clear();
+        }
+    }
+
+    pub fn learn(&mut self, kind: Kind, job: &Value, pod: &str, truth: Truth) {
+        let spec = &job["spec"];
         let policy = role_of(kind, spec, pod)["restartPolicy"].as_str().unwrap();
         let run_policy = &spec["runPolicy"];
-        let is_whole = run_policy["restartScope"] == "Job";
+        let is_whole = self.is_whole(kind, job) && is_trainer(pod);
         let code = match truth {
             Truth::Exited(0) if policy != "Always" => {
                 self.succeeded.insert(pod.into());
@@ -69,6 +133,7 @@ impl Expectation {
                 self.disruptions += 1;
                 return self.start_again(is_whole);
             }
+            Truth::LostPeer => return,
             Truth::Exited(code) | Truth::Killed(code) => code,
         };
         // The rules, where a history has them, count code 1 and fail the job on 42.
@@ -77,14 +142,10 @@ impl Expectation {
             (1, _) if has_rules => true,
             (42, _) if has_rules => false,
             (_, "ExitCode") => code >= 128 || truth == Truth::Killed(code),
-            (_, "Never") => is_whole,
+            (_, "Never") => is_whole && run_policy["restartScope"] == "Job",
             _ => true,
         };
-        if is_retried
-            && run_policy["backoffLimit"]
-                .as_i64()
-                .is_none_or(|limit| i64::from(self.restarts) < limit)
-        {
+        if is_retried && backoff_limit(kind, spec).is_none_or(|limit| i64::from(self.restarts) < limit) {
             self.restarts += 1;
             self.start_again(is_whole);
         } else {
@@ -99,12 +160,16 @@ impl Expectation {
         }
     }
 
-    pub fn is_met_by(&self, status: &FullStatus) -> bool {
+    pub fn is_met_by(&mut self, status: &FullStatus) -> bool {
         let roles = || status.replica_statuses.values();
+        let least = self.disruptions - std::mem::take(&mut self.uncertain_disruptions);
+        self.disruptions = status.disruptions.unwrap_or(0).clamp(least, self.disruptions);
+        let failed = roles().map(|role| role.failed).sum::<i32>() as usize;
         status.state() == self.outcome.or(Some(State::Running))
             && status.restarts == Some(self.restarts)
             && status.disruptions == Some(self.disruptions)
             && roles().map(|role| role.succeeded).sum::<i32>() == self.succeeded.len() as i32
-            && roles().map(|role| role.failed).sum::<i32>() == self.failed.len() as i32
+            && (failed == self.failed.len() || (self.has_lost_peers && self.is_over() && failed > 0))
+            && status.ledger.coupled == (self.is_coupled && !self.is_over())
     }
 }

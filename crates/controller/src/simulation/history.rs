@@ -1,21 +1,28 @@
 //! A job, and what happens to it.
 
+use super::expectation::{Scope, scope};
 use super::kubelet::NODES;
-use crate::fakes;
+use super::ranks::Ranks;
+use super::specs::{self, pick};
+use crate::children;
 use crate::gang::kueue::WORKLOAD;
 use crate::resource::Resource;
 use fastrand::Rng;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::fmt;
 use tfjob_api::Kind;
 
 #[derive(Clone)]
 pub struct History {
     pub kind: Kind,
-    pub spec: Value,
+    pub job: Value,
+    pub ranks: Ranks,
     /// How far each node's clock is ahead of the API server's.
     pub skews: [i64; 3],
-    pub watches_nodes: bool,
+    /// The same, for the controller's.
+    pub controller_skew: i64,
+    /// Whether the controller may watch nodes and read logs, as it may by default.
+    pub has_all_rights: bool,
     /// Whether the job goes through Kueue.
     pub is_queued: bool,
     pub steps: Vec<Step>,
@@ -45,6 +52,10 @@ pub enum Step {
         code: i32,
         is_final: bool,
     },
+    /// A rank that has lost a peer crashes.
+    PeerCrash(u8),
+    /// Every creation of this type is refused, until the next such step.
+    Refuse(Option<Resource>),
     Evict(u8),
     Delete(u8),
     /// A terminating pod's program exits with this code, and the pod goes.
@@ -77,6 +88,8 @@ pub enum Step {
         pod: u8,
         fault: Fault,
         is_watched: bool,
+        /// Whether the peers' crashes are reported before the fault that caused them, where that can be.
+        are_peers_first: bool,
     },
 }
 
@@ -86,12 +99,23 @@ pub enum Fault {
     Exit(i32),
     PassLimit(i32),
     Pressure,
-    Evict { code: i32 },
-    Delete { code: i32 },
+    Evict {
+        code: i32,
+    },
+    Delete {
+        code: i32,
+    },
     Vanish,
     Unlabel,
     SidecarCrash,
-    PowerCut { seconds: u16 },
+    PowerCut {
+        seconds: u16,
+    },
+    /// An eviction, while creations of this type are refused for minutes.
+    Refusal {
+        resource: Resource,
+        code: u16,
+    },
 }
 
 /// What happens at a pass's nth request.
@@ -107,57 +131,20 @@ pub enum Trouble {
 impl History {
     pub fn generate(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
-        let kind = [Kind::TFJob, Kind::PyTorchJob][rng.usize(..2)];
-        let whole_job = rng.u8(..3) == 0;
-        let others: &[&str] = match kind {
-            Kind::TFJob if whole_job => &["Chief", "PS"],
-            Kind::TFJob => &["Chief", "PS", "Evaluator"],
-            _ => &["Master"],
+        let kind = if rng.bool() {
+            pick(rng, &Kind::defaults())
+        } else {
+            pick(rng, Kind::EVERY)
         };
-        let mut roles = format!(
-            "Worker={}:{}",
-            rng.u8(1..4),
-            pick(rng, &["Never", "OnFailure", "ExitCode"])
-        );
-        for role in others {
-            let policies: &[&str] = if *role == "PS" {
-                &["Always", "Never"]
-            } else {
-                &["Never", "OnFailure", "ExitCode"]
-            };
-            if rng.u8(..5) < 2 {
-                roles += &format!(" {role}=1:{}", pick(rng, policies));
-            }
-        }
-        let rule = |action, code| json!({"action": action, "onExitCodes": {"operator": "In", "values": [code]}});
-        let extra = json!({
-            "successPolicy": pick(rng, &["", "ChiefWorker", "AllWorkers", "AllWorkers", "ChiefAndWorkers"]),
-            "schedulerName": pick(rng, &["", "", "", "volcano", "kube-batchd"]),
-            "elasticPolicy": (rng.u8(..4) == 0).then(|| json!({"metrics": [{}]})),
-            "runPolicy": {
-                "restartScope": if whole_job { "Job" } else { "Replica" },
-                "backoffLimit": rng.bool().then(|| rng.u8(..4)),
-                "cleanPodPolicy": pick(rng, &["Running", "All", "None"]),
-                "cleanPodGraceSeconds": pick(rng, &[0, 60]),
-                "lostNodeSeconds": rng.bool().then_some(20),
-                "services": pick(rng, &["PerReplica", "PerJob"]),
-                "podFailurePolicy": (rng.u8(..4) == 0).then(|| json!({"rules": [rule("Count", 1), rule("FailJob", 42)]})),
-            },
-        });
-        let mut spec = fakes::spec(kind, &roles, extra);
-        if rng.bool() {
-            for role in spec[kind.profile().replicas_field]
-                .as_object_mut()
-                .unwrap()
-                .values_mut()
-            {
-                let pod = &mut role["template"]["spec"];
-                pod["volumes"] = json!([{"name": "data", "emptyDir": {"sizeLimit": "1Mi"}}]);
-                pod["initContainers"] = json!([{"name": "proxy", "image": "proxy", "restartPolicy": "Always"}]);
-            }
-        }
+        let has_episodes = rng.u8(..3) == 0;
+        // Between episodes, time passes until no timer is left.
+        let has_deadlines = !has_episodes && rng.u8(..8) == 0;
+        let job = specs::generate(rng, kind, has_deadlines);
+        // Where the operator cannot know that ranks are coupled, nothing but a crash tells it.
+        let all_ranks = [Ranks::Independent, Ranks::Crash, Ranks::Crash, Ranks::Hang];
+        let ranks = pick(rng, &all_ranks[..if scope(kind, &job) == Scope::Job { 4 } else { 3 }]);
         let mut steps = Vec::new();
-        if rng.u8(..3) == 0 {
+        if has_episodes {
             steps.extend((0..rng.u8(1..6)).map(|_| Step::episode(rng)));
         } else {
             let edits = rng.bool();
@@ -166,7 +153,7 @@ impl History {
                     .into_iter()
                     .take(rng.usize(..8)),
             );
-            steps.extend((0..rng.u8(5..50)).map(|_| Step::generate(rng, edits)));
+            steps.extend((0..rng.u8(5..50)).map(|_| Step::generate(rng, kind, edits)));
         }
         let is_queued = rng.u8(..4) == 0;
         if is_queued && !matches!(steps.first(), Some(Step::Episode { .. })) {
@@ -190,9 +177,11 @@ impl History {
         let skews = [(); 3].map(|()| pick(rng, &[0, 0, -3, 3, -600, 600]));
         Self {
             kind,
-            spec,
+            job,
+            ranks,
             skews,
-            watches_nodes: rng.bool(),
+            controller_skew: pick(rng, &[0, 0, -3, 3, -600, 600]),
+            has_all_rights: rng.u8(..4) > 0,
             is_queued,
             steps,
         }
@@ -216,14 +205,16 @@ impl History {
     }
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
+/// Pods are refused most often.
+fn refused_resource(rng: &mut Rng) -> Resource {
+    let others = Vec::from_iter(children::types().map(|type_| type_.resource));
+    if rng.bool() { Resource::POD } else { pick(rng, &others) }
 }
 
 impl Step {
     fn episode(rng: &mut Rng) -> Self {
         let code = pick(rng, &[0, 0, 1, 143]);
-        let fault = match rng.u8(..14) {
+        let fault = match rng.u8(..15) {
             0..4 => Fault::Exit(pick(rng, &[0, 0, 1, 42, 137, 143])),
             4..6 => Fault::PassLimit(code),
             6 => Fault::Pressure,
@@ -232,6 +223,10 @@ impl Step {
             9 => Fault::Vanish,
             10 => Fault::Unlabel,
             11 => Fault::SidecarCrash,
+            12 => Fault::Refusal {
+                resource: refused_resource(rng),
+                code: pick(rng, &[403, 422]),
+            },
             _ => Fault::PowerCut {
                 seconds: pick(rng, &[10, 50, 120]),
             },
@@ -240,20 +235,20 @@ impl Step {
             pod: rng.u8(..6),
             fault,
             is_watched: rng.bool(),
+            are_peers_first: rng.bool(),
         }
     }
 
-    fn generate(rng: &mut Rng, edits: bool) -> Self {
+    fn generate(rng: &mut Rng, kind: Kind, edits: bool) -> Self {
         let pod = rng.u8(..6);
         let watched = [
             Resource::POD,
             Resource::POD,
             Resource::SERVICE,
             Resource::NODE,
-            Resource::job(Kind::TFJob),
-            Resource::job(Kind::PyTorchJob),
+            Resource::job(kind),
         ];
-        match rng.u8(..if edits { 58 } else { 51 }) {
+        match rng.u8(..if edits { 63 } else { 56 }) {
             0..2 => Self::PassWithSlowLaunch,
             2..4 => Self::Pass {
                 trouble: None,
@@ -295,8 +290,10 @@ impl Step {
             46..48 => Self::PowerOff(pick(rng, &NODES[1..])),
             48..50 => Self::Notice(pick(rng, &NODES[1..])),
             50 => Self::PowerOn(pick(rng, &NODES[1..])),
-            51..55 => Self::Suspend(rng.bool()),
-            55 => Self::EditTemplate,
+            51..55 => Self::PeerCrash(pod),
+            55 => Self::Refuse(rng.bool().then(|| refused_resource(rng))),
+            56..60 => Self::Suspend(rng.bool()),
+            60 => Self::EditTemplate,
             _ => Self::Scale(rng.u8(1..5)),
         }
     }
@@ -304,11 +301,11 @@ impl Step {
 
 impl fmt::Display for History {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} {}", self.kind, self.spec)?;
+        writeln!(f, "{} {}", self.kind, self.job)?;
         writeln!(
             f,
-            "skews {:?}, watches nodes: {}, queued: {}",
-            self.skews, self.watches_nodes, self.is_queued
+            "ranks: {:?}, skews {:?} and {}, all rights: {}, queued: {}",
+            self.ranks, self.skews, self.controller_skew, self.has_all_rights, self.is_queued
         )?;
         self.steps.iter().try_for_each(|step| writeln!(f, "  {step:?}"))
     }

@@ -43,12 +43,27 @@ impl Model {
 
     pub fn tell(&mut self, name: &str, truth: Truth) {
         let serves = role_of(self.kind, &self.job["spec"], name)["restartPolicy"] == "Always";
-        self.oracle.on_ending(&self.pods[name], truth, serves);
+        let pod = &self.pods[name];
+        self.oracle.on_ending(pod, truth, serves, self.is_host(name));
+        self.stranded.remove(&pod.uid);
+        let last_words = match truth {
+            Truth::LostPeer => "RuntimeError: Connection closed by peer",
+            Truth::Exited(1) => "KeyError: 'label'",
+            _ => "step 2",
+        };
+        self.last_words.insert(pod.uid.clone(), last_words);
+        if truth != Truth::LostPeer && (truth != Truth::Exited(0) || serves) {
+            self.take_from_peers(name);
+        }
     }
 
     /// With `is_final`, the pod's phase is reported along with the exit.
     pub fn exit(&mut self, name: &str, code: i32, is_final: bool) {
         self.tell(name, Truth::Exited(code));
+        self.report_exit(name, code, is_final);
+    }
+
+    pub fn report_exit(&mut self, name: &str, code: i32, is_final: bool) {
         self.change(name, |pod, now| {
             pod.exit(code, now);
             if is_final {
@@ -87,7 +102,10 @@ impl Model {
 
     pub fn crash_sidecar(&mut self, name: &str) {
         self.change(name, |pod, _| {
-            if let Some(sidecar) = pod.object["status"]["initContainerStatuses"].get_mut(0) {
+            if let Some(sidecar) = pod.object["status"]["initContainerStatuses"]
+                .get_mut(0)
+                .filter(|init| init["name"] == "proxy")
+            {
                 sidecar["restartCount"] = (sidecar["restartCount"].as_i64().unwrap() + 1).into();
                 sidecar["lastState"] = json!({"terminated": {"exitCode": 1}});
             }
@@ -108,6 +126,17 @@ impl Model {
         self.change(name, |pod, now| {
             pod.object["metadata"]["deletionTimestamp"] = json!(stamp(now + 1));
             pod.object["metadata"]["deletionGracePeriodSeconds"] = 0.into();
+        });
+    }
+
+    /// The kubelet stops a pod whose deadline has passed.
+    pub fn enforce_deadline(&mut self, name: &str) {
+        self.change(name, |pod, now| {
+            pod.kill(143, now);
+            pod.reject(
+                "DeadlineExceeded",
+                "Pod was active on the node longer than the specified deadline",
+            );
         });
     }
 
@@ -142,6 +171,7 @@ impl Model {
             for name in self.pods_on(node) {
                 if self.pods[&name].is_running() {
                     self.oracle.on_reboot(&self.pods[&name]);
+                    self.stranded.remove(&self.pods[&name].uid);
                     self.change(&name, FakePod::reboot);
                 }
             }

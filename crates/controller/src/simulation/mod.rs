@@ -1,7 +1,7 @@
 //! The real cache, planner and executor against a model cluster, through seeded histories of faults.
 //!
 //! Most histories are chaos, in which the oracle checks bounds. The rest are episodes, one fault at a time, after each
-//! of which the job's outcome and counts must be exactly as expected.
+//! of which the job's outcome and counts must be exactly as expected. In both, ranks crash or hang when a peer goes.
 //!
 //! `TFJOB_SEEDS=FIRST..END` picks the histories. A failure prints its seed and its shortest form.
 
@@ -12,11 +12,14 @@ mod kubelet;
 mod kueue;
 mod model;
 mod oracle;
+mod ranks;
 mod run;
+mod specs;
 
 use crate::metrics::Metrics;
 use history::History;
 use std::collections::BTreeMap;
+use tfjob_api::Kind;
 
 #[test]
 fn invariants_hold_through_any_history_of_faults() {
@@ -38,5 +41,12 @@ fn invariants_hold_through_any_history_of_faults() {
     }
     println!("{} histories ended: {endings:?}", seeds.end - seeds.start);
     // Histories that all ended alike would prove little.
-    assert!(endings.len() >= 8 || seeds.count() < 500, "{endings:?}");
+    let has_both_outcomes = |kind| {
+        let mut reasons = endings.keys().filter(|(of, _)| *of == kind).map(|(_, reason)| reason);
+        reasons.clone().any(|reason| reason == "Completed") && reasons.any(|reason| reason != "Completed")
+    };
+    assert!(
+        Kind::every().all(has_both_outcomes) || seeds.count() < 500,
+        "{endings:?}"
+    );
 }

@@ -2,7 +2,8 @@
 
 use super::history::{History, Trouble};
 use super::oracle::Oracle;
-use crate::cluster::{Cluster, Event, LogQuery, Request};
+use super::ranks::Ranks;
+use crate::cluster::{Cluster, Event, LogPart, LogQuery, Request};
 use crate::error::ApiError;
 use crate::fakes::{self, EPOCH, FakePod};
 use crate::object::Object;
@@ -32,6 +33,13 @@ pub struct Model {
     pub skews: [i64; 3],
     /// Whether the pods have a volume with a limit.
     pub has_limit: bool,
+    pub ranks: Ranks,
+    /// The UIDs of the pods whose present run has lost a peer.
+    pub stranded: BTreeSet<String>,
+    /// How each pod's latest run to end has ended its log, by UID.
+    pub last_words: BTreeMap<String, &'static str>,
+    /// The type whose creations are refused, and with which code.
+    pub refusing: Option<(Resource, u16)>,
     /// The kubelet's events about pods that have gone, by UID.
     old_events: BTreeMap<String, Vec<PodEvent>>,
     /// Every object as a list would return it.
@@ -59,7 +67,8 @@ impl Model {
     pub fn new(
         History {
             kind,
-            spec,
+            job,
+            ranks,
             skews,
             is_queued,
             ..
@@ -69,13 +78,17 @@ impl Model {
             now: EPOCH,
             version: 0,
             kind: *kind,
-            job: json!({"metadata": {"name": "j", "namespace": NAMESPACE}, "spec": spec}),
+            job: job.clone(),
             pods: BTreeMap::new(),
             others: BTreeMap::new(),
             nodes: BTreeMap::new(),
             dead_nodes: BTreeSet::new(),
             skews: *skews,
-            has_limit: spec[kind.profile().replicas_field]["Worker"]["template"]["spec"]["volumes"].is_array(),
+            has_limit: job["spec"][kind.profile().replicas_field]["Worker"]["template"]["spec"]["volumes"].is_array(),
+            ranks: *ranks,
+            stranded: BTreeSet::new(),
+            last_words: BTreeMap::new(),
+            refusing: None,
             old_events: BTreeMap::new(),
             stored: BTreeMap::new(),
             watches: BTreeMap::new(),
@@ -84,8 +97,9 @@ impl Model {
             is_queued: *is_queued,
             has_lost_workload: false,
             requests: 0,
-            oracle: Oracle::new(spec),
+            oracle: Oracle::new(*kind, job),
         };
+        model.job["metadata"]["namespace"] = NAMESPACE.into();
         if *is_queued {
             model.job["metadata"]["labels"] = json!({labels::KUEUE_QUEUE: "team"});
         }
@@ -176,7 +190,7 @@ impl Model {
                 .ok_or(error(404, "not found"))
         };
         match request {
-            Request::Merge { patch, .. } if resource == Resource::CONFIG_MAP => {
+            Request::Merge { name, patch } if name.contains("-evidence-") => {
                 self.oracle
                     .kept_logs
                     .extend(patch["data"].as_object().unwrap().keys().cloned());
@@ -186,7 +200,16 @@ impl Model {
             Request::Create(object) => {
                 let name = object["metadata"]["name"].as_str().unwrap().to_owned();
                 let uid = format!("uid-{}", self.version);
-                if get(&name).is_ok() {
+                if let Some((_, code)) = self.refusing.filter(|(refused, _)| *refused == resource) {
+                    return Err(error(
+                        code,
+                        if code == 403 {
+                            "exceeded quota: all"
+                        } else {
+                            "is invalid"
+                        },
+                    ));
+                } else if get(&name).is_ok() {
                     return Err(error(409, "already exists"));
                 } else if resource == Resource::POD {
                     let mut pod = FakePod::new(object, uid, self.now);
@@ -199,8 +222,11 @@ impl Model {
                 }
                 Ok(self.publish(resource, &name))
             }
-            Request::Merge { name, .. } if resource == Resource::POD => {
-                get(name)?;
+            Request::Merge { name, patch } if resource == Resource::POD => {
+                if get(name)?.metadata.uid != patch["metadata"]["uid"] {
+                    return Err(error(409, "has another UID"));
+                }
+                json_patch::merge(&mut self.pods.get_mut(name).unwrap().object, &patch);
                 Ok(self.publish(resource, name))
             }
             Request::Merge { name, patch } => {
@@ -224,7 +250,7 @@ impl Model {
                 if get(name)?.metadata.version() != version {
                     return Err(error(409, "has been modified"));
                 }
-                self.oracle.on_status(status, self.kind, &self.job["spec"]);
+                self.oracle.on_status(status, &self.job["spec"], self.now - EPOCH);
                 self.job["status"] = json!(status);
                 Ok(self.publish(resource, name))
             }
@@ -289,14 +315,17 @@ impl Cluster for Mutex<Model> {
 
     async fn read_log(&self, _: &str, query: LogQuery<'_>) -> Result<String, ApiError> {
         self.lock().receive(|model| {
-            // Each kind of cause is some replica's.
-            let line = match query.pod.chars().last() {
-                Some('0') => "RuntimeError: Connection closed by peer",
-                Some('1') => "KeyError: 'label'",
-                _ => "step 1",
-            };
-            model.pods.get(query.pod).ok_or(error(404, "not found"))?;
-            Ok(line.into())
+            let pod = model.pods.get(query.pod).ok_or(error(404, "not found"))?;
+            if model.dead_nodes.contains(pod.node()) {
+                return Err(error(500, "no route to host"));
+            }
+            let last_words = model.last_words.get(&pod.uid).copied();
+            Ok(match query.part {
+                LogPart::End { is_previous: false } if pod.is_running() => "step 1",
+                LogPart::End { .. } => last_words.unwrap_or_default(),
+                LogPart::LastLine { .. } => "",
+            }
+            .into())
         })
     }
 

@@ -1,19 +1,21 @@
 //! What really happened, and the invariants that the controller's writes must keep.
 
-use super::expectation::{Truth, is_success};
+use super::expectation::{Scope, Truth, backoff_limit, is_success, is_trainer, scope};
 use crate::fakes::{FakePod, LOST};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use tfjob_api::Kind;
 use tfjob_api::status::{FullStatus, State};
 
-#[derive(Default)]
 pub struct Oracle {
     pub violation: Option<String>,
     pub status: FullStatus,
     /// The keys of the ConfigMap of evidence.
     pub kept_logs: BTreeSet<String>,
+    kind: Kind,
+    /// Whether it has always restarted as a whole, and whether it ever may have.
     whole_job: bool,
+    may_be_whole: bool,
     limit: Option<i64>,
     /// The names of pods whose success has been in status.
     recorded: BTreeSet<String>,
@@ -23,19 +25,32 @@ pub struct Oracle {
     failures: BTreeMap<String, i32>,
     /// What the cluster has disrupted, keyed likewise.
     disrupted: BTreeMap<String, i32>,
-    hidden_reboots: i32,
-    resizes: i32,
+    /// Endings that are no failure, but that a controller which missed their cause must take for one.
+    lookalikes: i32,
+    /// Free restarts that no disruption of a pod stands behind.
+    other_disruptions: i32,
     /// Suspending and scaling write pods off unjudged.
     pub was_edited: bool,
 }
 
 impl Oracle {
-    pub fn new(spec: &Value) -> Self {
-        let policy = &spec["runPolicy"];
+    pub fn new(kind: Kind, job: &Value) -> Self {
+        let whole_job = scope(kind, job) == Scope::Job;
         Self {
-            whole_job: policy["restartScope"] == "Job",
-            limit: policy["backoffLimit"].as_i64(),
-            ..Self::default()
+            violation: None,
+            status: FullStatus::default(),
+            kept_logs: BTreeSet::new(),
+            kind,
+            whole_job,
+            may_be_whole: whole_job,
+            limit: backoff_limit(kind, &job["spec"]),
+            recorded: BTreeSet::new(),
+            finished: BTreeSet::new(),
+            failures: BTreeMap::new(),
+            disrupted: BTreeMap::new(),
+            lookalikes: 0,
+            other_disruptions: 0,
+            was_edited: false,
         }
     }
 
@@ -45,27 +60,34 @@ impl Oracle {
         }
     }
 
-    fn blame(&self, pod: &FakePod) -> String {
-        if self.whole_job {
-            pod.attempt().to_string()
+    fn count(&mut self, pod: &FakePod, is_disruption: bool) {
+        let counts = if is_disruption {
+            &mut self.disrupted
         } else {
-            pod.uid.clone()
+            &mut self.failures
+        };
+        if self.whole_job && is_trainer(pod.name()) {
+            counts.insert(pod.attempt().to_string(), 1);
+        } else {
+            *counts.entry(pod.uid.clone()).or_default() += 1;
         }
     }
 
-    /// A pod that `serves` is never meant to exit.
-    pub fn on_ending(&mut self, pod: &FakePod, truth: Truth, serves: bool) {
+    /// A pod that `serves` is never meant to exit. A host's exit with 0 is a failure only before its launcher starts.
+    pub fn on_ending(&mut self, pod: &FakePod, truth: Truth, serves: bool, is_host: bool) {
         if truth == Truth::Disrupted {
-            let count = self.disrupted.entry(self.blame(pod)).or_default();
-            *count = if self.whole_job { 1 } else { *count + 1 };
-            return;
+            return self.count(pod, true);
         }
         self.overwrite_last_state(pod);
-        if truth == Truth::Exited(0) && !serves {
+        if truth == Truth::LostPeer {
+            self.lookalikes += 1;
+            // It is free if a peer has yet to start.
+            self.other_disruptions += 1;
+        } else if truth == Truth::Exited(0) && !serves {
             self.finished.insert(pod.name().into());
+            self.lookalikes += i32::from(is_host);
         } else {
-            let count = self.failures.entry(self.blame(pod)).or_default();
-            *count = if self.whole_job { 1 } else { *count + 1 };
+            self.count(pod, false);
         }
     }
 
@@ -76,12 +98,15 @@ impl Oracle {
     /// A pod shows only its last restart's cause. A controller that missed a reboot must then take it for a crash.
     fn overwrite_last_state(&mut self, pod: &FakePod) {
         let last = &pod.object["status"]["containerStatuses"][0]["lastState"];
-        self.hidden_reboots += i32::from(last["terminated"]["exitCode"] == LOST);
+        self.lookalikes += i32::from(last["terminated"]["exitCode"] == LOST);
     }
 
     /// A worker that is scaled away and back is a new replica.
-    pub fn on_scale(&mut self, workers: u8) {
-        self.resizes += i32::from(self.whole_job);
+    pub fn on_scale(&mut self, workers: u8, job: &Value) {
+        self.other_disruptions += 1;
+        let is_whole = scope(self.kind, job) == Scope::Job;
+        self.whole_job &= is_whole;
+        self.may_be_whole |= is_whole;
         self.recorded.retain(|name| {
             name.strip_prefix("j-worker-")
                 .is_none_or(|index| index.parse::<u8>().unwrap() < workers)
@@ -101,7 +126,7 @@ impl Oracle {
         );
     }
 
-    pub fn on_status(&mut self, new: &FullStatus, kind: Kind, spec: &Value) {
+    pub fn on_status(&mut self, new: &FullStatus, spec: &Value, age: i64) {
         let old = std::mem::replace(&mut self.status, new.clone());
         let outcome = |status: &FullStatus| {
             let conditions = [State::Succeeded, State::Failed].map(|state| status.holds(state).cloned());
@@ -118,7 +143,8 @@ impl Oracle {
         );
         self.require(before.0.is_empty() || before == after, "the outcome never changes");
 
-        if self.whole_job && old.ledger.attempt != new.ledger.attempt {
+        self.may_be_whole |= new.ledger.coupled;
+        if self.may_be_whole && old.ledger.attempt != new.ledger.attempt {
             self.recorded.clear();
         }
         for (role, indices) in &new.ledger.succeeded {
@@ -126,7 +152,7 @@ impl Oracle {
                 indices
                     .0
                     .iter()
-                    .map(|index| format!("j-{}-{index}", role.to_lowercase())),
+                    .map(|index| format!("j-{}-{index}", role.to_lowercase()).replace("launcher-0", "launcher")),
             );
         }
         self.require(
@@ -151,8 +177,8 @@ impl Oracle {
 
         let restarts = new.restarts.unwrap_or(0);
         let disruptions = new.disruptions.unwrap_or(0);
-        let failures = self.failures.values().sum::<i32>() + self.hidden_reboots;
-        let disrupted = self.disrupted.values().sum::<i32>() + self.resizes;
+        let failures = self.failures.values().sum::<i32>() + self.lookalikes;
+        let disrupted = self.disrupted.values().sum::<i32>() + self.other_disruptions;
         self.require(
             new.restarts >= old.restarts && new.disruptions >= old.disruptions,
             "counts never fall",
@@ -163,31 +189,50 @@ impl Oracle {
         );
         self.require(restarts <= failures, "a failure is charged at most once");
         self.require(disruptions <= disrupted, "a disruption is counted at most once");
+        let has_passed = |deadline: &str| {
+            spec["runPolicy"][deadline]
+                .as_i64()
+                .is_some_and(|seconds| age >= seconds)
+        };
+        let may_fail = match new.reason.as_deref() {
+            Some("DeadlineExceeded") => has_passed("activeDeadlineSeconds"),
+            Some("StartupDeadlineExceeded") => has_passed("startupDeadlineSeconds"),
+            _ => failures > 0,
+        };
         self.require(
-            new.state() != Some(State::Failed) || failures > 0,
-            "only a failure fails the job",
+            new.state() != Some(State::Failed) || may_fail,
+            "only a failure or a deadline fails the job",
         );
         if before.0.is_empty() && new.state() == Some(State::Succeeded) {
             self.require(
-                is_success(kind, spec, &self.finished),
+                is_success(self.kind, spec, &self.finished),
                 "only finished work makes the job succeed",
             );
         }
     }
 
     /// The controller has caught up with a job that goes on.
-    pub fn on_rest(&mut self) {
+    pub fn on_rest(&mut self, trainers: i32) {
         let undisturbed = self
             .failures
             .iter()
             .filter(|(blame, _)| !self.disrupted.contains_key(*blame));
-        let evident = undisturbed
-            .map(|(_, count)| count)
-            .sum::<i32>()
-            .min(self.limit.map_or(i32::MAX, |n| n as i32));
+        let restarts = self.status.restarts.unwrap_or(0);
+        let (evident, excusable) = if self.whole_job {
+            // The failure of a pod that restarts alone is written off with its attempt.
+            (
+                undisturbed.filter(|(blame, _)| blame.parse::<u32>().is_ok()).count() as i32,
+                0,
+            )
+        } else {
+            // A lost node excuses its peers when it falls silent, and again when it returns.
+            let faults = restarts + 2 * self.disrupted.values().sum::<i32>();
+            (undisturbed.map(|(_, count)| count).sum(), faults * (trainers - 1))
+        };
+        let is_written_off = self.was_edited || self.status.ledger.coupled;
         self.require(
-            self.was_edited || self.status.restarts >= Some(evident),
-            "every failure is charged",
+            is_written_off || restarts + excusable >= evident,
+            "every failure is charged, or is the one crash that a fault excuses",
         );
     }
 }

@@ -5,8 +5,10 @@ use super::history::{History, Step};
 use super::kubelet::NODES;
 use super::model::{JOB_UID, Model, NAMESPACE};
 use crate::cache::{Cache, Key};
+use crate::child_type::Lifetime;
+use crate::children;
 use crate::fakes::FakePod;
-use crate::gang::{kueue, volcano};
+use crate::gang::volcano;
 use crate::metrics::Metrics;
 use crate::object::Object;
 use crate::reconcile::Reconciler;
@@ -15,7 +17,7 @@ use crate::time::{Moment, stamp};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::json;
 use std::task::{Context, Poll, Waker};
-use tfjob_api::{Job, Settings, labels, status::State};
+use tfjob_api::{Job, Kind, Settings, labels, status::State};
 
 /// More passes than any calm job needs.
 const PATIENCE: usize = 60;
@@ -23,7 +25,11 @@ const PATIENCE: usize = 60;
 pub struct Run {
     pub controller: Reconciler<Mutex<Model>>,
     pub expectation: Expectation,
+    /// In this episode.
+    pub have_peers_crashed: bool,
     watches_nodes: bool,
+    /// How far the controller's clock is ahead of the API server's.
+    skew: i64,
     /// Creations that wait for their turn.
     launch: Option<crate::launch::Launch>,
     /// When the queue would next plan the job. Only watches and the passes themselves set it.
@@ -34,14 +40,15 @@ pub struct Run {
 pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
     let cluster = Mutex::new(Model::new(history));
     let mut settings = Settings::default();
-    // The chart grants both rights by default.
     settings.kueue_native = history.is_queued;
-    settings.reads_logs = history.watches_nodes;
+    settings.reads_logs = history.has_all_rights;
     let controller = Reconciler::new(cluster, settings, metrics.clone());
     let mut run = Run {
         controller,
         expectation: Expectation::default(),
-        watches_nodes: history.watches_nodes,
+        have_peers_crashed: false,
+        watches_nodes: history.has_all_rights,
+        skew: history.controller_skew,
         due: None,
         launch: None,
     };
@@ -51,17 +58,14 @@ pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
     }
     history.steps.iter().for_each(|step| run.step(*step));
     NODES.into_iter().for_each(|node| run.step(Step::PowerOn(node)));
+    run.step(Step::Refuse(None));
     run.calm_down();
     if run.model().job["spec"]["runPolicy"]["suspend"] == true {
         run.step(Step::Suspend(false));
         run.calm_down();
     }
     if !run.model().oracle.status.state().is_some_and(State::is_final) {
-        run.model().oracle.on_rest();
-        let trains = |pod: &FakePod| pod.is_running() && !pod.name().contains("-ps-");
-        while let Some(name) = run.choose(0, trains) {
-            run.model().exit(&name, 0, true);
-        }
+        run.model().finish_work();
         run.calm_down();
     }
     let oracle = &mut run.model().oracle;
@@ -108,9 +112,13 @@ impl Run {
                     self.model().change(&name, |pod, _| pod.start());
                 }
             }
-            Step::Exit { pod, code, is_final } => {
-                self.with_working(pod, |model, name| model.exit(name, code, is_final))
-            }
+            Step::Exit { pod, code, is_final } => self.with_working(pod, |model, name| {
+                if code != 0 || !model.is_stranded(&model.pods[name]) {
+                    model.exit(name, code, is_final)
+                }
+            }),
+            Step::PeerCrash(pod) => _ = self.model().crash_stranded(pod),
+            Step::Refuse(resource) => self.model().refusing = resource.map(|resource| (resource, 403)),
             Step::Evict(pod) | Step::Delete(pod) => {
                 if let Some(name) = self.choose(pod, |_| true) {
                     self.disrupt(&name, matches!(step, Step::Evict(_)));
@@ -160,7 +168,12 @@ impl Run {
                     spec[field]["Worker"]["template"]["spec"]["containers"][0]["image"] = image.into()
                 });
             }
-            Step::Episode { pod, fault, is_watched } => self.play_episode(pod, fault, is_watched),
+            Step::Episode {
+                pod,
+                fault,
+                is_watched,
+                are_peers_first,
+            } => self.play_episode(pod, fault, is_watched, are_peers_first),
             Step::Preempt => self.model().preempt_workload(),
             Step::DeleteWorkload => self.model().delete_workload(),
             Step::Admit => {
@@ -178,11 +191,11 @@ impl Run {
                     .edit_spec(|spec| spec["runPolicy"]["suspend"] = suspend.into());
             }
             Step::Scale(workers) => {
-                let mut model = self.model();
+                let model = &mut *self.model();
                 let field = model.kind.profile().replicas_field;
                 model.oracle.was_edited = true;
-                model.oracle.on_scale(workers);
                 model.edit_spec(|spec| spec[field]["Worker"]["replicas"] = workers.into());
+                model.oracle.on_scale(workers, &model.job);
             }
             Step::Touch => {
                 let resource = Resource::job(self.model().kind);
@@ -214,7 +227,8 @@ impl Run {
 
     fn watched(&self) -> impl Iterator<Item = Resource> + use<> {
         let nodes = self.watches_nodes.then_some(Resource::NODE);
-        crate::children::types()
+        children::types()
+            .filter(|type_| type_.is_watched())
             .map(|type_| type_.resource)
             .chain([Resource::job(self.model().kind)])
             .chain(nodes)
@@ -283,13 +297,14 @@ impl Run {
     fn pass(&mut self, watching: bool) {
         let now = self.model().now;
         let (next, is_woken) = self.drive(
-            self.controller.reconcile(&Key::new(NAMESPACE, JOB_UID), stamp(now).0),
+            self.controller
+                .reconcile(&Key::new(NAMESPACE, JOB_UID), stamp(now + self.skew).0),
             watching,
         );
         self.due = if next.has_failed {
             Some(now + 1)
         } else {
-            next.at.map(|at| at.as_second())
+            next.at.map(|at| at.as_second() - self.skew)
         };
         self.wake_if(is_woken);
         if next.launch.is_some() {
@@ -299,7 +314,7 @@ impl Run {
 
     fn finish_launch(&mut self, watching: bool) {
         let Some(launch) = self.launch.take() else { return };
-        let now = stamp(self.model().now).0;
+        let now = stamp(self.model().now + self.skew).0;
         let _ = self.drive(self.controller.launch(&launch, now), watching);
         self.controller.end_launch(&launch.key);
         self.wake_if(true);
@@ -321,11 +336,20 @@ impl Run {
     pub fn calm_down(&mut self) {
         let is_quiet = (0..PATIENCE).any(|_| {
             self.work();
+            while self.model().crash_stranded(0) {
+                self.work();
+            }
             let version = self.model().version;
             while let Some(name) = self.choose(0, FakePod::is_deleting) {
                 self.model().stop(&name, 0, false);
             }
-            while let Some(name) = self.choose(0, |pod| !pod.has_stopped() && !pod.is_running() && !pod.is_waiting()) {
+            while let Some(name) = self.choose(0, |pod| pod.is_halted() && !pod.has_stopped()) {
+                self.model().enforce_deadline(&name);
+            }
+            self.model().check_restarts_after_end();
+            while let Some(name) = self.choose(0, |pod| {
+                !pod.is_halted() && !pod.has_stopped() && !pod.is_running() && !pod.is_waiting()
+            }) {
                 self.model().change(&name, |pod, _| _ = pod.conclude());
             }
             [Step::Admit, Step::StartAll]
@@ -358,13 +382,28 @@ impl Run {
 }
 
 fn is_as_wanted(model: &Model) -> bool {
-    let job = Job::read(model.kind, NAMESPACE, "j", &model.job["spec"], &Settings::default()).unwrap();
+    let job = Job::read(
+        model.kind,
+        NAMESPACE,
+        "j",
+        None,
+        &model.job["spec"],
+        &Settings::default(),
+    )
+    .unwrap();
     let status = &model.oracle.status;
     let running = model.pods.values().filter(|pod| pod.is_running()).count();
     let has_service = |name: &str| model.others.contains_key(&(Resource::SERVICE, name.into()));
     let count =
         |field: fn(&tfjob_api::status::ReplicaStatus) -> i32| status.replica_statuses.values().map(field).sum::<i32>();
-    let has_no_others = model.others.keys().all(|(resource, _)| *resource == kueue::WORKLOAD);
+    let outlives_run = |resource| {
+        matches!(
+            children::type_of(resource).unwrap().lifetime,
+            Lifetime::Queue | Lifetime::Job | Lifetime::Unwatched
+        )
+    };
+    let has_no_others = model.others.keys().all(|(resource, _)| outlives_run(*resource));
+    let needs_no_service = model.kind == Kind::MPIJob && job.policy.services.is_none();
     let is_tidy = match (
         status.state(),
         model.job["spec"]["runPolicy"]["cleanPodPolicy"].as_str(),
@@ -375,7 +414,7 @@ fn is_as_wanted(model: &Model) -> bool {
                 && model
                     .pods
                     .values()
-                    .all(|pod| !pod.is_running() || has_service(pod.name()) || has_service("j"))
+                    .all(|pod| !pod.is_running() || has_service(pod.name()) || has_service("j") || needs_no_service)
         }
         (Some(State::Succeeded | State::Failed), Some("All")) => model.pods.is_empty() && has_no_others,
         (Some(State::Succeeded | State::Failed), Some("Running")) => running == 0 && has_no_others,

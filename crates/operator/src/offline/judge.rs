@@ -14,8 +14,10 @@ pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Fault>)> {
         .and_then(|name| name.parse().ok())
         .or_else(|| Kind::every().find(has_replicas))?
         .in_version(version);
-    // Other projects have kinds of the same names, in groups of their own.
-    text::closest(group, [Kind::GROUP, "kubeflow"])?;
+    // Other projects have kinds of the same names, in groups of their own. Kubeflow's early operators had subgroups.
+    if !group.ends_with(&format!(".{}", Kind::GROUP)) {
+        text::closest(group, [Kind::GROUP, "kubeflow"])?;
+    }
     let versions = kind.profile().versions;
     let served = match versions
         .iter()

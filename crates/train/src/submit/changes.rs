@@ -42,7 +42,7 @@ pub fn apply(kind: Kind, job: &mut Value, changes: &Changes) -> anyhow::Result<(
     }
     for (key, replicas) in roles.as_object_mut().into_iter().flatten() {
         if let Some(role) = profile.role(key) {
-            change_pod(kind, role, field(replicas, &["template", "spec"])?, changes)
+            change_pod(kind, role, field(replicas, &["template"])?, changes)
                 .with_context(|| format!("cannot change role {key}"))?;
         }
     }
@@ -101,8 +101,12 @@ fn resize(kind: Kind, roles: &mut Value, count: u32) -> anyhow::Result<()> {
 }
 
 /// Resources go only to the roles that train, and not to a parameter server, say.
-fn change_pod(kind: Kind, role: &RoleProfile, pod: &mut Value, changes: &Changes) -> anyhow::Result<()> {
+fn change_pod(kind: Kind, role: &RoleProfile, template: &mut Value, changes: &Changes) -> anyhow::Result<()> {
     let profile = kind.profile();
+    let preferred = template["metadata"]["annotations"][tfjob_api::labels::DEFAULT_CONTAINER]
+        .as_str()
+        .map(String::from);
+    let pod = field(template, &["spec"])?;
     let volume_name = |volume: &Volume| format!("claim-{}", tfjob_api::digest(&volume.claim.as_str().into()));
     for volume in &changes.volume {
         put(
@@ -115,7 +119,7 @@ fn change_pod(kind: Kind, role: &RoleProfile, pod: &mut Value, changes: &Changes
     let containers = field(pod, &["containers"])?
         .as_array_mut()
         .map_or(&mut [][..], Vec::as_mut_slice);
-    let name = profile.main_container(containers).to_owned();
+    let name = profile.main_container(containers, preferred.as_deref()).to_owned();
     let main = containers
         .iter_mut()
         .find(|container| container["name"] == name)

@@ -1,10 +1,15 @@
 //! What to try next.
 
 use crate::job::StoredJob;
+use tfjob_api::ReplicaSet;
 use tfjob_api::status::State;
 
 /// By words in the cause of the latest fault, or in its reason.
-const FOR_CAUSES: [(&str, &str); 10] = [
+const FOR_CAUSES: [(&str, &str); 11] = [
+    (
+        "coordinator_address should be defined",
+        "JAX cannot find its peers by itself: call `jax.distributed.initialize(f\"{env['COORDINATOR_ADDRESS']}:{env['COORDINATOR_PORT']}\", int(env['NUM_PROCESSES']), int(env['PROCESS_ID']))`, where `env` is `os.environ`.",
+    ),
     (
         "OOMKilled",
         "It needs more memory: rerun with a larger --memory, or use fewer data-loading workers.",
@@ -60,6 +65,29 @@ fn for_reason(reason: &str) -> Option<&'static str> {
     })
 }
 
+fn unused_limit(stored: &StoredJob) -> Option<String> {
+    let status = &stored.status;
+    let job = stored
+        .spec()
+        .ok()
+        .filter(|_| matches!(status.reason.as_deref(), Some("ReplicaFailed" | "Stalled")))?;
+    let limit = job
+        .policy
+        .backoff_limit
+        .filter(|limit| Some(*limit) > status.restarts)?;
+    let has_failed = |set: &&ReplicaSet| {
+        status
+            .replica_statuses
+            .get(&set.name)
+            .is_some_and(|counts| counts.failed > 0)
+    };
+    let set = job.sets.iter().filter(has_failed).find(|set| job.never_retries(set))?;
+    Some(format!(
+        "The {}'s restartPolicy is Never, which leaves the backoffLimit of {limit} unused. To retry, make it OnFailure.",
+        set.name
+    ))
+}
+
 pub fn of(job: &StoredJob) -> Vec<String> {
     let status = &job.status;
     let mut lines = Vec::from_iter(status.reason.as_deref().and_then(for_reason).map(String::from));
@@ -70,6 +98,23 @@ pub fn of(job: &StoredJob) -> Vec<String> {
             .iter()
             .find(|(words, _)| fault.cause.contains(words) || fault.reason == *words);
         lines.extend(known.map(|(_, advice)| advice.to_string()));
+    }
+    lines.extend(unused_limit(job));
+    if let Some(pod) = status
+        .history
+        .iter()
+        .rev()
+        .find_map(|fault| fault.killed_before_stopping.as_ref())
+    {
+        lines.push(format!(
+            "Pod {pod} was killed before its program had stopped. If that saves a checkpoint on SIGTERM, raise terminationGracePeriodSeconds."
+        ));
+    }
+    if !status.stopped_replicas.is_empty() {
+        lines.push(
+            "To let every replica finish, raise runPolicy.cleanPodGraceSeconds, or set successPolicy: ChiefAndWorkers."
+                .into(),
+        );
     }
     if let Some(fault) = status.history.iter().rfind(|fault| fault.log.is_some()) {
         lines.push(format!(

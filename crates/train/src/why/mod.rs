@@ -72,6 +72,10 @@ fn timeline(job: &StoredJob) -> Vec<Vec<String>> {
             ("Error", cause) => cause.to_owned(),
             (reason, cause) => format!("{reason}: {cause}"),
         };
+        let mut cause = text::head(&cause, MAX_CAUSE);
+        if let Some(pod) = &fault.killed_before_stopping {
+            cause += &format!(" ({} was killed before it had stopped)", replica(job, pod));
+        }
         rows.push(vec![
             fault.attempt.to_string(),
             fault.time.as_ref().map_or("-".into(), |time| {
@@ -81,7 +85,7 @@ fn timeline(job: &StoredJob) -> Vec<Vec<String>> {
             fault.node.clone().unwrap_or("-".into()),
             fault.exit_code.map_or("-".into(), |code| code.to_string()),
             if fault.charged { "charged" } else { "free" }.into(),
-            text::head(&cause, MAX_CAUSE),
+            cause,
         ]);
     }
     rows

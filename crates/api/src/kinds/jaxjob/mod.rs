@@ -3,7 +3,7 @@
 pub mod v1;
 
 use crate::{
-    Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
+    Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
     WorkerRule, crd, framework,
 };
 use serde::Deserialize;
@@ -47,6 +47,10 @@ impl Framework for Jax {
             ("NUM_PROCESSES", workers.count.to_string()),
             ("PROCESS_ID", index.to_string()),
         ]
+    }
+
+    fn coupling(&self, _: &Job) -> Coupling {
+        Coupling::Coupled
     }
 
     fn worker_rule(&self) -> WorkerRule {

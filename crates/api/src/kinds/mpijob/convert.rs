@@ -40,7 +40,12 @@ fn to_ssh(mpi: &Mpi, job: &Job, spec: &mut Value, faults: &mut Faults) {
     if workers.count == 0 {
         return remove(spec.get_mut(REPLICAS_FIELD), &workers.key);
     }
-    let path = job.path(workers) + ".template.spec.containers[0]";
+    let containers = workers.template.containers();
+    let main = containers
+        .iter()
+        .position(|container| container["name"] == workers.main)
+        .unwrap_or(0);
+    let path = format!("{}.template.spec.containers[{main}]", job.path(workers));
     if mpi.exec_container(workers) != workers.main {
         faults.warn(
             &path,
@@ -50,10 +55,10 @@ fn to_ssh(mpi: &Mpi, job: &Job, spec: &mut Value, faults: &mut Faults) {
             ),
         );
     }
-    if items(&workers.template.spec()["containers"][0]["command"]).is_empty() {
+    if items(&workers.template.spec()["containers"][main]["command"]).is_empty() {
         // v1 ignores them, and v2beta1 would run them in place of sshd.
         remove(
-            spec[REPLICAS_FIELD][&workers.key].pointer_mut("/template/spec/containers/0"),
+            spec[REPLICAS_FIELD][&workers.key].pointer_mut(&format!("/template/spec/containers/{main}")),
             "args",
         );
     } else {

@@ -9,10 +9,10 @@ pub mod v1;
 pub mod v2beta1;
 
 use crate::policy::chosen;
-use crate::template::items;
+use crate::template::{command_line, items};
 use crate::{
-    Agent, CleanPodPolicy, ExecAccount, Fault, Faults, Framework, Job, Kind, Profile, RemoteShell, ReplicaSet,
-    RestartPolicy, RestartScope, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, WorkerRule, crd, spec,
+    Agent, CleanPodPolicy, Coupling, ExecAccount, Fault, Faults, Framework, Job, Kind, Profile, RemoteShell,
+    ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, WorkerRule, crd, spec,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -124,11 +124,7 @@ impl Mpi {
             .iter()
             .filter_map(|container| container["resources"]["limits"].as_object())
             .flatten();
-        let main = &pod["containers"][0];
-        let mut words = items(&main["command"])
-            .iter()
-            .chain(items(&main["args"]))
-            .filter_map(Value::as_str);
+        let mut words = containers.iter().flat_map(command_line);
         let names_account = |field: &str| pod[field].as_str().is_some_and(|name| !name.is_empty());
         Ok(Box::new(Self {
             shell,
@@ -172,11 +168,32 @@ impl Framework for Mpi {
         environment::of(self, set)
     }
 
+    /// mpirun does not outlive a worker.
+    fn coupling(&self, _: &Job) -> Coupling {
+        if self.is_elastic {
+            Coupling::Independent
+        } else {
+            Coupling::Coupled
+        }
+    }
+
+    fn fewest_trainers(&self, job: &Job) -> u32 {
+        let least = job
+            .policy
+            .scheduling_policy
+            .as_ref()
+            .and_then(|policy| policy.min_available);
+        match least {
+            Some(pods) if job.coupling != Coupling::Coupled => pods.max(2).unsigned_abs().min(job.trainer_count()),
+            _ => job.trainer_count(),
+        }
+    }
+
     fn worker_rule(&self) -> WorkerRule {
         WorkerRule::All
     }
 
-    fn is_preference(&self, _: &str) -> bool {
+    fn is_preference(&self, _: &Job, _: &str) -> bool {
         true
     }
 
@@ -189,10 +206,6 @@ impl Framework for Mpi {
     }
 
     fn imply_policy(&self, policy: &mut RunPolicy) {
-        // mpirun does not outlive a worker.
-        if chosen(&policy.restart_scope).is_none() && !self.is_elastic {
-            policy.restart_scope = Some(RestartScope::Job);
-        }
         // Workers never exit by themselves.
         policy.clean_pod_policy.get_or_insert(CleanPodPolicy::Running);
         if self.shell == RemoteShell::Ssh {

@@ -15,19 +15,22 @@ const ROOTS_KEYS: &str = "/root/.ssh";
 const IDLE: &str = "trap 'exit 143' TERM; while :; do sleep 3600 & wait $!; done";
 
 pub(super) fn equip(mpi: &Mpi, job: &Job, set: &ReplicaSet, index: u32, secret: &str, pod: &mut Value) {
-    if !pod["spec"]["containers"][0].is_object() {
-        return;
-    }
     let spec = &mut pod["spec"];
+    let Some(main) = items(&spec["containers"])
+        .iter()
+        .position(|container| container["name"] == set.main)
+    else {
+        return;
+    };
     let files = json!({"name": FILES, "configMap": {"name": job.files_name(), "defaultMode": 0o555}});
-    mount(spec, files, FOLDER);
+    mount(spec, main, files, FOLDER);
     match mpi.shell {
-        RemoteShell::Exec if set.profile.is_chief => let_exec(mpi, job, secret, spec),
-        RemoteShell::Exec => idle(&mut spec["containers"][0]),
-        RemoteShell::Ssh => set_up_ssh(mpi, job, set, secret, spec),
+        RemoteShell::Exec if set.profile.is_chief => let_exec(mpi, job, secret, spec, main),
+        RemoteShell::Exec => idle(&mut spec["containers"][main]),
+        RemoteShell::Ssh => set_up_ssh(mpi, job, set, secret, spec, main),
     }
     if set.profile.is_chief && job.workers().is_some_and(|workers| workers.count > 0) {
-        await_workers(mpi, spec);
+        await_workers(mpi, spec, main);
     }
     if mpi.shell == RemoteShell::Ssh {
         let marks = &mut pod["metadata"]["labels"];
@@ -46,19 +49,20 @@ fn idle(main: &mut Value) {
     }
 }
 
-fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value) {
+fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
     match mpi.exec_account(job) {
         Some(account) if !account.needs_token => spec["serviceAccountName"] = account.name.into(),
         _ => mount(
             spec,
+            main,
             json!({"name": "mpi-job-token", "secret": {"secretName": secret}}),
             TOKEN_FOLDER,
         ),
     }
-    mount(spec, json!({"name": AGENT, "emptyDir": {}}), AGENT_FOLDER);
+    mount(spec, main, json!({"name": AGENT, "emptyDir": {}}), AGENT_FOLDER);
 
     let (Agent::Operator { image } | Agent::Kubectl { image }) = &*job.agent;
-    let mut delivery = helper_container::beside(&spec["containers"][0], "kubectl-delivery", image);
+    let mut delivery = helper_container::beside(&spec["containers"][main], "kubectl-delivery", image);
     delivery["volumeMounts"] =
         json!([{"name": AGENT, "mountPath": AGENT_FOLDER}, {"name": FILES, "mountPath": FOLDER}]);
     if let Agent::Operator { .. } = *job.agent {
@@ -71,7 +75,7 @@ fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value) {
     add(spec, "initContainers", "name", delivery);
 }
 
-fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut Value) {
+fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut Value, main: usize) {
     // A template may mount the key for itself, by the name that Kubeflow gives it.
     for volume in spec
         .get_mut("volumes")
@@ -94,6 +98,7 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut V
     ]);
     mount(
         spec,
+        main,
         json!({"name": "ssh-auth", "secret": {"secretName": secret, "defaultMode": mode, "items": keys}}),
         folder,
     );
@@ -109,14 +114,14 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut V
         spec["dnsConfig"]["searches"] = searches.into();
     }
 
-    let main = &mut spec["containers"][0];
+    let main = &mut spec["containers"][main];
     if set.profile.is_worker && items(&main["command"]).is_empty() && items(&main["args"]).is_empty() {
         main["command"] = json!(["/usr/sbin/sshd", "-De"]);
     }
 }
 
 /// It runs the launcher's own image, which is thus pulled meanwhile, and has the ssh settings that mpirun will use.
-fn await_workers(mpi: &Mpi, spec: &mut Value) {
+fn await_workers(mpi: &Mpi, spec: &mut Value, main: usize) {
     let field = json!({"fieldPath": format!("metadata.annotations['{}']", labels::WORKERS)});
     add(
         spec,
@@ -124,7 +129,7 @@ fn await_workers(mpi: &Mpi, spec: &mut Value) {
         "name",
         json!({"name": GATE, "downwardAPI": {"items": [{"path": "ready", "fieldRef": field}]}}),
     );
-    let main = &spec["containers"][0];
+    let main = &spec["containers"][main];
     let mut waiter = helper_container::beside(main, "await-workers", main["image"].as_str().unwrap_or_default());
     for field in ["imagePullPolicy", "securityContext", "volumeMounts", "env", "envFrom"] {
         waiter[field] = main[field].clone();
@@ -151,10 +156,10 @@ fn await_workers(mpi: &Mpi, spec: &mut Value) {
     add(spec, "initContainers", "name", waiter);
 }
 
-/// Mounts a volume in the main container.
-fn mount(spec: &mut Value, volume: Value, path: &str) {
+/// Mounts a volume in the main container, which has this position.
+fn mount(spec: &mut Value, main: usize, volume: Value, path: &str) {
     add(
-        &mut spec["containers"][0],
+        &mut spec["containers"][main],
         "volumeMounts",
         "mountPath",
         json!({"name": volume["name"], "mountPath": path}),

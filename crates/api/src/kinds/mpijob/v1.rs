@@ -20,12 +20,13 @@ use std::collections::BTreeMap;
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct MPIJobSpec {
-    /// The replicas of each role: one Launcher, and Worker. A pod's first container is its main one.
+    /// The replicas of each role: one Launcher, and Worker. A pod's main container is the one that the
+    /// annotation kubectl.kubernetes.io/default-container names, or else its first.
     pub mpi_replica_specs: BTreeMap<String, ReplicaSpec>,
     /// How many ranks the hostfile gives each worker. Defaults to 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slots_per_worker: Option<i32>,
-    /// The workers' container in which ranks are started. Defaults to the first.
+    /// The workers' container in which ranks are started. Defaults to their main container.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub main_container: Option<String>,
     /// The older spelling of runPolicy.cleanPodPolicy.

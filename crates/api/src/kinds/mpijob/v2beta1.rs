@@ -21,7 +21,8 @@ use std::{collections::BTreeMap, fmt};
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct MPIJobSpec {
-    /// The replicas of each role: one Launcher, and Worker. A pod's first container is its main one.
+    /// The replicas of each role: one Launcher, and Worker. A pod's main container is the one that the
+    /// annotation kubectl.kubernetes.io/default-container names, or else its first.
     pub mpi_replica_specs: BTreeMap<String, ReplicaSpec>,
     /// How many ranks the hostfile gives each worker. Defaults to 1.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -3,7 +3,7 @@
 pub mod v1;
 
 use crate::{
-    Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
+    Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
     WorkerRule, crd, framework,
 };
 use serde::Deserialize;
@@ -86,6 +86,15 @@ impl Framework for Paddle {
             variables.push((name, "1".into()));
         }
         variables
+    }
+
+    /// Masters are parameter servers. Without any, training is collective.
+    fn coupling(&self, job: &Job) -> Coupling {
+        if job.chief().is_some() {
+            Coupling::Independent
+        } else {
+            Coupling::Coupled
+        }
     }
 
     fn worker_rule(&self) -> WorkerRule {

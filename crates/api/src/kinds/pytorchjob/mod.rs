@@ -1,10 +1,11 @@
 //! PyTorchJob, and what it adds to the shared engine.
 
+mod launchers;
 pub mod v1;
 
 use crate::{
-    Faults, Framework, Job, Kind, Profile, Quantity, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
-    WorkerRule,
+    Coupling, Faults, Framework, Job, Kind, Profile, Quantity, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy,
+    ScriptProfile, WorkerRule,
 };
 use crate::{crd, framework, released, text};
 use serde::Deserialize;
@@ -211,9 +212,28 @@ impl Framework for PyTorch {
             Some((elastic, workers)) => {
                 variables.extend(elastic.environment(job, workers, set.profile.is_worker && index == 0))
             }
+            None if launchers::runs_apart(job, set) => {}
             None => variables.push(("PET_NNODES", job.total_replicas().to_string())),
         }
+        variables.extend(launchers::variables(self, job, set, index));
         variables
+    }
+
+    fn coupling(&self, job: &Job) -> Coupling {
+        match (&self.elastic, job.chief()) {
+            (Some(_), _) => Coupling::Independent,
+            (None, Some(_)) => Coupling::Coupled,
+            (None, None) => Coupling::Unknown,
+        }
+    }
+
+    fn fewest_trainers(&self, job: &Job) -> u32 {
+        let all = job.trainer_count();
+        let least = self
+            .elastic
+            .as_ref()
+            .and_then(|elastic| u32::try_from(elastic.bounds(all).0).ok());
+        least.map_or(all, |least| least.min(all))
     }
 
     fn worker_rule(&self) -> WorkerRule {
@@ -224,8 +244,8 @@ impl Framework for PyTorch {
         }
     }
 
-    fn is_preference(&self, variable: &str) -> bool {
-        variable == PROCESSES && self.written_processes().is_none()
+    fn is_preference(&self, job: &Job, variable: &str) -> bool {
+        (variable == PROCESSES && self.written_processes().is_none()) || launchers::is_preference(self, job, variable)
     }
 
     fn is_resizable(&self, set: &ReplicaSet) -> bool {
@@ -256,6 +276,7 @@ impl Framework for PyTorch {
             );
             faults.warn("spec.nprocPerNode", message);
         }
+        launchers::warn_of_separate_copies(job, faults);
         let Some(elastic) = &self.elastic else { return };
         elastic.validate(job, faults);
         let deprecated = "spec.elasticPolicy.nProcPerNode";

@@ -5,7 +5,7 @@ pub mod v1;
 pub mod v1alpha2;
 
 use crate::{
-    Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
+    Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
     SuccessPolicy, WorkerRule,
 };
 use crate::{crd, framework, released};
@@ -60,6 +60,19 @@ impl TensorFlow {
 impl Framework for TensorFlow {
     fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
         Vec::from_iter(self.tf_config(job, set, index).map(|config| ("TF_CONFIG", config)))
+    }
+
+    fn coupling(&self, job: &Job) -> Coupling {
+        if self.has_dynamic_workers() || job.trainer_sets().any(|set| set.profile.is_server) {
+            Coupling::Independent
+        } else {
+            Coupling::Unknown
+        }
+    }
+
+    fn fewest_trainers(&self, job: &Job) -> u32 {
+        let dynamic = job.workers().filter(|_| self.has_dynamic_workers());
+        job.trainer_count() - dynamic.map_or(0, |workers| workers.count.saturating_sub(1))
     }
 
     fn worker_rule(&self) -> WorkerRule {

@@ -3,7 +3,7 @@
 pub mod v1;
 
 use crate::{
-    Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
+    Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
     WorkerRule, crd, framework,
 };
 use serde::Deserialize;
@@ -22,7 +22,10 @@ pub(crate) static PROFILE: Profile = Profile {
             is_required: true,
             ..RoleProfile::chief("Master")
         },
-        RoleProfile::worker("Worker"),
+        RoleProfile {
+            awaits_chief_in: Some("init-xgboost"),
+            ..RoleProfile::worker("Worker")
+        },
     ],
     roles: &[],
     allows_helpers: false,
@@ -68,6 +71,10 @@ impl Framework for XGBoost {
             variables.push(("WORKER_ADDRS", hosts.join(",")));
         }
         variables
+    }
+
+    fn coupling(&self, _: &Job) -> Coupling {
+        Coupling::Coupled
     }
 
     fn worker_rule(&self) -> WorkerRule {

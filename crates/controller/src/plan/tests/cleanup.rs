@@ -81,3 +81,40 @@ fn a_job_that_kubeflow_ended_without_a_completion_time_keeps_its_status_and_expi
     assert!(scene.play(&[Wait(1)]).observed.header.deleting);
     assert_eq!((json!(scene.observed.status), scene.pods_created), (status, 0));
 }
+
+#[test]
+#[rustfmt::skip]
+fn by_default_a_pod_at_work_is_spared_while_it_logs_for_up_to_an_hour() {
+    let view = |scene: &Scene| format!("{} stopped={}", scene.remains(), json!(scene.observed.status)["stoppedReplicas"]);
+    let logs = Log("evaluator-0", "step");
+    let busy_for = |seconds: usize| [&[logs, WIN][..], &[Wait(100), logs].repeat(seconds / 100)].concat();
+    let spared = "chief-0 evaluator-0 ps-0 services=3 stopped=null";
+    let stopped = r#"chief-0 services=0 stopped={"Evaluator":"0"}"#;
+    check_admitted(Kind::TFJob, json!({}), view, &[
+        ("silent, within the grace", ROLES, &[logs, WIN, Wait(299)], spared),
+        ("silent, past it", ROLES, &[logs, WIN, Wait(300)], stopped),
+        ("it logs", ROLES, &busy_for(3500), spared),
+        ("it has fallen silent", ROLES, &[busy_for(1000), vec![Wait(300)]].concat(), stopped),
+        ("the hour is up", ROLES, &busy_for(3600), stopped),
+        ("it finishes", ROLES, &[busy_for(1000), vec![Exit("evaluator-0", 0)]].concat(), "chief-0 evaluator-0 services=0 stopped=null"),
+        ("a log that cannot be read is no silence", ROLES, &[WIN, Wait(3599)], spared),
+    ]);
+    check_admitted(Kind::TFJob, policy(json!({"cleanPodGraceSeconds": 300})), view, &[
+        ("a grace that is stated, or stored, is all", ROLES, &busy_for(300), stopped),
+    ]);
+}
+
+#[test]
+fn once_a_job_has_ended_the_kubelet_may_start_none_of_its_programs_again() {
+    for run_policy in [
+        json!({"backoffLimit": 0}),
+        json!({"backoffLimit": 0, "cleanPodPolicy": "None"}),
+    ] {
+        let mut scene = Scene::admitted(Kind::TFJob, "Worker=1:OnFailure", policy(run_policy));
+        scene.play(&[Exit("worker-0", 1)]);
+        assert_eq!(scene.summary(), "Failed BackoffLimitExceeded");
+        let pod = &scene.pods["worker-0"];
+        assert!(!pod.is_deleting(), "its log stays");
+        assert_eq!(pod.object["spec"]["activeDeadlineSeconds"], 1);
+    }
+}

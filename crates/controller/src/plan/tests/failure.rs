@@ -20,7 +20,7 @@ fn each_replica_is_judged_by_its_own_restart_policy() {
         ("ExitCode, retryable", "Chief=1:ExitCode", &[Exit("chief-0", 128)], "Restarting BackingOff restarts=1"),
         ("the replacement runs", "Worker=1:ExitCode", &[Exit(W0, 130), Recover], "Running restarts=1"),
         ("a failed pod with no exit code", "Worker=1:OnFailure", &[Reject(W0, "DeadlineExceeded"), Recover], "Running restarts=1"),
-        ("a restart hides no failure", "Chief=1:ExitCode Worker=1", &[Exit("chief-0", 137), Plan, Exit(W0, 1)], "Failed ReplicaFailed restarts=1"),
+        ("a restart hides no failure", "Chief=1:ExitCode Worker=1", &[Exit("chief-0", 137), Wait(31), Exit(W0, 1)], "Failed ReplicaFailed restarts=1"),
     ]);
 }
 
@@ -32,7 +32,7 @@ fn the_backoff_limit_allows_that_many_retries_of_any_sort() {
         ("the last retry gets to finish", "Worker=1:OnFailure", &[Exit(W0, 1), Recover, Exit(W0, 1), Recover, Exit(W0, 0)], "Succeeded Completed restarts=2"),
         ("one crash too many", "Worker=1:OnFailure", &[Exit(W0, 1), Recover, Exit(W0, 1), Recover, Exit(W0, 1)], spent),
         ("all seen at once", "Worker=1:OnFailure", &[Exit(W0, 1), Start(W0), Exit(W0, 1), Start(W0), Exit(W0, 1)], spent),
-        ("one count for the job", "PS=1:Always Worker=1:ExitCode", &[Exit("ps-0", 1), Recover, Exit(W0, 137), Recover, Exit("ps-0", 1)], spent),
+        ("one count for the job", "PS=1:Always Worker=1:ExitCode", &[Exit("ps-0", 1), Recover, Wait(31), Exit(W0, 137), Recover, Wait(31), Exit("ps-0", 1)], spent),
         ("it gives Never no retry", "Worker=1", &[Exit(W0, 1)], FAILED),
     ]);
     check(Kind::TFJob, json!({"backoffLimit": 0}), &[

@@ -132,13 +132,14 @@ fn a_group_that_cannot_be_written_hides_no_outcome() {
         code: 403,
         message: "forbidden".into(),
     };
-    scene.observed.refusal = Some(crate::observed::Refusal::new(
+    scene.observed.refusals = vec![crate::observed::Refusal::new(
         CoschedulingGroup,
         "j".into(),
-        error,
         None,
+        error,
+        &[],
         scene.now,
-    ));
+    )];
     assert_eq!(scene.play(&[]).summary(), "Running CreateRefused");
     assert_eq!(scene.play(&[Exit("worker-0", 0)]).summary(), "Succeeded Completed");
 }

@@ -196,3 +196,23 @@ fn a_template_that_mounts_the_key_by_kubeflows_name_gets_the_jobs_own() {
         child(&scene, "Secret")["metadata"]["name"]
     );
 }
+
+#[test]
+fn a_worker_that_exits_with_0_before_the_launcher_has_ended_is_named() {
+    for kind in BOTH {
+        let mut scene = Scene::new(kind, "Launcher=1 Worker=2", json!({}));
+        scene.play(&[
+            Plan,
+            Start("worker-0"),
+            Exit("worker-0", 0),
+            Start("worker-1"),
+            Wait(60),
+        ]);
+        let message = scene.observed.status.message.as_ref().unwrap();
+        assert!(
+            message.contains("j-worker-0") && message.contains("keep running"),
+            "{message}"
+        );
+        assert_eq!(scene.summary(), "Failed ReplicaFailed");
+    }
+}

@@ -12,7 +12,7 @@ fn limited() -> Value {
 fn a_kill_for_the_pods_own_fault_is_a_failure_whatever_the_code() {
     check(Kind::TFJob, limited(), &[
         ("exit 0", "Worker=1", &[PassLimit(W0, 0), Wait(2)], "Failed ReplicaFailed"),
-        ("seen late", "Worker=1", &[PassLimit(W0, 0), Miss(60), Takeover], "Failed ReplicaFailed"),
+        ("seen late", "Worker=1", &[PassLimit(W0, 0), Miss(60), Takeover, Wait(2)], "Failed ReplicaFailed"),
         ("exit 143", "Worker=1", &[PassLimit(W0, 143)], "Failed ReplicaFailed"),
         ("OnFailure gets a fresh pod", "Worker=1:OnFailure", &[PassLimit(W0, 0), Wait(2), Recover], "Running restarts=1"),
         ("the code is not the program's choice", "Worker=1:ExitCode", &[PassLimit(W0, 1), Recover], "Running restarts=1"),

@@ -19,7 +19,7 @@ fn the_true_state_comes_last() {
         ("succeeded", roles, &[Exit("worker-0", 0)], "Created=True/Created Running=False/Succeeded Succeeded=True/Succeeded"),
         ("restarting", roles, &[stop], "Created=True/Created Restarting=True/Restarting"),
         ("recovered", roles, &[stop, Recover], "Created=True/Created Running=True/Running"),
-        ("failed while restarting", roles, &[stop, Plan, Exit("worker-0", 1)], "Created=True/Created Failed=True/Failed"),
+        ("failed while restarting", roles, &[stop, Wait(31), Exit("worker-0", 1)], "Created=True/Created Failed=True/Failed"),
         ("suspended while restarting", roles, &[stop, Plan, Suspend(true)], "Created=True/Created Suspended=True/Suspended"),
         ("resumed", roles, &[Suspend(true), Plan, Suspend(false)], "Running=False/Suspended Suspended=False/Resumed Created=True/Created"),
     ]);
@@ -142,7 +142,7 @@ fn resuming_waits_for_the_old_pods_and_uses_the_new_template() {
 #[test]
 #[rustfmt::skip]
 fn scaling_is_no_failure_and_stays_in_range() {
-    check_view(Kind::TFJob, json!({"backoffLimit": 0}), |scene| format!("{}: {}", scene.summary(), scene.remains()), &[
+    check_view(Kind::TFJob, json!({"backoffLimit": 0, "enableDynamicWorker": true}), |scene| format!("{}: {}", scene.summary(), scene.remains()), &[
         ("out", "Worker=1", &[Scale("Worker", 3), Recover], "Running: worker-0 worker-1 worker-2 services=3"),
         ("in", "Worker=3", &[Scale("Worker", 1), Plan, Gone("worker-1"), Plan, Exit("worker-2", 143)], "Running: worker-0 services=1"),
         ("in and out at once", "Worker=2", &[Scale("Worker", 1), Plan, Scale("Worker", 2), Recover], "Running: worker-0 worker-1 services=2"),

@@ -2,6 +2,8 @@
 
 mod children;
 mod cleanup;
+mod clocks;
+mod coupling;
 mod deadlines;
 mod edits;
 mod evidence;
@@ -11,6 +13,7 @@ mod hosts;
 mod kills;
 mod lifecycle;
 mod nodes;
+mod refusals;
 mod scene;
 mod stall;
 mod success;
@@ -35,6 +38,14 @@ fn check_view(kind: Kind, spec: Value, view: fn(&Scene) -> String, cases: &[Case
             *expected,
             "{title}"
         );
+    }
+}
+
+/// For jobs that this release has admitted, with only the settings in `spec`.
+fn check_admitted(kind: Kind, spec: Value, view: fn(&Scene) -> String, cases: &[Case]) {
+    for (title, roles, steps, expected) in cases {
+        let mut scene = Scene::admitted(kind, roles, spec.clone());
+        assert_eq!(view(scene.play(steps)), *expected, "{kind}: {title}");
     }
 }
 

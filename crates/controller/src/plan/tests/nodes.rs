@@ -29,7 +29,7 @@ fn a_silent_node_is_reported_and_its_pods_are_replaced_only_if_the_job_asks() {
     check_both(json!({"lostNodeSeconds": 20, "backoffLimit": 0}), &[
         ("early", "Worker=2", &[LOST, Wait(19)], "Running NodeUnreachable"),
         ("given up", "Worker=2", &[LOST, Wait(30), Start(W1)], "Running disruptions=1"),
-        ("under a new leader", "Worker=2", &[LOST, Wait(10), Takeover, Wait(20), Start(W1)], "Running disruptions=1"),
+        ("under a new leader", "Worker=2", &[LOST, Wait(10), Takeover, Wait(30), Start(W1)], "Running disruptions=1"),
         ("suspended", "Worker=2", &[LOST, Suspend(true), Plan, Gone(W0), Wait(20)], "Suspended Suspended"),
     ]);
 }

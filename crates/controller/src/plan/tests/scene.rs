@@ -11,7 +11,7 @@ use crate::resource::Resource;
 use crate::time::Moment;
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc};
-use tfjob_api::{Job, Kind, Settings};
+use tfjob_api::{Job, Kind, Settings, defaults};
 
 /// Pods are named without the job's name. The planner sees nothing until `Plan`, `Wait` or the end of the steps.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +66,10 @@ pub struct Scene {
     pub events: Vec<Event>,
     pub pods_created: usize,
     pub settings: Settings,
+    /// None for a job that an earlier release stored.
+    pub defaults_version: Option<&'static str>,
+    /// How far the controller's clock is ahead of the API server's.
+    pub skew: i64,
     pub can_read_events: bool,
     /// Each pod's log, and when it last grew. A pod that is missing here has one that cannot be read.
     pub logs: BTreeMap<String, (String, Moment)>,
@@ -92,7 +96,8 @@ impl Scene {
             unsure: Vec::new(),
             strays: Vec::new(),
             launching: None,
-            refusal: None,
+            refusals: Vec::new(),
+            rivals: Vec::new(),
             diagnosis: None,
             evidence: None,
             pulse: None,
@@ -108,6 +113,8 @@ impl Scene {
             events: Vec::new(),
             pods_created: 0,
             settings: Settings::default(),
+            defaults_version: None,
+            skew: 0,
             can_read_events: true,
             logs: BTreeMap::new(),
             log_reads: 0,
@@ -122,13 +129,36 @@ impl Scene {
         scene
     }
 
+    /// A running job that this release has admitted, on a chart with no values set.
+    pub fn admitted(kind: Kind, roles: &str, extra: Value) -> Self {
+        let mut scene = Self::new(kind, roles, extra);
+        let mut job = serde_json::json!({"metadata": {}, "spec": scene.spec});
+        defaults::on_create(kind, kind.version(), &mut job, &scene.settings);
+        scene.spec = job["spec"].take();
+        scene.defaults_version = Some(defaults::VERSION);
+        scene.settings.reads_logs = true;
+        scene.observed.lost_nodes = Some(Default::default());
+        scene.play(&[Step::Recover]);
+        scene
+    }
+
     pub fn job(&self) -> Job {
-        Job::read(self.observed.header.kind, "ml", "j", &self.spec, &self.settings).unwrap()
+        Job::read(
+            self.observed.header.kind,
+            "ml",
+            "j",
+            self.defaults_version,
+            &self.spec,
+            &self.settings,
+        )
+        .unwrap()
     }
 
     /// The next plan, which is not carried out.
     pub fn plan(&self) -> Plan {
-        plan::plan(&self.job().into_outline(), &self.observed, self.now)
+        let mut observed = self.observed.clone();
+        notice(&mut observed, self.now);
+        plan::plan(&self.job().into_outline(), &observed, self.now)
     }
 
     pub fn play(&mut self, steps: &[Step]) -> &mut Self {
@@ -171,7 +201,7 @@ impl Scene {
             .pods
             .get_mut(name)
             .unwrap_or_else(|| panic!("there is no pod {name}"));
-        pod.change(self.now, change);
+        pod.change(self.now - self.skew, change);
         let previous = self
             .observed
             .pods
@@ -307,21 +337,29 @@ impl Scene {
         self.observed_pod(uid).answer_inquiry(answer, now);
     }
 
-    fn listen(&mut self, listening: &Listening) {
-        self.log_reads += listening.pods.len();
-        let hear = |pod| match self.logs.get(pod) {
+    fn hear(&self, pod: &str, within_seconds: i64) -> Heard {
+        match self.logs.get(pod) {
             None => Heard::Unreadable("no".into()),
             Some((text, _)) if text.is_empty() => Heard::Nothing,
-            Some((_, time)) if self.now - time < listening.timeout => Heard::Line(Some(*time)),
+            Some((_, time)) if self.now - time < within_seconds => Heard::Line(Some(*time)),
             Some(_) => Heard::OnlyOldLines,
-        };
-        let answers = listening.pods.iter().map(|pod| (pod.clone(), hear(pod))).collect();
+        }
+    }
+
+    fn listen(&mut self, listening: &Listening) {
+        self.log_reads += listening.pods.len();
+        let answers = listening
+            .pods
+            .iter()
+            .map(|pod| (pod.clone(), self.hear(pod, listening.timeout)))
+            .collect();
         Arc::make_mut(self.observed.pulse.get_or_insert_default()).hear(listening, answers, self.now);
     }
 
     /// Returns whether the plan changed anything.
     pub fn carry_out(&mut self) -> bool {
         let job = self.job();
+        notice(&mut self.observed, self.now);
         let plan = self.plan();
         let is_news = plan.status != self.observed.status || !plan.actions.is_empty() || !plan.forget.is_empty();
         self.observed.status = plan.status;
@@ -375,11 +413,24 @@ impl Scene {
                             .iter()
                             .filter_map(|source| Some((source, self.logs.get(&source.pod)?.0.clone()))),
                     );
-                    self.observed.evidence = Some(Evidence::new(subject, &logs, self.now, false).into());
+                    self.observed.evidence =
+                        Some(Evidence::new(subject, &logs, self.observed.evidence.as_deref(), self.now, false).into());
                 }
                 Action::KeepLog { key, config_map } => {
                     json_patch::merge(&mut self.kept, &config_map["data"]);
                     Arc::make_mut(self.observed.evidence.as_mut().unwrap()).storage = Storage::Kept(key);
+                }
+                Action::Halt { name, .. } => self.change(&name[2..], |pod, _| {
+                    pod.object["spec"]["activeDeadlineSeconds"] = 1.into()
+                }),
+                Action::Probe {
+                    name,
+                    uid,
+                    within_seconds,
+                } => {
+                    self.log_reads += 1;
+                    let (heard, now) = (self.hear(&name, within_seconds), self.now);
+                    self.observed_pod(&uid).record_probe(heard, now);
                 }
                 Action::Listen(listening) => self.listen(&listening),
                 Action::Diagnose { .. } | Action::Look { .. } => panic!("only a test can answer {action:?}"),
@@ -400,7 +451,7 @@ impl Scene {
             return self.change_other(child.resource(), &name, |held| *held = built);
         }
         self.pods_created += 1;
-        let pod = FakePod::new(built, format!("pod-{}", self.pods_created), self.now);
+        let pod = FakePod::new(built, format!("pod-{}", self.pods_created), self.now - self.skew);
         assert!(
             self.pods.insert(name[2..].into(), pod).is_none(),
             "{name} is created twice"
@@ -412,5 +463,11 @@ impl Scene {
         self.observed.others.retain(|other| !uids.contains(&other.uid));
         self.others
             .retain(|(resource, name), _| !uids.contains(&format!("{resource:?}/{name}")));
+    }
+}
+
+fn notice(observed: &mut Observed, now: Moment) {
+    for pod in &mut observed.pods {
+        Pod::notice(pod, observed.lost_nodes.as_deref(), now);
     }
 }

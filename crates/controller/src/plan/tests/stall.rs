@@ -49,11 +49,16 @@ fn what_is_no_silence() {
         ),
         (
             "a trainer has yet to start",
-            [&BOTH_LOG[..], &[Scale("Worker", 3), Wait(1000)]].concat(),
+            [&BOTH_LOG[..], &[Gone("worker-1"), Wait(1000)]].concat(),
         ),
     ] {
         let mut scene = watched("Worker=2:Never", json!({}));
-        assert!(scene.play(&steps).summary().starts_with("Running"), "{title}");
+        let summary = scene.play(&steps).summary();
+        assert!(
+            summary.starts_with("Running") || summary.starts_with("Restarting"),
+            "{title}: {summary}"
+        );
+        assert_eq!(scene.count_events("Stalled"), 0, "{title}");
     }
 }
 

@@ -37,6 +37,8 @@ fn all_workers_needs_every_one() {
             ("one fails", "Worker=2", &[Exit("worker-0", 0), Exit("worker-1", 1)], FAILED),
             ("a master still decides", "Master=1 Worker=2", &[Exit("master-0", 0)], DONE),
             ("a success outlives its pod", "Worker=2", &[Exit("worker-0", 0), Plan, Gone("worker-0"), Takeover, Wait(60), Exit("worker-1", 0)], DONE),
+        ]);
+        check(kind, json!({"successPolicy": "AllWorkers", "elasticPolicy": {}, "enableDynamicWorker": true}), &[
             ("a success that was scaled away does not count", "Worker=2", &[Exit("worker-1", 0), Plan, Scale("Worker", 1)], "Running"),
         ]);
     }

@@ -4,13 +4,19 @@ use crate::observed::{Diagnosis, Refusal};
 use crate::plan::Action;
 use crate::resource::Resource;
 
+pub fn refusal_of_pod(scene: &Scene, pod: &str, error: ApiError) -> Refusal {
+    let name = format!("j-{pod}");
+    let replica = crate::replica::Replica::named(&scene.job(), &name);
+    Refusal::new(Resource::POD, name, replica, error, &[], scene.now)
+}
+
 fn refused(code: u16, message: &str) -> Scene {
     let mut scene = Scene::new(Kind::TFJob, "Worker=50", json!({"activeDeadlineSeconds": 60}));
     let error = ApiError {
         code,
         message: message.into(),
     };
-    scene.observed.refusal = Some(Refusal::new(Resource::POD, "j-worker-0".into(), error, None, scene.now));
+    scene.observed.refusals = vec![refusal_of_pod(&scene, "worker-0", error)];
     scene.play(&[]);
     scene
 }
@@ -25,9 +31,9 @@ fn the_one_pod_that_a_large_job_tries_again_goes_to_the_front() {
         code: 403,
         message: "exceeded quota".into(),
     };
-    let refusal = Refusal::new(Resource::POD, "j-worker-128".into(), error, None, scene.now);
+    let refusal = refusal_of_pod(&scene, "worker-128", error);
     scene.now += refusal.delay;
-    scene.observed.refusal = Some(refusal);
+    scene.observed.refusals = vec![refusal];
     assert_eq!(scene.plan().place, crate::plan::Place::Front);
 }
 
@@ -60,7 +66,9 @@ fn a_refused_pod_is_reported() {
         ),
     ] {
         let scene = refused(code, answer);
-        assert_eq!((scene.summary(), scene.pods_created), (summary.into(), 0));
+        // A name is about one pod. The other refusals would meet every pod of the template.
+        let others = if code == 409 { 49 } else { 0 };
+        assert_eq!((scene.summary(), scene.pods_created), (summary.into(), others));
         assert!(
             scene
                 .observed
@@ -83,7 +91,10 @@ fn one_refused_pod_is_retried_on_a_timer_while_the_deadline_runs() {
         (Some(scene.now + 1), 1)
     );
     scene.now += 1;
-    assert_eq!(scene.plan().actions.len(), 1);
+    let is_pod = |action: &Action| matches!(action, Action::Create(child) if child.resource() == Resource::POD);
+    assert_eq!(scene.plan().actions.iter().filter(|action| is_pod(action)).count(), 1);
+    // The cache forgets a refusal once such a pod has been made.
+    scene.observed.refusals.clear();
     assert_eq!(scene.play(&[Recover]).summary(), "Running");
     assert_eq!(
         refused(403, "exceeded quota").play(&[Miss(60)]).summary(),

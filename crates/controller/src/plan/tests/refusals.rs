@@ -1,0 +1,85 @@
+//! Which pods a refusal holds up, and who goes first when two jobs are refused the same.
+
+use super::waiting::refusal_of_pod;
+use super::*;
+use crate::error::ApiError;
+use crate::observed::{Contest, Rank, Rival};
+
+const FULL: &str = "exceeded quota: team, requested: pods=1, used: pods=3, limited: pods=3";
+
+/// The pod has just been refused, and is next tried in 100 s.
+fn refuse(scene: &mut Scene, pod: &'static str, code: u16, message: &str) {
+    let error = ApiError {
+        code,
+        message: message.into(),
+    };
+    let mut refusal = refusal_of_pod(scene, pod, error);
+    refusal.delay = 100;
+    scene.observed.refusals.push(refusal);
+}
+
+#[test]
+fn a_refusal_holds_up_only_the_pods_that_it_is_about() {
+    let mut scene = Scene::admitted(Kind::TFJob, "PS=1 Worker=2", json!({}));
+    refuse(&mut scene, "worker-1", 403, "exceeded quota: gpus");
+    scene.play(&[Gone("worker-1"), Plan, Gone("ps-0"), Recover]);
+    assert_eq!(scene.remains(), "ps-0 worker-0 services=3");
+    assert_eq!(scene.observed.status.reason.as_deref(), Some("QuotaExceeded"));
+}
+
+#[test]
+fn a_template_that_was_once_accepted_waits_and_says_why() {
+    for (kind, roles) in [(Kind::TFJob, "Worker=1"), (Kind::PyTorchJob, "Master=1 Worker=1")] {
+        let mut scene = Scene::admitted(kind, roles, json!({}));
+        refuse(&mut scene, "worker-0", 422, "must be less than or equal to cpu limit");
+        scene.play(&[Gone("worker-0"), Recover, Wait(8)]);
+        assert_eq!(scene.summary(), "Restarting CreateRefused disruptions=1", "{kind}");
+        assert!(scene.observed.status.message.as_ref().unwrap().contains("cpu limit"));
+        assert_eq!(
+            scene.play(&[Wait(100), Recover]).summary(),
+            "Running disruptions=1",
+            "{kind}"
+        );
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_part_made_job_yields_to_an_older_one_unless_it_has_work_to_lose() {
+    let coupled = (Kind::PyTorchJob, "Master=1 Worker=2");
+    let shards = (Kind::TFJob, "Worker=3");
+    for (title, (kind, roles), has_run_for, rival_age, rival_never_fits, yields) in [
+        ("to an older job", coupled, 0, 5, false, true),
+        ("not to a younger one", coupled, 0, -5, false, false),
+        ("not to one that can never fit", coupled, 0, 5, true, false),
+        ("new shards have nothing to lose", shards, 0, 5, false, true),
+        ("working ones have", shards, 600, 5, false, false),
+    ] {
+        let mut scene = Scene::new(kind, roles, json!({}));
+        scene.defaults_version = Some(tfjob_api::defaults::VERSION);
+        if has_run_for > 0 {
+            scene.play(&[Recover, Wait(has_run_for)]);
+        } else {
+            scene.play(&[]);
+            // It has made two of its pods, and never had the third.
+            scene.pods.remove("worker-1");
+            scene.observed.pods.retain(|pod| pod.name != "j-worker-1");
+            scene.observed.status.ledger.seen.clear();
+        }
+        refuse(&mut scene, "worker-1", 403, FULL);
+        let rank = Rank {
+            can_never_fit: rival_never_fits,
+            can_yield: true,
+            created: crate::fakes::EPOCH - rival_age,
+            name: "other".into(),
+            kind,
+        };
+        scene.observed.rivals = vec![Rival { uid: "other".into(), contest: Contest::Quota("team".into()), rank }.into()];
+        scene.play(if has_run_for > 0 { &[Gone("worker-1"), Wait(20)] } else { &[Wait(20)] });
+        let status = &scene.observed.status;
+        assert_eq!(status.reason.as_deref(), Some("QuotaExceeded"), "{title}");
+        assert_eq!(scene.pods.values().all(|pod| pod.is_deleting()), yields, "{title}");
+        assert_eq!(status.message.as_ref().unwrap().contains("other, which comes first"), yields, "{title}");
+        assert_eq!(status.restarts.unwrap_or(0), 0, "{title}");
+    }
+}

@@ -1,0 +1,80 @@
+//! What the model's programs do when a peer goes.
+
+use super::expectation::{Truth, is_trainer};
+use super::model::Model;
+use crate::fakes::FakePod;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ranks {
+    /// Each works on a shard of its own.
+    Independent,
+    /// As under Gloo.
+    Crash,
+    /// As under NCCL.
+    Hang,
+}
+
+impl Model {
+    /// An MPIJob's workers only idle.
+    pub fn is_host(&self, name: &str) -> bool {
+        self.kind.profile().remote_shell.is_some() && name.contains("-worker-")
+    }
+
+    /// The other trainers that run can no longer finish.
+    pub fn take_from_peers(&mut self, name: &str) {
+        if self.ranks == Ranks::Independent || !is_trainer(name) || !self.pods[name].is_running() {
+            return;
+        }
+        let is_peer = |pod: &&FakePod| {
+            pod.name() != name && is_trainer(pod.name()) && !self.is_host(pod.name()) && pod.is_running()
+        };
+        let peers = Vec::from_iter(self.pods.values().filter(is_peer).map(|pod| pod.uid.clone()));
+        self.stranded.extend(peers);
+    }
+
+    pub fn is_stranded(&self, pod: &FakePod) -> bool {
+        self.stranded.contains(&pod.uid) && pod.is_running() && !pod.is_deleting()
+    }
+
+    /// Every program that can finish does so. The controller has caught up.
+    pub fn finish_work(&mut self) {
+        let trainers = self.pods.keys().filter(|name| is_trainer(name)).count()
+            + self
+                .oracle
+                .status
+                .ledger
+                .succeeded
+                .values()
+                .map(|indices| indices.0.len())
+                .sum::<usize>();
+        self.oracle.on_rest(trainers as i32);
+        // A job that was scaled down to one trainer no longer restarts as a whole.
+        let is_hung = self.pods.values().any(|pod| self.is_stranded(pod)) && !self.oracle.was_edited;
+        self.oracle
+            .require(!is_hung, "no rank is left hanging for a peer that has gone");
+        while let Some(name) = self.choose(0, |pod| {
+            pod.is_running() && !pod.name().contains("-ps-") && !self.is_host(pod.name())
+        }) {
+            self.exit(&name, 0, true);
+        }
+    }
+
+    /// For when the controller has caught up, and the kubelets are about to start what waits.
+    pub fn check_restarts_after_end(&mut self) {
+        let awaits_restart =
+            |pod: &FakePod| pod.is_waiting() && pod.object["status"]["containerStatuses"][0]["lastState"].is_object();
+        let holds = self.oracle.status.completion_time.is_none() || !self.pods.values().any(awaits_restart);
+        self.oracle
+            .require(holds, "once a job has ended, no program of it starts again");
+    }
+
+    /// One of the ranks that have lost a peer crashes for it. Returns whether there was any.
+    pub fn crash_stranded(&mut self, number: u8) -> bool {
+        let chosen = self.choose(number, |pod| self.ranks == Ranks::Crash && self.is_stranded(pod));
+        if let Some(name) = &chosen {
+            self.tell(name, Truth::LostPeer);
+            self.change(name, |pod, now| _ = (pod.exit(1, now), pod.conclude()));
+        }
+        chosen.is_some()
+    }
+}
