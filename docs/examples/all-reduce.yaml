@@ -6,11 +6,11 @@ metadata:
 spec:
   successPolicy: AllWorkers
   runPolicy:
-    restartScope: Job
     backoffLimit: 3
   tfReplicaSpecs:
     Worker:
       replicas: 2
+      restartPolicy: OnFailure
       template:
         spec:
           containers:

@@ -13,6 +13,7 @@ spec:
             - name: jax
               image: tfjob.test/jax:1
               command: [python, /programs/jax_data_parallel.py]
+              env: [{name: EPOCHS, value: "10"}]
               volumeMounts:
                 - {name: programs, mountPath: /programs}
           volumes:

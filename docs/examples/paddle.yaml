@@ -7,8 +7,6 @@ spec:
   paddleReplicaSpecs:
     Worker:
       replicas: 2
-      # A launcher that restarts alone cannot rejoin its peers.
-      restartPolicy: Never
       template:
         spec:
           containers:

@@ -6,7 +6,6 @@ metadata:
 spec:
   nprocPerNode: "1"
   runPolicy:
-    restartScope: Job
     backoffLimit: 3
   pytorchReplicaSpecs:
     Master:

@@ -22,10 +22,7 @@ spec:
               image: pytorch/pytorch:latest
               imagePullPolicy: IfNotPresent
               command: [torchrun, /programs/pytorch_ddp.py]
-              env:
-                - {name: EPOCHS, value: "60"}
-                # Otherwise a worker that joins waits in vain for the address of torchrun's shared store.
-                - {name: TORCH_DISABLE_SHARE_RDZV_TCP_STORE, value: "1"}
+              env: [{name: EPOCHS, value: "60"}]
               volumeMounts:
                 - {name: programs, mountPath: /programs}
                 - {name: checkpoints, mountPath: /checkpoints}

@@ -13,6 +13,7 @@ spec:
             - name: xgboost
               image: tfjob.test/xgboost:1
               command: [python, /programs/xgboost_trees.py]
+              env: [{name: EPOCHS, value: "10"}]
               volumeMounts:
                 - {name: programs, mountPath: /programs}
           volumes:

@@ -2,11 +2,12 @@
 
 import os
 import sys
+import time
 
 import jax
 import numpy as np
 
-EPOCHS = 10
+EPOCHS = int(os.environ.get("EPOCHS", "10"))
 STEPS_PER_EPOCH = 5
 TRUE_WEIGHTS = np.array([1.0, -2.0, 0.5, 3.0])
 
@@ -45,6 +46,8 @@ def main() -> None:
         for _ in range(STEPS_PER_EPOCH):
             weights, loss = step(weights, features, targets)
         print(f"epoch {epoch} loss {loss.item():.6f} on {size} processes", flush=True)
+        # Stands in for the time that a real epoch takes.
+        time.sleep(0.5)
     jax.distributed.shutdown()
     if not np.allclose(weights, TRUE_WEIGHTS, atol=0.05):
         sys.exit(f"found the weights {weights}, not {TRUE_WEIGHTS}")

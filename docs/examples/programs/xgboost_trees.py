@@ -9,17 +9,7 @@ import numpy as np
 import xgboost
 from xgboost import collective, tracker
 
-EPOCHS = 10
-
-
-def resolve(host: str) -> str:
-    """A pod's name resolves only some time after the pod starts, and XGBoost looks it up only once."""
-    for _ in range(300):
-        try:
-            return socket.gethostbyname(host)
-        except socket.gaierror:
-            time.sleep(1)
-    sys.exit(f"{host} does not resolve")
+EPOCHS = int(os.environ.get("EPOCHS", "10"))
 
 
 def train() -> float:
@@ -33,6 +23,8 @@ def train() -> float:
         model = xgboost.train({"max_depth": 4, "eta": 0.5, "nthread": 1}, rows, num_boost_round=1, xgb_model=model)
         loss = float(model.eval(rows).split(":")[-1])
         print(f"epoch {epoch} loss {loss:.6f} on {size} processes", flush=True)
+        # Stands in for the time that a real epoch takes.
+        time.sleep(0.5)
     assert model is not None
     wave = np.linspace(0, 2 * np.pi, 200)
     return float(np.abs(model.inplace_predict(wave[:, None]) - np.sin(wave)).mean())
@@ -40,7 +32,7 @@ def train() -> float:
 
 def main() -> None:
     rank, size, port = (int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "MASTER_PORT"))
-    master = resolve(os.environ["MASTER_ADDR"])
+    master = socket.gethostbyname(os.environ["MASTER_ADDR"])
     if rank == 0:
         rendezvous = tracker.RabitTracker(n_workers=size, host_ip=master, port=port, sortby="task")
         rendezvous.start()

@@ -13,7 +13,7 @@ fn defaults_are_stored_and_a_bad_spec_is_refused_with_every_cause() {
     );
     assert_eq!(
         spec["runPolicy"],
-        json!({"cleanPodPolicy": "Running", "cleanPodGraceSeconds": 300})
+        json!({"cleanPodPolicy": "Running", "cleanPodGraceSeconds": 300, "cleanPodMaxGraceSeconds": 3600})
     );
 
     let bad = with_pod(

@@ -27,3 +27,17 @@ fn a_server_has_not_ended_while_any_of_its_threads_holds_on() {
     );
     assert_eq!(Shell::from_environment().run(&script), "lingers\nlocked\nfree\n");
 }
+
+#[test]
+fn a_suite_that_passes_its_time_limit_names_what_is_stuck() {
+    let suite = "echo 'test slow has been running for over 60 seconds'
+        echo 'test stuck has been running for over 60 seconds'
+        echo 'test slow ... ok'
+        sleep 999";
+    let shell = Shell::from_environment();
+    let output = shell
+        .try_with("hack/within.py 0.05 sh -c \"$(cat)\"", suite)
+        .unwrap_err();
+    assert!(output.contains("Still running: stuck\n"), "{output}");
+    assert_eq!(shell.run("hack/within.py 1 sh -c 'exit 7' || echo $?"), "7\n");
+}

@@ -14,6 +14,7 @@ mod observability;
 mod plugin;
 mod progress;
 mod recovery;
+mod refusals;
 mod waiting;
 
 use serde_json::{Value, json};

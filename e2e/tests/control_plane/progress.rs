@@ -82,9 +82,8 @@ fn reports_are_answered_at_once_and_only_the_latest_is_written_later() {
         "{row}"
     );
 
-    (2..=100).for_each(|percent| _ = send(json!({"progressPercentage": percent})).unwrap());
-    let last =
-        space.await_that("tfjobs/a", |job| job["status"]["progress"] == "100%")["status"]["trainerStatus"].take();
+    (2..=99).for_each(|percent| _ = send(json!({"progressPercentage": percent})).unwrap());
+    let last = space.await_that("tfjobs/a", |job| job["status"]["progress"] == "99%")["status"]["trainerStatus"].take();
     let time = |report: &Value| {
         report["lastUpdatedTime"]
             .as_str()
@@ -108,4 +107,29 @@ fn reports_are_answered_at_once_and_only_the_latest_is_written_later() {
             .unwrap_err()
             .contains("over 64 KiB")
     );
+}
+
+#[test]
+fn the_last_report_is_stored_with_the_outcome() {
+    let space = space("last-report");
+    for (name, last) in [("whole", 100), ("cut-short", 80)] {
+        submit(&space, name);
+        let (job, pod) = (format!("tfjobs/{name}"), format!("{name}-worker-0"));
+        let client = client(&space, &pod, &audience(&space, name));
+        let path = format!("/apis/{}", audience(&space, name));
+        let send = |percent: u32| {
+            client.send(
+                "POST",
+                &path,
+                &json!({"trainerStatus": {"progressPercentage": percent}}),
+            )
+        };
+        space.report(&pod, None);
+        send(5).unwrap();
+        space.await_that(&job, |job| job["status"]["progress"] == "5%");
+        send(last).unwrap();
+        space.report(&pod, Some(0));
+        let ended = space.await_state(&job, "Succeeded Completed");
+        assert_eq!(ended["status"]["progress"], format!("{last}%"));
+    }
 }

@@ -56,10 +56,7 @@ fn an_evicted_program_that_exits_0_has_not_succeeded() {
         "backoffLimit: 0",
     ));
     space.await_log("a-worker-0", "started");
-    space.create(
-        "pods/a-worker-0/eviction",
-        &json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "a-worker-0"}}),
-    );
+    evict(&space, "a-worker-0");
     let status = await_recovery(&space, "tfjobs/a", 1)["status"].take();
     assert_eq!(
         json!([status["restarts"], status["lastFailure"]["reason"]]),

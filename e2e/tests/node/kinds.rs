@@ -116,3 +116,18 @@ fn a_paddlejob_needs_all_its_masters() {
 fn the_paddle_example_trains() {
     train(Kind::PaddleJob, "paddle", ["worker-0", "worker-1"]);
 }
+
+#[test]
+fn an_xgboostjobs_workers_wait_for_a_master_that_is_scheduled_late() {
+    let (_turn, space) = shared("late-master");
+    let script = "getent hosts $MASTER_ADDR || exit 1; echo found; idle";
+    let mut job = job(Kind::XGBoostJob, "a", "Master=1:Never Worker=1:Never", script, "");
+    job["spec"]["xgbReplicaSpecs"]["Master"]["template"]["spec"]["schedulingGates"] = json!([{"name": "late"}]);
+    space.submit(&job);
+    space.await_that("pods/a-worker-0", |pod| {
+        pod["status"]["initContainerStatuses"][0]["state"]["running"].is_object()
+    });
+    space.patch("pods/a-master-0", json!({"spec": {"schedulingGates": null}}));
+    space.await_log("a-worker-0", "found");
+    assert_eq!(retries(&space.await_state("xgboostjobs/a", "Running")), [0, 0]);
+}

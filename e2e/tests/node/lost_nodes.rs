@@ -3,34 +3,6 @@
 use super::*;
 use std::time::Instant;
 
-static SECOND_NODE: Mutex<()> = Mutex::new(());
-
-/// One test's use of the second node, which is left running.
-pub struct SecondNode {
-    _turn: MutexGuard<'static, ()>,
-}
-
-impl SecondNode {
-    pub fn take() -> Self {
-        let node = Self {
-            _turn: SECOND_NODE.lock().unwrap_or_else(PoisonError::into_inner),
-        };
-        SHELL.run("kubectl wait node/node-2 --for condition=Ready --timeout 120s");
-        node
-    }
-
-    fn power(&self, state: &str) {
-        SHELL.run(&format!("hack/cluster power-{state} node-2"));
-    }
-}
-
-impl Drop for SecondNode {
-    fn drop(&mut self) {
-        // It refuses if the node is on.
-        let _ = SHELL.try_with("hack/cluster power-on node-2", "");
-    }
-}
-
 /// Holds the job's pods back, so that the test can give each its first node. Replacements may run on either.
 fn submit_spread(space: &Space, submit: impl FnOnce(&dyn Fn(&mut Value)), job: &str, placement: &[(&str, &str)]) {
     let set_gates = |job: &mut Value, gates: Value| {
@@ -76,8 +48,7 @@ fn submit_idle(space: &Space, name: &str, policy: &str, fields: &str) {
 
 #[test]
 fn a_reboot_is_a_disruption() {
-    let node = SecondNode::take();
-    let (_guard, space) = shared("reboot");
+    let (node, space) = take("reboot", &[Need::SecondNode]);
     let cases = [("replaced", "Never"), ("restarted", "OnFailure")];
     for (name, policy) in cases {
         submit_idle(&space, name, policy, "runPolicy: {backoffLimit: 0}");
@@ -93,8 +64,7 @@ fn a_reboot_is_a_disruption() {
 
 #[test]
 fn a_node_without_power_is_reported_given_up_and_holds_no_quota() {
-    let node = SecondNode::take();
-    let (_guard, space) = shared("power-cut");
+    let (node, space) = take("power-cut", &[Need::SecondNode]);
     submit_idle(&space, "patient", "Never", "");
     submit_idle(
         &space,
@@ -120,48 +90,90 @@ fn a_node_without_power_is_reported_given_up_and_holds_no_quota() {
     space.await_state("tfjobs/patient", "Suspended Suspended");
 }
 
-#[test]
-#[ignore = "slow: run by `make test-all`"]
-fn the_all_reduce_example_reaches_the_same_result_through_a_reboot_and_a_power_cut() {
-    let node = SecondNode::take();
-    let (_turn, calm) = training("two-nodes");
-    let job = "tfjobs/all-reduce";
-    let first = "all-reduce-worker-0";
-    let start = |space: &Space| {
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    Eviction,
+    Reboot,
+    PowerCut,
+}
+
+/// Trains an example on two nodes with no retry allowed: once unbroken, and once through each fault of its second pod.
+fn survive(kind: Kind, example: &str, replicas: [&str; 2], faults: &[Fault]) {
+    let name = format!("{example}-on-two-nodes");
+    let (node, calm) = take(&name, &[Need::Processors, Need::SecondNode]);
+    let job = &format!("{}/{example}", kind.profile().plural);
+    let [first, second] = &replicas.map(|replica| format!("{example}-{replica}"));
+    let start = |space: &Space, fault: Option<Fault>| {
         let submit = |edit: &dyn Fn(&mut Value)| {
-            submit_example(space, "all-reduce", |job| {
-                job["spec"]["runPolicy"]["lostNodeSeconds"] = 10.into();
-                set_length(job, 20);
+            submit_example(space, example, |job| {
+                job["spec"]["runPolicy"] = json!({"backoffLimit": 0});
+                // By default a job waits for a silent node to come back.
+                if fault == Some(Fault::PowerCut) {
+                    job["spec"]["runPolicy"]["lostNodeSeconds"] = 10.into();
+                }
+                set_length(job, 14);
                 edit(job);
             });
         };
-        submit_spread(
-            space,
-            submit,
-            job,
-            &[(first, "local"), ("all-reduce-worker-1", "node-2")],
-        );
+        submit_spread(space, submit, job, &[(first, "local"), (second, "node-2")]);
     };
-    start(&calm);
-    calm.await_state(job, "Succeeded Completed");
+    start(&calm, None);
+    assert_eq!(retries(&calm.await_state(job, "Succeeded Completed")), [0, 0]);
     let unbroken = calm.log(first);
     assert_learned(&unbroken);
 
-    for (name, comes_back) in [("two-nodes-reboot", true), ("two-nodes-power-cut", false)] {
-        let space = Space::new(&SHELL, name);
-        start(&space);
+    for &fault in faults {
+        let space = Space::new(&SHELL, &format!("{example}-{fault:?}").to_lowercase());
+        start(&space, Some(fault));
         space.await_log(first, "epoch 2 loss");
-        node.power("off");
-        if comes_back {
-            node.power("on");
+        let began = Instant::now();
+        match fault {
+            Fault::Eviction => evict(&space, second),
+            Fault::Reboot => ["off", "on"].into_iter().for_each(|state| node.power(state)),
+            Fault::PowerCut => node.power("off"),
         }
+        let ended = space.await_state(job, "Succeeded Completed");
+        println!("MEASURED: {example} ended {:.0?} after its {fault:?}", began.elapsed());
+        let history = &ended["status"]["history"];
+        assert_eq!(retries(&ended), [0, 1], "{fault:?}: {history:#}");
+        assert_eq!(history[0]["pod"], **second, "{fault:?}: {history:#}");
         assert_eq!(
-            retries(&space.await_state(job, "Succeeded Completed")),
-            [0, 1],
-            "{name}"
+            history[0]["reason"] == "EvictionByEvictionAPI",
+            fault == Fault::Eviction,
+            "{history:#}"
         );
-        let resumed = space.log(first);
-        assert!(resumed.contains("attempt 1 resumed after epoch"), "{resumed}");
-        assert_eq!(losses(&resumed).last(), losses(&unbroken).last(), "{name}");
+        assert_eq!(losses(&space.log(first)).last(), losses(&unbroken).last(), "{fault:?}");
     }
+}
+
+const WORKERS: [&str; 2] = ["worker-0", "worker-1"];
+const MASTER_AND_WORKER: [&str; 2] = ["master-0", "worker-0"];
+const BOTH: &[Fault] = &[Fault::Eviction, Fault::Reboot];
+
+#[test]
+fn ddp_reaches_the_same_result_through_an_eviction_and_a_reboot() {
+    survive(Kind::PyTorchJob, "pytorch-ddp", MASTER_AND_WORKER, BOTH);
+}
+
+#[test]
+fn all_reduce_reaches_the_same_result_through_an_eviction_and_a_reboot() {
+    survive(Kind::TFJob, "all-reduce", WORKERS, BOTH);
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn all_reduce_reaches_the_same_result_through_a_power_cut() {
+    survive(Kind::TFJob, "all-reduce", WORKERS, &[Fault::PowerCut]);
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn jax_reaches_the_same_result_through_an_eviction_and_a_reboot() {
+    survive(Kind::JAXJob, "jax", WORKERS, BOTH);
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn xgboost_reaches_the_same_result_through_an_eviction_and_a_reboot() {
+    survive(Kind::XGBoostJob, "xgboost", MASTER_AND_WORKER, BOTH);
 }

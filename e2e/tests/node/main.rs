@@ -1,11 +1,13 @@
 //! Tests on real nodes. The operator runs as pods, installed by the chart and bound by its roles.
 
 mod availability;
+mod clean_up;
 mod endings;
 mod evidence;
 mod faults;
 mod hangs;
 mod kinds;
+mod launchers;
 mod lost_nodes;
 mod migration;
 mod mpi;
@@ -16,12 +18,14 @@ mod pytorch;
 mod releases;
 mod sdk;
 mod tensorflow;
+mod turns;
 
 use serde_json::{Value, json};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::LazyLock;
 use tfjob_api::Kind;
 use tfjob_e2e::jobs::{job, merged, pod_specs, summary, tfjob, with_pod, yaml};
 use tfjob_e2e::{eventually, shell::Shell, space::Space};
+use turns::{Need, exclusive, shared, take, training};
 
 /// The arguments of `helm install`, with every kind on.
 fn release() -> String {
@@ -40,31 +44,6 @@ static SHELL: LazyLock<Shell> = LazyLock::new(|| {
     );
     shell
 });
-static OPERATOR: RwLock<()> = RwLock::new(());
-static PROCESSORS: Mutex<()> = Mutex::new(());
-
-/// For a test that leaves the operator alone.
-fn shared(name: &str) -> (RwLockReadGuard<'static, ()>, Space) {
-    (
-        OPERATOR.read().unwrap_or_else(PoisonError::into_inner),
-        Space::new(&SHELL, name),
-    )
-}
-
-/// For a test that disturbs the operator, and puts it back.
-fn exclusive(name: &str) -> (RwLockWriteGuard<'static, ()>, Space) {
-    (
-        OPERATOR.write().unwrap_or_else(PoisonError::into_inner),
-        Space::new(&SHELL, name),
-    )
-}
-
-/// One framework at a time is all that two cores can load.
-fn training(name: &str) -> ((MutexGuard<'static, ()>, RwLockReadGuard<'static, ()>), Space) {
-    let turn = PROCESSORS.lock().unwrap_or_else(PoisonError::into_inner);
-    let (guard, space) = shared(name);
-    ((turn, guard), space)
-}
 
 /// Submits a manifest from `docs/examples`, after `edit` has changed its job.
 fn submit_example(space: &Space, name: &str, edit: impl FnOnce(&mut Value)) {
@@ -145,6 +124,11 @@ fn gated(space: &Space, kind: Kind, name: &str, roles: &str, script: &str, field
 
 fn open(space: &Space, gate: &str) {
     std::fs::write(SHELL.state.join(format!("gate-{}/{gate}", space.name)), "").unwrap();
+}
+
+fn evict(space: &Space, pod: &str) {
+    let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}});
+    space.create(&format!("pods/{pod}/eviction"), &eviction);
 }
 
 /// The charged retries and the free ones.

@@ -1,7 +1,6 @@
 //! MPIJob, with real MPIs on two nodes.
 
 use super::*;
-use lost_nodes::SecondNode;
 use tfjob_e2e::user::User;
 
 const SLOW: &str = "[mpirun, --bind-to, none, env, EPOCHS=100, python, /programs/mpi_regression.py]";
@@ -80,9 +79,7 @@ fn survive_an_eviction(space: &Space, job: Value) {
     let job = launching(job, SLOW);
     space.submit(&job);
     space.await_log(&format!("{name}-launcher"), "epoch 2 loss");
-    let worker = format!("{name}-worker-1");
-    let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": worker}});
-    space.create(&format!("pods/{worker}/eviction"), &eviction);
+    evict(space, &format!("{name}-worker-1"));
     assert_reduced(space, &job, [0, 1]);
 }
 
@@ -102,8 +99,7 @@ fn train_a_script(space: &Space) {
 
 #[test]
 fn v1_reduces_across_two_nodes_and_an_evicted_worker_costs_one_free_restart() {
-    let (_turn, space) = training("mpi");
-    let _node = SecondNode::take();
+    let (_turn, space) = take("mpi", &[Need::Processors, Need::SecondNode]);
     survive_an_eviction(&space, example(&space, Kind::MPIJob, "openmpi5", ""));
 }
 
@@ -116,8 +112,7 @@ fn the_plugin_runs_a_script_under_mpirun_and_says_why_it_failed() {
 #[test]
 #[ignore = "slow: run by `make test-all`"]
 fn v1_works_with_the_other_mpis() {
-    let (_turn, space) = training("mpi-v1");
-    let _node = SecondNode::take();
+    let (_turn, space) = take("mpi-v1", &[Need::Processors, Need::SecondNode]);
     for mpi in ["openmpi4", "mpich", "intelmpi"] {
         let mut job = example(&space, Kind::MPIJob, mpi, "");
         if mpi != "openmpi4" {
@@ -131,8 +126,7 @@ fn v1_works_with_the_other_mpis() {
 #[test]
 #[ignore = "slow: run by `make test-all`"]
 fn v2beta1_works_with_every_mpi() {
-    let (_guard, space) = exclusive("mpi-v2beta1");
-    let _node = SecondNode::take();
+    let (_guard, space) = take("mpi-v2beta1", &[Need::Operator, Need::SecondNode]);
     let change_to = |version: &str| {
         let upgrade = format!("helm upgrade {} --set mpi.version={version}", release());
         let refusal = SHELL.try_with(&upgrade, "").unwrap_err();
@@ -259,4 +253,61 @@ fn a_launcher_can_exec_into_its_own_workers_and_no_other_pod() {
                 .is_err()
         );
     }
+}
+
+#[test]
+fn a_launchers_own_error_does_not_wait_for_a_node_that_answers() {
+    let (_turn, space) = take("mpi-error", &[Need::SecondNode]);
+    let script = "case $HOSTNAME in *-worker-*) idle;; esac; pass fail; echo \"KeyError: 'label'\"; exit 1";
+    let mut job = gated(
+        &space,
+        Kind::MPIJob,
+        "a",
+        "Launcher=1:Never Worker=1",
+        script,
+        "runPolicy: {backoffLimit: 3}",
+    );
+    let worker = &mut job["spec"]["mpiReplicaSpecs"]["Worker"]["template"]["spec"];
+    worker["nodeName"] = "node-2".into();
+    space.submit(&job);
+    space.await_state("mpijobs/a", "Running");
+    open(&space, "fail");
+    let status = space.await_state("mpijobs/a", "Failed ReplicaFailed")["status"].take();
+    let second = |time: &Value| time.as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_second();
+    let waited = second(&status["completionTime"]) - second(&status["lastFailure"]["time"]);
+    println!("MEASURED: a launcher's error failed its job after {waited} s");
+    assert!(waited < 59, "it waited as for a silent node");
+    let why = User::new(&space).try_run("kubectl train why a").1;
+    assert!(
+        why.contains("KeyError") && why.contains("leaves the backoffLimit of 3 unused"),
+        "{why}"
+    );
+}
+
+#[test]
+fn workers_that_exit_at_once_are_told_to_keep_running() {
+    let (_turn, space) = shared("mpi-early");
+    let script = "case $HOSTNAME in *-launcher) idle;; esac";
+    space.submit(&job(Kind::MPIJob, "a", "Launcher=1 Worker=2", script, ""));
+    let failed = space.await_state("mpijobs/a", "Failed ReplicaFailed");
+    assert!(
+        message(&failed).contains("a-worker-") && message(&failed).contains("keep running"),
+        "{failed:#}"
+    );
+}
+
+#[test]
+fn ranks_run_in_the_default_container() {
+    let (_turn, space) = shared("mpi-proxy");
+    let script = "case $HOSTNAME in *-worker-*) idle;; esac; /etc/mpi/kubexec.sh a-worker-0 'echo in $PLACE'";
+    let mut job = job(Kind::MPIJob, "a", "Launcher=1 Worker=1", script, "");
+    let worker = &mut job["spec"]["mpiReplicaSpecs"]["Worker"]["template"];
+    worker["metadata"] = json!({"annotations": {"kubectl.kubernetes.io/default-container": "main"}});
+    worker["spec"]["containers"] = json!(["proxy", "main"].map(|name| {
+        let own = json!({"name": name, "env": [{"name": "PLACE", "value": name}]});
+        merged(worker["spec"]["containers"][0].clone(), &own)
+    }));
+    space.submit(&job);
+    space.await_state("mpijobs/a", "Succeeded Completed");
+    assert_eq!(space.log("a-launcher"), "in main\n");
 }

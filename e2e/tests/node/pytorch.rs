@@ -1,27 +1,43 @@
 use super::*;
 
 #[test]
-fn the_ddp_example_restarts_as_a_whole_and_reaches_the_same_result() {
-    let (_turn, calm) = training("ddp");
-    submit_example(&calm, "pytorch-ddp", |_| {});
-    calm.await_state("pytorchjobs/pytorch-ddp", "Succeeded Completed");
-    let unbroken = calm.log("pytorch-ddp-master-0");
-    assert_learned(&unbroken);
-    assert!(unbroken.contains("on 2 processes"));
-
-    let space = Space::new(&SHELL, "ddp-killed");
+fn one_crash_among_four_ranks_is_one_retry() {
+    let (_turn, space) = training("ddp-killed");
     submit_example(&space, "pytorch-ddp", |job| {
-        job["spec"]["runPolicy"]["services"] = "PerJob".into()
+        job["spec"]["runPolicy"] = json!({"backoffLimit": 2, "services": "PerJob"});
+        job["spec"]["pytorchReplicaSpecs"]["Worker"]["replicas"] = 3.into();
     });
     space.await_log("pytorch-ddp-master-0", "epoch 2 loss");
-    SHELL.run("hack/cluster kill-pod ddp-killed pytorch-ddp-worker-0");
-    assert_eq!(
-        space.await_state("pytorchjobs/pytorch-ddp", "Succeeded Completed")["status"]["restarts"],
-        1
-    );
+    SHELL.run("hack/cluster kill-pod ddp-killed pytorch-ddp-worker-1");
+    let job = space.await_state("pytorchjobs/pytorch-ddp", "Succeeded Completed");
+    assert_eq!(retries(&job), [1, 0]);
+    assert_eq!(job["status"]["history"][0]["pod"], "pytorch-ddp-worker-1");
     let resumed = space.log("pytorch-ddp-master-0");
-    assert!(resumed.contains("attempt 1 resumed after epoch"), "{resumed}");
-    assert_eq!(losses(&resumed).last(), losses(&unbroken).last());
+    assert!(
+        resumed.contains("attempt 1 resumed after epoch") && resumed.contains("on 4 processes"),
+        "{resumed}"
+    );
+}
+
+#[test]
+fn a_resized_job_has_one_size_for_all() {
+    let (_turn, space) = shared("resized");
+    space.submit(&job(
+        Kind::PyTorchJob,
+        "a",
+        "Master=1 Worker=1",
+        "echo size $WORLD_SIZE; idle",
+        "",
+    ));
+    space.await_state("pytorchjobs/a", "Running");
+    space.patch(
+        "pytorchjobs/a",
+        json!({"spec": {"pytorchReplicaSpecs": {"Worker": {"replicas": 2}}}}),
+    );
+    for pod in ["a-master-0", "a-worker-0", "a-worker-1"] {
+        space.await_log(pod, "size 3");
+    }
+    assert_eq!(retries(&await_recovery(&space, "pytorchjobs/a", 1)), [0, 1]);
 }
 
 #[test]

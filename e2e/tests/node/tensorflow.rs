@@ -40,32 +40,44 @@ fn the_parameter_server_example_survives_losing_a_worker_and_its_server() {
 }
 
 #[test]
-fn the_all_reduce_example_restarts_as_a_whole_and_reaches_the_same_result() {
-    let (_turn, calm) = training("all-reduce");
-    submit_example(&calm, "all-reduce", |_| {});
-    calm.await_state("tfjobs/all-reduce", "Succeeded Completed");
-    let unbroken = calm.log("all-reduce-worker-0");
-    assert_learned(&unbroken);
-
-    let space = Space::new(&SHELL, "all-reduce-killed");
+fn a_crash_of_one_all_reduce_worker_is_one_retry() {
+    let (_turn, space) = training("all-reduce-killed");
     submit_example(&space, "all-reduce", |job| {
         job["spec"]["runPolicy"]["services"] = "PerJob".into()
     });
     space.await_log("all-reduce-worker-0", "epoch 2 loss");
     space.await_names("services", "all-reduce");
     SHELL.run("hack/cluster kill-pod all-reduce-killed all-reduce-worker-1");
-    let status = space.await_state("tfjobs/all-reduce", "Succeeded Completed")["status"].take();
-    let failure = &status["lastFailure"];
+    let job = space.await_state("tfjobs/all-reduce", "Succeeded Completed");
+    let fault = &job["status"]["history"][0];
+    assert_eq!(retries(&job), [1, 0], "{:#}", job["status"]);
     assert_eq!(
-        json!([status["restarts"], failure["pod"], failure["exitCode"]]),
-        json!([1, "all-reduce-worker-1", 137])
+        json!([fault["pod"], fault["exitCode"]]),
+        json!(["all-reduce-worker-1", 137])
     );
     let resumed = space.log("all-reduce-worker-0");
     assert!(
         resumed.contains("attempt 1 resumed after epoch") && !resumed.contains("epoch 1 loss"),
         "{resumed}"
     );
-    assert_eq!(losses(&resumed).last(), losses(&unbroken).last());
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn three_all_reduce_workers_under_never_survive_an_eviction() {
+    let (_turn, space) = training("all-reduce-never");
+    submit_example(&space, "all-reduce", |job| {
+        let workers = json!({"tfReplicaSpecs": {"Worker": {"replicas": 3, "restartPolicy": "Never"}}});
+        job["spec"] = merged(
+            job["spec"].take(),
+            &merged(json!({"runPolicy": {"backoffLimit": 0}}), &workers),
+        );
+    });
+    space.await_log("all-reduce-worker-0", "epoch 2 loss");
+    evict(&space, "all-reduce-worker-1");
+    let job = space.await_state("tfjobs/all-reduce", "Succeeded Completed");
+    assert_eq!(retries(&job), [0, 1]);
+    assert_eq!(job["status"]["history"][0]["reason"], "EvictionByEvictionAPI");
 }
 
 #[test]

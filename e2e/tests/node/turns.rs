@@ -1,0 +1,82 @@
+//! What tests cannot share. Each takes all that it needs in one call, so no two can wait for each other.
+
+use super::SHELL;
+use std::any::Any;
+use std::cell::Cell;
+use std::sync::{Mutex, PoisonError, RwLock};
+use tfjob_e2e::space::Space;
+
+static PROCESSORS: Mutex<()> = Mutex::new(());
+static SECOND_NODE: Mutex<()> = Mutex::new(());
+static OPERATOR: RwLock<()> = RwLock::new(());
+
+thread_local!(static HAS_TURN: Cell<bool> = const { Cell::new(false) });
+
+#[derive(PartialEq)]
+pub enum Need {
+    /// One framework at a time is all that two cores can load.
+    Processors,
+    /// It is running at the start of the turn, and after it.
+    SecondNode,
+    /// The test disturbs the operator, and puts it back.
+    Operator,
+}
+
+pub struct Turn {
+    has_second_node: bool,
+    _locks: Vec<Box<dyn Any>>,
+}
+
+/// Waits for the test's turn, and makes its namespace.
+pub fn take(name: &str, needs: &[Need]) -> (Turn, Space) {
+    assert!(!HAS_TURN.replace(true), "a test takes all that it needs in one call");
+    let mut locks = Vec::<Box<dyn Any>>::new();
+    for (need, lock) in [(Need::Processors, &PROCESSORS), (Need::SecondNode, &SECOND_NODE)] {
+        if needs.contains(&need) {
+            locks.push(Box::new(lock.lock().unwrap_or_else(PoisonError::into_inner)));
+        }
+    }
+    locks.push(if needs.contains(&Need::Operator) {
+        Box::new(OPERATOR.write().unwrap_or_else(PoisonError::into_inner))
+    } else {
+        Box::new(OPERATOR.read().unwrap_or_else(PoisonError::into_inner))
+    });
+    let turn = Turn {
+        has_second_node: needs.contains(&Need::SecondNode),
+        _locks: locks,
+    };
+    if turn.has_second_node {
+        SHELL.run("kubectl wait node/node-2 --for condition=Ready --timeout 120s");
+    }
+    (turn, Space::new(&SHELL, name))
+}
+
+pub fn shared(name: &str) -> (Turn, Space) {
+    take(name, &[])
+}
+
+pub fn exclusive(name: &str) -> (Turn, Space) {
+    take(name, &[Need::Operator])
+}
+
+pub fn training(name: &str) -> (Turn, Space) {
+    take(name, &[Need::Processors])
+}
+
+impl Turn {
+    /// Turns the second node `on` or `off`.
+    pub fn power(&self, state: &str) {
+        assert!(self.has_second_node);
+        SHELL.run(&format!("hack/cluster power-{state} node-2"));
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        if self.has_second_node {
+            // It refuses if the node is on.
+            let _ = SHELL.try_with("hack/cluster power-on node-2", "");
+        }
+        HAS_TURN.set(false);
+    }
+}
