@@ -22,8 +22,8 @@ readLogs: true
 # Has the controller take progress reports from jobs that set runPolicy.reportProgress.
 progressReports: true
 
-# Whether PyTorch workers wait for their master's name in an init container, which runs the operator's image in the
-# job's namespace. "auto" means true, unless that image needs a pull secret.
+# Whether PyTorch and XGBoost workers wait for their master's name in an init container, which runs the operator's image
+# in the job's namespace. "auto" means true, unless that image needs a pull secret.
 waitForMaster: auto
 
 # The prefix of every object's name. By default, the release's name ending in "operator".

@@ -114,15 +114,26 @@ fn the_plain_manifests_install_and_can_be_applied_again() {
 fn running_jobs_go_on_through_an_upgrade_from_the_previous_release_and_back() {
     let download = Download::new();
     download.run(&format!(
-        "helm install {RELEASE} \"$TFJOB_PREVIOUS_DIST\"/*.tgz --create-namespace"
+        "helm install {RELEASE} \"$TFJOB_PREVIOUS_DIST\"/*.tgz --create-namespace \
+           --set 'kinds={{TFJob,PyTorchJob,XGBoostJob,MPIJob}}'"
     ));
     let space = Space::new(&download.0, "upgrade");
-    let jobs = ["tfjobs/tf", "pytorchjobs/torch"];
     let whole = "runPolicy: {restartScope: Job}";
-    space.submit(&job(Kind::TFJob, "tf", "PS=1 Worker=1", "idle", ""));
-    space.submit(&job(Kind::PyTorchJob, "torch", "Master=1 Worker=1", "idle", whole));
+    let jobs = [
+        (Kind::TFJob, "tf", "PS=1 Worker=1", ""),
+        (Kind::TFJob, "shards", "Worker=2", ""),
+        (Kind::PyTorchJob, "whole", "Master=1 Worker=1", whole),
+        (Kind::PyTorchJob, "ddp", "Master=1 Worker=1", ""),
+        (Kind::XGBoostJob, "xgb", "Master=1 Worker=1", ""),
+        (Kind::MPIJob, "mpi", "Launcher=1 Worker=1", ""),
+    ];
+    let first_workers = jobs.map(|(_, name, ..)| format!("{name}-worker-0")).join(" ");
+    let jobs = jobs.map(|(kind, name, roles, fields)| {
+        space.submit(&job(kind, name, roles, "idle", fields));
+        format!("{}/{name}", kind.profile().plural)
+    });
     let await_running = |disruptions: usize| {
-        for job in jobs {
+        for job in &jobs {
             space.await_that(job, |job| {
                 job["status"]["ready"] == "2/2" && job["status"]["disruptions"] == disruptions
             });
@@ -161,9 +172,12 @@ fn running_jobs_go_on_through_an_upgrade_from_the_previous_release_and_back() {
             "runPolicy: {cleanPodPolicy: All}",
         ));
         space.await_state(&format!("tfjobs/{probe}"), "Succeeded Completed");
-        space.await_names("pods", "tf-ps-0 tf-worker-0 torch-master-0 torch-worker-0");
+        eventually("the probe's pod has gone", || pods().len() == before.len());
         assert_eq!(pods(), before, "{change}");
-        space.kubectl("delete pod tf-worker-0 torch-worker-0");
+        let master = || space.get("pods/ddp-master-0")["metadata"]["uid"].take();
+        let first_master = master();
+        space.kubectl(&format!("delete pod {first_workers}"));
         await_running(number + 1);
+        assert_eq!(master(), first_master, "a stored job keeps its restart scope");
     }
 }

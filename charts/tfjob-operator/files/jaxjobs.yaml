@@ -4336,6 +4336,10 @@ spec:
                       pod:
                         description: The pod that failed or was lost.
                         type: string
+                      returnTime:
+                        description: When the replica that was taken away ran again, by the API server's clock.
+                        format: date-time
+                        type: string
                       time:
                         description: When, by the API server's clock.
                         format: date-time

@@ -4357,6 +4357,10 @@ spec:
                       pod:
                         description: The pod that failed or was lost.
                         type: string
+                      returnTime:
+                        description: When the replica that was taken away ran again, by the API server's clock.
+                        format: date-time
+                        type: string
                       time:
                         description: When, by the API server's clock.
                         format: date-time
@@ -8937,6 +8941,10 @@ spec:
                         type: boolean
                       pod:
                         description: The pod that failed or was lost.
+                        type: string
+                      returnTime:
+                        description: When the replica that was taken away ran again, by the API server's clock.
+                        format: date-time
                         type: string
                       time:
                         description: When, by the API server's clock.

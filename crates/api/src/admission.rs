@@ -129,7 +129,7 @@ pub fn convert_to_twin(from: Kind, to: Kind, object: &mut Value) -> Result<Vec<F
     Ok(job.framework.rewrite_for_twin(&job, &mut object["spec"]))
 }
 
-fn is_queued(object: &Value) -> bool {
+pub(crate) fn is_queued(object: &Value) -> bool {
     object["metadata"]["labels"][labels::KUEUE_QUEUE].is_string()
 }
 

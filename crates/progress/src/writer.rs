@@ -20,6 +20,8 @@ use tokio::time::{sleep, timeout};
 const INTERVAL: Duration = Duration::from_secs(WRITE_SECONDS as u64);
 /// A job's pace is remembered through a silence this long, such as a slow step or an evaluation.
 const MEMORY: Duration = Duration::from_secs(3600);
+/// This many reports of 100% are written at once. The last step makes one, and the final metrics often come in another.
+const MAX_HURRIED: u32 = 5;
 const RETRY: Duration = Duration::from_secs(1);
 const TRIES: usize = 10;
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -38,7 +40,7 @@ struct Reporter {
     /// The report that has yet to be written.
     waiting: Option<TrainerStatus>,
     pace: Pace,
-    has_reported_end: bool,
+    complete_reports: u32,
     signals: Arc<Signals>,
 }
 
@@ -70,7 +72,8 @@ impl Writer {
             reporter
         });
         reporter.pace.estimate(&mut report, Instant::now());
-        if is_complete(&report) && !std::mem::replace(&mut reporter.has_reported_end, true) {
+        if is_complete(&report) && reporter.complete_reports < MAX_HURRIED {
+            reporter.complete_reports += 1;
             reporter.signals.completed.notify_one();
         }
         reporter.waiting = Some(report);

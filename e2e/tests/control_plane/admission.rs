@@ -219,7 +219,7 @@ fn kubectl_scale_is_judged_like_any_edit() {
     };
     assert!(scale(9999).unwrap_err().contains("the limit is 5000"));
     assert!(scale(0).unwrap_err().contains("must be at least 1"));
-    assert!(scale(2).unwrap().contains("the replicas will disagree"));
+    assert!(scale(2).unwrap().contains("the whole job restarts at its new size"));
 }
 
 #[test]

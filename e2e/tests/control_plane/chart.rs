@@ -152,7 +152,7 @@ fn the_crds_take_a_plain_apply_and_explain_themselves() {
     shell.run("for _ in 1 2; do tfjob-operator crds | kubectl apply -f -; done");
     let explain = || shell.try_with("kubectl explain tfjob.spec.runPolicy.restartScope", "");
     eventually("the field is explained", || {
-        explain().is_ok_and(|text| text.contains("all-reduce"))
+        explain().is_ok_and(|text| text.contains("restart together"))
     });
 }
 

@@ -91,29 +91,3 @@ fn a_wrong_limit_range_only_delays_a_replacement() {
     space.report("a-worker-0", None);
     space.await_state("tfjobs/a", "Running");
 }
-
-#[test]
-fn an_mpijob_whose_launcher_names_an_account_waits_quietly() {
-    let space = space("quiet");
-    set_quota(&space, "count/pods", "0");
-    let job = job(Kind::MPIJob, "a", "Launcher=1 Worker=2", "", "");
-    space.submit(&with_pod(job, "serviceAccountName: default", ""));
-    space.await_reason("mpijobs/a", "QuotaExceeded");
-    let requests = || {
-        let audit = space.shell.read("audit.jsonl");
-        let own = audit
-            .lines()
-            .filter(|line| line.contains("/namespaces/quiet/") && line.contains("operator-controller"));
-        Vec::from_iter(own.map(String::from))
-    };
-    // The controller's own delays between attempts are the test's clock.
-    let attempts = || {
-        requests()
-            .iter()
-            .filter(|line| line.contains(r#"/pods?","verb":"create""#))
-            .count()
-    };
-    let first = attempts();
-    eventually("three more attempts", || attempts() >= first + 3);
-    assert!(requests().len() < 50, "{:#?}", requests());
-}

@@ -2,7 +2,7 @@
 
 use super::*;
 
-const PYTORCH: &str = "pytorch/pytorch:latest";
+const PYTORCH: &str = "tfjob.test/pytorch:1";
 
 #[test]
 fn workers_with_no_master_form_one_group_and_a_ranks_exit_code_passes_through_torchrun() {

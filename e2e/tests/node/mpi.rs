@@ -311,3 +311,30 @@ fn ranks_run_in_the_default_container() {
     space.await_state("mpijobs/a", "Succeeded Completed");
     assert_eq!(space.log("a-launcher"), "in main\n");
 }
+
+#[test]
+fn an_mpijob_whose_launcher_names_an_account_waits_quietly() {
+    let (_turn, space) = shared("quiet");
+    space.kubectl("create quota team --hard count/pods=0");
+    space.await_that("resourcequotas/team", |quota| quota["status"]["used"].is_object());
+    let job = job(Kind::MPIJob, "a", "Launcher=1 Worker=2", "", "");
+    space.submit(&with_pod(job, "serviceAccountName: default", ""));
+    space.await_reason("mpijobs/a", "QuotaExceeded");
+    let requests = || {
+        let audit = space.shell.read("audit.jsonl");
+        let own = audit
+            .lines()
+            .filter(|line| line.contains("/namespaces/quiet/") && line.contains("operator-controller"));
+        Vec::from_iter(own.map(String::from))
+    };
+    // The controller's own delays between attempts are the test's clock.
+    let attempts = || {
+        requests()
+            .iter()
+            .filter(|line| line.contains(r#"/pods?","verb":"create""#))
+            .count()
+    };
+    let first = attempts();
+    eventually("three more attempts", || attempts() >= first + 3);
+    assert!(requests().len() < 50, "{:#?}", requests());
+}

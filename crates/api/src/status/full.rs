@@ -29,7 +29,7 @@ pub struct FullStatus {
     /// Nodes that were lost, or on which the job failed twice. Its later pods prefer others.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub avoided_nodes: Vec<String>,
-    /// The indices of the replicas, by role, that clean-up stopped while they were still at work after a success.
+    /// The indices of the replicas, by role, that never finished although the job succeeded: clean-up stopped them, or they had no pod.
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "std::collections::BTreeMap<String, String>")]
     pub stopped_replicas: Replicas,
@@ -69,7 +69,7 @@ pub struct FullFailure {
 pub struct FullLedger {
     #[serde(flatten)]
     pub base: Ledger,
-    /// How many trainers this attempt has, in the roles whose size its pods were told.
+    /// How many trainers this attempt has in each role.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<String>,
     /// Whether the latest restart has yet to be counted. It is free if an old pod turns out to have been lost.

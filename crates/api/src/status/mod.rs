@@ -246,6 +246,9 @@ pub struct OpenFault {
     /// Whether the cluster or the operator took the pod away.
     #[serde(default, skip_serializing_if = "is_default")]
     pub disruption: bool,
+    /// When the replica that was taken away ran again, by the API server's clock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub return_time: Option<Time>,
     /// Whether the pod's log says only that it lost a peer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lost_peer: bool,

@@ -1,7 +1,7 @@
 //! What an edit to a stored job will do. One that would lose running work unasked is refused.
 
 use crate::status::{JobStatus, State};
-use crate::{Fault, Faults, Job};
+use crate::{Fault, Faults, Job, admission};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -30,7 +30,8 @@ pub(crate) fn check(job: &Job, old: &Job, object: &Value, old_object: &Value) ->
         None | Some(State::Suspended) => {}
         Some(_) if job.policy.is_suspended() || old.policy.is_suspended() => {}
         Some(_) => {
-            sizes(job, old, &status, &mut faults);
+            let is_queued = job.kueue_native && admission::is_queued(object);
+            sizes(job, old, &status, is_queued, &mut faults);
             templates(job, old, &mut faults);
         }
     }
@@ -47,7 +48,7 @@ fn without_clean_up(spec: &Value) -> Value {
     spec
 }
 
-fn sizes(job: &Job, old: &Job, status: &JobStatus, faults: &mut Faults) {
+fn sizes(job: &Job, old: &Job, status: &JobStatus, is_queued: bool, faults: &mut Faults) {
     let is_whole = |job: &Job| job.restarts_as_whole(&status.ledger);
     let removed = old.sets.iter().filter(|set| job.set_named(&set.name).is_none());
     for set in job.sets.iter().chain(removed).filter(|set| set.profile.is_trainer) {
@@ -55,12 +56,15 @@ fn sizes(job: &Job, old: &Job, status: &JobStatus, faults: &mut Faults) {
         if count(old) == count(job) {
             continue;
         }
-        if job.framework.is_resizable(set) && !is_whole(job) {
+        if job.framework.is_resizable(set) && !is_whole(job) && !is_queued {
             continue;
         }
         let path = job.path(set) + ".replicas";
         let change = format!("changes from {} to {}", count(old), count(job));
-        if job.keeps_replicas_apart() {
+        if is_queued {
+            let effect = "the job's pods stop, and it joins the back of its queue at the new size";
+            faults.warn(path, format!("{change}: {effect}"));
+        } else if job.keeps_replicas_apart() {
             let effect = "under restartScope: Replica, pods that exist keep the old size in their environment";
             faults.warn(path, format!("{change}: {effect}"));
         } else if is_whole(job) || is_whole(old) || status.state() == Some(State::Created) {

@@ -69,3 +69,11 @@ fn a_backoff_limit_that_nothing_can_use_gets_a_warning() {
         assert_eq!([faults.len(), warned.count()], [usize::from(is_unused); 2], "{kind} {patch}: {faults:?}");
     }
 }
+
+#[test]
+fn workers_that_each_run_torchrun_alone_are_never_coupled() {
+    let mut job = admitted(Kind::PyTorchJob, "Worker=2", "");
+    job["spec"]["pytorchReplicaSpecs"]["Worker"]["template"]["spec"]["containers"][0]["command"] =
+        json!(["torchrun", "--standalone", "train.py"]);
+    assert_eq!(coupling(Kind::PyTorchJob, &job), Independent);
+}

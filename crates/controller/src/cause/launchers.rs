@@ -3,13 +3,14 @@
 use super::torchrun;
 
 const SIGNAL_BASE: i32 = 128;
-const SIGTERM: i32 = 15;
+/// How a rank ends when it has lost a peer, or when torchrun stops it: with 1, SIGABRT, SIGKILL or SIGTERM.
+const BYSTANDERS_CODES: [i32; 4] = [1, -6, -9, -15];
 
 /// The program's own exit code, as a shell would give it, if `output` ends in a launcher's report of one.
 pub fn hidden_exit_code(output: &str) -> Option<i32> {
     let codes = torchrun::exit_codes(output);
-    // Of ranks that end together, torchrun may call any the first. The others crash with 1, or it stops them.
-    let telling = codes.iter().rfind(|code| ![1, -SIGTERM].contains(code));
+    // Of ranks that end together, torchrun may call any the first.
+    let telling = codes.iter().rfind(|code| !BYSTANDERS_CODES.contains(code));
     let code = telling.or(codes.last()).copied().or_else(|| of_last_line(output))?;
     match code {
         1..=255 => Some(code),

@@ -237,6 +237,7 @@ fn a_launchers_report_gives_the_programs_own_exit_code() {
     for (output, code) in [
         (with_42, Some(42)),
         (recorded("torchrun-three-ranks"), Some(1)),
+        (recorded("torchrun-three-ranks").replacen(": -15 ", ": -6 ", 1), Some(1)),
         (recorded("torchrun-killed"), Some(137)),
         (recorded("torchrun-segfault"), Some(139)),
         (spawn.into(), Some(42)),

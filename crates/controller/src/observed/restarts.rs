@@ -19,8 +19,8 @@ pub struct Restarts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Excuse {
     Disruption,
-    /// An init container that had succeeded runs again in each new sandbox, and when all containers restart. And when the kubelet removes the
-    /// container of a pod that has ended, it counts a restart that never happens.
+    /// An init container that had succeeded runs again in each new sandbox, and when all containers restart. And when
+    /// the kubelet removes the container of a pod that has ended, it counts a restart that never happens.
     Routine,
 }
 

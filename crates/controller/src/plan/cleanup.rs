@@ -4,7 +4,9 @@ use super::roster::Member;
 use super::{Action, Pass, Roster, announcements, grace, incident, ledger, success, upkeep};
 use crate::child_type::Lifetime;
 use crate::observed::Pod;
+use crate::replica::Replica;
 use crate::time::Moment;
+use std::collections::HashSet;
 use tfjob_api::CleanPodPolicy;
 use tfjob_api::status::State;
 
@@ -34,11 +36,18 @@ pub fn after_end(pass: &mut Pass, roster: &Roster, ended: Moment) {
         .iter()
         .filter(is_unfinished)
         .partition(|member| must_go(member.pod));
-    report_stopped(pass, &deleted);
+    report_unfinished(pass, roster, &deleted);
     // A job that an earlier release ended has no record of its containers' restarts.
-    pass.plan.status.ledger.outlived |= !left.is_empty() && !pass.observed.status.state().is_some_and(State::is_final);
+    pass.plan.status.ledger.outlived |= any_lives_on && !pass.observed.status.state().is_some_and(State::is_final);
     if pass.ledger().outlived {
         left.iter().for_each(|member| halt_if_restarting(pass, member));
+        // These stand for no replica any more, as when the job was scaled down just as it ended.
+        let members = HashSet::<_>::from_iter(roster.members.iter().map(|member| &member.pod.uid));
+        for pod in pass.present_pods().filter(|pod| !members.contains(&pod.uid)) {
+            if !must_go(pod) && pod.restarts.is_some() && pod.running_since().is_none() {
+                halt(pass, pod);
+            }
+        }
     }
     announcements::of_cleanup(pass);
     if !any_lives_on {
@@ -63,7 +72,11 @@ fn halt_if_restarting(pass: &mut Pass, member: &Member) {
             pass.plan.status.last_failure = Some(crash.failure(pass));
         }
     }
-    if !pod.is_halted {
+    halt(pass, pod);
+}
+
+fn halt(pass: &mut Pass, pod: &Pod) {
+    if pod.is_live() && !pod.deleting && !pod.is_halted {
         pass.plan.actions.push(Action::Halt {
             name: pod.name.clone(),
             uid: pod.uid.clone(),
@@ -72,37 +85,38 @@ fn halt_if_restarting(pass: &mut Pass, member: &Member) {
 }
 
 /// A success can hide that a worker or an evaluator never finished.
-fn report_stopped(pass: &mut Pass, deleted: &[&Member]) {
+fn report_unfinished(pass: &mut Pass, roster: &Roster, deleted: &[&Member]) {
     let job = pass.job;
-    let status = &mut pass.plan.status;
-    if status.state() != Some(State::Succeeded) || status.observed_generation.is_none() {
+    if pass.plan.status.state() != Some(State::Succeeded) || pass.plan.status.observed_generation.is_none() {
         return;
     }
-    let is_news = |member: &&&Member| {
-        !member.replica.set(job).profile.is_server && !ledger::has(&status.stopped_replicas, job, member.replica)
+    let had_succeeded = pass.observed.status.state() == Some(State::Succeeded);
+    let lacks_pod = |replica: &Replica| {
+        let is_lost = |member: &Member| member.pod.ending.as_ref().is_some_and(|ending| ending.is_disruption());
+        !had_succeeded && !ledger::is_done(pass.ledger(), job, *replica) && roster.member(*replica).is_none_or(is_lost)
     };
-    let stopped = Vec::from_iter(deleted.iter().filter(is_news));
-    let Some(first) = stopped.first() else { return };
-    stopped
-        .iter()
-        .for_each(|member| ledger::add(&mut status.stopped_replicas, job, member.replica));
-    let others = match status
-        .stopped_replicas
-        .values()
-        .map(|indices| indices.0.len())
-        .sum::<usize>()
-        - 1
-    {
-        0 => String::new(),
-        count => format!(" and {count} more"),
+    let mut unfinished = Vec::from_iter(deleted.iter().map(|member| member.replica));
+    unfinished.extend(Replica::all(job).filter(lacks_pod));
+    let status = &mut pass.plan.status;
+    unfinished
+        .retain(|replica| !replica.set(job).profile.is_server && !ledger::has(&status.stopped_replicas, job, *replica));
+    let Some(&first) = unfinished.first() else { return };
+    for replica in unfinished {
+        ledger::add(&mut status.stopped_replicas, job, replica);
+    }
+    let count: usize = status.stopped_replicas.values().map(|indices| indices.0.len()).sum();
+    let mut pods = job.replica_name(first.set(job), first.index);
+    if count > 1 {
+        pods += &format!(" and {} more", count - 1);
+    }
+    let news = if deleted.iter().any(|member| member.replica == first) {
+        format!("clean-up stopped pod {pods}, which had not finished")
+    } else {
+        format!("pod {pods} had not finished, and will not run again")
     };
-    let news = format!(
-        "clean-up stopped pod {}{others}, which had not finished",
-        first.pod.name
-    );
     status.message = Some(format!("{}; {news}", success::explain(job)));
     // The event of the job's end counts the pods that are deleted with it.
-    if pass.observed.status.state() == Some(State::Succeeded) {
+    if had_succeeded {
         pass.announce(true, "StoppedByCleanUp", news);
     }
 }

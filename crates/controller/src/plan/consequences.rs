@@ -6,8 +6,9 @@
 use super::incident::Incident;
 use super::{Pass, Roster, evidence, ledger};
 use crate::cause::Certainty;
+use crate::observed::Pod;
 use crate::replica::Replica;
-use crate::time::{moment, stamp};
+use crate::time::{Moment, moment, stamp};
 use tfjob_api::Coupling;
 use tfjob_api::status::{OpenFault, Replicas};
 
@@ -43,6 +44,8 @@ pub fn link(pass: &Pass, roster: &Roster, fault: Option<&OpenFault>, incident: &
         return Link::Cause;
     }
     let seconds = match finding {
+        // Two shards may each lose a connection of their own, such as to a storage server.
+        Some(Certainty::LostPeer) if fault.lost_peer => REJOIN_SECONDS,
         Some(Certainty::LostPeer) => TIMEOUT_SECONDS,
         // Programs have too many ways to say that a peer has gone for an eviction to depend on their words.
         _ if fault.disruption => REJOIN_SECONDS,
@@ -60,12 +63,9 @@ pub fn link(pass: &Pass, roster: &Roster, fault: Option<&OpenFault>, incident: &
 /// None if a time is unknown.
 fn follows_within(pass: &Pass, roster: &Roster, fault: &OpenFault, crash: &Incident, seconds: i64) -> Option<bool> {
     let mut start = fault.time.as_ref().map(moment);
-    let lost = Replica::named(pass.job, &fault.pod).filter(|lost| !ledger::is_done(pass.ledger(), pass.job, *lost));
-    if let Some(lost) = lost.filter(|_| fault.disruption) {
-        let reachable = roster
-            .member(lost)
-            .filter(|member| pass.observed.unreachable_since(member.pod).is_none());
-        match reachable.and_then(|member| member.pod.running_since()) {
+    if let Some(lost) = awaited_replica(pass, fault) {
+        let recorded = fault.return_time.as_ref().map(moment);
+        match recorded.or_else(|| running_since(pass, roster, lost)) {
             Some(back) => start = start.max(Some(back)),
             None => return Some(true),
         }
@@ -73,16 +73,40 @@ fn follows_within(pass: &Pass, roster: &Roster, fault: &OpenFault, crash: &Incid
     Some(crash.ending.time?.by_server.saturating_sub(start?) <= seconds)
 }
 
+/// The replica that the fault took away, if it is to come back.
+fn awaited_replica(pass: &Pass, fault: &OpenFault) -> Option<Replica> {
+    Replica::named(pass.job, &fault.pod)
+        .filter(|lost| fault.disruption && !ledger::is_done(pass.ledger(), pass.job, *lost))
+}
+
+fn running_since(pass: &Pass, roster: &Roster, replica: Replica) -> Option<Moment> {
+    let pod = roster.member(replica)?.pod;
+    pod.running_since()
+        .filter(|_| pass.observed.unreachable_since(pod).is_none())
+}
+
+/// Without this record, a replica that has come back and then crashed would seem to be missing still.
+pub fn note_return(pass: &mut Pass, roster: &Roster) {
+    let fault = pass.ledger().fault.as_ref().filter(|fault| fault.return_time.is_none());
+    let back = fault.and_then(|fault| running_since(pass, roster, awaited_replica(pass, fault)?));
+    if let Some((fault, back)) = pass.plan.status.ledger.fault.as_mut().zip(back) {
+        fault.return_time = Some(stamp(back));
+    }
+}
+
 /// Whether this link shows that trainers which might have been independent shards are not.
 pub fn shows_coupling(pass: &Pass, fault: Option<&OpenFault>, incident: &Incident, link: Link) -> bool {
     let is_open_question = pass.job.coupling == Coupling::Unknown && !pass.ledger().coupled;
+    // Trainers in step finish together. So once one has finished, it takes a log's word to run its work again.
+    let may_guess = pass.ledger().succeeded.values().all(|indices| indices.0.is_empty());
     is_open_question
-        && match (link, evidence::finding(pass, incident)) {
+        && fault.is_some_and(|fault| match (link, evidence::finding(pass, incident)) {
             (Link::Unrelated, _) | (Link::Consequence, Some(Certainty::Error)) => false,
-            (Link::Cause, _) | (Link::Consequence, Some(Certainty::LostPeer)) => true,
+            (Link::Cause, _) => may_guess || fault.lost_peer,
+            (Link::Consequence, Some(Certainty::LostPeer)) => may_guess || !fault.lost_peer,
             // Shards that have one bug also crash together.
-            (Link::Consequence, _) => fault.is_some_and(|fault| fault.disruption),
-        }
+            (Link::Consequence, _) => may_guess && fault.disruption,
+        })
 }
 
 /// Whether a trainer has timed out while the cluster kept a peer from starting.
@@ -91,11 +115,12 @@ pub fn gave_up_on_late_peer(pass: &Pass, roster: &Roster, incident: &Incident) -
         .ending
         .time
         .map(|time| time.by_server.saturating_sub(incident.pod.created));
-    let is_late = |replica| {
-        roster
-            .member(replica)
-            .is_none_or(|member| !member.pod.started && member.pod.restarts.is_none())
+    // A pod that is held up by a mistake in its own spec, such as a wrong image, will never come.
+    let awaits_cluster = |pod: &Pod| {
+        let obstacle = pod.obstacle.as_ref().map(|obstacle| obstacle.0.as_str());
+        !pod.started && pod.restarts.is_none() && matches!(obstacle, None | Some("Unschedulable" | "SchedulingGated"))
     };
+    let is_late = |replica| roster.member(replica).is_none_or(|member| awaits_cluster(member.pod));
     pass.job.coupling != Coupling::Independent
         && incident.is_trainers_crash(pass.job)
         && age >= Some(PATIENCE_SECONDS)
@@ -115,6 +140,7 @@ pub fn open(pass: &Pass, earlier: Option<OpenFault>, incident: &Incident, link: 
         pod: incident.pod.name.clone(),
         time: incident.ending.time.map(|time| stamp(time.by_server)),
         disruption: incident.is_loss(),
+        return_time: None,
         lost_peer: evidence::finding(pass, incident) == Some(Certainty::LostPeer),
         uncounted_since: is_uncounted.then(|| stamp(pass.now)),
         excused,

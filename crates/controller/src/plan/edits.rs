@@ -25,17 +25,17 @@ pub fn follow(pass: &mut Pass, roster: &Roster) {
 /// Every trainer is told how many there are, so a new size takes a restart, unless the framework can follow it.
 fn follow_size(pass: &mut Pass) {
     let job = pass.job;
-    let trainers = job
-        .trainer_sets()
-        .filter(|set| pass.restarts_as_whole() || !job.framework.is_resizable(set));
-    let size = trainers
-        .map(|set| format!("{}={}", set.name, set.count))
-        .collect::<Vec<_>>()
-        .join(",");
+    let sizes = Vec::from_iter(job.trainer_sets().map(|set| format!("{}={}", set.name, set.count)));
+    let size = sizes.join(",");
     let Some(old) = pass.plan.status.ledger.size.replace(size.clone()) else {
         return;
     };
-    if old != size && ledger::has_attempt_begun(pass) {
+    let is_fixed = |entry: &&str| {
+        let set = entry.split_once('=').and_then(|(role, _)| job.set_named(role));
+        pass.restarts_as_whole() || set.is_none_or(|set| !job.framework.is_resizable(set))
+    };
+    let has_changed = old.split(',').filter(is_fixed).ne(size.split(',').filter(is_fixed));
+    if has_changed && ledger::has_attempt_begun(pass) {
         ledger::begin_attempt(pass);
         retries::count(pass, Retry::Disruption, 1);
         pass.plan.replaces_pods = true;

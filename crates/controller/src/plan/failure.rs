@@ -150,7 +150,11 @@ pub fn judge<'a>(pass: &Pass<'a>, roster: &Roster<'a>, cutoff: Option<When>) -> 
             ),
             None => respond(pass, roster, &incident, link, &mut budget),
         };
-        let response = weigh_peers(pass, roster, &incident, link, response);
+        let response = if must_await_cause(pass, roster, fault.as_ref(), &incident, link) {
+            Response::AwaitPeers
+        } else {
+            weigh_peers(pass, roster, &incident, link, response)
+        };
         let goes_on = !matches!(response, Response::AwaitPeers | Response::Fail { .. });
         let shows_coupling = goes_on && consequences::shows_coupling(pass, fault.as_ref(), &incident, link);
         let ruling = Ruling {
@@ -276,6 +280,15 @@ fn weigh_peers(pass: &Pass, roster: &Roster, incident: &Incident, link: Link, re
         Response::Charge(earlier, Cost::Charged) if !has_own_error => Response::Charge(earlier, Cost::Undecided),
         response => response,
     }
+}
+
+/// Two trainers that have each lost a peer show that the job is coupled, but its restart would hide that peer's exit.
+fn must_await_cause(pass: &Pass, roster: &Roster, fault: Option<&OpenFault>, incident: &Incident, link: Link) -> bool {
+    link == Link::Consequence
+        && fault.is_some_and(|fault| fault.lost_peer && fault.uncounted_since.is_some())
+        && consequences::shows_coupling(pass, fault, incident, link)
+        && may_fail_for_cause(pass.job)
+        && !peers::Doubt::about(pass, incident, true).is_over(pass, roster)
 }
 
 /// Whether a trainer's own failure could be judged otherwise than as one more retry.

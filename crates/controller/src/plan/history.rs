@@ -15,8 +15,9 @@ const MAX_ENTRIES: usize = 10;
 /// The ruling that stands for all those of one pass: the one that stops the whole job, or else the first.
 pub fn lead<'r, 'a>(rulings: &'r [Ruling<'a>]) -> Option<&'r Ruling<'a>> {
     let mut faults = rulings.iter().filter(|ruling| ruling.is_new_fault());
-    faults
-        .clone()
+    // A ruling that waits comes up again, and the others do not.
+    let mut settled = faults.clone().filter(|ruling| ruling.response != Response::AwaitPeers);
+    settled
         .rfind(|ruling| ruling.concerns_whole_job() || ruling.link == Link::Cause)
         .or_else(|| faults.next())
 }

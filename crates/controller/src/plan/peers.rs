@@ -84,10 +84,10 @@ impl Doubt {
         has_exit_had_time && (all_answer || pass.has_reached(self.since + DETECTION_SECONDS))
     }
 
-    /// Whether the peer that the pod has lost may yet be reported.
+    /// Whether a peer's exit has yet to be judged, or the peer that the pod has lost may yet be reported.
     fn awaits_exit(&self, pass: &Pass, roster: &Roster) -> bool {
         let mut others = trainers(pass, roster).filter(|member| member.pod.name != self.pod);
-        self.lost_peer && others.any(|member| is_working(member) || member.is_open)
+        others.any(|member| member.is_open || (self.lost_peer && is_working(member)))
     }
 
     /// One trainer that seems to work on each of the other nodes.

@@ -38,6 +38,7 @@ pub fn pods(pass: &mut Pass, roster: &Roster) {
             add(&mut ledger.succeeded, job, member.replica);
         }
     }
+    consequences::note_return(pass, roster);
     if let Some(pod) = removed {
         consequences::open_for_removal(pass, &pod.name);
     }

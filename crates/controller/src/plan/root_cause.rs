@@ -4,7 +4,7 @@ use super::consequences::PEER_SECONDS;
 use super::incident::Incident;
 use super::{Pass, Roster, evidence, peers};
 use crate::cause::Certainty;
-use crate::time::{Moment, REPORTING_SECONDS, When};
+use crate::time::{Moment, REPORTING_SECONDS, When, stamp};
 
 /// `all` are in the order of their times.
 pub fn in_order<'a>(
@@ -58,7 +58,10 @@ fn causes_first<'a>(
     let may_be_cause = |incident: &Incident| needs_cause && incident.is_trainers(job) && incident.is_loss();
     incidents.retain(|incident| incident.is_before(cutoff) || may_be_cause(incident));
     if needs_cause && !incidents.iter().any(may_be_cause) {
-        let is_news = |silent: &Incident| fault.is_none_or(|fault| !fault.disruption || fault.pod != silent.pod.name);
+        let is_news = |silent: &Incident| {
+            let since = silent.ending.time.map(|time| stamp(time.by_server));
+            fault.is_none_or(|fault| !fault.disruption || fault.pod != silent.pod.name || fault.time < since)
+        };
         incidents.extend(peers::find_unreachable(pass, roster).filter(is_news));
     }
     incidents.sort_by_key(|incident| {

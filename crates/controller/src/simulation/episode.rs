@@ -44,7 +44,8 @@ impl Run {
         // Without logs, a crash that follows another may be the same bug in a second shard.
         let is_disruption = endings.iter().any(|(_, truth)| *truth == Truth::Disrupted);
         if self.have_peers_crashed && (is_disruption || self.controller.settings.reads_logs) {
-            self.expectation.learn_of_coupling(model.kind, &model.job);
+            self.expectation
+                .learn_of_coupling(model.kind, &model.job, self.controller.settings.reads_logs);
         }
         if self.expectation.is_whole(model.kind, &model.job) {
             self.expectation.uncertain_disruptions = (endings.len() as i32 - 1).max(0);
@@ -70,6 +71,8 @@ impl Run {
 
     /// Returns the endings that the job must answer for.
     fn strike(&mut self, name: &str, fault: Fault, is_watched: bool, are_peers_first: bool) -> Vec<(String, Truth)> {
+        // Without logs only clocks show which exit came first, and the nodes' may be off.
+        let lead = if self.controller.settings.reads_logs { 1 } else { 2 };
         let truth = match fault {
             Fault::Exit(code) => {
                 self.model().tell(name, Truth::Exited(code));
@@ -78,11 +81,12 @@ impl Run {
                     self.crash_peers(is_watched);
                 }
                 self.model().report_exit(name, code, false);
-                self.pause(1, is_watched);
+                self.pause(lead, is_watched);
                 Truth::Exited(code)
             }
             Fault::PassLimit(code) if self.model().has_limit => {
                 self.model().pass_limit(name, code);
+                self.pause(2, is_watched);
                 Truth::Killed(code)
             }
             Fault::Pressure | Fault::PassLimit(_) => {

@@ -110,9 +110,9 @@ impl Expectation {
         self.is_coupled || scope(kind, job) == Scope::Job
     }
 
-    /// A peer's crash has been put down to the latest fault.
-    pub fn learn_of_coupling(&mut self, kind: Kind, job: &Value) {
-        if scope(kind, job) == Scope::Learned && !self.is_over() {
+    /// A peer's crash has been put down to the latest fault. Only its log is enough to run finished work again.
+    pub fn learn_of_coupling(&mut self, kind: Kind, job: &Value, has_log: bool) {
+        if scope(kind, job) == Scope::Learned && !self.is_over() && (has_log || self.succeeded.is_empty()) {
             self.is_coupled = true;
             self.succeeded.clear();
         }

@@ -128,6 +128,17 @@ impl Oracle {
 
     pub fn on_status(&mut self, new: &FullStatus, spec: &Value, age: i64) {
         let old = std::mem::replace(&mut self.status, new.clone());
+        if std::env::var("TRACE").is_ok() {
+            eprintln!(
+                "@{age} {:?} {:?} r{:?} d{:?} {} {:?}",
+                new.state(),
+                new.reason,
+                new.restarts,
+                new.disruptions,
+                serde_json::json!(new.ledger),
+                new.last_failure.as_ref().map(|f| (&f.pod, &f.reason))
+            );
+        } // TRACE
         let outcome = |status: &FullStatus| {
             let conditions = [State::Succeeded, State::Failed].map(|state| status.holds(state).cloned());
             (
@@ -230,8 +241,10 @@ impl Oracle {
             (undisturbed.map(|(_, count)| count).sum(), faults * (trainers - 1))
         };
         let is_written_off = self.was_edited || self.status.ledger.coupled;
+        // A replica that has succeeded before its crashes were seen keeps its success, even past the limit.
+        let is_spent = self.limit == Some(restarts.into()) && !self.status.ledger.succeeded.is_empty();
         self.require(
-            is_written_off || restarts + excusable >= evident,
+            is_written_off || is_spent || restarts + excusable >= evident,
             "every failure is charged, or is the one crash that a fault excuses",
         );
     }

@@ -61,9 +61,24 @@ impl Model {
 
     /// For when the controller has caught up, and the kubelets are about to start what waits.
     pub fn check_restarts_after_end(&mut self) {
-        let awaits_restart =
-            |pod: &FakePod| pod.is_waiting() && pod.object["status"]["containerStatuses"][0]["lastState"].is_object();
+        let awaits_restart = |pod: &FakePod| {
+            pod.is_waiting()
+                && !pod.is_deleting()
+                && pod.object["status"]["containerStatuses"][0]["lastState"].is_object()
+        };
         let holds = self.oracle.status.completion_time.is_none() || !self.pods.values().any(awaits_restart);
+        if !holds && std::env::var("TRACE").is_ok() {
+            for p in self.pods.values() {
+                eprintln!(
+                    "@ {} del={} halt={} {} {}",
+                    p.name(),
+                    p.is_deleting(),
+                    p.is_halted(),
+                    p.node(),
+                    p.object["status"]["containerStatuses"][0]["state"]
+                );
+            }
+        } // TRACE
         self.oracle
             .require(holds, "once a job has ended, no program of it starts again");
     }

@@ -112,7 +112,7 @@ pub fn of(job: &StoredJob) -> Vec<String> {
     }
     if !status.stopped_replicas.is_empty() {
         lines.push(
-            "To let every replica finish, raise runPolicy.cleanPodGraceSeconds, or set successPolicy: ChiefAndWorkers."
+            "Some replicas had not finished. If they had work left, raise runPolicy.cleanPodGraceSeconds, or choose a successPolicy that waits for them. Workers that never exit, as under ParameterServerStrategy, need neither."
                 .into(),
         );
     }

@@ -223,6 +223,7 @@ impl Framework for PyTorch {
         match (&self.elastic, job.chief()) {
             (Some(_), _) => Coupling::Independent,
             (None, Some(_)) => Coupling::Coupled,
+            (None, None) if job.trainer_sets().all(|set| launchers::runs_apart(job, set)) => Coupling::Independent,
             (None, None) => Coupling::Unknown,
         }
     }

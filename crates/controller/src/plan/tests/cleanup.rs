@@ -118,3 +118,25 @@ fn once_a_job_has_ended_the_kubelet_may_start_none_of_its_programs_again() {
         assert_eq!(pod.object["spec"]["activeDeadlineSeconds"], 1);
     }
 }
+
+#[test]
+fn nor_a_program_whose_replica_was_scaled_away_as_the_job_ended() {
+    let run_policy = policy(json!({"cleanPodPolicy": "None", "restartScope": "Replica"}));
+    let mut scene = Scene::admitted(Kind::TFJob, "Worker=3:OnFailure", run_policy);
+    scene.play(&[Scale("Worker", 2), Exit("worker-0", 0), Plan, Exit("worker-2", 1)]);
+    assert_eq!(scene.summary(), "Succeeded Completed");
+    let deadlines = ["worker-1", "worker-2"].map(|pod| &scene.pods[pod].object["spec"]["activeDeadlineSeconds"]);
+    assert_eq!(json!(deadlines), json!([null, 1]));
+}
+
+#[test]
+fn a_success_names_a_shard_that_was_lost_and_never_ran_again() {
+    let mut scene = Scene::admitted(Kind::TFJob, "Worker=2", json!({}));
+    scene.play(&[Delete("worker-1"), Plan, Gone("worker-1"), Exit("worker-0", 0)]);
+    let status = json!(scene.observed.status);
+    assert_eq!(status["stoppedReplicas"], json!({"Worker": "1"}));
+    assert_eq!(
+        status["message"],
+        "worker 0 succeeded; pod j-worker-1 had not finished, and will not run again"
+    );
+}

@@ -72,12 +72,14 @@ fn workers_that_may_be_shards_restart_together_only_once_a_crash_shows_that_they
                 ("a finished one is not run again", roles, &[Exit(W2, 0), Plan, Delete(W1), Recover], "Running disruptions=1 pods=4"),
                 ("a peer crashes", roles, &[Delete(W1), Plan, Log(W0, LOST_PEER), Exit(W0, 1), Recover], "Running disruptions=1 pods=6"),
                 ("it says nothing that we know", roles, &[Delete(W1), Plan, Log(W0, "oh"), Exit(W0, 1), Recover], "Running disruptions=1 pods=6"),
+                ("that is too little to run finished work again", roles, &[Exit(W2, 0), Plan, Delete(W1), Plan, Log(W0, "oh"), Exit(W0, 1), Recover], if roles.ends_with("Never") { "Running disruptions=1 pods=5" } else { "Running disruptions=1 pods=4" }),
                 ("it times out ten minutes on", roles, &[Delete(W1), Recover, Wait(600), Log(W0, LOST_PEER), Exit(W0, 1), Recover], "Running disruptions=1 pods=7"),
                 ("the next fault waits for no crash", roles, &[Delete(W1), Plan, Log(W0, LOST_PEER), Exit(W0, 1), Recover, Delete(W2), Recover], "Running disruptions=2 pods=9"),
             ]);
         }
         check_admitted(kind, json!({}), with_pods, &[
             ("a later bug is the shard's own", "Worker=3", &[Delete(W1), Recover, Wait(90), Log(W0, BUG), Exit(W0, 1), Wait(60)], "Failed ReplicaFailed disruptions=1 pods=4"),
+            ("shards that each lose a connection stay apart", "Worker=3:OnFailure", &[Log(W0, LOST_PEER), Exit(W0, 1), Recover, Wait(600), Log(W1, LOST_PEER), Exit(W1, 1), Recover, Wait(60)], "Running restarts=2 pods=3"),
             ("shards with one bug stay apart", "Worker=3:OnFailure", &[Log(W0, BUG), Log(W1, BUG), Exit(W0, 1), Exit(W1, 1), Recover], "Running restarts=2 pods=3"),
         ]);
     }
@@ -92,10 +94,12 @@ fn a_stored_job_keeps_its_scope_and_still_counts_one_fault_once() {
         check_view(Kind::PyTorchJob, policy(spec), with_pods, &[
             ("an eviction", roles, &[&[Delete(W1), Plan][..], &peers_crash].concat(), "Running disruptions=1 pods=5"),
             ("a crash", roles, &[&[Exit(W1, 137), Miss(1)][..], &peers_crash].concat(), "Running restarts=1 pods=4"),
+            ("a node that falls silent after an eviction", roles, &[Delete(W1), Recover, Exit(M0, 1), Recover, Wait(600), Place(W1, "far", 0), Silence("far"), Exit(M0, 1), Plan, Start(M0), Wait(90)], "Running NodeUnreachable disruptions=1 pods=5"),
             ("each peer is excused once", roles, &[Delete(W1), Recover, Exit(M0, 1), Recover, Exit(M0, 1), Recover], "Running restarts=1 disruptions=1 pods=5"),
         ]);
     }
     check_view(Kind::PyTorchJob, json!({}), with_pods, &[
+        ("a replica that has returned excuses no later bug", roles, &[Delete(W1), Recover, Wait(600), Exit(W0, 1), Miss(40), Exit(W1, 1), Recover], "Running restarts=2 disruptions=1 pods=5"),
         ("under Never the peer gets a new pod", "Master=1 Worker=2", &[Delete(W1), Plan, Exit(M0, 1), Recover], "Running disruptions=1 pods=5"),
     ]);
     check_admitted(Kind::PyTorchJob, policy(json!({"restartScope": "Replica"})), with_pods, &[
@@ -138,4 +142,26 @@ fn the_history_says_when_a_program_was_killed_before_it_had_stopped() {
             "{code}"
         );
     }
+}
+
+#[test]
+fn a_trainer_that_times_out_is_excused_only_while_the_cluster_holds_its_peer_up() {
+    let wrong_image = json!([{"name": "pytorch", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]);
+    for (containers, expected) in [(json!([]), [0, 1]), (wrong_image, [1, 0])] {
+        let mut scene = Scene::admitted(Kind::PyTorchJob, "Master=1:OnFailure Worker=1:OnFailure", limit(1));
+        scene.change(W0, |pod, _| {
+            pod.object["status"] = json!({"phase": "Pending", "containerStatuses": containers});
+        });
+        scene.play(&[Takeover, Wait(900), Log(M0, LOST_PEER), Exit(M0, 1), Recover]);
+        let status = &scene.observed.status;
+        assert_eq!([status.restarts, status.disruptions], expected.map(Some));
+    }
+}
+
+#[test]
+fn letting_workers_come_and_go_restarts_none_of_them() {
+    let mut scene = Scene::admitted(Kind::TFJob, "PS=1 Worker=2", json!({}));
+    scene.spec["enableDynamicWorker"] = true.into();
+    scene.play(&[Plan, Scale("Worker", 3), Recover]);
+    assert_eq!(with_pods(&scene), "Running pods=4");
 }
