@@ -4662,7 +4662,7 @@ spec:
                     description: Replicas whose pod has been seen, so that its absence is a disruption.
                     type: object
                   size:
-                    description: How many trainers this attempt has, in the roles whose size its pods were told.
+                    description: How many trainers this attempt has in each role.
                     type: string
                   started:
                     description: Whether all of this attempt's pods have started.
@@ -4752,7 +4752,7 @@ spec:
               stoppedReplicas:
                 additionalProperties:
                   type: string
-                description: The indices of the replicas, by role, that clean-up stopped while they were still at work after a success.
+                description: "The indices of the replicas, by role, that never finished although the job succeeded: clean-up stopped them, or they had no pod."
                 type: object
               tfReplicaStatuses:
                 additionalProperties:

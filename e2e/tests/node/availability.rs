@@ -83,18 +83,19 @@ fn fifty_jobs_end_rightly_while_the_leader_and_the_api_server_fail() {
             space.api.get(&pod_path(pod))["status"]["podIP"]
         ));
     });
-    let stopped = space.api.get(&pod_path(&cut_off))["status"]["containerStatuses"][0].take();
+    let exit = space.until("the old leader's exit", || {
+        let container = space.api.get(&pod_path(&cut_off))["status"]["containerStatuses"][0].take();
+        let mut states = [&container["state"], &container["lastState"]].into_iter();
+        states.find_map(|state| state.get("terminated").cloned())
+    });
     SHELL.run("hack/cluster reconnect");
-    let exit = stopped["state"]
-        .get("terminated")
-        .unwrap_or(&stopped["lastState"]["terminated"]);
     assert!(
         exit["message"].as_str().unwrap().contains("could not renew the Lease"),
-        "{stopped:#}"
+        "{exit:#}"
     );
     assert!(
         exit["finishedAt"].as_str() < lease["acquireTime"].as_str(),
-        "{stopped:#}\n{lease:#}"
+        "{exit:#}\n{lease:#}"
     );
     handover(&space, "a graceful stop", |pod| {
         open(&space, "2");

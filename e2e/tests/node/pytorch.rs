@@ -41,6 +41,7 @@ fn a_resized_job_has_one_size_for_all() {
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn the_elastic_example_is_resized_with_kubectl_scale() {
     let (_turn, space) = training("elastic");
     let first = "pytorch-elastic-worker-0";

@@ -19,6 +19,7 @@ fn the_parameter_server_example_trains_and_its_servers_go() {
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn the_parameter_server_example_survives_losing_a_worker_and_its_server() {
     let (_turn, space) = training("ps-faults");
     let chief = "parameter-server-chief-0";
@@ -40,6 +41,7 @@ fn the_parameter_server_example_survives_losing_a_worker_and_its_server() {
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn a_crash_of_one_all_reduce_worker_is_one_retry() {
     let (_turn, space) = training("all-reduce-killed");
     submit_example(&space, "all-reduce", |job| {

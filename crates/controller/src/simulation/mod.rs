@@ -35,7 +35,6 @@ fn invariants_hold_through_any_history_of_faults() {
             Ok(reason) => *endings.entry((history.kind, reason)).or_default() += 1,
             Err(_) => {
                 let history = history.shrink(|history| run::play(history, &metrics).is_err());
-                eprintln!("FINAL"); // TRACE
                 panic!("seed {seed}: {}\n{history}", run::play(&history, &metrics).unwrap_err());
             }
         }

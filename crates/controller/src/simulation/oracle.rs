@@ -128,17 +128,6 @@ impl Oracle {
 
     pub fn on_status(&mut self, new: &FullStatus, spec: &Value, age: i64) {
         let old = std::mem::replace(&mut self.status, new.clone());
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "@{age} {:?} {:?} r{:?} d{:?} {} {:?}",
-                new.state(),
-                new.reason,
-                new.restarts,
-                new.disruptions,
-                serde_json::json!(new.ledger),
-                new.last_failure.as_ref().map(|f| (&f.pod, &f.reason))
-            );
-        } // TRACE
         let outcome = |status: &FullStatus| {
             let conditions = [State::Succeeded, State::Failed].map(|state| status.holds(state).cloned());
             (

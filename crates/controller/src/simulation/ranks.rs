@@ -67,18 +67,6 @@ impl Model {
                 && pod.object["status"]["containerStatuses"][0]["lastState"].is_object()
         };
         let holds = self.oracle.status.completion_time.is_none() || !self.pods.values().any(awaits_restart);
-        if !holds && std::env::var("TRACE").is_ok() {
-            for p in self.pods.values() {
-                eprintln!(
-                    "@ {} del={} halt={} {} {}",
-                    p.name(),
-                    p.is_deleting(),
-                    p.is_halted(),
-                    p.node(),
-                    p.object["status"]["containerStatuses"][0]["state"]
-                );
-            }
-        } // TRACE
         self.oracle
             .require(holds, "once a job has ended, no program of it starts again");
     }
