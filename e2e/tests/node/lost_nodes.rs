@@ -20,8 +20,11 @@ fn submit_spread(space: &Space, submit: impl FnOnce(&dyn Fn(&mut Value)), job: &
             json!({"spec": {"nodeSelector": {"kubernetes.io/hostname": node}, "schedulingGates": null}}),
         );
     }
-    let all_ready = format!("{0}/{0}", placement.len());
-    let mut stored = space.await_that(job, |job| job["status"]["ready"] == all_ready);
+    // The job's own count of ready pods may lag for as long as an example trains.
+    for (pod, _) in placement {
+        space.await_that(&format!("pods/{pod}"), |pod| pod["status"]["phase"] == "Running");
+    }
+    let mut stored = space.get(job);
     set_gates(&mut stored, json!([]));
     space.patch(job, json!({"spec": stored["spec"]}));
 }
@@ -44,6 +47,7 @@ fn submit_idle(space: &Space, name: &str, policy: &str, fields: &str) {
         &format!("tfjobs/{name}"),
         &[(&first, "local"), (&second, "node-2")],
     );
+    space.await_that(&format!("tfjobs/{name}"), |job| job["status"]["ready"] == "2/2");
 }
 
 #[test]
@@ -111,7 +115,7 @@ fn survive(kind: Kind, example: &str, replicas: [&str; 2], faults: &[Fault]) {
                 if fault == Some(Fault::PowerCut) {
                     job["spec"]["runPolicy"]["lostNodeSeconds"] = 10.into();
                 }
-                set_length(job, 14);
+                set_length(job, 24);
                 edit(job);
             });
         };
