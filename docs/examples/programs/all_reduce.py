@@ -32,12 +32,15 @@ def main() -> None:
         checkpoint.restore(latest)
         print(f"attempt {os.environ.get('JOB_ATTEMPT')} resumed after epoch {epoch.numpy()}", flush=True)
 
+    def error(seed: list[tf.Tensor | int]) -> tf.Tensor:
+        features = tf.random.stateless_normal([64, 4], seed)
+        labels = features @ tf.constant([[1.0], [-2.0], [0.5], [3.0]])
+        return tf.reduce_mean(tf.square(model(features) - labels))
+
     def learn(number: tf.Tensor) -> tf.Tensor:
         # Each batch follows from the step's number, so a resumed run ends exactly as an unbroken one does.
-        features = tf.random.stateless_normal([64, 4], [number, rank])
-        labels = features @ tf.constant([[1.0], [-2.0], [0.5], [3.0]])
         with tf.GradientTape() as tape:
-            loss = tf.reduce_mean(tf.square(model(features) - labels)) / strategy.num_replicas_in_sync
+            loss = error([number, rank]) / strategy.num_replicas_in_sync
         optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
         return loss
 
@@ -52,6 +55,7 @@ def main() -> None:
         print(f"epoch {done + 1} loss {losses[-1]:.6f}", flush=True)
         # Stands in for the time that a real epoch takes.
         time.sleep(0.5)
+    print(f"validation loss {error([-1, -1]):.6f}", flush=True)
 
 
 if __name__ == "__main__":
