@@ -108,13 +108,13 @@ pub(super) fn warn_of_unused_limit(job: &Job, spec: &Value, settings: &Settings,
         .any(|rule| rule.action == FailureAction::Count);
     // Hosts only idle, so the program's errors are never theirs.
     let mut programs = job.sets.iter().filter(|set| set.count > 0 && !set.profile.is_host);
-    if let Some(deciding) = job.deciding_set()
-        && limit > 0
-        && !is_admins
-        && !has_counting_rule
-        && programs.all(|set| job.never_retries(set))
+    let roles = Vec::from_iter(programs.clone().map(|set| set.name.to_string()));
+    if !roles.is_empty() && limit > 0 && !is_admins && !has_counting_rule && programs.all(|set| job.never_retries(set))
     {
-        let advice = format!("to retry, set {}.restartPolicy to OnFailure", job.path(deciding));
+        let advice = format!(
+            "to retry, set the restartPolicy of {} to OnFailure",
+            roles.join(" and ")
+        );
         faults.warn(
             path,
             format!("is {limit}, but restartPolicy Never leaves it unused; {advice}"),

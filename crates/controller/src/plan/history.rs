@@ -79,7 +79,12 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling]) {
         status.history.pop_if(|latest| latest.time == explained.time);
     }
     let mut entry = entry(&incident.failure(pass), incident.pod.attempt, !is_free);
-    if let Some(Storage::Kept(key)) = evidence::of(pass, incident).map(|evidence| &evidence.storage) {
+    // If the answer to a write of status was lost, the evidence may be that of an entry which is already there.
+    let mut staying = pass.plan.status.history.clone();
+    make_room(&mut staying);
+    if let Some(Storage::Kept(key)) = evidence::of(pass, incident).map(|evidence| &evidence.storage)
+        && staying.iter().all(|entry| entry.log.as_ref() != Some(key))
+    {
         entry.log = Some(key.clone());
         pass.plan.status.evidence = Some(children::evidence::name(&pass.observed.header));
     }

@@ -52,6 +52,12 @@ pub fn commit(pass: &mut Pass, rulings: &[Ruling]) {
         if ruling.is_new_fault() {
             bad_nodes::note_loss(pass, incident);
             report(pass, ruling);
+        } else if ruling.link == Link::Consequence {
+            let failure = describe(&incident.failure(pass));
+            announce_exit(
+                pass,
+                format!("{failure}; it follows another pod's fault, and uses no retry"),
+            );
         }
     }
 }
@@ -129,11 +135,18 @@ fn replace(pass: &mut Pass, incident: &Incident, cost: Cost, charged_as: Retry) 
     }
 }
 
+/// Pods that fail together make one event.
+fn announce_exit(pass: &mut Pass, message: String) {
+    if !pass.plan.events.iter().any(|event| event.reason == "ExitedWithCode") {
+        pass.announce(false, "ExitedWithCode", message);
+    }
+}
+
 fn report(pass: &mut Pass, ruling: &Ruling) {
     let incident = &ruling.incident;
     let failure = incident.failure(pass);
-    if failure.exit_code.is_some() && !pass.plan.events.iter().any(|event| event.reason == "ExitedWithCode") {
-        pass.announce(false, "ExitedWithCode", describe(&failure));
+    if failure.exit_code.is_some() {
+        announce_exit(pass, describe(&failure));
     }
     if incident.is_hang() {
         pass.announce(true, &failure.reason, &failure.message);
@@ -146,7 +159,7 @@ fn report(pass: &mut Pass, ruling: &Ruling) {
             .map(|(now, then)| moment(now) - moment(then));
         last.pod != failure.pod && gap.is_some_and(|gap| (0..PEER_SECONDS).contains(&gap))
     });
-    if !follows_peer || ruling.concerns_whole_job() || ruling.link == Link::Cause {
+    if !follows_peer || incident.ending.is_disruption() || ruling.concerns_whole_job() || ruling.link == Link::Cause {
         pass.plan.status.last_failure = Some(failure);
     }
 }

@@ -39,7 +39,7 @@ pub async fn print_attempt(cluster: &Cluster, job: &StoredJob, attempt: u32) -> 
     kept.dedup();
     match (any, kept.is_empty()) {
         (true, _) => Ok(()),
-        (false, true) => bail!("no log of {job} has been kept; that happens when a program fails"),
+        (false, true) => bail!("no log of {job} has been kept; a log is kept only for a fault that the history lists"),
         (false, false) => bail!(
             "no log of attempt {attempt} has been kept; there are those of {}",
             kept.join(", ")

@@ -143,8 +143,8 @@ fn why_separate(job: &Job, set: &ReplicaSet) -> Option<&'static str> {
     let command = Command::of(set);
     let has_master = job.chief().is_some();
     if command.runs_accelerate_launch() {
-        command.flag("--num-machines").is_none().then_some(
-            "`accelerate launch` has no --num_machines, so each pod trains a copy of its own, unless a config file says otherwise; run the script with torchrun",
+        matches!(command.flag("--num-machines"), None | Some([_, "1", ..])).then_some(
+            "`accelerate launch` has no --num_machines above 1, so each pod trains a copy of its own, unless a config file says otherwise; run the script with torchrun",
         )
     } else if command.runs_deepspeeds_launcher() {
         command.flag("--no-ssh").is_none().then_some(

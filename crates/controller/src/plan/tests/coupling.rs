@@ -165,3 +165,17 @@ fn letting_workers_come_and_go_restarts_none_of_them() {
     scene.play(&[Plan, Scale("Worker", 3), Recover]);
     assert_eq!(with_pods(&scene), "Running pods=4");
 }
+
+#[test]
+fn an_eviction_soon_after_a_crash_is_the_last_failure_and_a_crash_that_it_excuses_has_an_event() {
+    let mut scene = Scene::admitted(Kind::TFJob, "Worker=3:OnFailure", json!({}));
+    scene.play(&[Log(W1, BUG), Exit(W1, 1), Recover, Delete(W0), Plan]);
+    scene.play(&[Log(W2, BUG), Exit(W2, 1), Plan]);
+    assert_eq!(json!(scene.observed.status.last_failure)["pod"], "j-worker-0");
+    let exit = scene.events.iter().rfind(|event| event.reason == "ExitedWithCode");
+    let message = &exit.unwrap().message;
+    assert!(
+        message.contains("j-worker-2") && message.ends_with("uses no retry"),
+        "{message}"
+    );
+}
