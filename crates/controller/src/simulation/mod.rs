@@ -50,3 +50,27 @@ fn invariants_hold_through_any_history_of_faults() {
         "{endings:?}"
     );
 }
+
+/// Each is too rare for the usual range of seeds. They stand for these cases only while histories are generated as now.
+#[test]
+fn invariants_hold_through_rare_orders_of_events() {
+    let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();
+    for (seed, case) in [
+        (
+            33_155,
+            "two workers crash before the chief that took them down, which is under Never",
+        ),
+        (
+            34_108,
+            "a worker crashes while the exit of a server on its node is still unexplained",
+        ),
+        (
+            177_443,
+            "a pod is deleted after the write of its crash has gone unanswered",
+        ),
+    ] {
+        if let Err(violation) = run::play(&History::generate(seed), &metrics) {
+            panic!("{case}: {violation}");
+        }
+    }
+}
