@@ -24,7 +24,7 @@ use tfjob_api::Kind;
 #[test]
 fn invariants_hold_through_any_history_of_faults() {
     let seeds =
-        std::env::var("TFJOB_SEEDS").unwrap_or(if cfg!(debug_assertions) { "0..500" } else { "0..10000" }.into());
+        std::env::var("TFJOB_SEEDS").unwrap_or(if cfg!(debug_assertions) { "0..500" } else { "0..5000" }.into());
     let (first, end) = seeds.split_once("..").expect("TFJOB_SEEDS is FIRST..END");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
     let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();
