@@ -57,15 +57,20 @@ pub fn late_results(pass: &mut Pass, roster: &Roster) {
         if member.has_succeeded {
             add(&mut pass.plan.status.ledger.succeeded, job, member.replica);
         } else if !ending.is_success() && !ending.is_disruption() {
-            add(&mut pass.plan.status.ledger.failed, job, member.replica);
-            // A failed job keeps the failure that ended it.
-            if pass.plan.status.state() == Some(State::Succeeded) {
-                pass.plan.status.last_failure = Some(Incident::ended(member, ending.clone()).failure(pass));
-            }
+            late_failure(pass, &Incident::ended(member, ending.clone()));
         } else if !member.pod.gone && !member.pod.deleting {
-            // It is neither, and stays. The next controller must not judge it again, with less to go on.
+            // The pod was disrupted and is kept. The next controller, with less to go on, must not judge it again.
             pass.plan.status.ledger.retired.insert(member.pod.uid.clone());
         }
+    }
+}
+
+/// Enters a failure that came too late to decide the job.
+pub fn late_failure(pass: &mut Pass, incident: &Incident) {
+    add(&mut pass.plan.status.ledger.failed, pass.job, incident.replica);
+    // A failed job keeps the failure that ended it.
+    if pass.plan.status.state() == Some(State::Succeeded) {
+        pass.plan.status.last_failure = Some(incident.failure(pass));
     }
 }
 

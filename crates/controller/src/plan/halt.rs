@@ -1,0 +1,46 @@
+//! Stops the pods that outlive their job once a container of theirs has crashed.
+//!
+//! The kubelet knows nothing of the job's end, and would go on restarting that container.
+
+use super::roster::Member;
+use super::{Action, Pass, Roster, incident, ledger, record};
+use crate::observed::Pod;
+use std::collections::HashSet;
+
+pub fn members(pass: &mut Pass, members: &[&Member]) {
+    for member in members {
+        // A crash that was counted before the end would also be followed by a restart.
+        if awaits_restart(member.pod) {
+            pass.plan.status.ledger.charged.remove(&member.pod.uid);
+        }
+        if let Some(crash) = incident::new_restarts(pass, member) {
+            if !ledger::is_done(pass.ledger(), pass.job, member.replica) {
+                record::late_failure(pass, &crash);
+            }
+            halt(pass, member.pod);
+        }
+    }
+}
+
+/// These pods stand for no replica any more, as when the job was scaled down just as it ended.
+pub fn surplus_pods(pass: &mut Pass, roster: &Roster, is_kept: impl Fn(&Pod) -> bool) {
+    let members = HashSet::<_>::from_iter(roster.members.iter().map(|member| &member.pod.uid));
+    for pod in pass.present_pods().filter(|pod| !members.contains(&pod.uid)) {
+        if is_kept(pod) && awaits_restart(pod) {
+            halt(pass, pod);
+        }
+    }
+}
+
+fn awaits_restart(pod: &Pod) -> bool {
+    pod.restarts.is_some() && pod.running_since().is_none()
+}
+
+fn halt(pass: &mut Pass, pod: &Pod) {
+    if pod.is_live() && !pod.deleting && !pod.is_halted {
+        pass.plan.actions.push(Action::Halt {
+            name: pod.name.clone(),
+            uid: pod.uid.clone(),
+        });
+    }
+}

@@ -1,0 +1,157 @@
+//! Carries out a plan's actions on the scene, as the executor does on a cluster.
+
+use super::{Scene, notice};
+use crate::child_type::{Blueprint, Guidance};
+use crate::children::Child;
+use crate::fakes::FakePod;
+use crate::observed::{Evidence, Heard, Listening, Pod, Storage};
+use crate::plan::Action;
+use crate::resource::Resource;
+use std::sync::Arc;
+use tfjob_api::Job;
+
+impl Scene {
+    /// Returns whether the plan changed anything.
+    pub fn carry_out(&mut self) -> bool {
+        let job = self.job();
+        notice(&mut self.observed, self.now);
+        let plan = self.plan();
+        let is_news = plan.status != self.observed.status || !plan.actions.is_empty() || !plan.forget.is_empty();
+        self.observed.status = plan.status;
+        self.wake_at = plan.wake_at;
+        self.events.extend(plan.events);
+        self.observed.pods.retain(|pod| !plan.forget.contains(&pod.uid));
+        if plan.drops_evidence {
+            self.observed.evidence = None;
+        }
+        for action in plan.actions {
+            match action {
+                Action::Create(child) => self.create(&job, &child, &plan.guidance),
+                Action::Update {
+                    resource: Resource::POD,
+                    name,
+                    patch,
+                } => self.change(&name[2..], |pod, _| json_patch::merge(&mut pod.object, &patch)),
+                Action::Update { resource, name, patch } | Action::UpdateStatus { resource, name, patch } => {
+                    self.change_other(resource, &name, |held| json_patch::merge(held, &patch))
+                }
+                Action::Delete {
+                    resource: Resource::POD,
+                    name,
+                    force: true,
+                    ..
+                } => self.remove(&name[2..]),
+                Action::Delete {
+                    resource: Resource::POD,
+                    name,
+                    ..
+                } => self.change(&name[2..], FakePod::delete),
+                Action::Delete { resource, .. } if resource.job_kind().is_some() => {
+                    Arc::make_mut(&mut self.observed.header).deleting = true
+                }
+                Action::Delete { uid, .. } => self.delete_others(&[uid]),
+                Action::DeleteAll { uids, .. } => self.delete_others(&uids),
+                Action::Inquire { pod_uid } => self.inquire(&pod_uid),
+                Action::Find { name, .. } if self.pods.contains_key(&name[2..]) => self.change(&name[2..], |_, _| {}),
+                Action::Find {
+                    name, seen_in_attempt, ..
+                } => {
+                    let attempt = seen_in_attempt.unwrap();
+                    self.observed
+                        .pods
+                        .push(Pod::vanished(&name, format!("{name}@{}", self.now), attempt).into());
+                }
+                Action::ReadLogs { subject, sources } => {
+                    self.log_reads += sources.len();
+                    let logs = Vec::from_iter(
+                        sources
+                            .iter()
+                            .filter_map(|source| Some((source, self.logs.get(&source.pod)?.0.clone()))),
+                    );
+                    self.observed.evidence =
+                        Some(Evidence::new(subject, &logs, self.observed.evidence.as_deref(), self.now, false).into());
+                }
+                Action::KeepLog { key, config_map } => {
+                    json_patch::merge(&mut self.kept, &config_map["data"]);
+                    Arc::make_mut(self.observed.evidence.as_mut().unwrap()).storage = Storage::Kept(key);
+                }
+                Action::Halt { name, .. } => self.change(&name[2..], |pod, _| {
+                    pod.object["spec"]["activeDeadlineSeconds"] = 1.into()
+                }),
+                Action::Probe {
+                    name,
+                    uid,
+                    within_seconds,
+                } => {
+                    self.log_reads += 1;
+                    let (heard, now) = (self.hear(&name, within_seconds), self.now);
+                    self.observed_pod(&uid).record_probe(heard, now);
+                }
+                Action::Listen(listening) => self.listen(&listening),
+                Action::Diagnose { .. } | Action::Look { .. } => panic!("only a test can answer {action:?}"),
+            }
+        }
+        is_news
+    }
+
+    fn inquire(&mut self, uid: &str) {
+        let events = self
+            .pods
+            .values()
+            .find(|pod| pod.uid == uid)
+            .map(|pod| pod.events.clone())
+            .unwrap_or_default();
+        let answer = if self.can_read_events {
+            Ok(&events[..])
+        } else {
+            Err("forbidden".into())
+        };
+        let now = self.now;
+        self.observed_pod(uid).answer_inquiry(answer, now);
+    }
+
+    fn hear(&self, pod: &str, within_seconds: i64) -> Heard {
+        match self.logs.get(pod) {
+            None => Heard::Unreadable("no".into()),
+            Some((text, _)) if text.is_empty() => Heard::Nothing,
+            Some((_, time)) if self.now - time < within_seconds => Heard::Line(Some(*time)),
+            Some(_) => Heard::OnlyOldLines,
+        }
+    }
+
+    fn listen(&mut self, listening: &Listening) {
+        self.log_reads += listening.pods.len();
+        let answers = listening
+            .pods
+            .iter()
+            .map(|pod| (pod.clone(), self.hear(pod, listening.timeout)))
+            .collect();
+        Arc::make_mut(self.observed.pulse.get_or_insert_default()).hear(listening, answers, self.now);
+    }
+
+    fn create(&mut self, job: &Job, child: &Child, guidance: &Guidance) {
+        let name = child.name(job, &self.observed.header);
+        let built = child.build(&Blueprint {
+            job,
+            owner: &self.observed.header,
+            ledger: &self.observed.status.ledger,
+            guidance,
+        });
+        if child.resource() != Resource::POD {
+            return self.change_other(child.resource(), &name, |held| *held = built);
+        }
+        self.pods_created += 1;
+        let pod = FakePod::new(built, format!("pod-{}", self.pods_created), self.now - self.skew);
+        assert!(
+            self.pods.insert(name[2..].into(), pod).is_none(),
+            "{name} is created twice"
+        );
+        self.change(&name[2..], |_, _| {});
+    }
+
+    fn delete_others(&mut self, uids: &[String]) {
+        self.observed.others.retain(|other| !uids.contains(&other.uid));
+        self.others
+            .retain(|(resource, name), _| !uids.contains(&format!("{resource:?}/{name}")));
+    }
+}
