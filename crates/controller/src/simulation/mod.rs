@@ -68,6 +68,10 @@ fn invariants_hold_through_rare_orders_of_events() {
             177_443,
             "a pod is deleted after the write of its crash has gone unanswered",
         ),
+        (
+            861_469,
+            "two controllers in turn are refused when they stop a crashed pod of a failed job",
+        ),
     ] {
         if let Err(violation) = run::play(&History::generate(seed), &metrics) {
             panic!("{case}: {violation}");

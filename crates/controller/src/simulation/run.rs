@@ -21,6 +21,8 @@ use tfjob_api::{Job, Kind, Settings, labels, status::State};
 
 /// More passes than any calm job needs.
 const PATIENCE: usize = 60;
+/// How soon the queue plans a job again after a request has failed.
+const RETRY_SECONDS: u16 = 1;
 
 pub struct Run {
     pub controller: Reconciler<Mutex<Model>>,
@@ -34,6 +36,8 @@ pub struct Run {
     launch: Option<crate::launch::Launch>,
     /// When the queue would next plan the job. Only watches and the passes themselves set it.
     due: Option<Moment>,
+    /// Whether a request of the latest pass failed, so that the controller has yet to catch up.
+    awaits_retry: bool,
 }
 
 /// Returns why the job ended, or the invariant that broke.
@@ -50,6 +54,7 @@ pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
         watches_nodes: history.has_all_rights,
         skew: history.controller_skew,
         due: None,
+        awaits_retry: false,
         launch: None,
     };
     run.step(Step::Restart);
@@ -59,6 +64,9 @@ pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
     history.steps.iter().for_each(|step| run.step(*step));
     NODES.into_iter().for_each(|node| run.step(Step::PowerOn(node)));
     run.step(Step::Refuse(None));
+    if run.awaits_retry {
+        run.step(Step::Wait(RETRY_SECONDS));
+    }
     run.calm_down();
     if run.model().job["spec"]["runPolicy"]["suspend"] == true {
         run.step(Step::Suspend(false));
@@ -301,8 +309,9 @@ impl Run {
                 .reconcile(&Key::new(NAMESPACE, JOB_UID), stamp(now + self.skew).0),
             watching,
         );
+        self.awaits_retry = next.has_failed;
         self.due = if next.has_failed {
-            Some(now + 1)
+            Some(now + i64::from(RETRY_SECONDS))
         } else {
             next.at.map(|at| at.as_second() - self.skew)
         };
