@@ -4,6 +4,7 @@ use crate::eventually;
 use crate::shell::{Process, Shell};
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::path::PathBuf;
 
 pub struct Component {
     pub process: Process,
@@ -11,10 +12,16 @@ pub struct Component {
     pub probe_port: u16,
     /// Only a controller listens here.
     pub progress_port: u16,
+    log: PathBuf,
 }
 
-pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+/// A port that a server may listen on, and that the kernel gives to nobody else while this process lasts.
+pub fn reserve_port() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    // An open connection holds the port, but does not stand in the way of a listener that sets SO_REUSEADDR.
+    std::mem::forget((TcpStream::connect(address).unwrap(), listener.accept().unwrap()));
+    address.port()
 }
 
 /// The body of a 200.
@@ -58,9 +65,9 @@ impl Component {
             .split(' ')
             .filter(|argument| !argument.starts_with("--webhook-server-port") && !argument.contains("-bind-address"));
         let arguments = String::from_iter(arguments.map(|argument| format!("'{argument}' ")));
-        let metrics_port = free_port();
-        let probe_port = free_port();
-        let progress_port = free_port();
+        let metrics_port = reserve_port();
+        let probe_port = reserve_port();
+        let progress_port = reserve_port();
         let mut ports = format!(
             "--metrics-bind-address 127.0.0.1:{metrics_port} --health-probe-bind-address 127.0.0.1:{probe_port}"
         );
@@ -73,6 +80,7 @@ impl Component {
             metrics_port,
             probe_port,
             progress_port,
+            log: shell.state.join(format!("{name}.log")),
         }
     }
 
@@ -92,5 +100,16 @@ impl Component {
 
     pub fn metrics(&self) -> String {
         fetch(self.metrics_port, "/metrics").unwrap()
+    }
+}
+
+/// A failing test shows why a component has exited, since the log is deleted with the cluster.
+impl Drop for Component {
+    fn drop(&mut self) {
+        if std::thread::panicking() && self.process.0.try_wait().is_ok_and(|exit| exit.is_some()) {
+            let log = std::fs::read_to_string(&self.log).unwrap_or_default();
+            let last_line = log.lines().last().unwrap_or_default();
+            eprintln!("The process has exited, and {} ends: {last_line}", self.log.display());
+        }
     }
 }

@@ -71,11 +71,20 @@ start_apiserver() {
   is_running apiserver || die "the API server exited: $(tail -n 5 "$STATE/apiserver.log")"
 }
 
+# Closing a connection leaves the port in TIME_WAIT. For a minute, only a server that asks for it by number gets it.
+reserve_port() {
+  python3 -c '
+import socket
+server = socket.create_server(("127.0.0.1", 0))
+client = socket.create_connection(server.getsockname())
+server.accept()[0].close()
+print(server.getsockname()[1])'
+}
+
 # start_control_plane IP
 start_control_plane() {
   say "Starting the control plane (Kubernetes $KUBERNETES_VERSION); its logs are in $STATE"
-  echo "$1:$(python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1])')" \
-    >"$STATE/address"
+  echo "$1:$(reserve_port)" >"$STATE/address"
   make_certificates "$1" >"$STATE/openssl.log" 2>&1
   make_user admin
   # Benchmarks run the operator under test as this user, and count its requests in the audit log.

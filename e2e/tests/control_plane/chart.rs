@@ -211,7 +211,7 @@ fn each_account_has_only_its_own_rights() {
 #[test]
 fn a_wrong_or_missing_ca_bundle_is_repaired_and_an_external_certificate_is_reloaded() {
     let space = space("side");
-    let port = local::free_port();
+    let port = local::reserve_port();
     let shell = &space.shell;
     local::install(shell, "side", "--set crds.install=false,watchNamespace=side", port);
     let webhook = Component::webhook(shell, "side", port);

@@ -1,6 +1,7 @@
 //! The scripts that stop and start the test cluster's servers.
 
 use super::*;
+use std::net::TcpListener;
 
 /// Ends its first thread and keeps its lock, as a large server does for a moment after it is killed.
 const LINGERING: &str = r#"
@@ -40,4 +41,18 @@ fn a_suite_that_passes_its_time_limit_names_what_is_stuck() {
         .unwrap_err();
     assert!(output.contains("Still running: stuck\n"), "{output}");
     assert_eq!(shell.run("hack/within.py 1 sh -c 'exit 7' || echo $?"), "7\n");
+}
+
+#[test]
+fn a_reserved_port_is_kept_for_its_server() {
+    let from_script = Shell::from_environment().run("source hack/cluster.d/control-plane.sh; reserve_port");
+    let reserved = [local::reserve_port(), from_script.trim().parse().unwrap()];
+    // Linux draws from some 7,000 ports, so this many draws would come upon one that was left free.
+    for _ in 0..100_000 {
+        let drawn = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        assert!(!reserved.contains(&drawn), "port {drawn} was given away");
+    }
+    for port in reserved {
+        TcpListener::bind(("127.0.0.1", port)).unwrap();
+    }
 }

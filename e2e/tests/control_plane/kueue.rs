@@ -29,7 +29,7 @@ fn start() -> Native {
         );
         shell.run_with("kubectl create -f -", &yaml(&crd).to_string());
     }
-    let port = local::free_port();
+    let port = local::reserve_port();
     local::install(&shell, "tfjob", "--set kueue.native=true", port);
     let _components = [
         Component::start(&shell, "tfjob", "controller", ""),

@@ -32,7 +32,7 @@ struct Operator {
 
 static OPERATOR: LazyLock<Operator> = LazyLock::new(|| {
     let shell = Shell::from_environment();
-    let port = local::free_port();
+    let port = local::reserve_port();
     local::install(&shell, "tfjob", "--set log.format=json,log.level=debug", port);
     // Lets a test store a job as it would have been stored before the operator came.
     let selector = json!({"matchExpressions": [{"key": "unguarded", "operator": "DoesNotExist"}]});

@@ -32,7 +32,7 @@ impl Prometheus {
         let scrape = json!({"job_name": "operator", "scrape_interval": "1s", "static_configs": [{"targets": targets}]});
         let file = shell.state.join("prometheus.yaml");
         std::fs::write(&file, json!({"scrape_configs": [scrape]}).to_string()).unwrap();
-        let port = local::free_port();
+        let port = local::reserve_port();
         let command = format!(
             "prometheus --config.file '{0}' --storage.tsdb.path '{0}.data' --web.listen-address 127.0.0.1:{port}",
             file.display()

@@ -13,7 +13,7 @@ fn the_controller_goes_back_to_work_after_etcd_is_restored() {
     };
     shell.install_crds();
     // With no Lease to lose, this one process must recover by itself.
-    let port = local::free_port();
+    let port = local::reserve_port();
     let flags = format!("--leader-elect=false --metrics-bind-address 127.0.0.1:{port} --health-probe-bind-address 0");
     let _controller = shell.start("operator", "admin", &format!("tfjob-operator controller {flags}"));
     let space = Space::new(&shell, "restored");

@@ -12,7 +12,7 @@ use tfjob_e2e::{in_parallel, jobs, local};
 const MEMORY_CAP: usize = 256 << 20;
 
 fn start_webhook(stage: &Stage) -> (local::Component, Api) {
-    let port = local::free_port();
+    let port = local::reserve_port();
     local::install(&stage.shell, "tfjob", "", port);
     let webhook = local::Component::webhook(&stage.shell, "tfjob", port);
     webhook.await_ready();
