@@ -3,7 +3,9 @@
 use super::waiting::refusal_of_pod;
 use super::*;
 use crate::error::ApiError;
-use crate::observed::{Contest, Rank, Rival};
+use crate::observed::{Contest, Rank, Refusal, Rival};
+use crate::plan::Action;
+use crate::resource::Resource;
 
 const FULL: &str = "exceeded quota: team, requested: pods=1, used: pods=3, limited: pods=3";
 
@@ -25,6 +27,36 @@ fn a_refusal_holds_up_only_the_pods_that_it_is_about() {
     scene.play(&[Gone("worker-1"), Plan, Gone("ps-0"), Recover]);
     assert_eq!(scene.remains(), "ps-0 worker-0 services=3");
     assert_eq!(scene.observed.status.reason.as_deref(), Some("QuotaExceeded"));
+}
+
+/// No watch shows that an MPIJob's Secret exists, so a plan that sent it alone would be repeated without end.
+#[test]
+fn a_refused_job_sends_its_secret_only_with_a_pod() {
+    let sends_secret = |scene: &Scene| {
+        let mut actions = scene.plan().actions.into_iter();
+        actions.any(|action| matches!(action, Action::Create(child) if child.resource().kind == "Secret"))
+    };
+    let names_account =
+        json!({"mpiReplicaSpecs": {"Launcher": {"template": {"spec": {"serviceAccountName": "mine"}}}}});
+    for kind in [Kind::MPIJob, Kind::MPIJobV2beta1] {
+        for refused in [Resource::POD, Resource::CONFIG_MAP] {
+            let mut scene = Scene::new(kind, "Launcher=1 Worker=2", names_account.clone());
+            assert!(sends_secret(&scene), "{kind}");
+            if refused == Resource::POD {
+                refuse(&mut scene, "worker-0", 403, FULL);
+            } else {
+                let error = ApiError {
+                    code: 403,
+                    message: "exceeded quota: configmaps".into(),
+                };
+                let refusal = Refusal::new(refused, "j-config".into(), None, error, &[], scene.now);
+                scene.observed.refusals.push(refusal);
+            }
+            assert!(!sends_secret(&scene), "{kind} with a refused {}", refused.kind);
+            scene.now += scene.observed.refusals[0].delay;
+            assert_eq!(sends_secret(&scene), refused == Resource::POD, "{kind}");
+        }
+    }
 }
 
 #[test]
