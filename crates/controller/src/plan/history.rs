@@ -44,15 +44,16 @@ pub fn is_repeat(pass: &Pass, rulings: &[Ruling]) -> bool {
 
 /// The key in the ConfigMap for the next entry's log. Keys are reused, so the ConfigMap cannot outgrow the history.
 pub fn free_key(history: &[PastFault]) -> String {
+    let taken = taken_keys(history);
     let mut keys = (0..MAX_ENTRIES).map(|number| format!("fault-{number}.log"));
-    keys.find(|key| is_key_free(history, key)).unwrap_or_default()
+    keys.find(|key| !taken.contains(key)).unwrap_or_default()
 }
 
-/// Whether no entry will name this key, once there is room for the next one.
-fn is_key_free(history: &[PastFault], key: &str) -> bool {
+/// The keys that entries will still name, once there is room for the next one.
+fn taken_keys(history: &[PastFault]) -> Vec<String> {
     let mut staying = history.to_vec();
     make_room(&mut staying);
-    staying.iter().all(|entry| entry.log.as_deref() != Some(key))
+    staying.into_iter().filter_map(|entry| entry.log).collect()
 }
 
 pub fn record(pass: &mut Pass, rulings: &[Ruling]) {
@@ -85,7 +86,7 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling]) {
     let mut entry = entry(&incident.failure(pass), incident.pod.attempt, !is_free);
     // If the answer to a write of status was lost, the evidence may be that of an entry which is already there.
     if let Some(Storage::Kept(key)) = evidence::of(pass, incident).map(|evidence| &evidence.storage)
-        && is_key_free(&pass.plan.status.history, key)
+        && !taken_keys(&pass.plan.status.history).contains(key)
     {
         entry.log = Some(key.clone());
         pass.plan.status.evidence = Some(children::evidence::name(&pass.observed.header));
