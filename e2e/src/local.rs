@@ -4,7 +4,6 @@ use crate::eventually;
 use crate::shell::{Process, Shell};
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::path::PathBuf;
 
 pub struct Component {
     pub process: Process,
@@ -12,7 +11,6 @@ pub struct Component {
     pub probe_port: u16,
     /// Only a controller listens here.
     pub progress_port: u16,
-    log: PathBuf,
 }
 
 /// A port that a server may listen on, and that the kernel gives to nobody else while this process lasts.
@@ -80,7 +78,6 @@ impl Component {
             metrics_port,
             probe_port,
             progress_port,
-            log: shell.state.join(format!("{name}.log")),
         }
     }
 
@@ -100,16 +97,5 @@ impl Component {
 
     pub fn metrics(&self) -> String {
         fetch(self.metrics_port, "/metrics").unwrap()
-    }
-}
-
-/// A failing test shows why a component has exited, since the log is deleted with the cluster.
-impl Drop for Component {
-    fn drop(&mut self) {
-        if std::thread::panicking() && self.process.0.try_wait().is_ok_and(|exit| exit.is_some()) {
-            let log = std::fs::read_to_string(&self.log).unwrap_or_default();
-            let last_line = log.lines().last().unwrap_or_default();
-            eprintln!("The process has exited, and {} ends: {last_line}", self.log.display());
-        }
     }
 }

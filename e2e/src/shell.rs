@@ -32,7 +32,7 @@ impl Shell {
         let teardown = cluster("trap '' INT; read -r _; hack/cluster down")
             .stdin(Stdio::piped())
             .spawn()
-            .map(Process);
+            .map(|child| Process { child, log: None });
         let up = cluster("hack/cluster up --no-node && hack/cluster run printenv TFJOB_CLUSTER_STATE")
             .output()
             .unwrap();
@@ -112,11 +112,13 @@ impl Shell {
 
     /// Starts one command, which logs to `NAME.log` in the cluster's folder.
     pub fn start(&self, name: &str, kubeconfig: &str, command: &str) -> Process {
-        let log = std::fs::File::create(self.state.join(format!("{name}.log"))).unwrap();
+        let log = self.state.join(format!("{name}.log"));
+        let file = std::fs::File::create(&log).unwrap();
         // The pipe closes however this process ends, so nothing outlives it.
         let mut command = self.command(&format!("exec 3<&0; {{ read -r _ <&3 || kill $$; }} & exec {command}"));
         command.env("KUBECONFIG", self.state.join(format!("{kubeconfig}.kubeconfig")));
-        Process(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap())
+        let child = command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
+        Process { child, log: Some(log) }
     }
 
     pub fn read(&self, file: &str) -> String {
@@ -125,24 +127,36 @@ impl Shell {
 }
 
 /// Gets SIGTERM when dropped.
-pub struct Process(pub Child);
+pub struct Process {
+    pub child: Child,
+    log: Option<PathBuf>,
+}
 
 impl Drop for Process {
     fn drop(&mut self) {
+        // A failing test shows why a process has exited, since the log is deleted with the cluster.
+        if let Some(path) = &self.log
+            && std::thread::panicking()
+            && self.child.try_wait().is_ok_and(|exit| exit.is_some())
+        {
+            let log = std::fs::read_to_string(path).unwrap_or_default();
+            let last_line = log.lines().last().unwrap_or_default();
+            eprintln!("The process has exited, and {} ends: {last_line}", path.display());
+        }
         // Waiting closes the pipe.
-        let _ = self.0.wait();
+        let _ = self.child.wait();
     }
 }
 
 impl Process {
     pub fn await_exit_code(&mut self) -> Option<i32> {
-        crate::poll(|| self.0.try_wait().unwrap())
+        crate::poll(|| self.child.try_wait().unwrap())
             .expect("the process exits")
             .code()
     }
 
     pub fn peak_mib(&self) -> f64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).unwrap();
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
         let peak = status
             .split("VmHWM:")
             .nth(1)

@@ -71,7 +71,7 @@ fn a_manifests_job_outlives_ctrl_c_and_is_suspended_and_resumed() {
     user.write("job.yaml", &format!("{job}\n---\n{settings}"));
     let mut running = user.start("run", &format!("run -f '{}/job.yaml'", user.home.display()));
     eventually("the log is shown", || user.read("run.out") == "rate 0.1\n");
-    SHELL.run(&format!("kill -INT {}", running.0.id()));
+    SHELL.run(&format!("kill -INT {}", running.child.id()));
     assert_eq!(running.await_exit_code(), Some(130));
     let said = user.read("run.errors");
     assert!(

@@ -16,9 +16,10 @@ fn start_webhook(stage: &Stage) -> (local::Component, Api) {
     local::install(&stage.shell, "tfjob", "", port);
     let webhook = local::Component::webhook(&stage.shell, "tfjob", port);
     webhook.await_ready();
-    stage
-        .shell
-        .run(&format!("prlimit --pid {} --data={MEMORY_CAP}", webhook.process.0.id()));
+    stage.shell.run(&format!(
+        "prlimit --pid {} --data={MEMORY_CAP}",
+        webhook.process.child.id()
+    ));
     let bundle = stage
         .api
         .get("/api/v1/namespaces/tfjob-system/secrets/tfjob-operator-webhook")["data"]["ca.crt"]

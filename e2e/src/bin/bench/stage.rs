@@ -222,7 +222,7 @@ impl Stage {
     }
 
     pub fn cpu_seconds(&self) -> Option<f64> {
-        Some(cpu_seconds(self.operator.as_ref()?.0.id()))
+        Some(cpu_seconds(self.operator.as_ref()?.child.id()))
     }
 
     pub fn peak_mib(&self) -> Option<f64> {
