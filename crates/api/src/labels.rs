@@ -10,6 +10,8 @@ pub const JOB_ROLE: &str = "training.kubeflow.org/job-role";
 pub const ATTEMPT: &str = "training.kubeflow.org/attempt";
 /// On pods: a digest of the template that the pod was made from.
 pub const TEMPLATE_HASH: &str = "training.kubeflow.org/template-hash";
+/// On the pods of two roles that Kueue places as one group: the pod's rank among both roles' pods.
+pub const GROUP_INDEX: &str = "training.kubeflow.org/group-index";
 /// On Services, so that one request can delete a job's own and no others.
 pub const JOB_UID: &str = "training.kubeflow.org/job-uid";
 /// On gang objects and autoscalers: a digest of the spec that the operator last wrote.
@@ -33,6 +35,8 @@ pub const SUBMITTED_AS: &str = "training.kubeflow.org/submitted-as";
 pub const KUEUE_QUEUE: &str = "kueue.x-k8s.io/queue-name";
 pub const KUEUE_PRIORITY: &str = "kueue.x-k8s.io/priority-class";
 pub const KUEUE_TIME_LIMIT: &str = "kueue.x-k8s.io/max-exec-time-seconds";
+/// An annotation on a job: the controllers that must each take their name out of it before Kueue may admit the job.
+pub const KUEUE_GATES: &str = "kueue.x-k8s.io/admission-gated-by";
 pub const VOLCANO_GROUP: &str = "scheduling.k8s.io/group-name";
 pub const VOLCANO_QUEUE: &str = "scheduling.volcano.sh/queue-name";
 pub const YUNIKORN_GROUP: &str = "yunikorn.apache.org/task-group-name";

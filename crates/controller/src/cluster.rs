@@ -3,8 +3,10 @@
 use crate::error::ApiError;
 use crate::object::Object;
 use crate::observed::{Header, PodEvent};
+use crate::plan::Place;
 use crate::resource::Resource;
 use serde_json::Value;
+use std::sync::Arc;
 use std::time::Duration;
 use tfjob_api::status::FullStatus;
 
@@ -17,6 +19,13 @@ pub enum Request<'a> {
     Merge {
         name: &'a str,
         patch: Value,
+    },
+    /// Sets one key of a ConfigMap. It is refused unless the job of this UID owns the ConfigMap.
+    SetKey {
+        name: &'a str,
+        owner_uid: &'a str,
+        key: &'a str,
+        text: &'a Value,
     },
     MergeStatus {
         name: &'a str,
@@ -45,6 +54,10 @@ pub struct LogQuery<'a> {
     pub pod: &'a str,
     pub container: &'a str,
     pub part: LogPart,
+    /// Where it joins its namespace's line of reads.
+    pub place: Place,
+    /// How long it may take once its turn has come.
+    pub limit: Duration,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +88,15 @@ pub trait Cluster: Sync {
         request: Request<'_>,
     ) -> impl Future<Output = Result<Object, ApiError>> + Send;
 
+    /// The same, but it gives up if the answer takes longer than `limit`. The wait for its turn does not count.
+    fn send_within(
+        &self,
+        limit: Duration,
+        resource: Resource,
+        namespace: &str,
+        request: Request<'_>,
+    ) -> impl Future<Output = Result<Object, ApiError>> + Send;
+
     /// The events about a pod.
     fn pod_events(
         &self,
@@ -82,22 +104,16 @@ pub trait Cluster: Sync {
         pod_uid: &str,
     ) -> impl Future<Output = Result<Vec<PodEvent>, ApiError>> + Send;
 
-    /// An object that belongs to no namespace, or with no name the list of them.
+    /// An object that belongs to no namespace, or with no name the default of its type, which may be null.
+    /// All jobs share the answer, so it may be some seconds old.
     fn read_shared(
         &self,
         resource: Resource,
         name: Option<&str>,
-    ) -> impl Future<Output = Result<Value, ApiError>> + Send;
+    ) -> impl Future<Output = Result<Arc<Value>, ApiError>> + Send;
 
     /// The end of a container's log, of bounded size, as plain text.
     fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> impl Future<Output = Result<String, ApiError>> + Send;
-
-    /// Gives up on a request that takes longer than `limit`.
-    fn within<T>(
-        &self,
-        limit: Duration,
-        request: impl Future<Output = T> + Send,
-    ) -> impl Future<Output = Option<T>> + Send;
 
     /// How many of a namespace's jobs are having their children created, or wait for their turn at that.
     fn launches_in(&self, namespace: &str) -> usize;

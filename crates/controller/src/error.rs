@@ -12,11 +12,20 @@ impl ApiError {
     pub const FORBIDDEN: u16 = 403;
     pub const NOT_FOUND: u16 = 404;
     pub const CONFLICT: u16 = 409;
+    pub const INVALID: u16 = 422;
+    pub const TIMED_OUT: u16 = 504;
 
     pub fn unanswered(message: impl ToString) -> Self {
         Self {
             code: 0,
             message: message.to_string(),
+        }
+    }
+
+    pub fn timed_out() -> Self {
+        Self {
+            code: Self::TIMED_OUT,
+            message: "no answer came in time".into(),
         }
     }
 

@@ -5,6 +5,7 @@ use crate::cache::{Cache, Key};
 use crate::child_type::Blueprint;
 use crate::cluster::{Cluster, Event, Request};
 use crate::error::ApiError;
+use crate::gang::kueue::WORKLOAD;
 use crate::launch::Launch;
 use crate::metrics::Metrics;
 use crate::object::decode;
@@ -82,6 +83,7 @@ impl<C: Cluster> Reconciler<C> {
     fn observe(&self, key: &Key, now: Moment) -> Option<(Arc<Job>, Observed)> {
         let mut cache = self.cache.lock();
         let lost_nodes = cache.lost_nodes();
+        let are_workloads_listed = cache.has_listed(WORKLOAD);
         let is_refused = !cache.family(key)?.refusals.is_empty();
         let rivals = if is_refused { cache.rivals_of(key) } else { Vec::new() };
         let family = cache.family(key)?;
@@ -112,6 +114,7 @@ impl<C: Cluster> Reconciler<C> {
             evidence: family.evidence.clone(),
             pulse: family.pulse.clone(),
             lookups: family.lookups.clone(),
+            are_workloads_listed,
             lost_nodes,
         };
         Some((stored.outline.clone()?, observed))
@@ -142,6 +145,9 @@ impl<C: Cluster> Reconciler<C> {
             family.write_due = write_due;
             if plan.drops_evidence && write_due.is_none() {
                 family.evidence = None;
+            }
+            if !plan.uses_lookups && !plan.only_asks {
+                family.lookups = Vec::new();
             }
             family.forget(if write_due.is_none() { &plan.forget } else { &[] });
             self.metrics.tally(&mut family.tally, job, observed, &plan);

@@ -78,16 +78,24 @@ async fn config() -> anyhow::Result<kube::Config> {
     };
     // To look a name up, a static binary might load libraries of the image, which need not fit it.
     if config.cluster_url.host() == Some("kubernetes.default.svc") {
-        let address = SocketAddr::new(
-            env::var("KUBERNETES_SERVICE_HOST")?.parse()?,
+        let server = server_url(
+            &env::var("KUBERNETES_SERVICE_HOST")?,
             env::var("KUBERNETES_SERVICE_PORT")?.parse()?,
         );
-        config.cluster_url = format!("https://{address}").parse()?;
+        config.cluster_url = server.parse()?;
     }
     // A rank may be silent for days, and a proxy that the image names is for the way out of the cluster.
     config.read_timeout = None;
     config.proxy_url = None;
     Ok(config)
+}
+
+/// Some platforms give pods a name for the API server, and not an address.
+fn server_url(host: &str, port: u16) -> String {
+    match host.parse() {
+        Ok(address) => format!("https://{}", SocketAddr::new(address, port)),
+        Err(_) => format!("https://{host}:{port}"),
+    }
 }
 
 async fn relay(from: Option<impl AsyncRead + Unpin>, mut to: impl AsyncWrite + Unpin) -> io::Result<()> {
@@ -109,4 +117,19 @@ fn exit_code(status: Status) -> anyhow::Result<ExitCode> {
     let exit = causes.find(|cause| cause.reason.as_deref() == Some("ExitCode"));
     let code = exit.and_then(|cause| cause.message?.parse::<u8>().ok());
     Ok(code.context(status.message.unwrap_or_default())?.into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_api_server_may_be_given_by_address_or_by_name() {
+        assert_eq!(
+            ["10.0.0.1", "fd00::1", "api.example.com"].map(|host| super::server_url(host, 443)),
+            [
+                "https://10.0.0.1:443",
+                "https://[fd00::1]:443",
+                "https://api.example.com:443"
+            ]
+        );
+    }
 }

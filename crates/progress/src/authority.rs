@@ -126,7 +126,7 @@ impl Certificates {
         let key = Arc::new(CertifiedKey::from_der(
             chain,
             PrivateKeyDer::from(key),
-            &crate::cryptography(),
+            &tfjob_serving::cryptography(),
         )?);
         *current = Some((key.clone(), now + RENEWAL));
         Ok(key)
@@ -154,7 +154,7 @@ mod tests {
         roots
             .add(CertificateDer::from_pem_slice(authority.certificate.as_bytes()).unwrap())
             .unwrap();
-        let client = WebPkiServerVerifier::builder_with_provider(roots.into(), crate::cryptography())
+        let client = WebPkiServerVerifier::builder_with_provider(roots.into(), tfjob_serving::cryptography())
             .build()
             .unwrap();
         let certificates = authority.certify("progress.ns.svc".into()).unwrap();

@@ -63,11 +63,3 @@ impl Address {
         Api::namespaced_with(client.clone(), &self.namespace, &self.kind.resource())
     }
 }
-
-#[allow(
-    deprecated,
-    reason = "kube's client uses ring too, and a second provider would add a large C library"
-)]
-fn cryptography() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
-    rustls::crypto::ring::default_provider().into()
-}

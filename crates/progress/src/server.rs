@@ -1,29 +1,38 @@
 //! The HTTPS server that pods call. Its clients hold up their training loop until it answers.
 
 use crate::authority::Certificates;
-use crate::tokens::Tokens;
+use crate::tokens::{Tokens, Verdict};
 use crate::writer::Writer;
 use crate::{Address, report};
-use axum::body::{Body, to_bytes};
-use axum::extract::{Path, State};
+use axum::body::{Body, HttpBody, to_bytes};
+use axum::extract::{Extension, Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router, routing::post};
-use axum_server::accept::NoDelayAcceptor;
-use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
+use futures::StreamExt;
 use serde_json::json;
 use std::{net::TcpListener, sync::Arc, time::Duration};
 use tfjob_api::Kind;
 use tfjob_api::status::TrainerStatus;
-use tokio::time::timeout;
+use tfjob_serving::{Allowance, Limits, Peer, Port};
+use tokio::time::{Instant, sleep_until, timeout};
 
 const MAX_BODY: usize = 64 << 10;
-/// For a request's headers, of which a token takes about 1.5 KB.
-const CONNECTION_BUFFER: usize = 16 << 10;
+/// What each job may send. A report counts as at least [`LEAST_COST`], so that is 256 small ones.
+const BYTES_A_SECOND: usize = 256 << 10;
+const LEAST_COST: usize = 1 << 10;
+const LIMITS: Limits = Limits {
+    connections: 2048,
+    idle: Duration::from_secs(30),
+    // A token takes about 1.5 KB.
+    buffer_bytes: 8 << 10,
+};
 const TIMEOUT: Duration = Duration::from_secs(2);
 
 struct Shared {
     tokens: Tokens,
+    /// By the job's UID.
+    allowance: Allowance<String>,
     writer: Arc<Writer>,
 }
 
@@ -32,27 +41,27 @@ type Refusal = (StatusCode, String);
 pub async fn serve(listener: TcpListener, certificates: Certificates, client: kube::Client) -> anyhow::Result<()> {
     let shared = Arc::new(Shared {
         tokens: Tokens::new(client.clone()),
+        allowance: Allowance::new(BYTES_A_SECOND),
         writer: Writer::new(client),
     });
     let path = format!(
         "/apis/{}/{{version}}/namespaces/{{namespace}}/{{plural}}/{{name}}/status",
         Kind::GROUP
     );
-    let routes = Router::new().route(&path, post(answer)).with_state(shared);
-
-    let tls =
-        rustls::ServerConfig::builder_with_provider(crate::cryptography()).with_safe_default_protocol_versions()?;
-    let tls = tls.with_no_client_auth().with_cert_resolver(Arc::new(certificates));
-    listener.set_nonblocking(true)?;
-    let mut server = axum_server::from_tcp(listener)?
-        .acceptor(RustlsAcceptor::new(RustlsConfig::from_config(tls.into())).acceptor(NoDelayAcceptor));
-    server.http_builder().http1().max_buf_size(CONNECTION_BUFFER);
-    Ok(server.serve(routes.into_make_service()).await?)
+    let port = Port {
+        name: "progress",
+        listener,
+        certificate: Some(Arc::new(certificates)),
+        limits: LIMITS,
+        routes: Router::new().route(&path, post(answer)).with_state(shared),
+    };
+    port.serve(std::future::pending())?.await
 }
 
 async fn answer(
     State(shared): State<Arc<Shared>>,
     Path(path): Path<[String; 4]>,
+    Extension(peer): Extension<Peer>,
     headers: HeaderMap,
     body: Body,
 ) -> Response {
@@ -60,7 +69,7 @@ async fn answer(
         StatusCode::GATEWAY_TIMEOUT,
         "the report or the check of its token took too long".into(),
     );
-    match timeout(TIMEOUT, shared.receive(path, &headers, body))
+    match timeout(TIMEOUT, shared.receive(path, peer, &headers, body))
         .await
         .unwrap_or(Err(late))
     {
@@ -76,13 +85,28 @@ impl Shared {
     async fn receive(
         &self,
         [version, namespace, plural, name]: [String; 4],
+        peer: Peer,
         headers: &HeaderMap,
         body: Body,
     ) -> Result<TrainerStatus, Refusal> {
         let kind = Kind::every().find(|kind| kind.profile().plural == plural && kind.version() == version);
         let kind = kind.ok_or((StatusCode::NOT_FOUND, "there is no such kind of job".into()))?;
         let address = Address { kind, namespace, name };
-        let uid = self.authorize(&address, headers).await?;
+        let uid = match self.authorize(&address, peer, headers).await? {
+            Verdict::Job(uid) => uid,
+            Verdict::Invalid => return Err(forbidden()),
+            Verdict::Unchecked(renewal) => {
+                return Err(slow_down(body, renewal, "too many new tokens have come from this address".into()).await);
+            }
+        };
+        let length = body.size_hint().exact().map_or(MAX_BODY, |length| length as usize);
+        if let Err(renewal) = self.allowance.spend(uid.clone(), length.clamp(LEAST_COST, MAX_BODY)) {
+            let message = format!(
+                "this job reports too much; the limit is {} KiB a second",
+                BYTES_A_SECOND >> 10
+            );
+            return Err(slow_down(body, renewal, message).await);
+        }
         let too_large = |_| {
             (
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -100,25 +124,37 @@ impl Shared {
         Ok(report)
     }
 
-    async fn authorize(&self, address: &Address, headers: &HeaderMap) -> Result<String, Refusal> {
-        let forbidden = || {
-            (
-                StatusCode::FORBIDDEN,
-                "the token is not that of one of this job's pods".into(),
-            )
-        };
+    async fn authorize(&self, address: &Address, peer: Peer, headers: &HeaderMap) -> Result<Verdict, Refusal> {
         let token = headers
             .get(header::AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-        match self.tokens.job_uid(address, token.ok_or_else(forbidden)?).await {
-            Ok(uid) => uid.ok_or_else(forbidden),
-            Err(error) => {
-                tracing::warn!(%error, "cannot check the token of a report");
-                Err((
-                    StatusCode::INTERNAL_SERVER_ERROR,
-                    "the token cannot be checked; the operator's log says why".into(),
-                ))
-            }
-        }
+        let verdict = self.tokens.check(address, peer, token.ok_or_else(forbidden)?).await;
+        verdict.map_err(|error| {
+            tracing::warn!(%error, "cannot check the token of a report");
+            (
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the token cannot be checked; the operator's log says why".into(),
+            )
+        })
     }
+}
+
+fn forbidden() -> Refusal {
+    (
+        StatusCode::FORBIDDEN,
+        "the token is not that of one of this job's pods".into(),
+    )
+}
+
+/// Discards the body, since an unread one would close the connection, and a new handshake costs far more.
+async fn slow_down(body: Body, until: Instant, message: String) -> Refusal {
+    let mut chunks = body.into_data_stream();
+    let mut discarded = 0;
+    while discarded <= MAX_BODY
+        && let Some(Ok(chunk)) = chunks.next().await
+    {
+        discarded += chunk.len();
+    }
+    sleep_until(until).await;
+    (StatusCode::TOO_MANY_REQUESTS, message)
 }

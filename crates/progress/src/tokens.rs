@@ -8,17 +8,29 @@ use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 use tfjob_api::progress;
+use tfjob_serving::{Allowance, Peer};
 use tokio::sync::Semaphore;
 
 /// How long a verdict stands, and so how long the token of a deleted pod may go on working.
 const MEMORY: Duration = Duration::from_secs(60);
 const MAX_REMEMBERED: usize = 10_000;
 const PARALLEL: usize = 8;
+/// For each address that reports come from. A review is a request to the API server, which anyone can ask for.
+const REVIEWS_A_SECOND: usize = 50;
+
+pub enum Verdict {
+    /// The token is good for the job of this UID.
+    Job(String),
+    Invalid,
+    /// Its sender has had too many reviews, and may have more at this time.
+    Unchecked(tokio::time::Instant),
+}
 
 pub struct Tokens {
     client: kube::Client,
     /// The UID of the job that each token was found good for, and when.
     known: Mutex<HashMap<(Address, String), (String, Instant)>>,
+    allowance: Allowance<Peer>,
     reviews: Semaphore,
 }
 
@@ -27,26 +39,29 @@ impl Tokens {
         Self {
             client,
             known: Mutex::default(),
+            allowance: Allowance::new(REVIEWS_A_SECOND),
             reviews: Semaphore::new(PARALLEL),
         }
     }
 
-    /// The job's UID, or None if the token is not good for that job.
-    pub async fn job_uid(&self, address: &Address, token: &str) -> kube::Result<Option<String>> {
+    pub async fn check(&self, address: &Address, peer: Peer, token: &str) -> kube::Result<Verdict> {
         let key = (address.clone(), token.to_owned());
         if let Some((uid, _)) = self.known.lock().get(&key).filter(|(_, time)| time.elapsed() < MEMORY) {
-            return Ok(Some(uid.clone()));
+            return Ok(Verdict::Job(uid.clone()));
+        }
+        if let Err(renewal) = self.allowance.spend(peer, 1) {
+            return Ok(Verdict::Unchecked(renewal));
         }
         let _turn = self.reviews.acquire().await;
         let Some(uid) = self.review(address, token).await? else {
-            return Ok(None);
+            return Ok(Verdict::Invalid);
         };
         let mut known = self.known.lock();
         known.retain(|_, (_, time)| time.elapsed() < MEMORY);
         if known.len() < MAX_REMEMBERED {
             known.insert(key, (uid.clone(), Instant::now()));
         }
-        Ok(Some(uid))
+        Ok(Verdict::Job(uid))
     }
 
     /// Any pod can ask for a token with any audience, so the pod that it is bound to must be the job's too.

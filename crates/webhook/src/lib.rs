@@ -62,11 +62,3 @@ pub async fn run(
         never = keeper.run(on_ready) => match never {},
     }
 }
-
-#[allow(
-    deprecated,
-    reason = "kube's client uses ring too, and a second provider would add a large C library"
-)]
-fn cryptography() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
-    rustls::crypto::ring::default_provider().into()
-}

@@ -8,11 +8,10 @@ use axum::extract::State;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router, routing::post};
-use axum_server::accept::NoDelayAcceptor;
-use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use rustls::server::ResolvesServerCert;
 use std::{net::TcpListener, sync::Arc, time::Duration};
 use tfjob_api::{Settings, size};
+use tfjob_serving::{Limits, Port};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -23,11 +22,14 @@ const BODIES_IN_FLIGHT: usize = 2 * MAX_BODY;
 const SMALL_BODY: usize = 64 << 10;
 /// A client that stalls must not keep the room that it holds.
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
-/// Otherwise each idle connection keeps a buffer of up to 400 KB.
-const CONNECTION_BUFFER: usize = 32 << 10;
+const LIMITS: Limits = Limits {
+    connections: 512,
+    // The API server closes its own after 90 s. To close first would now and then fail a request that was on its way.
+    idle: Duration::from_secs(120),
+    buffer_bytes: 32 << 10,
+};
 /// Requests keep coming after SIGTERM, until every API server and proxy has heard that this replica is going.
 const LINGER: Duration = Duration::from_secs(5);
-const DRAIN: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 enum Route {
@@ -65,22 +67,18 @@ pub async fn serve(
         .route("/validate", route(Route::Validate))
         .route("/scale", route(Route::Scale(client)));
 
-    let tls =
-        rustls::ServerConfig::builder_with_provider(crate::cryptography()).with_safe_default_protocol_versions()?;
-    let tls = tls.with_no_client_auth().with_cert_resolver(certificate);
-    let acceptor = RustlsAcceptor::new(RustlsConfig::from_config(tls.into())).acceptor(NoDelayAcceptor);
-    let handle = axum_server::Handle::new();
-    listener.set_nonblocking(true)?;
-    let mut server = axum_server::from_tcp(listener)?
-        .acceptor(acceptor)
-        .handle(handle.clone());
-    server.http_builder().http1().max_buf_size(CONNECTION_BUFFER);
-    tokio::spawn(async move {
+    let port = Port {
+        name: "admission",
+        listener,
+        certificate: Some(certificate),
+        limits: LIMITS,
+        routes: routes.with_state(shared),
+    };
+    let stop = async move {
         shutdown.cancelled().await;
         tokio::time::sleep(LINGER).await;
-        handle.graceful_shutdown(Some(DRAIN));
-    });
-    Ok(server.serve(routes.with_state(shared).into_make_service()).await?)
+    };
+    port.serve(stop)?.await
 }
 
 impl Shared {

@@ -232,6 +232,23 @@ pub struct Ledger {
     /// Whether the job ended with pods that still lived. Restarts beyond those in charged have then come after its end.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outlived: bool,
+    /// The job's queue, once the operator has held the job for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queue: Option<QueueRecord>,
+}
+
+/// What labels have said about a job's place in Kueue. Labels can be removed, and that must not free the job.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct QueueRecord {
+    /// The LocalQueue that the job named last.
+    pub name: String,
+    /// The UID of the latest Workload that the operator made for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workload_uid: Option<String>,
+    /// A digest of what that Workload asks for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub demand_hash: Option<String>,
 }
 
 /// A trainer's fault, which may yet take other trainers down.

@@ -1,10 +1,12 @@
 //! The actions that read logs and keep them. None can fail a pass: what could not be had is only unknown.
 
 use super::Executor;
+use crate::child_type::Blueprint;
 use crate::children;
 use crate::cluster::{Cluster, Event, LogPart, LogQuery, Request};
 use crate::error::ApiError;
 use crate::observed::{Evidence, Heard, Listening, LogSource, Storage, Subject};
+use crate::plan::Place;
 use crate::replica::main_container;
 use crate::resource::Resource;
 use futures::future::join_all;
@@ -22,26 +24,44 @@ const LISTEN_LIMIT: Duration = Duration::from_secs(2);
 
 impl<C: Cluster> Executor<'_, C> {
     pub(super) async fn read_logs(&self, subject: &Subject, sources: &[LogSource]) {
+        let is_subject = |source: &LogSource| source.pod_uid == subject.pod_uid;
         let answers = join_all(sources.iter().map(|source| {
-            let part = LogPart::End {
-                is_previous: source.is_previous,
-            };
             let query = LogQuery {
                 pod: &source.pod,
                 container: &source.container,
-                part,
+                part: LogPart::End {
+                    is_previous: source.is_previous,
+                },
+                place: if is_subject(source) { Place::Front } else { Place::Back },
+                limit: READ_LIMIT,
             };
-            self.cluster
-                .within(READ_LIMIT, self.cluster.read_log(&self.blueprint.job.namespace, query))
+            self.cluster.read_log(&self.blueprint.job.namespace, query)
         }))
         .await;
-        let was_slow = answers.iter().any(Option::is_none);
-        let logs = Vec::from_iter(
-            sources
-                .iter()
-                .zip(answers)
-                .filter_map(|(source, answer)| Some((source, answer?.ok()?))),
-        );
+        let mut logs = Vec::new();
+        let mut given_up = Vec::new();
+        let mut was_slow = false;
+        for (source, answer) in sources.iter().zip(answers) {
+            match answer {
+                Ok(log) => logs.push((source, log)),
+                Err(error) => {
+                    let is_late = error.code == ApiError::TIMED_OUT;
+                    was_slow |= is_late;
+                    // A peer may well have no log, but a slow one holds up the reads that would follow.
+                    if is_subject(source) || is_late {
+                        given_up.push((&source.pod, error));
+                    }
+                }
+            }
+        }
+        if let [(pod, error), others @ ..] = &given_up[..] {
+            let more = match others.len() {
+                0 => String::new(),
+                count => format!(", and those of {count} more"),
+            };
+            let message = format!("gave up the log of pod {pod}{more}, so the fault's cause may be missing: {error}");
+            self.warn("FailedReadLog", message);
+        }
         let earlier = self
             .cache
             .lock()
@@ -53,23 +73,26 @@ impl<C: Cluster> Executor<'_, C> {
 
     pub(super) async fn keep_log(&self, key: &str, config_map: &Value) {
         let name = &children::evidence::name(self.blueprint.owner);
+        let Blueprint { job, owner, .. } = self.blueprint;
         let send = |request| {
             self.cluster
-                .send(Resource::CONFIG_MAP, &self.blueprint.job.namespace, request)
+                .send_within(KEEP_LIMIT, Resource::CONFIG_MAP, &job.namespace, request)
         };
-        let write = async {
-            match send(Request::Merge {
-                name,
-                patch: config_map.clone(),
-            })
-            .await
-            {
-                Err(error) if error.code == ApiError::NOT_FOUND => send(Request::Create(config_map.clone())).await,
-                answer => answer,
-            }
+        let update = Request::SetKey {
+            name,
+            owner_uid: &owner.uid,
+            key,
+            text: &config_map["data"][key],
         };
-        let written = self.cluster.within(KEEP_LIMIT, write).await;
-        let storage = match written.unwrap_or_else(|| Err(ApiError::unanswered("no answer came in time"))) {
+        let written = match send(update).await {
+            Err(error) if error.code == ApiError::NOT_FOUND => send(Request::Create(config_map.clone())).await,
+            Err(error) if error.code == ApiError::INVALID => Err(ApiError {
+                message: format!("it may not be this job's own: {error}"),
+                ..error
+            }),
+            answer => answer,
+        };
+        let storage = match written {
             Ok(_) => Storage::Kept(key.into()),
             Err(error) => {
                 self.warn("FailedKeepLog", format!("cannot write ConfigMap {name}: {error}"));
@@ -115,15 +138,8 @@ impl<C: Cluster> Executor<'_, C> {
     }
 
     async fn hear(&self, pod: &str, timeout: i64) -> Heard {
-        match self
-            .cluster
-            .within(LISTEN_LIMIT, self.read_last_line(pod, timeout))
-            .await
-        {
-            Some(Ok(heard)) => heard,
-            Some(Err(error)) => Heard::Unreadable(error.message),
-            None => Heard::Unreadable("no answer came in time".into()),
-        }
+        let heard = self.read_last_line(pod, timeout).await;
+        heard.unwrap_or_else(|error| Heard::Unreadable(error.message))
     }
 
     async fn read_last_line(&self, pod: &str, timeout: i64) -> Result<Heard, ApiError> {
@@ -136,6 +152,8 @@ impl<C: Cluster> Executor<'_, C> {
                     pod,
                     container,
                     part: LogPart::LastLine { within_seconds },
+                    place: Place::Back,
+                    limit: LISTEN_LIMIT,
                 },
             )
         };

@@ -74,6 +74,11 @@ impl Cache {
         held.is_some_and(|held| metadata.version() < held && held <= seen_before)
     }
 
+    /// Whether a list of this resource has ended, or has shown that it has no CRD.
+    pub fn has_listed(&self, resource: Resource) -> bool {
+        self.watermarks.contains_key(&resource)
+    }
+
     pub fn family(&mut self, key: &Key) -> Option<&mut Family> {
         self.families.get_mut(key).map(Box::as_mut)
     }

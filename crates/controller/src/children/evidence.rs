@@ -9,12 +9,12 @@ use crate::replica::selector;
 use serde_json::{Value, json};
 use tfjob_api::Job;
 
-/// With part of the UID, it is neither a ConfigMap of the user's nor that of an earlier job of this name.
+/// With part of the UID, it is not that of an earlier job of this name.
 pub fn name(owner: &Header) -> String {
     format!("{}-evidence-{:.8}", owner.name, owner.uid)
 }
 
-/// Serves both to create it and as a merge patch.
+/// As it is created, with its first log.
 pub fn with_log(job: &Job, owner: &Header, key: &str, log: &str) -> Value {
     let metadata = json!({"name": name(owner), "labels": selector(job, None), "ownerReferences": owner_references(&owner.uid, job)});
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {key: log}})

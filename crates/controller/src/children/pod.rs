@@ -227,6 +227,10 @@ fn metadata(blueprint: &Blueprint, replica: Replica) -> Value {
     }
     if let Some(placement) = blueprint.guidance.placements.get(&set.label) {
         kueue::mark_pod(placement, &mut marks);
+        if let Some(offset) = kueue::group_offset(job, set) {
+            let rank = offset + replica.index;
+            marks.labels.insert(labels::GROUP_INDEX.into(), rank.to_string().into());
+        }
     }
     let annotations = if marks.annotations.is_empty() {
         None

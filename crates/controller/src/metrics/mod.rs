@@ -35,6 +35,7 @@ pub struct Metrics {
     pub requests: IntCounterVec,
     pub leader: IntGauge,
     pub watch_contact: IntGaugeVec,
+    pub watch_failing: IntGaugeVec,
     pub cache_resets: IntCounter,
 }
 
@@ -114,6 +115,16 @@ impl Metrics {
                         "When each of the leader's watches last heard from the API server.",
                     ),
                     &["api_version", "resource"],
+                ),
+            )?,
+            watch_failing: add(
+                registry,
+                IntGaugeVec::new(
+                    Opts::new(
+                        "tfjob_operator_watch_failing",
+                        "1 while the leader cannot list or watch a resource, as when its CRD or a right is missing.",
+                    ),
+                    &["api_version", "resource", "job_namespace"],
                 ),
             )?,
             cache_resets: add(

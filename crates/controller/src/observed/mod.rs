@@ -31,7 +31,7 @@ use crate::object::Metadata;
 use crate::resource::Resource;
 use crate::time::{Moment, moment};
 use std::{collections::BTreeMap, sync::Arc};
-use tfjob_api::{Kind, labels, status::FullStatus};
+use tfjob_api::{Kind, labels, status::FullStatus, text};
 
 #[derive(Clone, Debug)]
 pub struct Observed {
@@ -52,6 +52,8 @@ pub struct Observed {
     pub evidence: Option<Arc<Evidence>>,
     pub pulse: Option<Arc<Pulse>>,
     pub lookups: Vec<Arc<Lookup>>,
+    /// Until they are, the job may have a Workload that `others` lacks.
+    pub are_workloads_listed: bool,
     /// None if the controller may not watch nodes.
     pub lost_nodes: Option<Arc<nodes::LostNodes>>,
 }
@@ -76,6 +78,8 @@ pub struct Header {
     pub annotations: BTreeMap<String, String>,
     /// Those of its labels that Kueue defines.
     pub queue_labels: BTreeMap<String, String>,
+    /// The annotation [`labels::KUEUE_GATES`], unless it is empty.
+    pub admission_gates: Option<String>,
 }
 
 impl Header {
@@ -86,6 +90,10 @@ impl Header {
         metadata.labels.retain(|key, _| {
             [labels::KUEUE_QUEUE, labels::KUEUE_PRIORITY, labels::KUEUE_TIME_LIMIT].contains(&key.as_str())
         });
+        let gates = metadata.annotations.get(labels::KUEUE_GATES);
+        let admission_gates = gates
+            .filter(|gates| !gates.is_empty())
+            .map(|gates| text::head(gates, 256).into());
         Self {
             kind,
             version: metadata.version(),
@@ -97,6 +105,7 @@ impl Header {
             uid: metadata.uid,
             annotations: metadata.annotations,
             queue_labels: metadata.labels,
+            admission_gates,
         }
     }
 
@@ -112,6 +121,7 @@ impl Header {
             uid: self.uid.clone(),
             annotations: kept.into_iter().collect(),
             queue_labels: self.queue_labels.clone(),
+            admission_gates: self.admission_gates.clone(),
             ..*self
         }
     }
@@ -133,7 +143,7 @@ pub struct Lookup {
     pub resource: Resource,
     pub name: Option<String>,
     pub time: Moment,
-    pub answer: Result<serde_json::Value, crate::error::ApiError>,
+    pub answer: Result<Arc<serde_json::Value>, crate::error::ApiError>,
 }
 
 /// What its events say about a pod that has no sandbox. A pod's own status does not mention its volumes.

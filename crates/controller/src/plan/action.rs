@@ -19,7 +19,7 @@ pub enum Action {
         name: String,
         patch: Value,
     },
-    /// Reads an object that belongs to no namespace, or with no name all of its type.
+    /// Reads an object that belongs to no namespace, or with no name the default of its type.
     Look {
         resource: Resource,
         name: Option<String>,

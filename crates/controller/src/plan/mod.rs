@@ -42,6 +42,7 @@ mod roster;
 mod search;
 mod stages;
 mod stall;
+mod standing;
 mod success;
 mod suspension;
 #[cfg(test)]
@@ -94,6 +95,8 @@ pub struct Plan {
     pub cancels_launch: bool,
     /// Whether the status has all that it needs of the logs that were read.
     pub drops_evidence: bool,
+    /// Whether the answers to the job's look-ups are still needed.
+    pub uses_lookups: bool,
     /// The UIDs of departed pods that the status accounts for.
     pub forget: Vec<String>,
     pub wake_at: Option<Moment>,
@@ -136,6 +139,10 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
     }
 
     if !pass.is_finished() {
+        if let Some(question) = queue::ask_if_installed(&mut pass) {
+            return pass.ask_first(vec![question]);
+        }
+        queue::remember(&mut pass);
         record::pods(&mut pass, &roster);
         peers::count_restart(&mut pass);
         let (rulings, decision) = decision::take(&pass, &roster);
@@ -167,7 +174,7 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
     if pass.is_finished() {
         clear_away(&mut pass, &roster);
     }
-    queue::tend(&mut pass);
+    queue::tend(&mut pass, &roster);
     force_delete::stuck_pods(&mut pass);
     counts::update(&mut pass);
     record::close(&mut pass);

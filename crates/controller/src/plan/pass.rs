@@ -1,6 +1,6 @@
 //! One call of the planner: its inputs, and the plan so far.
 
-use super::queue::Standing;
+use super::standing::Standing;
 use super::{Action, Plan};
 use crate::cluster::Event;
 use crate::observed::{Observed, Other, Pod};

@@ -1,66 +1,56 @@
 //! A queued job's Workload. Pods exist only while it is admitted, and it gives up its quota only when they are gone.
 
-use super::{Action, Pass, Reason, Why, lookups, lost_nodes, refusals};
+use super::standing::{self, Standing};
+use super::{Action, Pass, Reason, Roster, Why, ledger, lookups, lost_nodes, refusals};
 use crate::child_type::Placement;
 use crate::children::Child;
 use crate::gang::kueue::{self, Status, WORKLOAD};
-use crate::observed::{Observed, Other};
+use crate::observed::Other;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use tfjob_api::status::State;
-use tfjob_api::{CleanPodPolicy, Job, labels};
+use tfjob_api::labels;
+use tfjob_api::status::QueueRecord;
 
-/// Where a job stands with its queue.
-#[derive(Clone, Copy)]
-pub enum Standing<'a> {
-    Unqueued,
-    /// Someone else has made its Workload, and holds the job through `suspend`.
-    Foreign(&'a Other),
-    Missing,
-    /// It is for a job other than this one now is, or is going, or has been finished by someone else.
-    Obsolete,
-    Waiting(&'a Other),
-    Admitted(&'a Other),
+/// How often a job that nothing queues looks whether Kueue is still installed.
+const RECHECK_SECONDS: i64 = 30;
+
+fn queue_name<'a>(pass: &Pass<'a>) -> &'a str {
+    standing::queue_name(pass.job, pass.observed).unwrap_or_default()
 }
 
-/// The queue that the job's label names.
-fn queue_name(observed: &Observed) -> Option<&str> {
-    observed
-        .header
-        .queue_labels
-        .get(labels::KUEUE_QUEUE)
-        .map(String::as_str)
+fn own_workload<'a>(pass: &Pass<'a>) -> Option<&'a Other> {
+    pass.others(WORKLOAD)
+        .find(|workload| standing::is_ours(pass.job, pass.observed, workload) && !workload.deleting)
 }
 
-fn is_ours(workload: &Other) -> bool {
-    workload.spec_hash.is_some()
-}
-
-impl<'a> Standing<'a> {
-    pub fn of(job: &Job, observed: &'a Observed) -> Self {
-        let mut workloads = observed.others.iter().filter(|other| other.resource == WORKLOAD);
-        if let Some(foreign) = workloads.clone().find(|workload| !is_ours(workload)) {
-            return Self::Foreign(foreign);
-        }
-        let has_queue = job.kueue_native && queue_name(observed).is_some();
-        let Some(workload) = workloads.next() else {
-            return if has_queue { Self::Missing } else { Self::Unqueued };
-        };
-        // A spec that cannot be built says nothing of what the job needs.
-        let is_current =
-            job.unbuildable().is_some() || workload.spec_hash == Some(kueue::demand_hash(job, &observed.header));
-        match Status::of(workload) {
-            _ if workload.deleting || !is_current => Self::Obsolete,
-            Ok(status) if status.is_finished() => Self::Obsolete,
-            Ok(status) if status.lets_pods_run() => Self::Admitted(workload),
-            _ => Self::Waiting(workload),
-        }
+/// A job that names a queue runs without one only where Kueue is not installed. Returns the action that finds that out.
+pub fn ask_if_installed(pass: &mut Pass) -> Option<Action> {
+    if !matches!(pass.standing, Standing::NotSetUp) || pass.job.policy.is_suspended() {
+        return None;
     }
+    pass.plan.uses_lookups = true;
+    let known = lookups::latest(pass.observed, kueue::API_GROUP, Some(kueue::API_VERSION));
+    let is_due = known.is_none_or(|known| pass.has_reached(known.time + RECHECK_SECONDS));
+    is_due.then(|| Action::Look {
+        resource: kueue::API_GROUP,
+        name: Some(kueue::API_VERSION.into()),
+    })
+}
 
-    pub fn holds_job(self) -> bool {
-        matches!(self, Self::Missing | Self::Obsolete | Self::Waiting(_))
+/// Copies to the ledger what the labels of the job and its Workload say.
+pub fn remember(pass: &mut Pass) {
+    if matches!(pass.standing, Standing::Unknown { workload: None, .. }) && pass.ledger().queue.is_some() {
+        return;
     }
+    let name = standing::queue_name(pass.job, pass.observed).filter(|_| pass.job.kueue_native);
+    let mut workloads = pass.others(WORKLOAD);
+    let workload = workloads.find(|workload| standing::is_ours(pass.job, pass.observed, workload));
+    pass.plan.status.ledger.queue = name.map(|name| QueueRecord {
+        name: name.into(),
+        workload_uid: workload.map(|workload| workload.uid.clone()),
+        demand_hash: workload.and_then(|workload| standing::demand_hash_of(pass.observed, workload).cloned()),
+    });
 }
 
 /// Whether any pod may still be using what the quota stands for.
@@ -72,17 +62,24 @@ fn uses_quota(pass: &Pass) -> bool {
 
 /// For a job that its queue holds: has it queue if it does not yet, and says why it waits.
 pub fn wait(pass: &mut Pass) -> Why {
-    let queue = queue_name(pass.observed).unwrap_or_default();
-    let mut parts = vec![format!("waiting in Kueue's queue {queue}")];
-    match pass.standing {
-        Standing::Waiting(workload) => match Status::of(workload) {
-            Ok(status) => parts.extend(status.explanation()),
-            Err(error) => parts.push(format!(
-                "the status of Workload {} cannot be read: {error}",
-                workload.name
-            )),
-        },
-        Standing::Missing if !uses_quota(pass) => {
+    let queue = queue_name(pass);
+    let mut parts = vec![format!("waiting in Kueue's queue {queue}").trim_end().to_owned()];
+    match (pass.standing, &pass.observed.header.admission_gates) {
+        (Standing::NotSetUp, _) => {
+            let kind = pass.job.kind.profile().kind;
+            let message = format!(
+                "it names Kueue's queue {queue}, but nothing queues {kind}s here; an admin must set this operator's chart value kueue.native=true, or turn on Kueue's own integration for {kind}"
+            );
+            return (Reason::QueueNotSetUp, message);
+        }
+        (Standing::Waiting(workload) | Standing::Foreign { workload, .. }, _) => {
+            parts.extend(
+                Status::of(workload).map_or_else(|_| vec![ignorance(Some(workload))], |status| status.explanation()),
+            );
+        }
+        (Standing::Unknown { workload, .. }, _) => parts.push(ignorance(workload)),
+        (Standing::Missing, Some(gates)) => parts.push(format!("its annotation {} names {gates}", labels::KUEUE_GATES)),
+        (Standing::Missing, None) if !uses_quota(pass) => {
             if let Some(why) = enqueue(pass) {
                 return why;
             }
@@ -92,12 +89,26 @@ pub fn wait(pass: &mut Pass) -> Why {
     (Reason::Queued, parts.join("; "))
 }
 
+/// Why it is unknown whether the job is admitted.
+fn ignorance(workload: Option<&Other>) -> String {
+    match workload.and_then(|workload| Some((&workload.name, Status::of(workload).err()?))) {
+        Some((name, error)) => format!("the status of Workload {name} cannot be read: {error}"),
+        None => "Workloads cannot be listed; the operator's log says why".into(),
+    }
+}
+
 /// Returns what stands in the way.
 fn enqueue(pass: &mut Pass) -> Option<Why> {
     if pass.observed.launching.is_some() || pass.job.unbuildable().is_some() {
         return None;
     }
-    let (resource, name) = kueue::priority_source(pass.job, &pass.observed.header);
+    let (resource, name) = if lookups::is_absent(pass.observed, kueue::WORKLOAD_PRIORITY_CLASS, kueue::DEFAULT_CLASS)
+        && !pass.observed.header.queue_labels.contains_key(labels::KUEUE_PRIORITY)
+    {
+        kueue::pods_priority_source(pass.job)
+    } else {
+        kueue::priority_source(&pass.observed.header)
+    };
     match lookups::read(pass, resource, name) {
         Ok(found) => pass.plan.guidance.priority = kueue::read_priority(resource, found?),
         Err(message) => return Some((Reason::CreateRefused, format!("it cannot join its queue: {message}"))),
@@ -113,8 +124,10 @@ fn enqueue(pass: &mut Pass) -> Option<Why> {
 
 /// Tells new pods where their admission puts them. Returns why that cannot be done yet.
 pub fn guide(pass: &mut Pass) -> Option<Why> {
-    let Standing::Admitted(workload) = pass.standing else {
-        return None;
+    let workload = match pass.standing {
+        Standing::Admitted(workload) => workload,
+        Standing::Unknown { .. } => return Some(wait(pass)),
+        _ => return None,
     };
     let status = Status::of(workload).ok()?;
     let mut flavors = BTreeMap::new();
@@ -133,52 +146,66 @@ pub fn guide(pass: &mut Pass) -> Option<Why> {
             Err(message) => why = Some((Reason::CreateRefused, message)),
         }
     }
-    let queue = queue_name(pass.observed).unwrap_or_default();
+    let queue = queue_name(pass);
     pass.plan.guidance.placements = kueue::placements(&status, &workload.name, queue, &flavors);
     why
 }
 
 /// Brings the Workload into line with the state that the job is now in.
-pub fn tend(pass: &mut Pass) {
-    let Some(workload) = pass
-        .others(WORKLOAD)
-        .find(|workload| is_ours(workload) && !workload.deleting)
-    else {
-        return;
-    };
+pub fn tend(pass: &mut Pass, roster: &Roster) {
+    let Some(workload) = own_workload(pass) else { return };
     let status = Status::of(workload).ok();
     let is_idle = !uses_quota(pass);
-    let state = pass.plan.status.state();
-    let change = match (pass.standing, state) {
-        (Standing::Foreign(_), _) => return pass.delete(WORKLOAD, &workload.name, &workload.uid),
-        (_, Some(outcome)) if outcome.is_final() => {
-            // Pods that nothing will ever clean up must not keep the quota for ever.
-            let are_left = !matches!(
-                pass.job.policy.clean_pod_policy,
-                Some(CleanPodPolicy::All | CleanPodPolicy::Running)
-            );
-            status
-                .filter(|_| is_idle || are_left)
-                .and_then(|status| status.finish(outcome.as_str(), pass.now))
+    let outcome = pass.plan.status.state().filter(|state| state.is_final());
+    let is_unwanted = pass.job.policy.is_suspended() || matches!(pass.standing, Standing::Obsolete);
+    let change = match (pass.standing, outcome, status) {
+        (Standing::Foreign { .. }, _, _) => return pass.delete(WORKLOAD, &workload.name, &workload.uid),
+        // Pods that outlive their job keep its quota, until Kueue wants it back.
+        (_, Some(_), Some(status)) if !is_idle => {
+            if status.is_evicted() {
+                evict_leftovers(pass);
+            }
+            None
         }
-        (standing, _) if pass.job.policy.is_suspended() || matches!(standing, Standing::Obsolete) => {
+        (_, Some(outcome), Some(status)) => status.finish(outcome.as_str(), pass.now),
+        _ if is_unwanted || outcome.is_some() => {
             if is_idle {
                 pass.delete(WORKLOAD, &workload.name, &workload.uid);
             }
             None
         }
-        (Standing::Admitted(_), _) => status.and_then(|status| status.report_readiness(is_ready(pass), pass.now)),
-        _ => status.filter(|_| is_idle).and_then(|status| status.release(pass.now)),
+        (Standing::Admitted(_), _, Some(status)) => status.report_readiness(is_ready(pass, roster), pass.now),
+        (_, _, status) => status.filter(|_| is_idle).and_then(|status| status.release(pass.now)),
     };
     if let Some(status) = change {
         pass.plan.actions.push(update(workload, status));
     }
 }
 
-fn is_ready(pass: &Pass) -> bool {
-    let status = &pass.plan.status;
-    let is_past_training = [Reason::WaitingForSidecars, Reason::ExitUnverified].map(|reason| Some(reason.to_string()));
-    status.state() == Some(State::Running) && (status.reason.is_none() || is_past_training.contains(&status.reason))
+fn evict_leftovers(pass: &mut Pass) {
+    for pod in pass.present_pods().filter(|pod| pod.is_live()) {
+        let deletes_it = |action: &Action| matches!(action, Action::Delete { uid, .. } if *uid == pod.uid);
+        if !pass.plan.actions.iter().any(deletes_it) {
+            pass.delete_pod(pod);
+        }
+    }
+}
+
+/// Whether enough trainers' programs run for the job to train. Kueue evicts a job that stays unready, so a helper, a
+/// sidecar or an elastic job's spare worker has no say.
+fn is_ready(pass: &Pass, roster: &Roster) -> bool {
+    let (job, ledger) = (pass.job, pass.ledger());
+    let running = roster.members.iter().filter(|member| {
+        member.replica.set(job).profile.is_trainer
+            && !ledger::is_written_off(ledger, member.pod)
+            && !ledger::is_done(ledger, job, member.replica)
+            && (member.pod.running_since().is_some() || member.has_succeeded)
+    });
+    let absent = ledger::unfinished_trainers(ledger, job)
+        .count()
+        .saturating_sub(running.count());
+    let spare = job.trainer_count().saturating_sub(job.framework.fewest_trainers(job));
+    absent <= spare as usize || ledger.decided_time.is_some()
 }
 
 fn update(workload: &Other, status: Value) -> Action {
@@ -192,27 +219,19 @@ fn update(workload: &Other, status: Value) -> Action {
 
 /// For a job that begins to run: says so if this operator is not the one that holds it to its quota.
 pub fn announce_start(pass: &mut Pass) {
-    let Some(queue) = queue_name(pass.observed) else {
-        return;
-    };
-    let is_unheld = match pass.standing {
-        Standing::Foreign(workload) => {
+    match (pass.standing, standing::queue_name(pass.job, pass.observed)) {
+        (Standing::Foreign { workload, .. }, _) if pass.job.kueue_native => {
             let message = format!(
                 "Workload {} is not this operator's, so queueing is left to whoever made it.",
                 workload.name
             );
             pass.announce(false, "ForeignWorkload", message);
-            !Status::of(workload).is_ok_and(|status| status.lets_pods_run())
         }
-        // Kueue's own integration would have suspended the job and resumed it, which is an edit.
-        Standing::Unqueued => pass.observed.header.generation == 1,
-        _ => false,
-    };
-    if is_unheld {
-        pass.announce(
-            true,
-            "NotQueued",
-            format!("The job names the queue {queue}, but runs with no queue holding it."),
-        );
+        // An integration of an older Kueue would have suspended the job and resumed it, which is an edit.
+        (Standing::Unqueued, Some(queue)) if pass.observed.header.generation == 1 => {
+            let message = format!("The job names the queue {queue}, but runs with no queue holding it.");
+            pass.announce(true, "NotQueued", message);
+        }
+        _ => {}
     }
 }

@@ -7,6 +7,7 @@ pub enum Reason {
     // Why a job waits.
     Starting,
     Queued,
+    QueueNotSetUp,
     Suspended,
     PodsStopping,
     BackingOff,

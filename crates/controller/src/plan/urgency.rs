@@ -85,6 +85,10 @@ fn take_progress(status: &mut FullStatus, new: &FullStatus) {
         condition.message.clone_from(&new.message);
         condition.last_update_time.clone_from(&new.last_update_time);
     }
+    if let (Some(record), Some(new)) = (&mut status.ledger.base.queue, &new.ledger.queue) {
+        record.workload_uid.clone_from(&new.workload_uid);
+        record.demand_hash.clone_from(&new.demand_hash);
+    }
     status.ledger.charged.clone_from(&new.ledger.charged);
     status.ledger.retired.retain(|uid| new.ledger.retired.contains(uid));
 }

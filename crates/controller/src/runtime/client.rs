@@ -2,6 +2,7 @@
 
 use super::events::Pending;
 use super::log_end;
+use super::lookups::Lookups;
 use super::requests::{self, HttpRequest, collection};
 use super::shares::Shares;
 use super::slowness::Slowness;
@@ -9,6 +10,7 @@ use super::throttle::Throttle;
 use crate::children;
 use crate::cluster::{Cluster, Event, LogQuery, Request};
 use crate::error::ApiError;
+use crate::gang::kueue;
 use crate::metrics::Metrics;
 use crate::object::Object;
 use crate::observed::{Header, PodEvent};
@@ -31,6 +33,9 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// keep the API server's queue for this account short, and Lease renewals wait in that queue.
 const LAUNCH_CAPACITY: usize = 64;
 const REQUEST_CAPACITY: usize = 32;
+/// Reads of logs mostly wait for kubelets, and take no place in that queue.
+const LOG_CAPACITY: usize = 64;
+const MAX_LOOKUP_BYTES: usize = 4 << 20;
 /// With this many requests in flight, events wait.
 const BUSY: usize = 8;
 /// Events beyond this many are dropped. Status, not events, is the record.
@@ -44,10 +49,12 @@ pub struct ApiClient {
     pub kube: kube::Client,
     throttle: Arc<Throttle>,
     pub launches: Arc<Shares>,
-    /// For all but creations and writes of status.
+    /// For all but creations, writes of status and logs.
     requests: Arc<Shares>,
+    logs: Arc<Shares>,
+    lookups: Arc<Lookups>,
     pub slowness: Arc<Slowness>,
-    /// Signalled when a scheduler's object is created, which shows that its CRD has been installed.
+    /// Signalled when an answer shows that the CRD of a scheduler or of Kueue has been installed.
     pub crd_appeared: Arc<Notify>,
     events: mpsc::Sender<Pending>,
     metrics: Metrics,
@@ -67,6 +74,8 @@ impl ApiClient {
             throttle: Throttle::new(rate_limit).into(),
             launches: Shares::new(LAUNCH_CAPACITY).into(),
             requests: Shares::new(REQUEST_CAPACITY).into(),
+            logs: Shares::new(LOG_CAPACITY).into(),
+            lookups: Arc::default(),
             slowness: Arc::default(),
             crd_appeared: Arc::default(),
             events,
@@ -174,6 +183,16 @@ impl ApiClient {
 
 impl Cluster for ApiClient {
     async fn send(&self, resource: Resource, namespace: &str, request: Request<'_>) -> Result<Object, ApiError> {
+        self.send_within(Duration::MAX, resource, namespace, request).await
+    }
+
+    async fn send_within(
+        &self,
+        limit: Duration,
+        resource: Resource,
+        namespace: &str,
+        request: Request<'_>,
+    ) -> Result<Object, ApiError> {
         let is_creation = matches!(request, Request::Create(_));
         let is_deletion = matches!(request, Request::Delete { .. });
         // Creations have their share with their launch, and a status with its pass.
@@ -184,12 +203,11 @@ impl Cluster for ApiClient {
         let request = requests::build(resource, namespace, request);
         self.throttle.turn().await;
         if is_deletion {
-            return self
-                .call::<IgnoredAny>(resource, request)
+            return within(limit, self.call::<IgnoredAny>(resource, request))
                 .await
                 .map(|_| Object::default());
         }
-        let answer = self.call(resource, request);
+        let answer = within(limit, self.call(resource, request));
         let object = if is_creation {
             self.slowness.time(namespace, answer).await?
         } else {
@@ -218,27 +236,33 @@ impl Cluster for ApiClient {
         Ok(list.items)
     }
 
-    async fn read_shared(&self, resource: Resource, name: Option<&str>) -> Result<serde_json::Value, ApiError> {
-        let all = collection(resource, None);
-        let request = match name {
-            Some(name) => all.get(name, &Default::default()),
-            None => all.list(&ListParams::default()),
+    async fn read_shared(&self, resource: Resource, name: Option<&str>) -> Result<Arc<serde_json::Value>, ApiError> {
+        let read = async {
+            self.throttle.turn().await;
+            let body = self
+                .fetch(resource, requests::shared(resource, name), MAX_LOOKUP_BYTES)
+                .await?;
+            let body =
+                body.ok_or_else(|| ApiError::unanswered(format!("the answer is over {} MiB", MAX_LOOKUP_BYTES >> 20)))?;
+            if resource == kueue::API_GROUP {
+                self.crd_appeared.notify_waiters();
+            }
+            serde_json::from_slice(&body).map_err(ApiError::unanswered)
         };
-        self.throttle.turn().await;
-        self.call(resource, request).await
+        self.lookups.get((resource, name.map(String::from)), read).await
     }
 
     async fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> Result<String, ApiError> {
         let request = requests::log(namespace, query).map_err(ApiError::unanswered)?;
-        let _permit = self.requests.take(namespace, 1, Place::Back).await;
+        let _permit = self.logs.take(namespace, 1, query.place).await;
         self.throttle.turn().await;
-        let answer = self.kube.request_stream(request).await.map_err(ApiError::from);
+        let read = async {
+            let log = self.kube.request_stream(request).await?;
+            log_end::read(log).await.map_err(ApiError::unanswered)
+        };
+        let answer = within(query.limit, read).await;
         self.count(&http::Method::GET, Resource::LOG, &answer);
-        log_end::read(answer?).await.map_err(ApiError::unanswered)
-    }
-
-    async fn within<T>(&self, limit: Duration, request: impl Future<Output = T> + Send) -> Option<T> {
-        tokio::time::timeout(limit, request).await.ok()
+        answer
     }
 
     fn launches_in(&self, namespace: &str) -> usize {
@@ -250,6 +274,11 @@ impl Cluster for ApiClient {
             tracing::debug!("dropped an event, because too many are waiting");
         }
     }
+}
+
+async fn within<T>(limit: Duration, request: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+    let answer = tokio::time::timeout(limit, request).await;
+    answer.unwrap_or_else(|_| Err(ApiError::timed_out()))
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod health;
 mod lease;
 mod list;
 mod log_end;
+mod lookups;
 mod queue;
 mod requests;
 mod shares;
@@ -20,15 +21,15 @@ pub use health::Health;
 pub use lease::Election;
 
 use crate::children;
-use crate::gang::kueue;
 use crate::metrics::Metrics;
 use crate::reconcile::Reconciler;
 use crate::resource::Resource;
 use anyhow::Context;
 use client::ApiClient;
-use futures::future::{select_all, select_ok, try_join_all};
+use futures::future::{join_all, select_all, select_ok, try_join_all};
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use tfjob_api::{Kind, Settings};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -94,7 +95,7 @@ pub struct Controller {
 }
 
 impl Controller {
-    /// Registers the metrics, and checks that the jobs can be listed.
+    /// Registers the metrics, and checks that there is a kind of job that can be listed somewhere.
     pub async fn connect(
         config: kube::Config,
         options: Options,
@@ -102,14 +103,14 @@ impl Controller {
     ) -> anyhow::Result<Self> {
         let metrics = Metrics::new(registry)?;
         let client = ApiClient::new(config.clone(), options.rate_limit, metrics.clone())?.0;
-        let checks = options.kinds.iter().map(async |kind| {
-            let in_each = options
-                .scopes()
-                .into_iter()
-                .map(|scope| Box::pin(client.await_jobs(*kind, scope)));
-            select_ok(in_each).await.map(drop)
-        });
-        try_join_all(checks).await?;
+        let scopes = options.scopes();
+        let places = options
+            .kinds
+            .iter()
+            .flat_map(|kind| scopes.iter().map(move |scope| (*kind, *scope)));
+        let checks = Vec::from_iter(places.map(|(kind, scope)| Box::pin(client.await_jobs(kind, scope))));
+        anyhow::ensure!(!checks.is_empty(), "no kind of job is enabled");
+        select_ok(checks).await.map(drop)?;
         let health = Health::new(metrics.watch_contact.clone());
         Ok(Self {
             config,
@@ -187,21 +188,24 @@ impl Controller {
             changed: changed.clone(),
             health: self.health(),
             is_one_of_several: options.scopes().len() > 1,
+            is_working: Arc::default(),
         };
         let watch = |resource| Watch::new(context.clone(), resource, &options.kinds, scope);
         let mut watches = Vec::from_iter(watched(options).into_iter().map(watch));
-        match shutdown
-            .run_until_cancelled(try_join_all(watches.iter_mut().map(Watch::fill)))
-            .await
-        {
-            None => return Ok(None),
-            Some(Err(went_back)) => return Ok(Some(went_back)),
-            Some(Ok(_)) => tracing::info!(namespace = scope, "caches are filled; reconciling"),
-        }
-        let mut following = JoinSet::from_iter(watches.into_iter().map(Watch::follow));
+        let first_lists = join_all(watches.iter_mut().map(Watch::first_list));
+        let mut following = JoinSet::from_iter(watches.into_iter().map(Watch::run));
+        let working = async {
+            if shutdown.run_until_cancelled(first_lists).await.is_some() {
+                tracing::info!(namespace = scope, "caches are filled; reconciling");
+                context.is_working.store(true, Ordering::Relaxed);
+                work::run(reconciler, changed, changes, options.concurrency, shutdown).await;
+            }
+        };
         tokio::select! {
-            () = work::run(reconciler, changed, changes, options.concurrency, shutdown) => Ok(None),
+            // A watch that has ended must not pass for one whose list is complete.
+            biased;
             Some(ended) = following.join_next() => Ok(Some(ended.context("a watch has stopped")?)),
+            () = working => Ok(None),
         }
     }
 }
@@ -210,7 +214,6 @@ fn watched(options: &Options) -> Vec<Resource> {
     let used =
         children::types().filter(|type_| type_.is_watched() && options.kinds.iter().copied().any(type_.is_used_by));
     let mut resources = Vec::from_iter(used.map(|type_| type_.resource));
-    resources.retain(|resource| *resource != kueue::WORKLOAD || options.settings.kueue_native);
     resources.extend(options.kinds.iter().copied().map(Resource::job));
     if options.watch_nodes {
         resources.push(Resource::NODE);

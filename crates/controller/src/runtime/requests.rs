@@ -1,6 +1,7 @@
 //! The controller's requests, as HTTP.
 
 use crate::cluster::{LogPart, LogQuery, Request};
+use crate::gang::kueue;
 use crate::resource::Resource;
 use kube::api::{
     ApiResource, DeleteParams, DynamicObject, GetParams, ListParams, LogParams, Patch, PatchParams, PostParams,
@@ -28,6 +29,19 @@ pub fn build(resource: Resource, namespace: &str, request: Request) -> Result<Ht
         Request::Create(object) => all.create(&PostParams::default(), object.to_string().into()),
         Request::Get { name } => all.get(name, &GetParams::default()),
         Request::Merge { name, patch } => all.patch(name, &PatchParams::default(), &Patch::Merge(patch)),
+        Request::SetKey {
+            name,
+            owner_uid,
+            key,
+            text,
+        } => {
+            let operations = json!([
+                {"op": "test", "path": "/metadata/ownerReferences/0/uid", "value": owner_uid},
+                {"op": "add", "path": format!("/data/{key}"), "value": text},
+            ]);
+            all.patch(name, &PatchParams::default(), &json_patch(operations)?)
+                .map(answer_with_metadata)
+        }
         Request::MergeStatus { name, patch } => {
             all.patch_subresource("status", name, &PatchParams::default(), &Patch::Merge(patch))
         }
@@ -37,8 +51,7 @@ pub fn build(resource: Resource, namespace: &str, request: Request) -> Result<Ht
                 {"op": "replace", "path": "/metadata/resourceVersion", "value": version.to_string()},
                 {"op": "add", "path": "/status", "value": status},
             ]);
-            let patch = Patch::<Value>::Json(serde_json::from_value(operations).map_err(Error::SerializeBody)?);
-            all.patch_subresource("status", name, &PatchParams::default(), &patch)
+            all.patch_subresource("status", name, &PatchParams::default(), &json_patch(operations)?)
                 .map(answer_with_metadata)
         }
         Request::Delete { name, uid, force } => {
@@ -70,6 +83,24 @@ pub fn build(resource: Resource, namespace: &str, request: Request) -> Result<Ht
             );
             Ok(request)
         }
+    }
+}
+
+fn json_patch(operations: Value) -> Result<Patch<Value>, Error> {
+    serde_json::from_value(operations)
+        .map(Patch::Json)
+        .map_err(Error::SerializeBody)
+}
+
+/// A read of an object that belongs to no namespace, or with no name of all of its type.
+pub fn shared(resource: Resource, name: Option<&str>) -> Result<HttpRequest, Error> {
+    let all = match resource {
+        kueue::API_GROUP => kube::core::Request::new("/apis"),
+        _ => collection(resource, None),
+    };
+    match name {
+        Some(name) => all.get(name, &GetParams::default()),
+        None => all.list(&ListParams::default()),
     }
 }
 

@@ -87,6 +87,7 @@ impl Space {
             changed,
             health,
             is_one_of_several: false,
+            is_working: Arc::new(true.into()),
         };
         (Watch::new(context, resource, &[Kind::TFJob], Some(self.name)), changes)
     }
@@ -129,16 +130,15 @@ impl Space {
 
 #[tokio::test]
 #[ignore = "needs an API server"]
-async fn the_first_list_takes_every_page_and_wakes_no_job() {
+async fn the_first_list_takes_every_page() {
     let space = Space::new("watch-pages").await;
     let names = Vec::from_iter((0..260).map(|number| format!("s{number:03}")));
     for name in &names {
         space.create_service(name).await;
     }
-    let (mut watch, changes) = space.watch(Resource::SERVICE);
+    let (mut watch, _changes) = space.watch(Resource::SERVICE);
     watch.fill().await.unwrap();
     assert_eq!(space.cached(), names);
-    assert!(changes.is_empty());
 }
 
 #[tokio::test]

@@ -12,13 +12,14 @@ use crate::error::ApiError;
 use crate::object::Object;
 use crate::reconcile::Reconciler;
 use crate::resource::Resource;
-use futures::{AsyncBufReadExt, TryStreamExt};
+use futures::{AsyncBufReadExt, FutureExt, TryStreamExt};
 use kube::api::WatchParams;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{collections::HashSet, sync::Arc, time::Duration};
 use tfjob_api::{Kind, labels};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 use tokio::time::{sleep, timeout};
 
 /// The API server promises no bookmarks, but it does end a watch on time. A longer silence means a dead connection.
@@ -26,6 +27,8 @@ const WATCH_SECONDS: u32 = 45;
 const SILENCE: Duration = Duration::from_secs(60);
 const MAX_RETRY: Duration = Duration::from_secs(8);
 const CRD_POLL: Duration = Duration::from_secs(60);
+/// How long the start waits for the list of a resource that is not essential.
+const FIRST_LIST: Duration = Duration::from_secs(10);
 const GONE: u16 = 410;
 
 /// The API server shows older versions than it did before, as after a restore of etcd. Nothing in the cache can be trusted.
@@ -40,6 +43,8 @@ pub struct Context {
     pub health: Health,
     /// Whether the controller serves other namespaces, which must not suffer if it has no rights in this one.
     pub is_one_of_several: bool,
+    /// Whether the work queue has started. Until then no job is woken, because the queue starts with all of them.
+    pub is_working: Arc<AtomicBool>,
 }
 
 pub struct Watch {
@@ -51,8 +56,11 @@ pub struct Watch {
     selector: Option<String>,
     /// Where to watch from. None while the resource cannot be listed, as when its CRD is missing.
     pub(super) version: Option<String>,
-    /// The first list wakes no job, because the queue starts with all of them.
     is_filled: bool,
+    /// Held for as long as the work queue should wait for the first list.
+    awaited: Option<oneshot::Sender<()>>,
+    /// The error that was logged last, until a list succeeds.
+    trouble: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -79,6 +87,29 @@ impl Watch {
             selector,
             version: None,
             is_filled: false,
+            awaited: None,
+            trouble: None,
+        }
+    }
+
+    /// No job can be planned without these. Any other resource concerns only some jobs, and must not hold up the rest.
+    fn is_essential(&self) -> bool {
+        [Resource::POD, Resource::SERVICE].contains(&self.resource)
+    }
+
+    /// Ends when the work queue need wait no longer for this resource.
+    pub fn first_list(&mut self) -> impl Future<Output = ()> + use<> {
+        let (awaited, ended) = oneshot::channel();
+        self.awaited = Some(awaited);
+        let patience = if self.is_essential() { Duration::MAX } else { FIRST_LIST };
+        timeout(patience, ended).map(drop)
+    }
+
+    /// Runs for ever, unless versions go back.
+    pub async fn run(mut self) -> WentBack {
+        match self.fill().await {
+            Ok(()) => self.follow().await,
+            Err(went_back) => went_back,
         }
     }
 
@@ -87,23 +118,36 @@ impl Watch {
         let mut delay = Duration::ZERO;
         self.version = loop {
             match self.list().await {
-                Ok(version) => break Some(version?),
+                Ok(version) => {
+                    self.set_trouble(None);
+                    break Some(version?);
+                }
                 Err(error) if self.can_do_without(&error) => {
-                    let keys = self
-                        .context
-                        .reconciler
-                        .cache
-                        .lock()
-                        .list_ended(self.resource, &HashSet::new(), None);
-                    self.wake(keys);
+                    self.set_trouble(None);
+                    self.forget_all();
                     self.note_contact();
                     break None;
                 }
-                Err(error) => self.back_off(&mut delay, &error).await,
+                Err(error) => {
+                    if error.code == ApiError::NOT_FOUND && self.resource.job_kind().is_some() {
+                        self.forget_all();
+                    }
+                    self.back_off(&mut delay, &error).await;
+                }
             }
         };
-        self.is_filled = true;
+        self.awaited = None;
+        if !std::mem::replace(&mut self.is_filled, true) {
+            // Jobs may have been planned without this list.
+            let keys = self.context.reconciler.cache.lock().keys();
+            self.wake(keys);
+        }
         Ok(())
+    }
+
+    fn forget_all(&self) {
+        let mut cache = self.context.reconciler.cache.lock();
+        self.wake(cache.list_ended(self.resource, &HashSet::new(), None));
     }
 
     fn can_do_without(&self, error: &ApiError) -> bool {
@@ -114,7 +158,7 @@ impl Watch {
         children::type_of(self.resource).is_some_and(|type_| type_.is_foreign) && error.code == ApiError::NOT_FOUND
     }
 
-    /// Runs for ever, unless versions go back.
+    /// The same as [`Self::run`], once the cache is filled.
     pub async fn follow(mut self) -> WentBack {
         let mut delay = Duration::ZERO;
         loop {
@@ -138,10 +182,45 @@ impl Watch {
         }
     }
 
-    async fn back_off(&self, delay: &mut Duration, error: &ApiError) {
-        tracing::warn!(resource = self.resource.plural, code = error.code, %error, "cannot watch; will retry");
-        // Deleting a namespace deletes the controller's Role there, which no restart would mend.
-        if self.context.is_one_of_several && error.code == ApiError::FORBIDDEN {
+    /// Tells the log and the metrics that the resource cannot be watched, or that it can be again.
+    fn set_trouble(&mut self, error: Option<&ApiError>) {
+        let trouble = error.map(ApiError::to_string);
+        if trouble == self.trouble {
+            return;
+        }
+        self.trouble = trouble;
+        let Resource {
+            api_version,
+            plural: resource,
+            ..
+        } = self.resource;
+        let namespace = &*self.namespace;
+        let failing = &self.context.reconciler.metrics.watch_failing;
+        failing
+            .with_label_values(&[api_version, resource, namespace])
+            .set(error.is_some().into());
+        match error {
+            Some(error) if error.code == ApiError::NOT_FOUND => {
+                tracing::warn!(
+                    api_version,
+                    resource,
+                    "its CRD is missing; the other kinds go on, and this one will when it is installed"
+                )
+            }
+            Some(error) => tracing::warn!(resource, namespace, code = error.code, %error, "cannot watch; will retry"),
+            None => tracing::info!(resource, namespace, "can watch again"),
+        }
+    }
+
+    async fn back_off(&mut self, delay: &mut Duration, error: &ApiError) {
+        self.set_trouble(Some(error));
+        if !self.is_essential() {
+            self.awaited = None;
+        }
+        // A failed liveness probe would interrupt every job that is served. Deleting a namespace deletes the
+        // controller's Role there, which no restart would mend.
+        let is_namespace_at_fault = error.code == ApiError::FORBIDDEN || !self.is_filled;
+        if !self.is_essential() || (self.context.is_one_of_several && is_namespace_at_fault) {
             self.note_contact();
         }
         *delay = (*delay * 2).clamp(Duration::from_millis(250), MAX_RETRY);
@@ -236,7 +315,7 @@ impl Watch {
     }
 
     fn wake(&self, keys: Vec<Key>) {
-        if !self.is_filled {
+        if !self.context.is_working.load(Ordering::Relaxed) {
             return;
         }
         for key in keys {

@@ -80,6 +80,9 @@ pub enum Step {
     Admit,
     Preempt,
     DeleteWorkload,
+    /// The job's label names this queue, or is removed.
+    Relabel(Option<&'static str>),
+    UnlabelWorkload,
     Suspend(bool),
     Scale(u8),
     /// Someone else writes to the job.
@@ -175,13 +178,26 @@ impl History {
             }
         }
         let skews = [(); 3].map(|()| pick(rng, &[0, 0, -3, 3, -600, 600]));
+        let controller_skew = pick(rng, &[0, 0, -3, 3, -600, 600]);
+        let has_all_rights = rng.u8(..4) > 0;
+        if is_queued && !has_episodes && rng.bool() {
+            let edits = [None, None, Some(""), Some("team"), Some("other")].map(Step::Relabel);
+            for _ in 0..rng.u8(1..5) {
+                let step = if rng.u8(..3) == 0 {
+                    Step::UnlabelWorkload
+                } else {
+                    pick(rng, &edits)
+                };
+                steps.insert(rng.usize(..=steps.len()), step);
+            }
+        }
         Self {
             kind,
             job,
             ranks,
             skews,
-            controller_skew: pick(rng, &[0, 0, -3, 3, -600, 600]),
-            has_all_rights: rng.u8(..4) > 0,
+            controller_skew,
+            has_all_rights,
             is_queued,
             steps,
         }

@@ -3,8 +3,10 @@
 use super::model::Model;
 use crate::fakes::FakePod;
 use crate::gang::kueue::WORKLOAD;
+use crate::resource::Resource;
 use crate::time::stamp;
 use serde_json::{Value, json};
+use tfjob_api::labels;
 
 fn holds(workload: &Value, type_: &str) -> bool {
     let mut conditions = workload["status"]["conditions"].as_array().into_iter().flatten();
@@ -69,15 +71,35 @@ impl Model {
         }
     }
 
+    /// A label that is removed before the controller has seen it might never have been there. The chart's admission
+    /// policy is what covers that.
+    pub fn relabel(&mut self, queue: Option<&str>) {
+        if self.oracle.status.ledger.queue.is_some() {
+            self.oracle.was_edited |= queue.is_some_and(|queue| !queue.is_empty());
+            self.job["metadata"]["labels"] = queue.map_or(json!({}), |queue| json!({labels::KUEUE_QUEUE: queue}));
+            self.publish(Resource::job(self.kind), "j");
+        }
+    }
+
+    /// Likewise: until the ledger has it, such a Workload passes for someone else's, and still holds the job.
+    pub fn unlabel_workload(&mut self) {
+        let record = self.oracle.status.ledger.queue.as_ref();
+        let recorded = record.and_then(|record| record.workload_uid.as_ref());
+        let found = self.others.iter_mut().find(|(_, (uid, _))| Some(uid) == recorded);
+        if let Some(((_, name), (_, workload))) = found {
+            workload["metadata"]["labels"] = json!({});
+            let name = name.clone();
+            self.publish(WORKLOAD, &name);
+        }
+    }
+
     /// After each of the controller's requests. Nothing can be promised once someone else has deleted the Workload.
     pub fn check_quota(&mut self) {
         let is_stuck = |pod: &FakePod| pod.is_deleting() && self.nodes.contains_key(pod.node());
         let any_works = self.pods.values().any(|pod| pod.is_running() && !is_stuck(pod));
-        let are_left =
-            self.job["spec"]["runPolicy"]["cleanPodPolicy"] == "None" && self.oracle.status.completion_time.is_some();
         let is_covered = self.workload().is_some_and(|(_, workload)| has_quota(&workload));
         self.oracle.require(
-            !self.is_queued || !any_works || is_covered || are_left || self.has_lost_workload,
+            !self.is_queued || !any_works || is_covered || self.has_lost_workload,
             "no pod works without quota",
         );
     }
@@ -91,9 +113,13 @@ impl Model {
         );
     }
 
-    /// Whether a job at rest holds quota if, and only if, it runs.
+    /// Whether a job at rest holds quota if, and only if, it runs or has left pods running.
     pub fn is_quota_right(&self, is_running: bool) -> bool {
         let workload = self.workload().filter(|(_, workload)| has_quota(workload));
-        !self.is_queued || workload.map_or(!is_running, |(_, workload)| is_running && holds(&workload, "PodsReady"))
+        let is_used = |workload| match is_running {
+            true => holds(&workload, "PodsReady"),
+            false => self.pods.values().any(|pod| !pod.has_stopped()),
+        };
+        !self.is_queued || workload.map_or(!is_running, |(_, workload)| is_used(workload))
     }
 }

@@ -6,6 +6,7 @@ use super::ranks::Ranks;
 use crate::cluster::{Cluster, Event, LogPart, LogQuery, Request};
 use crate::error::ApiError;
 use crate::fakes::{self, EPOCH, FakePod};
+use crate::gang::kueue::FLAVOR;
 use crate::object::Object;
 use crate::observed::{Header, PodEvent};
 use crate::resource::Resource;
@@ -13,6 +14,7 @@ use crate::time::Moment;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 use tfjob_api::{Kind, labels};
@@ -190,10 +192,8 @@ impl Model {
                 .ok_or(error(404, "not found"))
         };
         match request {
-            Request::Merge { name, patch } if name.contains("-evidence-") => {
-                self.oracle
-                    .kept_logs
-                    .extend(patch["data"].as_object().unwrap().keys().cloned());
+            Request::SetKey { key, .. } => {
+                self.oracle.kept_logs.insert(key.into());
                 Ok(Object::default())
             }
             Request::Get { name } => get(name).cloned(),
@@ -297,6 +297,16 @@ impl Cluster for Mutex<Model> {
         answer
     }
 
+    async fn send_within(
+        &self,
+        _: Duration,
+        resource: Resource,
+        namespace: &str,
+        request: Request<'_>,
+    ) -> Result<Object, ApiError> {
+        self.send(resource, namespace, request).await
+    }
+
     async fn pod_events(&self, _: &str, uid: &str) -> Result<Vec<PodEvent>, ApiError> {
         self.lock().receive(|model| {
             let present = model.pods.values().find(|pod| pod.uid == uid).map(|pod| &pod.events);
@@ -304,12 +314,11 @@ impl Cluster for Mutex<Model> {
         })
     }
 
-    async fn read_shared(&self, _: Resource, name: Option<&str>) -> Result<Value, ApiError> {
-        self.lock().receive(|_| {
-            Ok(name.map_or(
-                json!({"items": []}),
-                |name| json!({"spec": {"nodeLabels": {"pool": name}}}),
-            ))
+    async fn read_shared(&self, resource: Resource, name: Option<&str>) -> Result<Arc<Value>, ApiError> {
+        self.lock().receive(|_| match name {
+            Some(name) if resource == FLAVOR => Ok(json!({"spec": {"nodeLabels": {"pool": name}}}).into()),
+            Some(_) => Err(error(404, "not found")),
+            None => Ok(Arc::default()),
         })
     }
 
@@ -327,10 +336,6 @@ impl Cluster for Mutex<Model> {
             }
             .into())
         })
-    }
-
-    async fn within<T>(&self, _: Duration, request: impl Future<Output = T> + Send) -> Option<T> {
-        Some(request.await)
     }
 
     fn launches_in(&self, _namespace: &str) -> usize {

@@ -183,6 +183,8 @@ impl Run {
                 are_peers_first,
             } => self.play_episode(pod, fault, is_watched, are_peers_first),
             Step::Preempt => self.model().preempt_workload(),
+            Step::Relabel(queue) => self.model().relabel(queue),
+            Step::UnlabelWorkload => self.model().unlabel_workload(),
             Step::DeleteWorkload => self.model().delete_workload(),
             Step::Admit => {
                 let mut model = self.model();

@@ -8,11 +8,24 @@ use anyhow::Context;
 use axum::{Router, http::StatusCode, http::header::CONTENT_TYPE, routing::get};
 use prometheus::{Registry, TextEncoder};
 use std::sync::{Arc, OnceLock};
-use std::{io::IsTerminal, net::TcpListener, process::ExitCode};
+use std::{io::IsTerminal, net::TcpListener, process::ExitCode, time::Duration};
 use tfjob_controller::Health;
+use tfjob_serving::{Limits, Port};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
+
+const PROBE_LIMITS: Limits = Limits {
+    connections: 256,
+    idle: Duration::from_secs(10),
+    buffer_bytes: 8 << 10,
+};
+/// Each connection may hold a whole page of metrics.
+const METRICS_LIMITS: Limits = Limits {
+    connections: 64,
+    idle: Duration::from_secs(90),
+    buffer_bytes: 16 << 10,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Process")]
@@ -103,7 +116,6 @@ impl Flags {
             tokio::spawn(async move { signals.recv().await.map(|()| shutdown.cancel()) });
         }
 
-        // The probes share the one thread with the work, so an answer shows that the work is not stuck.
         let ready = process.ready.clone();
         let shutdown = process.shutdown.clone();
         let readiness = async move || match (ready.is_cancelled(), shutdown.is_cancelled()) {
@@ -112,14 +124,18 @@ impl Flags {
             _ => (StatusCode::OK, "ok"),
         };
         let health = process.health.clone();
-        let liveness = async move || match health.get().map(Health::check) {
-            Some(Err(problem)) => (StatusCode::SERVICE_UNAVAILABLE, problem),
-            _ => (StatusCode::OK, "ok".into()),
+        let work = tokio::runtime::Handle::current();
+        let liveness = async move || {
+            // The thread that does the work must answer, which shows that it is not stuck.
+            match work.spawn(async move { health.get().map(Health::check) }).await {
+                Ok(Some(Err(problem))) => (StatusCode::SERVICE_UNAVAILABLE, problem),
+                _ => (StatusCode::OK, "ok".into()),
+            }
         };
         let probes = Router::new()
             .route("/healthz", get(liveness))
             .route("/readyz", get(readiness));
-        serve(&self.health_probe_bind_address, probes)?;
+        serve("probes", &self.health_probe_bind_address, PROBE_LIMITS, probes)?;
         let registry = process.registry.clone();
         let metrics = async move || {
             let text = TextEncoder::new().encode_to_string(&registry.gather());
@@ -127,18 +143,26 @@ impl Flags {
                 .or(Err(StatusCode::INTERNAL_SERVER_ERROR))
         };
         serve(
+            "metrics",
             &self.metrics_bind_address,
+            METRICS_LIMITS,
             Router::new().route("/metrics", get(metrics)),
         )?;
         Ok(process)
     }
 }
 
-fn serve(address: &str, routes: Router) -> anyhow::Result<()> {
+fn serve(name: &'static str, address: &str, limits: Limits, routes: Router) -> anyhow::Result<()> {
     if address != "0" {
-        let listener = listen(address)?;
-        listener.set_nonblocking(true)?;
-        tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).into_future());
+        let port = Port {
+            name,
+            listener: listen(address)?,
+            certificate: None,
+            limits,
+            routes,
+        };
+        let serving = port.serve(std::future::pending())?;
+        tokio::spawn(async { serving.await.inspect_err(|error| tracing::error!("{error:#}")) });
     }
     Ok(())
 }

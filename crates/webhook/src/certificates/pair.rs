@@ -50,7 +50,10 @@ impl Pair {
         let (_, leaf) = x509_parser::parse_x509_certificate(chain.first().context("there is no certificate")?)?;
         let expiry = Timestamp::from_second(leaf.validity().not_after.timestamp())?;
         let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).context("there is no private key")?;
-        Ok((CertifiedKey::from_der(chain, key, &crate::cryptography())?, expiry))
+        Ok((
+            CertifiedKey::from_der(chain, key, &tfjob_serving::cryptography())?,
+            expiry,
+        ))
     }
 
     /// When the certificate expires, provided that a client which trusts `bundle` accepts it now.
@@ -59,7 +62,8 @@ impl Pair {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(bundle.as_bytes()).flatten());
         let time = UnixTime::since_unix_epoch(now.as_duration().unsigned_abs());
-        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), crate::cryptography()).build()?;
+        let verifier =
+            WebPkiServerVerifier::builder_with_provider(roots.into(), tfjob_serving::cryptography()).build()?;
         verifier.verify_server_cert(key.end_entity_cert()?, &[], &ServerName::try_from(host)?, &[], time)?;
         Ok(expiry)
     }

@@ -2,24 +2,33 @@
 
 mod placement;
 mod status;
+mod topology;
 
 pub use placement::{FLAVOR, flavors, mark_pod, placements};
 pub use status::Status;
+pub use topology::group_offset;
 
 use crate::child_type::{Blueprint, ChildType, Lifetime};
 use crate::observed::Header;
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Map, Value, json};
+use tfjob_api::status::Ledger;
 use tfjob_api::{Job, Kind, ReplicaSet, labels};
 
-const API_VERSION: &str = "kueue.x-k8s.io/v1beta2";
+pub const API_VERSION: &str = "kueue.x-k8s.io/v1beta2";
+/// The API server's own list of what it serves, which anyone may read. Kueue is installed if it has [`API_VERSION`].
+pub const API_GROUP: Resource = Resource {
+    api_version: "v1",
+    kind: "APIResourceList",
+    plural: "apis",
+};
 pub const WORKLOAD: Resource = Resource {
     api_version: API_VERSION,
     kind: "Workload",
     plural: "workloads",
 };
-const WORKLOAD_PRIORITY_CLASS: Resource = Resource {
+pub const WORKLOAD_PRIORITY_CLASS: Resource = Resource {
     api_version: API_VERSION,
     kind: "WorkloadPriorityClass",
     plural: "workloadpriorityclasses",
@@ -29,20 +38,8 @@ const PRIORITY_CLASS: Resource = Resource {
     kind: "PriorityClass",
     plural: "priorityclasses",
 };
-/// The annotations by which a template asks for a topology, in order of precedence, and their fields in a Workload.
-const TOPOLOGY_MODES: [(&str, &str); 3] = [
-    ("kueue.x-k8s.io/podset-required-topology", "required"),
-    ("kueue.x-k8s.io/podset-preferred-topology", "preferred"),
-    ("kueue.x-k8s.io/podset-unconstrained-topology", "unconstrained"),
-];
-const TOPOLOGY_DETAILS: [(&str, &str); 3] = [
-    (
-        "kueue.x-k8s.io/podset-slice-required-topology",
-        "podSetSliceRequiredTopology",
-    ),
-    ("kueue.x-k8s.io/podset-slice-size", "podSetSliceSize"),
-    ("kueue.x-k8s.io/podset-group-name", "podSetGroupName"),
-];
+/// The WorkloadPriorityClass of jobs that name none, if there is one of this name.
+pub const DEFAULT_CLASS: &str = "default";
 
 pub static TYPE: ChildType = ChildType {
     is_foreign: true,
@@ -63,30 +60,45 @@ pub fn workload_name(owner: &Header) -> String {
     format!("{}-{}-{hash:.5}", kind.to_lowercase(), owner.name)
 }
 
+/// To Kueue, an empty label is no label.
+pub fn labelled_queue(owner: &Header) -> Option<&str> {
+    let label = owner.queue_labels.get(labels::KUEUE_QUEUE);
+    label.map(String::as_str).filter(|name| !name.is_empty())
+}
+
+/// A job that has lost its label stays in the queue that it named last.
+pub fn queue_name<'a>(owner: &'a Header, ledger: &'a Ledger) -> Option<&'a str> {
+    labelled_queue(owner).or(ledger.queue.as_ref().map(|record| record.name.as_str()))
+}
+
 /// Changes when the job must queue again. Kueue fills in defaults, so the Workload itself cannot be compared.
-pub fn demand_hash(job: &Job, owner: &Header) -> String {
+pub fn demand_hash(job: &Job, owner: &Header, ledger: &Ledger) -> String {
     let sets = Vec::from_iter(
         job.sets
             .iter()
             .map(|set| json!([set.label, set.count, set.demand_hash()])),
     );
-    tfjob_api::digest(&json!([sets, owner.queue_labels, super::priority_class(job)]))
+    let mut queue_labels = owner.queue_labels.clone();
+    queue_labels.extend(queue_name(owner, ledger).map(|name| (labels::KUEUE_QUEUE.into(), name.into())));
+    tfjob_api::digest(&json!([sets, queue_labels, super::priority_class(job)]))
 }
 
-/// Where to find the job's priority. With no name, it is the cluster's default class.
-pub fn priority_source(job: &Job, owner: &Header) -> (Resource, Option<String>) {
-    match owner.queue_labels.get(labels::KUEUE_PRIORITY) {
-        Some(name) => (WORKLOAD_PRIORITY_CLASS, Some(name.clone())),
-        None => (PRIORITY_CLASS, super::priority_class(job).map(String::from)),
-    }
+/// Where to look first for the job's priority.
+pub fn priority_source(owner: &Header) -> (Resource, Option<String>) {
+    let name = owner.queue_labels.get(labels::KUEUE_PRIORITY);
+    (
+        WORKLOAD_PRIORITY_CLASS,
+        Some(name.map_or(DEFAULT_CLASS, String::as_str).into()),
+    )
 }
 
-/// A reference to the class and its value, from what [`priority_source`] led to.
-pub fn read_priority(resource: Resource, found: &Value) -> Option<(Value, i64)> {
-    let class = match found["items"].as_array() {
-        Some(all) => all.iter().find(|class| class["globalDefault"] == true)?,
-        None => found,
-    };
+/// Where to look if no WorkloadPriorityClass applies. With no name, it is the cluster's default class.
+pub fn pods_priority_source(job: &Job) -> (Resource, Option<String>) {
+    (PRIORITY_CLASS, super::priority_class(job).map(String::from))
+}
+
+/// A reference to a class of either type, and its value.
+pub fn read_priority(resource: Resource, class: &Value) -> Option<(Value, i64)> {
     let group = resource.api_version.split('/').next();
     Some((
         json!({"group": group, "kind": resource.kind, "name": class["metadata"]["name"]}),
@@ -96,12 +108,15 @@ pub fn read_priority(resource: Resource, found: &Value) -> Option<(Value, i64)> 
 
 fn build(
     Blueprint {
-        job, owner, guidance, ..
+        job,
+        owner,
+        ledger,
+        guidance,
     }: &Blueprint,
     _: Option<Replica>,
 ) -> Value {
     let mut marks = selector(job, None);
-    marks[labels::SPEC_HASH] = demand_hash(job, owner).into();
+    marks[labels::SPEC_HASH] = demand_hash(job, owner, ledger).into();
     marks["kueue.x-k8s.io/job-uid"] = owner.uid.as_str().into();
     let for_provisioning = owner
         .annotations
@@ -116,16 +131,16 @@ fn build(
     json!({
         "metadata": {"labels": marks, "annotations": annotations},
         "spec": {
-            "queueName": owner.queue_labels.get(labels::KUEUE_QUEUE),
+            "queueName": queue_name(owner, ledger),
             "priorityClassRef": class,
             "priority": priority,
             "maximumExecutionTimeSeconds": time_limit,
-            "podSets": Vec::from_iter(job.sets.iter().filter(|set| set.count > 0).map(pod_set)),
+            "podSets": Vec::from_iter(job.sets.iter().filter(|set| set.count > 0).map(|set| pod_set(job, set))),
         },
     })
 }
 
-fn pod_set(set: &ReplicaSet) -> Value {
+fn pod_set(job: &Job, set: &ReplicaSet) -> Value {
     let mut spec = set.template.spec().clone();
     for list in ["initContainers", "containers"] {
         for container in spec
@@ -142,23 +157,5 @@ fn pod_set(set: &ReplicaSet) -> Value {
     let metadata = set.template.metadata();
     let template =
         json!({"metadata": {"labels": metadata["labels"], "annotations": metadata["annotations"]}, "spec": spec});
-    json!({"name": set.label, "count": set.count, "template": template, "topologyRequest": topology_request(&metadata["annotations"])})
-}
-
-fn topology_request(annotations: &Value) -> Value {
-    let written = |(annotation, field): &(&str, &'static str)| Some((*field, annotations[annotation].as_str()?));
-    let mut request = json!({"podIndexLabel": labels::REPLICA_INDEX});
-    for (field, text) in TOPOLOGY_MODES
-        .iter()
-        .find_map(written)
-        .into_iter()
-        .chain(TOPOLOGY_DETAILS.iter().filter_map(written))
-    {
-        // A value of the wrong form goes as it is, for the API server to refuse.
-        request[field] = match field {
-            "unconstrained" | "podSetSliceSize" => text.parse().unwrap_or(text.into()),
-            _ => text.into(),
-        };
-    }
-    request
+    json!({"name": set.label, "count": set.count, "template": template, "topologyRequest": topology::request(job, set)})
 }

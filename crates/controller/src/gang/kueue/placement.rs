@@ -1,6 +1,6 @@
 //! What an admission adds to pods. The job's templates are left alone, so an eviction has nothing to restore.
 
-use super::{API_VERSION, Status, TOPOLOGY_MODES};
+use super::{API_VERSION, Status, topology};
 use crate::child_type::Placement;
 use crate::gang::PodMarks;
 use crate::resource::Resource;
@@ -73,9 +73,9 @@ pub fn mark_pod(placement: &Placement, pod: &mut PodMarks) {
         // With it, Kueue might queue the pod a second time.
         pod.labels.remove(labels::KUEUE_QUEUE);
     }
-    let [.., (unconstrained, _)] = TOPOLOGY_MODES;
+    let [.., (unconstrained, _)] = topology::MODES;
     if placement.gate.is_some()
-        && TOPOLOGY_MODES
+        && topology::MODES
             .iter()
             .all(|(mode, _)| !pod.annotations.contains_key(*mode))
     {

@@ -68,6 +68,10 @@ impl Status {
         self.holding("Finished").is_some()
     }
 
+    pub fn is_evicted(&self) -> bool {
+        self.holding("Evicted").is_some() && !self.is_finished()
+    }
+
     /// `Admitted` stays true through an eviction, until the quota is released.
     pub fn lets_pods_run(&self) -> bool {
         self.holding("Admitted").is_some()

@@ -13,6 +13,7 @@ mod hosts;
 mod kills;
 mod lifecycle;
 mod nodes;
+mod queue;
 mod refusals;
 mod scene;
 mod stall;

@@ -3,8 +3,9 @@
 use super::{Scene, notice};
 use crate::child_type::{Blueprint, Guidance};
 use crate::children::Child;
+use crate::error::ApiError;
 use crate::fakes::FakePod;
-use crate::observed::{Evidence, Heard, Listening, Pod, Storage};
+use crate::observed::{Evidence, Heard, Listening, Lookup, Pod, Storage};
 use crate::plan::Action;
 use crate::resource::Resource;
 use std::sync::Arc;
@@ -23,6 +24,9 @@ impl Scene {
         self.observed.pods.retain(|pod| !plan.forget.contains(&pod.uid));
         if plan.drops_evidence {
             self.observed.evidence = None;
+        }
+        if !plan.uses_lookups && !plan.only_asks {
+            self.observed.lookups.clear();
         }
         for action in plan.actions {
             match action {
@@ -88,10 +92,29 @@ impl Scene {
                     self.observed_pod(&uid).record_probe(heard, now);
                 }
                 Action::Listen(listening) => self.listen(&listening),
-                Action::Diagnose { .. } | Action::Look { .. } => panic!("only a test can answer {action:?}"),
+                Action::Look { resource, name } => self.look(resource, name),
+                Action::Diagnose { .. } => panic!("only a test can answer {action:?}"),
             }
         }
         is_news
+    }
+
+    fn look(&mut self, resource: Resource, name: Option<String>) {
+        let answer = match self.shared.get(&(resource, name.clone())) {
+            None if name.is_some() => Err(ApiError {
+                code: ApiError::NOT_FOUND,
+                message: "not found".into(),
+            }),
+            found => Ok(found.cloned().unwrap_or_default().into()),
+        };
+        let lookups = &mut self.observed.lookups;
+        lookups.retain(|held| held.resource != resource || held.name != name);
+        lookups.push(Arc::new(Lookup {
+            resource,
+            name,
+            time: self.now,
+            answer,
+        }));
     }
 
     fn inquire(&mut self, uid: &str) {

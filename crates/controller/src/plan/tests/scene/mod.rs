@@ -76,6 +76,8 @@ pub struct Scene {
     pub log_reads: usize,
     /// The ConfigMap of evidence.
     pub kept: Value,
+    /// The objects that belong to no namespace, by type and name.
+    pub shared: BTreeMap<(Resource, Option<String>), Value>,
     wake_at: Option<Moment>,
 }
 
@@ -102,6 +104,7 @@ impl Scene {
             evidence: None,
             pulse: None,
             lookups: Vec::new(),
+            are_workloads_listed: true,
             lost_nodes: None,
         };
         Self {
@@ -119,6 +122,7 @@ impl Scene {
             logs: BTreeMap::new(),
             log_reads: 0,
             kept: Value::Null,
+            shared: BTreeMap::new(),
             wake_at: None,
         }
     }

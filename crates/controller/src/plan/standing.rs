@@ -1,0 +1,114 @@
+//! Where a job stands with its queue. A job that should queue starts only under a Workload that Kueue has admitted.
+
+use super::lookups;
+use crate::gang::kueue::{self, Status, WORKLOAD};
+use crate::observed::{Observed, Other};
+use tfjob_api::Job;
+use tfjob_api::status::State;
+
+#[derive(Clone, Copy)]
+pub enum Standing<'a> {
+    Unqueued,
+    /// The job names a queue and has yet to start, but nothing has made it a Workload, and the operator is not to.
+    NotSetUp,
+    /// Someone else has made its Workload.
+    Foreign {
+        workload: &'a Other,
+        holds_job: bool,
+    },
+    /// Workloads have not been listed, or the status of this one cannot be read. Pods run on, and none is created.
+    Unknown {
+        workload: Option<&'a Other>,
+        holds_job: bool,
+    },
+    Missing,
+    /// It is for a job other than this one now is, or is going, or has been finished by someone else.
+    Obsolete,
+    Waiting(&'a Other),
+    Admitted(&'a Other),
+}
+
+impl<'a> Standing<'a> {
+    pub fn of(job: &Job, observed: &'a Observed) -> Self {
+        let workloads = || {
+            let others = observed.others.iter().map(|other| &**other);
+            others.filter(|other| other.resource == WORKLOAD)
+        };
+        let mut foreign = workloads().filter(|workload| !is_ours(job, observed, workload));
+        if let Some(workload) = foreign.clone().next() {
+            // Outside native mode it is for Kueue to stop a job that runs, which it does through `suspend`.
+            let holds_job = foreign.all(|workload| match Status::of(workload) {
+                Ok(status) => !status.lets_pods_run() && (job.kueue_native || !has_started(observed)),
+                Err(_) => !has_started(observed),
+            });
+            return Self::Foreign { workload, holds_job };
+        }
+        if let Some(workload) = workloads().next() {
+            return Self::with_own(job, observed, workload);
+        }
+        if queue_name(job, observed).is_none() {
+            Self::Unqueued
+        } else if job.kueue_native && observed.are_workloads_listed {
+            Self::Missing
+        } else if job.kueue_native {
+            Self::unknown(observed, None)
+        } else if has_started(observed) || lookups::is_absent(observed, kueue::API_GROUP, kueue::API_VERSION) {
+            Self::Unqueued
+        } else {
+            Self::NotSetUp
+        }
+    }
+
+    fn with_own(job: &Job, observed: &Observed, workload: &'a Other) -> Self {
+        let wanted = kueue::demand_hash(job, &observed.header, &observed.status.ledger);
+        // A spec that cannot be built says nothing of what the job needs.
+        let is_current = job.unbuildable().is_some() || demand_hash_of(observed, workload) == Some(&wanted);
+        match Status::of(workload) {
+            _ if workload.deleting || !is_current => Self::Obsolete,
+            Ok(status) if status.is_finished() => Self::Obsolete,
+            Ok(status) if status.lets_pods_run() => Self::Admitted(workload),
+            Ok(_) => Self::Waiting(workload),
+            Err(_) => Self::unknown(observed, Some(workload)),
+        }
+    }
+
+    fn unknown(observed: &Observed, workload: Option<&'a Other>) -> Self {
+        let holds_job = !has_started(observed);
+        Self::Unknown { workload, holds_job }
+    }
+
+    /// Whether the job may have no pods.
+    pub fn holds_job(self) -> bool {
+        match self {
+            Self::Unqueued | Self::Admitted(_) => false,
+            Self::Foreign { holds_job, .. } | Self::Unknown { holds_job, .. } => holds_job,
+            Self::NotSetUp | Self::Missing | Self::Obsolete | Self::Waiting(_) => true,
+        }
+    }
+}
+
+/// Outside native mode, a job is in a queue only for as long as its label says so.
+pub fn queue_name<'a>(job: &Job, observed: &'a Observed) -> Option<&'a str> {
+    if job.kueue_native {
+        kueue::queue_name(&observed.header, &observed.status.ledger)
+    } else {
+        kueue::labelled_queue(&observed.header)
+    }
+}
+
+pub fn is_ours(job: &Job, observed: &Observed, workload: &Other) -> bool {
+    job.kueue_native && demand_hash_of(observed, workload).is_some()
+}
+
+/// What the operator made this Workload for. The ledger knows that even if the Workload has lost its label.
+pub fn demand_hash_of<'a>(observed: &'a Observed, workload: &'a Other) -> Option<&'a String> {
+    match &observed.status.ledger.queue {
+        Some(record) if record.workload_uid.as_ref() == Some(&workload.uid) => record.demand_hash.as_ref(),
+        _ => workload.spec_hash.as_ref(),
+    }
+}
+
+/// Whether the job has been let start, and has not been suspended since.
+fn has_started(observed: &Observed) -> bool {
+    observed.status.start_time.is_some() && observed.status.state() != Some(State::Suspended)
+}

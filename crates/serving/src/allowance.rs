@@ -1,0 +1,54 @@
+//! Limits what each client may make the server do in a second.
+
+use parking_lot::Mutex;
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::time::Duration;
+use tokio::time::Instant;
+
+const PERIOD: Duration = Duration::from_secs(1);
+
+/// A client is whatever `Key` stands for, such as a job or an address. Only the present second is remembered.
+pub struct Allowance<Key> {
+    per_second: usize,
+    /// When the present second ends, and what each client has spent in it.
+    state: Mutex<(Instant, HashMap<Key, usize>)>,
+}
+
+impl<Key: Eq + Hash> Allowance<Key> {
+    pub fn new(per_second: usize) -> Self {
+        let state = Mutex::new((Instant::now(), HashMap::new()));
+        Self { per_second, state }
+    }
+
+    /// The error is when the client may spend again. A refusal that waits until then slows down a client that would
+    /// otherwise try again at once.
+    pub fn spend(&self, client: Key, cost: usize) -> Result<(), Instant> {
+        let (renewal, spent) = &mut *self.state.lock();
+        if Instant::now() >= *renewal {
+            (*renewal, *spent) = (Instant::now() + PERIOD, HashMap::new());
+        }
+        let spent = spent.entry(client).or_default();
+        if spent.saturating_add(cost) > self.per_second {
+            return Err(*renewal);
+        }
+        *spent += cost;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn each_client_has_its_own_allowance_each_second() {
+        let allowance = Allowance::new(10);
+        assert_eq!([allowance.spend("a", 6), allowance.spend("b", 10)], [Ok(()); 2]);
+        let renewal = allowance.spend("a", 5).unwrap_err();
+        assert_eq!((renewal - Instant::now(), allowance.spend("a", 4)), (PERIOD, Ok(())));
+        tokio::time::sleep_until(renewal).await;
+        assert_eq!(allowance.spend("a", 10), Ok(()));
+        assert_eq!(allowance.state.lock().1.len(), 1);
+    }
+}

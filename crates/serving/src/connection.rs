@@ -1,0 +1,93 @@
+//! Serves one connection, which always has a deadline: for its first request, for an answer, or for the next request.
+
+use crate::Limits;
+use crate::roll::Seat;
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::{rt::TokioIo, service::TowerToHyperService};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout_at};
+use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
+
+/// From connecting until the headers of the first request are complete.
+pub const FIRST_REQUEST: Duration = Duration::from_secs(10);
+/// From a request's headers until its answer. That is as long as the API server can be told to wait for a webhook.
+pub const ANSWER: Duration = Duration::from_secs(30);
+
+pub struct Server {
+    pub tls: Option<TlsAcceptor>,
+    pub limits: Limits,
+    pub routes: Router,
+    pub stopping: CancellationToken,
+}
+
+impl Server {
+    pub async fn serve(self: Arc<Self>, stream: TcpStream, seat: Seat) {
+        let (deadline, changes) = watch::channel(Instant::now() + FIRST_REQUEST);
+        let talk = async {
+            // Nothing is allocated for a client that stays silent.
+            stream.readable().await?;
+            stream.set_nodelay(true)?;
+            Box::pin(self.talk(stream, &seat, &deadline)).await
+        };
+        tokio::select! {
+            _ = talk => {}
+            () = seat.lost.cancelled() => {}
+            () = expiry(changes) => {}
+        }
+    }
+
+    async fn talk(&self, stream: TcpStream, seat: &Seat, deadline: &watch::Sender<Instant>) -> anyhow::Result<()> {
+        let Some(tls) = &self.tls else {
+            return self.answer_requests(stream, seat, deadline).await;
+        };
+        let turn = seat.handshakes.acquire().await?;
+        let stream = tls.accept(stream).await?;
+        drop(turn);
+        self.answer_requests(stream, seat, deadline).await
+    }
+
+    async fn answer_requests(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        seat: &Seat,
+        deadline: &watch::Sender<Instant>,
+    ) -> anyhow::Result<()> {
+        let routes = TowerToHyperService::new(self.routes.clone());
+        let service = service_fn(|mut request| {
+            seat.note_activity();
+            deadline.send_replace(Instant::now() + ANSWER);
+            request.extensions_mut().insert(seat.peer);
+            let answering = routes.call(request);
+            async move {
+                let answer = answering.await;
+                deadline.send_replace(Instant::now() + self.limits.idle);
+                answer
+            }
+        });
+        let connection = http1::Builder::new()
+            .max_buf_size(self.limits.buffer_bytes)
+            .serve_connection(TokioIo::new(stream), service);
+        let mut connection = std::pin::pin!(connection);
+        if let Some(result) = self.stopping.run_until_cancelled(connection.as_mut()).await {
+            return Ok(result?);
+        }
+        connection.as_mut().graceful_shutdown();
+        Ok(connection.await?)
+    }
+}
+
+async fn expiry(mut deadline: watch::Receiver<Instant>) {
+    loop {
+        let current = *deadline.borrow_and_update();
+        if !matches!(timeout_at(current, deadline.changed()).await, Ok(Ok(()))) {
+            return;
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Serves HTTP on a port that any pod can reach, so that no client can harm the process or lock another client out.
+//!
+//! Each [`Port`] has a thread of its own, which leaves the Lease and the jobs alone however busy it is. `roll` caps its
+//! connections, and `connection` times each one out. A handler limits what it does for a client with an [`Allowance`].
+
+mod allowance;
+mod connection;
+mod roll;
+#[cfg(test)]
+mod tests;
+
+pub use allowance::Allowance;
+
+use anyhow::Context;
+use axum::Router;
+use connection::Server;
+use roll::Roll;
+use rustls::crypto::CryptoProvider;
+use rustls::server::ResolvesServerCert;
+use std::net::{IpAddr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+/// How long requests in flight get to finish, once a port stops.
+const DRAIN: Duration = Duration::from_secs(5);
+/// After a failure to accept, such as a lack of file descriptors.
+const ACCEPT_RETRY: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// One more closes the least active connection of the address that has the most.
+    pub connections: usize,
+    /// The time from one answer until the headers of the next request are complete.
+    pub idle: Duration,
+    /// What a connection buffers, which is also the limit on a request's headers. At least 8 KiB.
+    pub buffer_bytes: usize,
+}
+
+/// The address that a request came from, as an extension of the request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Peer(pub IpAddr);
+
+pub struct Port {
+    /// Names its thread.
+    pub name: &'static str,
+    pub listener: TcpListener,
+    /// None means plain HTTP.
+    pub certificate: Option<Arc<dyn ResolvesServerCert>>,
+    pub limits: Limits,
+    pub routes: Router,
+}
+
+impl Port {
+    /// Starts to serve at once. When `stop` ends, so does the result, after the requests in flight.
+    pub fn serve<Stop>(self, stop: Stop) -> anyhow::Result<impl Future<Output = anyhow::Result<()>> + use<Stop>>
+    where
+        Stop: Future<Output = ()> + Send + 'static,
+    {
+        // Some container runtimes start a process with room for only 1,024 files, which clients could use up.
+        if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+            tracing::warn!(%error, "cannot raise the limit on open files");
+        }
+        let name = self.name;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (ended, result) = tokio::sync::oneshot::channel();
+        let run = move || _ = ended.send(runtime.block_on(self.accept_until(stop)));
+        std::thread::Builder::new().name(name.into()).spawn(run)?;
+        Ok(async move { result.await.with_context(|| format!("the {name} port has stopped"))? })
+    }
+
+    async fn accept_until(self, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+        self.listener.set_nonblocking(true)?;
+        let listener = tokio::net::TcpListener::from_std(self.listener)?;
+        let roll = Roll::new(self.limits.connections);
+        let server = Arc::new(Server {
+            tls: self.certificate.map(tls).transpose()?,
+            limits: self.limits,
+            routes: self.routes,
+            stopping: CancellationToken::new(),
+        });
+        let mut connections = JoinSet::new();
+        let mut stop = std::pin::pin!(stop);
+        loop {
+            tokio::select! {
+                () = &mut stop => break,
+                Some(_) = connections.join_next() => {}
+                accepted = listener.accept() => match accepted {
+                    Ok((stream, address)) => {
+                        let seat = roll.seat(Peer(address.ip().to_canonical()));
+                        connections.spawn(server.clone().serve(stream, seat));
+                    }
+                    Err(_) => sleep(ACCEPT_RETRY).await,
+                },
+            }
+        }
+        drop(listener);
+        server.stopping.cancel();
+        let _ = timeout(DRAIN, async { while connections.join_next().await.is_some() {} }).await;
+        Ok(())
+    }
+}
+
+fn tls(certificate: Arc<dyn ResolvesServerCert>) -> anyhow::Result<tokio_rustls::TlsAcceptor> {
+    let builder = rustls::ServerConfig::builder_with_provider(cryptography()).with_safe_default_protocol_versions()?;
+    Ok(Arc::new(builder.with_no_client_auth().with_cert_resolver(certificate)).into())
+}
+
+#[allow(
+    deprecated,
+    reason = "kube's client uses ring too, and a second provider would add a large C library"
+)]
+pub fn cryptography() -> Arc<CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}

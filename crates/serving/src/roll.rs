@@ -1,0 +1,134 @@
+//! A port's open connections, by the address that they come from.
+//!
+//! A full port never turns a newcomer away, or else whoever filled it would lock everyone out. It makes room at the
+//! cost of the address that holds the most.
+
+use crate::Peer;
+use parking_lot::Mutex;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+/// For one address. An unfinished TLS handshake can make the server buffer 64 KiB.
+const PARALLEL_HANDSHAKES: usize = 16;
+
+#[derive(Clone)]
+pub struct Roll {
+    capacity: usize,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    count: usize,
+    /// Rises with each connection and each request, and so orders connections by their latest activity.
+    clock: u64,
+    peers: HashMap<Peer, Holdings>,
+}
+
+struct Holdings {
+    /// What closes each connection, by the time of its latest activity.
+    connections: BTreeMap<u64, CancellationToken>,
+    handshakes: Arc<Semaphore>,
+}
+
+/// One connection's place on the roll.
+pub struct Seat {
+    roll: Roll,
+    active_at: AtomicU64,
+    pub peer: Peer,
+    pub handshakes: Arc<Semaphore>,
+    /// The connection must then close.
+    pub lost: CancellationToken,
+}
+
+impl Roll {
+    pub fn new(capacity: usize) -> Self {
+        let state = Arc::default();
+        Self { capacity, state }
+    }
+
+    pub fn seat(&self, peer: Peer) -> Seat {
+        let state = &mut *self.state.lock();
+        if state.count >= self.capacity {
+            state.make_room();
+        }
+        state.count += 1;
+        state.clock += 1;
+        let holdings = state.peers.entry(peer).or_insert_with(|| Holdings {
+            connections: BTreeMap::new(),
+            handshakes: Semaphore::new(PARALLEL_HANDSHAKES).into(),
+        });
+        let lost = CancellationToken::new();
+        holdings.connections.insert(state.clock, lost.clone());
+        Seat {
+            roll: self.clone(),
+            active_at: state.clock.into(),
+            peer,
+            handshakes: holdings.handshakes.clone(),
+            lost,
+        }
+    }
+}
+
+impl State {
+    fn make_room(&mut self) -> Option<()> {
+        let candidates = self.peers.iter().filter_map(|(peer, holdings)| {
+            let (least_active, _) = holdings.connections.first_key_value()?;
+            Some((holdings.connections.len(), *least_active, *peer))
+        });
+        let (_, active_at, peer) =
+            candidates.max_by_key(|(held, active_at, _)| (*held, std::cmp::Reverse(*active_at)))?;
+        self.remove(peer, active_at)?.cancel();
+        Some(())
+    }
+
+    fn remove(&mut self, peer: Peer, active_at: u64) -> Option<CancellationToken> {
+        let connections = &mut self.peers.get_mut(&peer)?.connections;
+        let lost = connections.remove(&active_at)?;
+        if connections.is_empty() {
+            self.peers.remove(&peer);
+        }
+        self.count -= 1;
+        Some(lost)
+    }
+}
+
+impl Seat {
+    pub fn note_activity(&self) {
+        let State { clock, peers, .. } = &mut *self.roll.state.lock();
+        *clock += 1;
+        if let Some(holdings) = peers.get_mut(&self.peer)
+            && let Some(lost) = holdings.connections.remove(&self.active_at.swap(*clock, Relaxed))
+        {
+            holdings.connections.insert(*clock, lost);
+        }
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        self.roll.state.lock().remove(self.peer, self.active_at.load(Relaxed));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn room_is_made_at_the_cost_of_the_least_active_connection_of_the_greediest_address() {
+        let roll = Roll::new(4);
+        let seat = |last: u8| roll.seat(Peer([10, 0, 0, last].into()));
+        let mut seats = Vec::from([1, 2, 2, 2].map(seat));
+        seats[1].note_activity();
+        seats.extend([3, 4, 5].map(seat));
+        let lost = Vec::from_iter(seats.iter().map(|seat| seat.lost.is_cancelled()));
+        assert_eq!(lost, [true, false, true, true, false, false, false]);
+        drop(seats);
+        let state = roll.state.lock();
+        assert!(state.count == 0 && state.peers.is_empty());
+    }
+}
