@@ -57,6 +57,10 @@ defaults:
 kueue:
   # Make a Kueue Workload for each job that has a queue, and start the job when that is admitted. See docs/scheduling.md.
   native: false
+  # Give these two the values that they have in Kueue's own configuration. A job that names no queue is then refused.
+  manageJobsWithoutQueueName: false
+  # Empty means what it does to Kueue: every namespace but kube-system and kueue-system.
+  managedJobsNamespaceSelector: {}
 
 gang:
   # How each scheduler takes a gang: Volcano, Coscheduling, PodDisruptionBudget, KAI or YuniKorn. None turns an entry off.
@@ -119,7 +123,7 @@ webhook:
 # For every pod of the operator.
 pods:
   # A service mesh's proxy would come between the API server and the webhook.
-  labels: {sidecar.istio.io/inject: "false"}
+  labels: {sidecar.istio.io/inject: "false", istio.io/dataplane-mode: none}
   annotations: {}
   nodeSelector: {kubernetes.io/os: linux}
   tolerations: []

@@ -30,6 +30,7 @@ fn group_and_name(plural: &str) -> (&'static str, &str) {
         "roles" | "rolebindings" => "apis/rbac.authorization.k8s.io/v1",
         "leases" => "apis/coordination.k8s.io/v1",
         "workloads" | "localqueues" => "apis/kueue.x-k8s.io/v1beta2",
+        "resourceclaims" | "resourceclaimtemplates" => "apis/resource.k8s.io/v1",
         "poddisruptionbudgets" => "apis/policy/v1",
         "horizontalpodautoscalers" => "apis/autoscaling/v2",
         "podgroups.scheduling.volcano.sh" => "apis/scheduling.volcano.sh/v1beta1",

@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod jobs;
+pub mod kubelet;
 pub mod local;
 pub mod shell;
 pub mod space;

@@ -4354,6 +4354,21 @@ spec:
                   outlived:
                     description: Whether the job ended with pods that still lived. Restarts beyond those in charged have then come after its end.
                     type: boolean
+                  queue:
+                    description: The job's queue, once the operator has held the job for it.
+                    properties:
+                      demandHash:
+                        description: A digest of what that Workload asks for.
+                        type: string
+                      name:
+                        description: The LocalQueue that the job named last.
+                        type: string
+                      workloadUid:
+                        description: The UID of the latest Workload that the operator made for it.
+                        type: string
+                    required:
+                    - name
+                    type: object
                   retired:
                     description: UIDs of pods that have been accounted for and are being deleted.
                     items:

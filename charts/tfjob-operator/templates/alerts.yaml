@@ -30,6 +30,11 @@ spec:
           for: 15m
           labels: {severity: warning}
           annotations: {summary: "The controller's requests keep failing. Its log names the jobs."}
+        - alert: TFJobOperatorCannotWatch
+          expr: tfjob_operator_watch_failing{{ $ours }} > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations: {summary: "A CRD or a right is missing, so some jobs are not served. The labels name it."}
         - alert: TFJobOperatorIsBehind
           expr: tfjob_operator_queue_depth{{ $ours }} > 100
           for: 10m

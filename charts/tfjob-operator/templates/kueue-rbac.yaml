@@ -1,6 +1,6 @@
 {{- if (.Values.kueue).native }}
 {{- $name := include "tfjob.name" . }}
-{{- $workloads := dict "apiGroups" (list "kueue.x-k8s.io") "resources" (list "workloads") "verbs" (list "get" "list" "watch" "create" "delete") }}
+{{- $workloads := dict "apiGroups" (list "kueue.x-k8s.io") "resources" (list "workloads") "verbs" (list "get" "create" "delete") }}
 {{- $statuses := dict "apiGroups" (list "kueue.x-k8s.io") "resources" (list "workloads/status") "verbs" (list "patch") }}
 {{- $defaultQueue := dict "apiGroups" (list "kueue.x-k8s.io") "resources" (list "localqueues") "resourceNames" (list "default") "verbs" (list "get") }}
 {{- range $component, $rules := dict "controller" (list $workloads $statuses) "webhook" (list $defaultQueue) }}

@@ -21,7 +21,8 @@ spec:
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
   egress:
-    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    # OpenShift's DNS pods listen on 5353.
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}, {port: 5353, protocol: UDP}, {port: 5353, protocol: TCP}]
     - ports: {{ toJson $ports }}
       {{- with .apiServer }}
       to: {{- toYaml . | nindent 8 }}

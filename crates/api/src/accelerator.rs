@@ -10,6 +10,23 @@ pub fn is_accelerator(resource: &str) -> bool {
     DEVICES.iter().any(|start| name.starts_with(start)) && !SHARES.iter().any(|start| name.starts_with(start))
 }
 
+/// Whether a DRA driver, or a device class named after one, hands out such devices. An example is `gpu.nvidia.com`.
+pub fn is_accelerator_driver(name: &str) -> bool {
+    name.starts_with("mig.") || DEVICES.iter().any(|start| name.starts_with(start))
+}
+
+#[test]
+fn claimed_devices_count_and_networks_do_not() {
+    let drivers = [
+        "gpu.nvidia.com",
+        "mig.nvidia.com",
+        "tpu.google.com",
+        "compute-domain.nvidia.com",
+        "dra.net",
+    ];
+    assert_eq!(drivers.map(is_accelerator_driver), [true, true, true, false, false]);
+}
+
 #[test]
 fn devices_count_and_their_memory_does_not() {
     for device in [

@@ -4,7 +4,7 @@
 //! they run before the API server has checked any type.
 
 use crate::template::items;
-use crate::{FlatRunPolicy, Kind, MAX_ROLES, RoleProfile, Settings, labels, policy_annotation};
+use crate::{FlatRunPolicy, GangKind, Kind, MAX_ROLES, RoleProfile, Settings, admission, labels, policy_annotation};
 use serde_json::{Map, Value, json};
 
 /// Long enough for an evaluator's last pass, or for someone to read a failed pod's log.
@@ -64,6 +64,7 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
         .flat_map(Map::keys)
         .map(String::as_str);
     fill_from(kind, object, &defaults, fields);
+    fill_gang_size(kind, object, settings);
 }
 
 /// Restores the defaulted fields that an update dropped. A job that was stored without them stays so.
@@ -97,6 +98,31 @@ pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Setting
             .map(String::as_str),
     );
     fill_from(kind, object, old, fields.into_iter());
+    if object["spec"] != old["spec"] {
+        fill_gang_size(kind, object, settings);
+    }
+}
+
+fn fill_gang_size(kind: Kind, object: &mut Value, settings: &Settings) {
+    let scheduler = object["spec"]["schedulerName"].as_str().unwrap_or_default();
+    if settings.gang_schedulers.get(&scheduler.into()) != Some(&GangKind::Kai) {
+        return;
+    }
+    let job = admission::read(kind, object, settings).ok();
+    let Some(job) = job.filter(|job| job.needs_min_available() && !job.policy.is_managed_elsewhere()) else {
+        return;
+    };
+    // A flat policy is left alone, since a nested one would contradict it.
+    if is_blank(&object["spec"]["schedulingPolicy"])
+        && let Some(run_policy) = object.pointer_mut("/spec/runPolicy")
+    {
+        fill_inside(
+            run_policy,
+            "schedulingPolicy",
+            "minAvailable",
+            &job.kai_minimum().into(),
+        );
+    }
 }
 
 fn default_run_policy(settings: &Settings) -> Value {

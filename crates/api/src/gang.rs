@@ -1,6 +1,6 @@
 //! Which schedulers take a job's pods as a gang.
 
-use crate::{PodTemplate, SchedulerName, labels};
+use crate::{Job, PodTemplate, SchedulerName, labels};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -42,4 +42,32 @@ pub(crate) fn names_own_group(template: &PodTemplate) -> bool {
     metadata["annotations"][labels::VOLCANO_GROUP].is_string()
         || metadata["annotations"][labels::YUNIKORN_GROUP].is_string()
         || metadata["labels"][labels::COSCHEDULING_GROUP].is_string()
+}
+
+impl Job {
+    /// How many pods KAI wants to have at once. It goes by the spec, whatever has finished.
+    pub fn kai_minimum(&self) -> u32 {
+        let written = self
+            .policy
+            .scheduling_policy
+            .as_ref()
+            .and_then(|policy| policy.min_available);
+        let spare = self
+            .trainer_count()
+            .saturating_sub(self.framework.fewest_trainers(self));
+        written.map_or(self.total_replicas().saturating_sub(spare), |count| {
+            count.max(0).unsigned_abs()
+        })
+    }
+
+    /// Whether KAI would refuse to count the job's pods, and so leave them pending for ever, unless it is told the number.
+    pub(crate) fn needs_min_available(&self) -> bool {
+        let lacks = |key: &&str| self.sets.iter().all(|set| set.key != *key);
+        self.gang == Some(GangKind::Kai)
+            && self
+                .kind
+                .profile()
+                .kai_roles
+                .is_some_and(|required| required.iter().any(lacks) || self.sets.iter().any(|set| set.count == 0))
+    }
 }

@@ -15,18 +15,40 @@ pub(crate) fn beside(main: &Value, name: &str, image: &str) -> Value {
     })
 }
 
-/// A security context that the strictest Pod Security Standard accepts.
-pub(crate) fn restricted(would_be_root: bool) -> Value {
+/// A security context that the strictest Pod Security Standard accepts wherever it accepts `main`.
+pub(crate) fn restricted(main: &Value, would_be_root: bool) -> Value {
     let mut context = json!({
         "runAsNonRoot": true,
         "allowPrivilegeEscalation": false,
         "readOnlyRootFilesystem": true,
         "capabilities": {"drop": ["ALL"]},
-        "seccompProfile": {"type": "RuntimeDefault"},
     });
+    // A profile that the pod did not have would keep it out of OpenShift's `anyuid`, which allows none.
+    if let Some(profile) = main["securityContext"].get("seccompProfile") {
+        context["seccompProfile"] = profile.clone();
+    }
     // Otherwise left open, because some clusters assign user ids.
     if would_be_root {
         context["runAsUser"] = NOBODY.into();
+    }
+    context
+}
+
+/// The same, for an image that may well run as root. It names a user of its own only if the pod forbids root and names
+/// none, since OpenShift refuses any that it has not assigned.
+pub(crate) fn restricted_for_root_image(pod: &Value, main: &Value) -> Value {
+    let setting = |field| {
+        [main, pod]
+            .into_iter()
+            .find_map(|owner| owner["securityContext"].get(field))
+    };
+    let user = setting("runAsUser").and_then(Value::as_i64);
+    let forbids_root = setting("runAsNonRoot").is_some_and(|value| *value == true);
+    let mut context = restricted(main, user.map_or(forbids_root, |user| user == 0));
+    match user {
+        Some(user @ 1..) => context["runAsUser"] = user.into(),
+        None if !forbids_root => context["runAsNonRoot"] = Value::Null,
+        _ => {}
     }
     context
 }

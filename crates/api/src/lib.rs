@@ -47,7 +47,7 @@ mod template;
 pub mod text;
 mod validate;
 
-pub use accelerator::is_accelerator;
+pub use accelerator::{is_accelerator, is_accelerator_driver};
 pub use digest::digest;
 pub use environment::{Source, Variable};
 pub use fault::{Fault, Faults, Severity};

@@ -51,22 +51,26 @@ impl NameWait {
     /// The init containers that wait for `host`, in a pod with this spec and this main container.
     fn containers(&self, name: &str, host: &str, pod: &Value, main: &Value) -> Vec<Value> {
         let pod_user = pod["securityContext"]["runAsUser"].as_i64();
-        let (image, command, would_be_root) = match self {
+        let (image, command, context) = match self {
             Self::Operator { image, tries } => {
                 let mut command = vec!["/tfjob-operator".to_owned(), "await-name".to_owned(), host.to_owned()];
                 command.extend(tries.map(|tries| format!("--tries={tries}")));
-                (image, json!(command), pod_user == Some(0))
+                (
+                    image,
+                    json!(command),
+                    helper_container::restricted(main, pod_user == Some(0)),
+                )
             }
             Self::Shell { image, tries } => (
                 image,
                 json!(["sh", "-c", SCRIPT, host, tries.to_string()]),
-                pod_user.unwrap_or(0) == 0,
+                helper_container::restricted_for_root_image(pod, main),
             ),
             Self::Custom { containers } => return containers.iter().map(|value| with_host(value, host)).collect(),
         };
         let mut container = helper_container::beside(main, name, image);
         container["command"] = command;
-        container["securityContext"] = helper_container::restricted(would_be_root);
+        container["securityContext"] = context;
         vec![container]
     }
 }

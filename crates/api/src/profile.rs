@@ -26,6 +26,8 @@ pub struct Profile {
     pub roles: released::Roles,
     /// Whether any other key runs as a helper.
     pub allows_helpers: bool,
+    /// The keys without which KAI cannot count the job's pods. None if KAI does not know the kind.
+    pub kai_roles: Option<&'static [&'static str]>,
     /// The main container, whose exit is the replica's result. See [`Profile::main_container`].
     pub container: &'static str,
     /// Empty for a kind whose pods get no port.

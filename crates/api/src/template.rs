@@ -29,7 +29,12 @@ impl PodTemplate {
     /// Only the fields that bear on the whole job.
     pub(crate) fn outline(&self) -> Self {
         let mut outline = Value::Null;
-        for field in ["restartPolicy", "schedulerName", "priorityClassName"] {
+        for field in [
+            "restartPolicy",
+            "schedulerName",
+            "priorityClassName",
+            "runtimeClassName",
+        ] {
             if let Some(value) = self.text(field) {
                 outline["spec"][field] = crate::text::head(value, 256).into();
             }

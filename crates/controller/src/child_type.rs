@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use tfjob_api::status::Ledger;
-use tfjob_api::{Job, Kind};
+use tfjob_api::{Job, Kind, Quantity};
 
 pub struct ChildType {
     pub resource: Resource,
@@ -94,6 +94,8 @@ pub struct Guidance {
     pub hosts: Vec<u32>,
     /// By the role's label.
     pub placements: BTreeMap<String, Placement>,
+    /// By the role's label, what its RuntimeClass adds to each pod's requests. Only YuniKorn must be told.
+    pub overheads: BTreeMap<String, BTreeMap<String, Quantity>>,
     /// For a Workload: its class, and that class's value.
     pub priority: Option<(Value, i64)>,
 }

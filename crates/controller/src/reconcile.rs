@@ -84,6 +84,7 @@ impl<C: Cluster> Reconciler<C> {
         let mut cache = self.cache.lock();
         let lost_nodes = cache.lost_nodes();
         let are_workloads_listed = cache.has_listed(WORKLOAD);
+        let claimed_accelerators = cache.claimed_accelerators(key);
         let is_refused = !cache.family(key)?.refusals.is_empty();
         let rivals = if is_refused { cache.rivals_of(key) } else { Vec::new() };
         let family = cache.family(key)?;
@@ -114,6 +115,7 @@ impl<C: Cluster> Reconciler<C> {
             evidence: family.evidence.clone(),
             pulse: family.pulse.clone(),
             lookups: family.lookups.clone(),
+            claimed_accelerators,
             are_workloads_listed,
             lost_nodes,
         };

@@ -10,6 +10,11 @@ pub struct Resource {
 }
 
 impl Resource {
+    pub const CLAIM: Self = Self {
+        api_version: "resource.k8s.io/v1",
+        kind: "ResourceClaim",
+        plural: "resourceclaims",
+    };
     pub const CONFIG_MAP: Self = Self {
         api_version: "v1",
         kind: "ConfigMap",

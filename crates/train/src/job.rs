@@ -83,7 +83,7 @@ impl StoredJob {
         line
     }
 
-    /// How many accelerators its pods ask for in all.
+    /// How many accelerators its pods ask for in all, apart from those that they claim through DRA.
     pub fn gpus(&self) -> Option<i64> {
         let mut total = 0i64;
         for set in self.spec().ok()?.sets {

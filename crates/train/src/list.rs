@@ -1,5 +1,6 @@
 //! `kubectl train list`.
 
+use crate::claims::Claims;
 use crate::cli::List;
 use crate::cluster::{Cluster, FORBIDDEN, code, plain};
 use crate::job::StoredJob;
@@ -21,10 +22,11 @@ pub async fn run(cluster: &Cluster, flags: List) -> anyhow::Result<()> {
         screen::remark(&format!("There are no jobs in {}.", scope(cluster, &flags)));
         return Ok(());
     }
+    let claims = Claims::read(cluster, &jobs).await;
     let titles = "NAMESPACE NAME KIND STATE READY GPUS PROGRESS LEFT RESTARTS AGE REASON".split(' ');
     let rows = [Vec::from_iter(titles.map(String::from))]
         .into_iter()
-        .chain(jobs.iter().map(row));
+        .chain(jobs.iter().map(|job| row(job, &claims)));
     Ok(screen::table(
         rows.map(|mut row| row.split_off(usize::from(!flags.all_namespaces))),
     )?)
@@ -83,7 +85,7 @@ async fn of_kind(cluster: &Cluster, kind: Kind, flags: &List) -> kube::Result<Ve
     }
 }
 
-fn row(job: &StoredJob) -> Vec<String> {
+fn row(job: &StoredJob, claims: &Claims) -> Vec<String> {
     let status = &job.status;
     let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "-".into());
     vec![
@@ -92,7 +94,11 @@ fn row(job: &StoredJob) -> Vec<String> {
         job.kind.to_string(),
         job.state().into(),
         or_dash(status.ready.clone()),
-        or_dash(job.gpus().map(|count| count.to_string())),
+        or_dash(
+            job.gpus()
+                .zip(claims.gpus_of(job))
+                .map(|(own, claimed)| own.saturating_add(claimed).to_string()),
+        ),
         or_dash(status.progress.clone()),
         or_dash(status.time_left.clone()),
         status.restarts.unwrap_or(0).to_string(),

@@ -1,5 +1,6 @@
 //! `kubectl train`: runs, follows and diagnoses training jobs of every kind, with the user's own rights.
 
+mod claims;
 mod cli;
 mod cluster;
 mod complete;

@@ -78,7 +78,7 @@ pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Res
         (Stage::Validate, Ok(object)) => {
             answer.faults = admission::judge(kind, &object, old.as_ref(), settings);
             if old.is_none() && !settings.kueue_native {
-                answer.faults.extend(escapes_queue(&object));
+                answer.faults.extend(lacks_queueing(&object));
             }
             if let Some(schema) = SCHEMAS.get(&kind) {
                 let schema = schema.get_or_init(|| Schema::of(kind));
@@ -93,9 +93,12 @@ pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Res
                 Some(old) => defaults::on_update(kind, &mut filled, old, settings),
                 None => defaults::on_create(kind, &version, &mut filled, settings),
             }
+            if let Some(old) = old.as_ref().filter(|_| settings.kueue_native) {
+                keep_queue(&mut filled, old);
+            }
             answer.patch = json_patch::diff(&object, &filled);
             let own = &object["metadata"]["labels"];
-            if settings.kueue_native && old.is_none() && own[labels::KUEUE_QUEUE].is_null() {
+            if settings.kueue_native && old.is_none() && queue_of(&object).is_none() {
                 answer.unqueued = Some(Unqueued {
                     namespace: request.namespace,
                     has_labels: own.is_object(),
@@ -106,10 +109,24 @@ pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Res
     Ok(answer)
 }
 
+/// To Kueue, an empty label is no label.
+fn queue_of(job: &Value) -> Option<&str> {
+    job["metadata"]["labels"][labels::KUEUE_QUEUE]
+        .as_str()
+        .filter(|name| !name.is_empty())
+}
+
+/// `kubectl replace` drops the label that a default queue gave the job.
+fn keep_queue(job: &mut Value, old: &Value) {
+    if let (None, Some(queue)) = (queue_of(job), queue_of(old)) {
+        json_patch::merge(job, &json!({"metadata": {"labels": {labels::KUEUE_QUEUE: queue}}}));
+    }
+}
+
 /// By now, Kueue's own webhook has suspended any new job that it looks after.
-fn escapes_queue(job: &Value) -> Option<Fault> {
-    job["metadata"]["labels"].get(labels::KUEUE_QUEUE)?;
-    let message = "names a queue, but Kueue has not suspended the job, so it will run outside its quota; ask your admin to set the chart's kueue.native";
+fn lacks_queueing(job: &Value) -> Option<Fault> {
+    queue_of(job)?;
+    let message = "names a queue, but Kueue has not suspended the job, so it waits until your admin sets the chart's kueue.native; where Kueue is not installed, it runs with no quota";
     (job["spec"]["runPolicy"]["suspend"] != true).then(|| {
         Fault::new(
             Severity::Warning,

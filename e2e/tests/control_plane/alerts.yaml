@@ -76,6 +76,8 @@ tests:
         values: 1x30 0x30
       - series: 'tfjob_operator_reconcile_errors_total{job="tfjob-operator-metrics",namespace="tfjob-system"}'
         values: 0x30 1+1x30
+      - series: 'tfjob_operator_watch_failing{job="tfjob-operator-metrics",namespace="tfjob-system",resource="jaxjobs"}'
+        values: 0x30 1x30
       - series: 'tfjob_operator_queue_depth{job="tfjob-operator-metrics",namespace="tfjob-system"}'
         values: 3x30 500x30
       - series: 'tfjob_operator_certificate_expiry_timestamp_seconds{job="tfjob-operator-metrics",namespace="tfjob-system"}'
@@ -85,6 +87,7 @@ tests:
       - {alertname: TFJobOperatorWebhookIsDown, eval_time: 29m}
       - {alertname: TFJobOperatorCertificateIsNotRenewed, eval_time: 29m}
       - {alertname: TFJobOperatorRequestsFail, eval_time: 29m}
+      - {alertname: TFJobOperatorCannotWatch, eval_time: 29m}
       - {alertname: TFJobOperatorIsBehind, eval_time: 29m}
       - alertname: TFJobOperatorHasNoLeader
         eval_time: 50m
@@ -111,3 +114,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: tfjob-operator-metrics, namespace: tfjob-system}
             exp_annotations: {summary: "Jobs wait for the controller. The API server is slow, or --kube-api-qps is low."}
+      - alertname: TFJobOperatorCannotWatch
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: tfjob-operator-metrics, namespace: tfjob-system, resource: jaxjobs}
+            exp_annotations: {summary: "A CRD or a right is missing, so some jobs are not served. The labels name it."}

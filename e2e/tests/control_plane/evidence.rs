@@ -20,16 +20,7 @@ fn a_kubelet_that_never_answers_holds_up_no_outcome_and_proves_no_hang() {
         "",
     ));
     space.report("a-worker-0", None);
-    let warning = space.until("a warning", || {
-        space
-            .list("events?fieldSelector=reason=FailedStallCheck")
-            .into_values()
-            .next()
-    });
-    assert!(
-        warning["message"].as_str().unwrap().ends_with("no answer came in time"),
-        "{warning}"
-    );
+    assert!(await_event(&space, "FailedStallCheck").ends_with("no answer came in time"));
     space.await_state("tfjobs/a", "Running");
 
     space.patch(
@@ -42,4 +33,28 @@ fn a_kubelet_that_never_answers_holds_up_no_outcome_and_proves_no_hang() {
     let failed = space.await_state("tfjobs/a", "Failed ReplicaFailed");
     println!("the outcome came {:?} after the exit", start.elapsed());
     assert!(failed["status"]["history"][0]["exitCode"] == 1 && failed["status"]["evidence"].is_null());
+    assert!(await_event(&space, "FailedReadLog").starts_with("gave up the log of pod a-worker-0"));
+}
+
+#[test]
+fn jobs_that_fail_together_all_keep_their_cause_and_log_but_never_in_a_users_config_map() {
+    let space = space("slow-kubelet");
+    assert_eq!(tfjob_e2e::kubelet::fail_together(&space, 40).0, 40);
+
+    space.submit(&with_pod(tfjob("a", "Worker=1", ""), "nodeName: slow-kubelet", ""));
+    space.report("a-worker-0", None);
+    let name = format!(
+        "a-evidence-{:.8}",
+        space.get("tfjobs/a")["metadata"]["uid"].as_str().unwrap()
+    );
+    space.create(
+        "configmaps",
+        &json!({"metadata": {"name": name}, "data": {"mine": "yes"}}),
+    );
+    let before = space.get(&format!("configmaps/{name}"));
+    space.report("a-worker-0", Some(1));
+    let status = space.await_state("tfjobs/a", "Failed ReplicaFailed")["status"].take();
+    assert!(status["evidence"].is_null() && status["lastFailure"]["message"] == "KeyError: 'label'");
+    assert_eq!(space.get(&format!("configmaps/{name}")), before);
+    assert!(await_event(&space, "FailedKeepLog").contains("may not be this job's own"));
 }

@@ -6,15 +6,30 @@ use tfjob_e2e::shell::Process;
 
 const QUEUE: &str = "kueue.x-k8s.io/queue-name";
 
-struct Native {
+/// The chart on a control plane of its own. The fields are dropped in this order.
+struct Installation {
     shell: Shell,
-    // Dropped in this order.
-    _components: [Component; 2],
+    controller: Component,
+    webhook: Option<Component>,
     _cluster: Process,
 }
 
-fn start() -> Native {
-    let (shell, _cluster) = Shell::throwaway("kueue");
+fn install(name: &str, values: &str) -> Installation {
+    let (shell, _cluster) = Shell::throwaway(name);
+    let port = local::reserve_port();
+    local::install(&shell, "tfjob", values, port);
+    let controller = Component::start(&shell, "tfjob", "controller", "");
+    let webhook = Some(Component::webhook(&shell, "tfjob", port));
+    shell.run("tfjob-operator wait --timeout 60");
+    Installation {
+        shell,
+        controller,
+        webhook,
+        _cluster,
+    }
+}
+
+fn install_kueue(shell: &Shell) {
     for (kind, plural, scope) in [
         ("Workload", "workloads", "Namespaced"),
         ("LocalQueue", "localqueues", "Namespaced"),
@@ -29,23 +44,11 @@ fn start() -> Native {
         );
         shell.run_with("kubectl create -f -", &yaml(&crd).to_string());
     }
-    let port = local::reserve_port();
-    local::install(&shell, "tfjob", "--set kueue.native=true", port);
-    let _components = [
-        Component::start(&shell, "tfjob", "controller", ""),
-        Component::webhook(&shell, "tfjob", port),
-    ];
-    shell.run("tfjob-operator wait --timeout 60");
-    let native = Native {
-        shell,
-        _components,
-        _cluster,
-    };
+    shell.run("await CRDs kubectl wait crd --all --for condition=Established");
     create(
-        &native.shell,
+        shell,
         "kind: ResourceFlavor, metadata: {name: spot}, spec: {nodeLabels: {pool: spot}, tolerations: [{key: spot, operator: Exists}]}",
     );
-    native
 }
 
 fn create(shell: &Shell, fields: &str) {
@@ -101,18 +104,53 @@ fn admit(space: &Space) {
 
 #[test]
 fn workloads_follow_their_jobs() {
-    let native = start();
+    let values = "--set kueue.native=true,kueue.manageJobsWithoutQueueName=true,kueue.managedJobsNamespaceSelector.matchLabels.managed=yes";
+    let mut native = install("kueue", values);
+    install_kueue(&native.shell);
     std::thread::scope(|scope| {
         for (name, case) in [
             ("whole-life", whole_life as fn(&Space)),
             ("edits", edits),
             ("default-queue", default_queue),
             ("foreign", foreign),
+            ("unreadable", unreadable),
+            ("managed", managed),
         ] {
             let shell = &native.shell;
             scope.spawn(move || case(&Space::new(shell, name)));
         }
     });
+    shared_lookups(&Space::new(&native.shell, "lookups"), &native.controller);
+    lost_labels(&Space::new(&native.shell, "lost-labels"), || native.webhook = None);
+}
+
+#[test]
+fn by_default_a_labelled_job_never_starts_unadmitted_where_kueue_is_installed() {
+    let stock = install("stock", "");
+    let space = Space::new(&stock.shell, "stock");
+    let submit = |name| space.submit(&labelled(tfjob(name, "Worker=1", ""), json!({QUEUE: "team"})));
+    submit("before");
+    space.report("before-worker-0", None);
+    space.await_state("tfjobs/before", "Running");
+
+    install_kueue(&stock.shell);
+    eventually("the API server lists Kueue", || {
+        !space.api.get("/apis/kueue.x-k8s.io/v1beta2").is_null()
+    });
+    submit("a");
+    assert!(
+        space
+            .await_reason("tfjobs/a", "QueueNotSetUp")
+            .contains("kueue.native=true")
+    );
+    space.delete("pods/before-worker-0");
+    space.await_that("tfjobs/before", |job| job["status"]["disruptions"] == 1);
+    space.await_names("pods", "before-worker-0");
+
+    add_foreign_workload(&space);
+    space.await_state("tfjobs/a", "Created Queued");
+    admit(&space);
+    space.await_object("pods/a-worker-0");
 }
 
 fn whole_life(space: &Space) {
@@ -158,7 +196,7 @@ fn whole_life(space: &Space) {
     });
     assert!(
         queued["status"]["startTime"].is_null()
-            && queued["status"]["ledger"].is_null()
+            && queued["status"]["ledger"]["dueTime"].is_null()
             && space.list("pods").is_empty()
     );
     admit(space);
@@ -250,26 +288,140 @@ fn default_queue(space: &Space) {
     assert_eq!(workload(space)["spec"]["queueName"], "default");
 }
 
+/// As Kueue's own integration makes one for the job `a`.
+fn add_foreign_workload(space: &Space) {
+    let uid = &space.get("tfjobs/a")["metadata"]["uid"];
+    let owner = format!("{{apiVersion: kubeflow.org/v1, kind: TFJob, name: a, uid: {uid}, controller: true}}");
+    let metadata = format!(
+        "{{name: theirs, namespace: {}, ownerReferences: [{owner}]}}",
+        space.name
+    );
+    create(
+        &space.shell,
+        &format!("kind: Workload, metadata: {metadata}, spec: {{podSets: []}}"),
+    );
+}
+
 fn foreign(space: &Space) {
     space.submit(&labelled(
         tfjob("a", "Worker=1", "runPolicy: {suspend: true}"),
         json!({QUEUE: "team"}),
     ));
-    let uid = &space.await_state("tfjobs/a", "Suspended Suspended")["metadata"]["uid"];
-    let owner = format!("{{apiVersion: kubeflow.org/v1, kind: TFJob, name: a, uid: {uid}, controller: true}}");
-    create(
-        &space.shell,
-        &format!("kind: Workload, metadata: {{name: theirs, namespace: foreign, ownerReferences: [{owner}]}}"),
-    );
-    let theirs = workload(space);
+    space.await_state("tfjobs/a", "Suspended Suspended");
+    add_foreign_workload(space);
     space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"suspend": false}}}));
+    space.await_state("tfjobs/a", "Suspended Queued");
+    space.await_names("workloads", "theirs");
+    admit(space);
+    let theirs = workload(space);
     space.report("a-worker-0", None);
-    for reason in ["ForeignWorkload", "NotQueued"] {
-        eventually("it says so", || {
-            !space.list(&format!("events?fieldSelector=reason={reason}")).is_empty()
-        });
-    }
+    await_event(space, "ForeignWorkload");
     space.report("a-worker-0", Some(0));
     space.await_state("tfjobs/a", "Succeeded Completed");
     assert_eq!(space.await_names("workloads", "theirs")["theirs"], theirs);
+}
+
+fn path_of_workload(space: &Space) -> String {
+    format!("workloads/{}", workload(space)["metadata"]["name"].as_str().unwrap())
+}
+
+fn unreadable(space: &Space) {
+    let job = tfjob("a", "Worker=2", "runPolicy: {restartScope: Replica}");
+    space.submit(&labelled(job, json!({QUEUE: "team"})));
+    admit(space);
+    ["a-worker-0", "a-worker-1"]
+        .into_iter()
+        .for_each(|pod| space.report(pod, None));
+    let survivor = space.get("pods/a-worker-0");
+    await_workload(space, |workload| condition(workload, "PodsReady")["status"] == "True");
+    let status = path_of_workload(space) + "/status";
+    space.patch(&status, json!({"status": {"admissionChecks": "garbled"}}));
+    space.delete("pods/a-worker-1");
+    assert!(space.await_reason("tfjobs/a", "Queued").contains("cannot be read"));
+    space.patch(&status, json!({"status": {"admissionChecks": null}}));
+    assert_eq!(
+        space.await_names("pods", "a-worker-0 a-worker-1")["a-worker-0"],
+        survivor
+    );
+}
+
+fn managed(space: &Space) {
+    space.submit(&tfjob("before", "Worker=1", ""));
+    space.kubectl("label namespace managed managed=yes");
+    let refusal = space.until("a refusal", || {
+        space.try_submit(&tfjob("a", "Worker=1", ""), "dryRun=All").err()
+    });
+    assert!(refusal.contains("must name a Kueue queue"), "{refusal}");
+    assert!(
+        space
+            .try_submit(&labelled(tfjob("a", "Worker=1", ""), json!({QUEUE: ""})), "")
+            .is_err()
+    );
+
+    space.kubectl("annotate tfjob before note=yes");
+    let suspend = |value: bool| {
+        space.api.send(
+            "PATCH",
+            &space.path("tfjobs/before"),
+            &json!({"spec": {"runPolicy": {"suspend": value}}}),
+        )
+    };
+    assert!(suspend(true).is_ok() && suspend(false).is_err());
+    space.kubectl(&format!("label tfjob before {QUEUE}=team"));
+    suspend(false).unwrap();
+    space.await_state("tfjobs/before", "Suspended Queued");
+}
+
+fn shared_lookups(space: &Space, controller: &Component) {
+    let lists = || {
+        let metrics = controller.metrics();
+        let line = metrics
+            .lines()
+            .find(|line| line.contains(r#"resource="priorityclasses""#));
+        line.unwrap().rsplit(' ').next().unwrap().parse::<u64>().unwrap()
+    };
+    let (before, start) = (lists(), std::time::Instant::now());
+    let names = Vec::from_iter((0..100).map(|number| format!("job-{number}")));
+    tfjob_e2e::in_parallel(&names, |name| {
+        space.submit(&labelled(tfjob(name, "Worker=1", ""), json!({QUEUE: "team"})))
+    });
+    eventually("all are in their queue", || {
+        space.list("workloads").len() == names.len()
+    });
+    assert!(lists() - before <= 1 + start.elapsed().as_secs() / 10);
+}
+
+fn lost_labels(space: &Space, stop_webhook: impl FnOnce()) {
+    create(
+        &space.shell,
+        "kind: LocalQueue, metadata: {name: default, namespace: lost-labels}",
+    );
+    let file = tfjob("a", "Worker=1", "").to_string();
+    let send = |verb: &str| {
+        space
+            .shell
+            .try_with(&format!("kubectl -n lost-labels {verb} -f -"), &file)
+    };
+    send("create").unwrap();
+    let uid = workload(space)["metadata"]["uid"].take();
+    send("replace").unwrap();
+    assert_eq!(space.get("tfjobs/a")["metadata"]["labels"][QUEUE], "default");
+
+    stop_webhook();
+    assert!(send("replace").unwrap_err().contains("cannot leave its queue"));
+    // The controller does not rely on that policy.
+    space.kubectl("delete validatingadmissionpolicybinding tfjob-operator-keeps-queue");
+    eventually("the label can be dropped", || send("replace").is_ok());
+    space.await_that("tfjobs/a", |job| job["status"]["ledger"]["queue"]["workloadUid"] == uid);
+    space.patch(&path_of_workload(space), json!({"metadata": {"labels": null}}));
+    report(space, "QuotaReserved=False/Full", json!({}));
+    space.await_that("tfjobs/a", |job| {
+        job["status"]["message"] == "waiting in Kueue's queue default; says Full"
+    });
+    assert!(space.list("pods").is_empty() && workload(space)["metadata"]["uid"] == uid);
+    admit(space);
+    assert_eq!(
+        space.await_object("pods/a-worker-0")["spec"]["nodeSelector"]["pool"],
+        "spot"
+    );
 }

@@ -12,10 +12,12 @@ mod manifests;
 mod monitoring;
 mod observability;
 mod plugin;
+mod ports;
 mod progress;
 mod recovery;
 mod refusals;
 mod waiting;
+mod watches;
 
 use serde_json::{Value, json};
 use std::sync::LazyLock;
@@ -28,6 +30,7 @@ struct Operator {
     shell: Shell,
     controller: Component,
     webhook: Component,
+    admission_port: u16,
 }
 
 static OPERATOR: LazyLock<Operator> = LazyLock::new(|| {
@@ -48,11 +51,19 @@ static OPERATOR: LazyLock<Operator> = LazyLock::new(|| {
         shell,
         controller,
         webhook,
+        admission_port: port,
     }
 });
 
 fn space(name: &str) -> Space {
     Space::new(&OPERATOR.shell, name)
+}
+
+/// The message of an event with this reason.
+fn await_event(space: &Space, reason: &str) -> String {
+    let events = format!("events?fieldSelector=reason={reason}");
+    let event = space.until(reason, || space.list(&events).into_values().next());
+    event["message"].as_str().unwrap().into()
 }
 
 /// Stores a job that admission never saw.

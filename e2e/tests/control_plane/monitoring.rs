@@ -136,3 +136,61 @@ fn promtools_prometheus_follows_a_job_and_its_gpus_and_answers_the_whole_dashboa
     prometheus.expect("jobs_by_reason", "", 0.);
     prometheus.expect("accelerators", "", 0.);
 }
+
+#[test]
+fn accelerators_that_are_claimed_through_dra_count_as_others_do() {
+    let space = space("claims");
+    space.api.add_node("claims");
+    let asks = |count| {
+        let request = |name, class| json!({"name": name, "exactly": {"deviceClassName": class, "count": count}});
+        json!({"devices": {"requests": [request("gpu", "gpu.example.com"), request("nic", "net.example.com")]}})
+    };
+    space.create(
+        "resourceclaimtemplates",
+        &json!({"metadata": {"name": "each"}, "spec": {"spec": asks(2)}}),
+    );
+    space.create(
+        "resourceclaims",
+        &json!({"metadata": {"name": "shared"}, "spec": asks(1)}),
+    );
+    let pod = "nodeName: claims, resourceClaims: [{name: each, resourceClaimTemplateName: each}, {name: shared, resourceClaimName: shared}]";
+    space.submit(&with_pod(
+        tfjob("a", "Worker=2", ""),
+        pod,
+        "resources: {limits: {nvidia.com/gpu: 4}}",
+    ));
+    let listed = space.shell.run("kubectl train list -n claims");
+    assert_eq!(
+        listed.lines().nth(1).unwrap().split_whitespace().nth(4),
+        Some("13"),
+        "{listed}"
+    );
+
+    // Standing in for the scheduler and a driver.
+    let pods = space.await_names("pods", "a-worker-0 a-worker-1");
+    let claims = space.until("a claim for each pod", || {
+        Some(space.list("resourceclaims")).filter(|claims| claims.len() == 3)
+    });
+    for (name, claim) in claims {
+        let users = pods
+            .iter()
+            .filter(|(pod, _)| name == "shared" || name.starts_with(*pod));
+        let users = users.map(|(name, pod)| json!({"resource": "pods", "name": name, "uid": pod["metadata"]["uid"]}));
+        let count = claim["spec"]["devices"]["requests"][0]["exactly"]["count"]
+            .as_i64()
+            .unwrap();
+        let devices = (0..count).flat_map(|number| {
+            [("gpu", "gpu.example.com"), ("nic", "net.example.com")]
+                .map(|(request, driver)| json!({"request": request, "driver": driver, "pool": "a", "device": format!("{name}-{number}")}))
+        });
+        let status = json!({"allocation": {"devices": {"results": Value::from_iter(devices)}}, "reservedFor": Value::from_iter(users)});
+        space.patch(&format!("resourceclaims/{name}/status"), json!({"status": status}));
+    }
+    let await_held = |count: u32| {
+        let line = format!("tfjob_operator_accelerators{{job_namespace=\"claims\",running=\"false\"}} {count}\n");
+        eventually(&line, || OPERATOR.controller.metrics().contains(&line));
+    };
+    await_held(13);
+    space.report("a-worker-1", Some(0));
+    await_held(7);
+}

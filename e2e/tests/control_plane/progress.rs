@@ -133,3 +133,25 @@ fn the_last_report_is_stored_with_the_outcome() {
         assert_eq!(ended["status"]["progress"], format!("{last}%"));
     }
 }
+
+#[test]
+fn a_job_that_reports_too_much_is_refused_unparsed_and_another_is_not() {
+    let space = space("loud");
+    let [loud, quiet] = ["loud", "quiet"].map(|name| {
+        submit(&space, name);
+        let audience = audience(&space, name);
+        let client = client(&space, &format!("{name}-worker-0"), &audience);
+        move |report: &Value| client.send("POST", &format!("/apis/{audience}"), report)
+    });
+    let no_report = json!({"trainerStatus": {"progressPercentage": "x".repeat(60 << 10)}});
+    let answers = std::sync::Mutex::new(Vec::new());
+    tfjob_e2e::in_parallel(&[(); 32], |()| {
+        let answer = loud(&no_report).unwrap_err();
+        answers.lock().unwrap().push(answer);
+        quiet(&json!({"trainerStatus": {"progressPercentage": 1}})).unwrap();
+    });
+    let answers = answers.into_inner().unwrap();
+    for words in ["not a report", "this job reports too much"] {
+        assert!(answers.iter().any(|answer| answer.contains(words)), "{words}");
+    }
+}

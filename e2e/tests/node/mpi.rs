@@ -18,7 +18,7 @@ fn resource(job: &Value) -> String {
 fn example(space: &Space, kind: Kind, mpi: &str, fields: &str) -> Value {
     let _ = SHELL.try_with(
         &format!(
-            "kubectl -n {} create configmap example-programs --from-file docs/examples/programs",
+            "kubectl -n {} create configmap example-programs --from-file docs/examples/programs --from-file e2e/tests/node/programs",
             space.name
         ),
         "",
@@ -83,6 +83,23 @@ fn survive_an_eviction(space: &Space, job: Value) {
     assert_reduced(space, &job, [0, 1]);
 }
 
+/// One rank in each of two workers. Neither learns these weights alone.
+fn train_with(space: &Space, kind: Kind, image: &str, command: &str) {
+    let job = launching(example(space, kind, image, "slotsPerWorker: 1"), command);
+    space.submit(&job);
+    assert_eq!(
+        retries(&space.await_state(&resource(&job), "Succeeded Completed")),
+        [0, 0]
+    );
+    let log = space.log(&format!("{image}-launcher"));
+    for rank in 0..2 {
+        assert!(
+            log.contains(&format!("rank {rank} of 2 on {image}-worker-{rank} learned 3.00 2.00")),
+            "{log}"
+        );
+    }
+}
+
 fn train_a_script(space: &Space) {
     let user = User::new(space);
     user.write(
@@ -121,6 +138,30 @@ fn v1_works_with_the_other_mpis() {
         space.submit(&job);
         assert_reduced(&space, &job, [0, 0]);
     }
+    for name in ["train-20261229191548", &"a".repeat(50)] {
+        let mut job = example(&space, Kind::MPIJob, "openmpi4", "");
+        job["metadata"]["name"] = name.into();
+        space.submit(&job);
+        assert_reduced(&space, &job, [0, 0]);
+    }
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn horovod_and_deepspeed_train_across_two_pods_under_v1() {
+    let (_turn, space) = take("mpi-frameworks", &[Need::Processors, Need::SecondNode]);
+    train_with(
+        &space,
+        Kind::MPIJob,
+        "horovod",
+        "[mpirun, -iface, eth0, python, /programs/horovod_regression.py]",
+    );
+    train_with(
+        &space,
+        Kind::MPIJob,
+        "deepspeed",
+        "[mpirun, --bind-to, none, python, /programs/deepspeed_regression.py]",
+    );
 }
 
 #[test]
@@ -163,11 +204,22 @@ fn v2beta1_works_with_every_mpi() {
     );
     assert_eq!(std::collections::BTreeSet::from_iter(&keys).len(), 4);
 
+    let horovodrun = "[horovodrun, -np, '2', --hostfile, /etc/mpi/hostfile, python, /programs/horovod_regression.py]";
+    train_with(&space, kind, "horovod", horovodrun);
+    train_with(
+        &space,
+        kind,
+        "deepspeed",
+        "[deepspeed, /programs/deepspeed_regression.py]",
+    );
+
     let script = "[mpirun, --bind-to, none, cat, /etc/hostname]";
     let mut job = launching(
         example(&space, kind, "openmpi5", "runLauncherAsWorker: true, slotsPerWorker: 1"),
         script,
     );
+    // With this, the kubelet lets a group read the key.
+    job = with_pod(job, "securityContext: {fsGroup: 1000}", "");
     job["metadata"]["name"] = "joined".into();
     space.submit(&job);
     space.await_state(&resource(&job), "Succeeded Completed");

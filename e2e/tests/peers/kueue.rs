@@ -3,6 +3,14 @@
 use super::*;
 use tfjob_e2e::jobs::{condition, labelled};
 
+/// What queues TFJobs on the cluster.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Driver {
+    Nothing,
+    Operator,
+    Kueue,
+}
+
 /// A queue with room for one job of [`Queue::submit`], on the last node or anywhere in a topology.
 struct Queue {
     space: Space,
@@ -10,8 +18,8 @@ struct Queue {
 }
 
 impl Queue {
-    /// None, and it says so, unless Kueue's own integration is as the test needs it.
-    fn new(name: &str, is_integration_on: bool, has_topology: bool) -> Option<Self> {
+    /// None, and it says so, unless the cluster is set up as the test needs it.
+    fn new(name: &str, needed: Driver, has_topology: bool) -> Option<Self> {
         if !has_crd("workloads.kueue.x-k8s.io", "Kueue") {
             return None;
         }
@@ -22,15 +30,18 @@ impl Queue {
         let is_native = SHELL
             .run("kubectl get deployments -A -l app.kubernetes.io/name=tfjob-operator -o yaml")
             .contains("--kueue-native");
-        if (yaml(&trial)["spec"]["runPolicy"]["suspend"] == true) != is_integration_on
-            || !(is_integration_on || is_native)
-        {
-            let needed = if is_integration_on {
-                "on"
-            } else {
-                "off, and the chart's kueue.native on"
+        let driver = match (yaml(&trial)["spec"]["runPolicy"]["suspend"] == true, is_native) {
+            (true, _) => Driver::Kueue,
+            (false, true) => Driver::Operator,
+            (false, false) => Driver::Nothing,
+        };
+        if driver != needed {
+            let setting = match needed {
+                Driver::Kueue => "on",
+                Driver::Operator => "off, and the chart's kueue.native on",
+                Driver::Nothing => "off, and the chart's kueue.native off",
             };
-            println!("LEFT OUT: this test needs Kueue's TFJob integration {needed}");
+            println!("LEFT OUT: this test needs Kueue's TFJob integration {setting}");
             return None;
         }
         let node = SHELL.run("kubectl get nodes -o jsonpath='{.items[-1].metadata.name}'");
@@ -143,9 +154,13 @@ fn queued(job: Value, queue: &str) -> Value {
     labelled(job, json!({"kueue.x-k8s.io/queue-name": queue}))
 }
 
+fn operators_namespace() -> String {
+    SHELL.run("kubectl get deployments -A -l app.kubernetes.io/name=tfjob-operator -o jsonpath='{.items[0].metadata.namespace}'")
+}
+
 /// On the local cluster it gets no chance to hand over.
 fn kill_leader() {
-    let namespace = SHELL.run("kubectl get deployments -A -l app.kubernetes.io/name=tfjob-operator -o jsonpath='{.items[0].metadata.namespace}'");
+    let namespace = operators_namespace();
     let holder = SHELL.run(&format!(
         "kubectl -n {namespace} get leases -o jsonpath='{{.items[0].spec.holderIdentity}}'"
     ));
@@ -158,7 +173,7 @@ fn kill_leader() {
 }
 
 fn shares_a_quota(name: &str, disturb: fn()) {
-    let Some(queue) = Queue::new(name, false, false) else {
+    let Some(queue) = Queue::new(name, Driver::Operator, false) else {
         return;
     };
     let space = &queue.space;
@@ -210,7 +225,7 @@ fn native_jobs_share_a_quota_while_the_leader_is_killed_at_each_step() {
 
 #[test]
 fn native_jobs_get_the_topology_that_they_require() {
-    let Some(queue) = Queue::new("peers-topology", false, true) else {
+    let Some(queue) = Queue::new("peers-topology", Driver::Operator, true) else {
         return;
     };
     let mut job = queue.job("a", "idle");
@@ -231,7 +246,7 @@ fn native_jobs_get_the_topology_that_they_require() {
 
 #[test]
 fn native_jobs_that_never_start_are_evicted_and_queue_again() {
-    let Some(queue) = Queue::new("peers-late", false, false) else {
+    let Some(queue) = Queue::new("peers-late", Driver::Operator, false) else {
         return;
     };
     queue
@@ -251,7 +266,7 @@ fn native_jobs_that_never_start_are_evicted_and_queue_again() {
 /// It holds with or without the chart's `kueue.native`.
 #[test]
 fn kueues_own_integration_is_left_to_drive() {
-    let Some(queue) = Queue::new("peers-integration", true, false) else {
+    let Some(queue) = Queue::new("peers-integration", Driver::Kueue, false) else {
         return;
     };
     queue.preempts(|| {});
@@ -262,4 +277,203 @@ fn kueues_own_integration_is_left_to_drive() {
                 .values()
                 .all(|workload| workload["metadata"]["labels"][tfjob_api::labels::SPEC_HASH].is_null())
     );
+}
+
+#[test]
+fn a_labelled_job_waits_beside_a_stock_kueue() {
+    let Some(queue) = Queue::new("peers-stock", Driver::Nothing, false) else {
+        return;
+    };
+    queue.submit("a", "idle");
+    assert!(
+        queue
+            .space
+            .await_reason("tfjobs/a", "QueueNotSetUp")
+            .contains("kueue.native=true")
+    );
+    assert!(queue.space.list("pods").is_empty());
+}
+
+/// Runs kubectl as a user who has the `edit` role in the namespace.
+fn as_author(space: &Space, arguments: &str, file: &Value) -> Result<String, String> {
+    SHELL.try_with(
+        &format!("kubectl -n {} --as author {arguments}", space.name),
+        &file.to_string(),
+    )
+}
+
+fn add_author(space: &Space) {
+    space.kubectl("create rolebinding author --clusterrole edit --user author");
+    eventually("the author has rights", || {
+        as_author(space, "get tfjobs", &Value::Null).is_ok()
+    });
+}
+
+#[test]
+fn no_edit_by_its_author_frees_a_native_job_from_its_queue() {
+    let Some(queue) = Queue::new("peers-edits", Driver::Operator, false) else {
+        return;
+    };
+    let space = &queue.space;
+    add_author(space);
+    let default = json!({"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": "LocalQueue", "metadata": {"name": "default"}, "spec": {"clusterQueue": space.name}});
+    space.create("localqueues", &default);
+    queue.submit("holder", "idle");
+    queue.await_running("holder");
+
+    let mut file = queue.job("a", "idle");
+    file["metadata"] = json!({"name": "a"});
+    as_author(space, "create -f -", &file).unwrap();
+    let edits = [
+        "replace -f -",
+        "label tfjob a kueue.x-k8s.io/queue-name-",
+        "label tfjob a kueue.x-k8s.io/queue-name= --overwrite",
+        r#"patch tfjob a --type merge -p '{"spec": {"runPolicy": {"suspend": true}}}'"#,
+        r#"patch tfjob a --type merge -p '{"metadata": {"labels": null, "annotations": null}, "spec": {"runPolicy": {"suspend": false}}}'"#,
+    ];
+    let try_all = || {
+        let allowed = edits.map(|edit| as_author(space, edit, &file).is_ok());
+        assert!(as_author(space, "delete workloads --all", &file).is_err());
+        allowed
+    };
+    assert_eq!(try_all(), [true; 5]);
+
+    let webhook = "deployments -l app.kubernetes.io/component=webhook,app.kubernetes.io/name=tfjob-operator";
+    let scale = |count| {
+        SHELL.run(&format!(
+            "kubectl -n {} scale {webhook} --replicas {count}",
+            operators_namespace()
+        ))
+    };
+    let is_webhook_up = || space.try_submit(&queue.job("trial", ""), "dryRun=All").is_ok();
+    scale(0);
+    eventually("the webhook is down", || !is_webhook_up());
+    let allowed = try_all();
+    scale(2);
+    assert_eq!(allowed, [false, false, false, true, false]);
+    eventually("the webhook is up", is_webhook_up);
+
+    space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"suspend": false}}}));
+    space.await_that("tfjobs/a", |job| {
+        job["status"]["message"]
+            .as_str()
+            .is_some_and(|message| message.contains("insufficient unused quota"))
+    });
+    assert!(space.get("tfjobs/a")["status"]["startTime"].is_null());
+    space.await_names("pods", "holder-worker-0 holder-worker-1");
+    space.delete("tfjobs/holder");
+    queue.await_running("a");
+}
+
+#[test]
+fn a_job_must_name_a_queue_where_kueue_manages_all_jobs() {
+    let Some(queue) = Queue::new("peers-managed", Driver::Operator, false) else {
+        return;
+    };
+    if !SHELL
+        .run("kubectl get validatingadmissionpolicies -o name")
+        .contains("-needs-queue")
+    {
+        return println!("LEFT OUT: this test needs manageJobsWithoutQueueName, in Kueue and in the chart");
+    }
+    let space = &queue.space;
+    add_author(space);
+    let mut file = queue.job("a", "idle");
+    for labels in [json!({}), json!({"kueue.x-k8s.io/queue-name": ""})] {
+        file["metadata"]["labels"] = labels;
+        assert!(
+            as_author(space, "create -f -", &file)
+                .unwrap_err()
+                .contains("must name a Kueue queue")
+        );
+    }
+    as_author(
+        space,
+        "create -f -",
+        &merged(file.clone(), &json!({"spec": {"runPolicy": {"suspend": true}}})),
+    )
+    .unwrap();
+    assert!(
+        as_author(space, "replace -f -", &file)
+            .unwrap_err()
+            .contains("must name a Kueue queue")
+    );
+    assert!(space.list("pods").is_empty());
+    as_author(space, "replace -f -", &queue.job("a", "idle")).unwrap();
+    queue.await_running("a");
+}
+
+#[test]
+fn a_helper_that_cannot_start_does_not_get_a_native_job_evicted() {
+    let Some(queue) = Queue::new("peers-helper", Driver::Operator, false) else {
+        return;
+    };
+    let mut job = queue.job("a", "idle");
+    let helper =
+        yaml("{replicas: 1, template: {spec: {containers: [{name: tensorflow, image: 'tfjob.test/typo:1'}]}}}");
+    job["spec"]["tfReplicaSpecs"]["Board"] = helper;
+    queue.space.submit(&job);
+    queue.space.await_state("tfjobs/a", "Running ImagePullBackOff");
+    let worker = queue.space.get("pods/a-worker-0")["metadata"]["uid"].take();
+    // Nothing but time can show that it outlives waitForPodsReady.
+    std::thread::sleep(std::time::Duration::from_secs(60));
+    assert_eq!(queue.space.get("pods/a-worker-0")["metadata"]["uid"], worker);
+    assert_eq!(condition(&queue.workload("a"), "PodsReady")["status"], "True");
+}
+
+#[test]
+fn pods_that_outlive_a_native_job_hold_its_quota_and_can_be_preempted() {
+    let Some(queue) = Queue::new("peers-leftover", Driver::Operator, false) else {
+        return;
+    };
+    let space = &queue.space;
+    let policy = json!({"spec": {"successPolicy": "", "runPolicy": {"cleanPodPolicy": "None"}}});
+    space.submit(&merged(queue.job("a", "case $HOSTNAME in *-1) idle;; esac"), &policy));
+    space.await_state("tfjobs/a", "Succeeded Completed");
+    queue.submit("b", "idle");
+    space.await_that("tfjobs/b", |job| {
+        job["status"]["message"]
+            .as_str()
+            .is_some_and(|message| message.contains("insufficient unused quota"))
+    });
+    space.kubectl(&format!("label tfjob b kueue.x-k8s.io/priority-class={}", space.name));
+    queue.await_running("b");
+    space.await_names("pods", "a-worker-0 b-worker-0 b-worker-1");
+}
+
+#[test]
+fn a_native_job_waits_for_its_gates_and_its_grouped_roles_are_placed() {
+    let Some(queue) = Queue::new("peers-gates", Driver::Operator, true) else {
+        return;
+    };
+    let space = &queue.space;
+    let gate = "kueue.x-k8s.io/admission-gated-by";
+    let with_annotations = |job, role: &str, annotations: &str| {
+        let template = json!({"metadata": {"annotations": yaml(annotations)}});
+        merged(
+            job,
+            &json!({"spec": {"tfReplicaSpecs": {role: {"template": template}}}}),
+        )
+    };
+    let mut grouped = queued(
+        requesting(job(Kind::TFJob, "a", "Chief=1 Worker=2", "idle", ""), "10m"),
+        &space.name,
+    );
+    for role in ["Chief", "Worker"] {
+        let group =
+            "{kueue.x-k8s.io/podset-required-topology: kubernetes.io/hostname, kueue.x-k8s.io/podset-group-name: all}";
+        grouped = with_annotations(grouped, role, group);
+    }
+    grouped["metadata"]["annotations"] = json!({gate: "tfjob.test/data"});
+    space.submit(&grouped);
+    assert!(space.await_reason("tfjobs/a", "Queued").contains("tfjob.test/data"));
+    space.kubectl(&format!("annotate tfjob a {gate}-"));
+    space.await_that("tfjobs/a", |job| job["status"]["ready"] == "3/3");
+    space.delete("tfjobs/a");
+
+    let slices = r#"{kueue.x-k8s.io/podset-slice-required-topology-constraints: '[{"topology": "kubernetes.io/hostname", "size": 2}]'}"#;
+    space.submit(&with_annotations(queue.job("b", "idle"), "Worker", slices));
+    queue.await_running("b");
+    let request = queue.workload("b")["spec"]["podSets"][0]["topologyRequest"].take();
+    assert_eq!(request["podsetSliceRequiredTopologyConstraints"][0]["size"], 2);
 }

@@ -7,7 +7,7 @@ mod kueue;
 use serde_json::{Value, json};
 use std::sync::LazyLock;
 use tfjob_api::Kind;
-use tfjob_e2e::jobs::{job, with_pod, yaml};
+use tfjob_e2e::jobs::{job, merged, pod_specs, with_pod, yaml};
 use tfjob_e2e::{eventually, shell::Shell, space::Space};
 
 static SHELL: LazyLock<Shell> = LazyLock::new(Shell::from_environment);

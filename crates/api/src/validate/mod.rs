@@ -7,7 +7,7 @@ mod templates;
 mod variables;
 
 use crate::policy::Choice;
-use crate::{Fault, Faults, Job, Settings, Severity, size, text};
+use crate::{Fault, Faults, GangKind, Job, Settings, Severity, size, text};
 use serde_json::Value;
 
 pub const MAX_REPLICAS: u32 = 5000;
@@ -30,6 +30,13 @@ pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Fault> {
     policies::check(job, spec, &mut faults);
     policies::warn_of_unused_limit(job, spec, settings, &mut faults);
     templates::check(job, settings, &mut faults);
+    if job.gang == Some(GangKind::Kai) && job.kind.profile().kai_roles.is_none() && job.trainer_count() > 1 {
+        let message = format!(
+            "KAI does not know {}s, so it places the pods one by one, and not as a gang",
+            job.kind
+        );
+        faults.warn("spec.schedulerName", message);
+    }
     let total: u64 = job.sets.iter().map(|set| u64::from(set.count)).sum();
     if total > MAX_REPLICAS.into() {
         faults.unbuildable(

@@ -7,6 +7,7 @@ mod environment;
 mod launchers;
 mod mpi;
 mod other_kinds;
+mod platforms;
 mod properties;
 mod validation;
 

@@ -3,6 +3,7 @@
 //! The answer to a write goes in at once, and versions keep a lagging watch from undoing it. So no plan is ever made
 //! from a job or child older than the controller's own last write.
 
+mod claims;
 mod family;
 mod job;
 mod nodes;
@@ -16,6 +17,7 @@ use crate::object::Object;
 use crate::observed::Rival;
 use crate::observed::nodes::LostNodes;
 use crate::resource::Resource;
+use claims::Claims;
 use nodes::Nodes;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -45,6 +47,7 @@ pub struct Cache {
     /// The highest version seen of each resource, in any way.
     highest: HashMap<Resource, u64>,
     nodes: Nodes,
+    claims: Claims,
     /// The jobs that wait for a quota or a name.
     rivals: HashMap<Key, Arc<Rival>>,
     settings: Arc<Settings>,
@@ -88,6 +91,17 @@ impl Cache {
         self.nodes.lost.clone()
     }
 
+    /// The accelerators that a job's pods hold through ResourceClaims.
+    pub fn claimed_accelerators(&self, key: &Key) -> usize {
+        let pods = self
+            .families
+            .get(key)
+            .into_iter()
+            .flat_map(|family| family.pods.values());
+        self.claims
+            .accelerators_of(pods.filter(|pod| pod.holds_resources()).map(|pod| &pod.uid))
+    }
+
     /// The other jobs in this one's namespace that wait for a quota or a name.
     pub fn rivals_of(&self, key: &Key) -> Vec<Arc<Rival>> {
         let others = self
@@ -117,6 +131,10 @@ impl Cache {
         if resource == Resource::NODE && is_deleted {
             let changed = self.nodes.remove(&object);
             return self.jobs_on(&changed);
+        }
+        if resource == Resource::CLAIM && is_deleted {
+            let pods = self.claims.remove(&object.metadata.uid);
+            return self.jobs_of(&pods);
         }
         let uid = object.metadata.uid.clone();
         let version = object.metadata.version();
@@ -148,6 +166,10 @@ impl Cache {
         if resource == Resource::NODE {
             let changed = self.nodes.put(&object);
             return self.jobs_on(&changed);
+        }
+        if resource == Resource::CLAIM {
+            let pods = self.claims.put(&object);
+            return self.jobs_of(&pods);
         }
         let Some(kind) = resource.job_kind() else {
             return self.put_child(resource, object);
@@ -193,6 +215,10 @@ impl Cache {
             let changed = self.nodes.list_ended(version.map(|_| listed));
             return self.jobs_on(&changed);
         }
+        if resource == Resource::CLAIM {
+            let pods = self.claims.list_ended(listed);
+            return self.jobs_of(&pods);
+        }
         self.watermarks.insert(resource, version.unwrap_or(0));
         let mut missing = Vec::new();
         for (key, family) in &self.families {
@@ -205,6 +231,14 @@ impl Cache {
             self.remove(key, resource, uid, version.unwrap_or(u64::MAX));
         }
         missing.into_iter().map(|(key, _)| key).collect()
+    }
+
+    fn jobs_of(&self, pod_uids: &[String]) -> Vec<Key> {
+        pod_uids
+            .iter()
+            .filter_map(|uid| self.owners.get(uid.as_str()))
+            .cloned()
+            .collect()
     }
 
     fn jobs_on(&self, nodes: &HashSet<String>) -> Vec<Key> {

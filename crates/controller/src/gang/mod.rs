@@ -7,7 +7,7 @@ mod kai;
 pub mod kueue;
 mod size;
 pub mod volcano;
-mod yunikorn;
+pub mod yunikorn;
 
 use crate::child_type::{Blueprint, ChildType};
 use crate::observed::Other;

@@ -72,6 +72,10 @@ struct Status {
     conditions: Vec<Condition>,
 }
 
+pub fn is_pending(group: &Other) -> bool {
+    decode::<Status>(&group.status).is_ok_and(|status| status.phase == "Pending")
+}
+
 fn why_queued(job: &Job, group: Option<&Other>) -> Option<String> {
     let waiting = format!("waiting for Volcano to admit PodGroup {}", job.name);
     let Some(group) = group.filter(|group| !group.deleting) else {

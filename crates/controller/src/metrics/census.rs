@@ -32,7 +32,7 @@ impl Entry {
         let reason = status.reason.as_deref().unwrap_or_default();
         let is_elastic = job.framework.spares_failed_workers() || job.framework.worker_rule() == WorkerRule::Any;
         let only_lacks_room = is_elastic && matches!(reason, "Unschedulable" | "QuotaExceeded");
-        let holders = observed.pods.iter().filter(|pod| pod.is_live() && pod.node.is_some());
+        let holders = observed.pods.iter().filter(|pod| pod.holds_resources());
         let hang = status
             .last_failure
             .as_ref()
@@ -42,7 +42,8 @@ impl Entry {
             state,
             reason: reason.into(),
             is_running: state == State::Running && (reason.is_empty() || only_lacks_room),
-            accelerators: holders.map(|pod| i64::from(pod.accelerators)).sum(),
+            accelerators: holders.map(|pod| i64::from(pod.accelerators)).sum::<i64>()
+                + observed.claimed_accelerators as i64,
             retries: i64::from(status.restarts.unwrap_or(0)),
             last_hang: hang.and_then(|hang| hang.time.as_ref()).map(moment),
             counted: Instant::now(),

@@ -52,6 +52,8 @@ pub struct Observed {
     pub evidence: Option<Arc<Evidence>>,
     pub pulse: Option<Arc<Pulse>>,
     pub lookups: Vec<Arc<Lookup>>,
+    /// Those that its pods hold through ResourceClaims.
+    pub claimed_accelerators: usize,
     /// Until they are, the job may have a Workload that `others` lacks.
     pub are_workloads_listed: bool,
     /// None if the controller may not watch nodes.
@@ -93,7 +95,7 @@ impl Header {
         let gates = metadata.annotations.get(labels::KUEUE_GATES);
         let admission_gates = gates
             .filter(|gates| !gates.is_empty())
-            .map(|gates| text::head(gates, 256).into());
+            .map(|gates| text::head(gates, 256));
         Self {
             kind,
             version: metadata.version(),

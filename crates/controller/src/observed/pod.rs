@@ -291,6 +291,10 @@ impl Pod {
     pub fn is_live(&self) -> bool {
         !self.gone && !self.stopped
     }
+
+    pub fn holds_resources(&self) -> bool {
+        self.is_live() && self.node.is_some()
+    }
 }
 
 impl Setup {

@@ -4,6 +4,7 @@ use super::consequences::{self, Link};
 use super::incident::{self, Incident};
 use super::{Pass, Reason, Roster, evidence, failure_rules, ledger, lost_nodes, peers, root_cause, stall, success};
 use crate::cause::Certainty;
+use crate::gang::yunikorn;
 use crate::time::When;
 use tfjob_api::status::OpenFault;
 use tfjob_api::{FailureAction, Job, RestartPolicy};
@@ -195,6 +196,9 @@ fn charge_restarts(pass: &Pass, roster: &Roster, incident: &Incident, crashes: i
 fn respond(pass: &Pass, roster: &Roster, incident: &Incident, link: Link, budget: &mut Budget) -> Response {
     let job = pass.job;
     let set = incident.replica.set(job);
+    if incident.ending.is_disruption() && incident.ending.reason == yunikorn::TIMED_OUT {
+        return Response::RestartJob(Cost::Free);
+    }
     let takes_all_down = root_cause::takes_all_down(pass, incident);
     if !takes_all_down && incident.pod.ending.is_none() && !lost_nodes::is_given_up(pass, incident.pod) {
         return Response::NoteSilence;

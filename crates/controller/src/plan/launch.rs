@@ -1,6 +1,6 @@
 //! Which missing children to create now.
 
-use super::{Action, Pass, Reason, Roster, Why, backoff, groups, hosts, ledger, queue, refusals, upkeep};
+use super::{Action, Pass, Reason, Roster, Why, backoff, gangs, groups, hosts, ledger, queue, refusals, upkeep};
 use crate::children::{Child, pod};
 use crate::gang;
 use crate::replica::Replica;
@@ -127,7 +127,7 @@ fn barrier(pass: &Pass, needs_pods: bool) -> Option<Why> {
 /// Gathers what new pods must carry. Returns why that cannot be done yet.
 fn guide(pass: &mut Pass) -> Option<Why> {
     pass.plan.guidance.avoided_nodes = pass.plan.status.avoided_nodes.clone();
-    let why = queue::guide(pass);
+    let why = queue::guide(pass).or_else(|| gangs::guide(pass));
     groups::guide(pass);
     why
 }

@@ -17,6 +17,7 @@ mod evidence;
 mod failure;
 mod failure_rules;
 mod force_delete;
+mod gangs;
 mod grace;
 mod groups;
 mod halt;
@@ -199,6 +200,7 @@ fn commit(pass: &mut Pass, roster: &Roster, decision: Decision) -> Report {
         }
         Decision::Run => {
             edits::follow(pass, roster);
+            gangs::restart_if_stuck(pass, roster);
             run(pass, roster, None)
         }
     }

@@ -87,6 +87,7 @@ pub fn close(pass: &mut Pass) {
             retired,
             charged,
             outlived,
+            queue,
             ..
         } = std::mem::take(&mut pass.plan.status.ledger).base;
         pass.plan.status.ledger.base = Ledger {
@@ -96,6 +97,7 @@ pub fn close(pass: &mut Pass) {
             retired,
             charged: if outlived { charged } else { Default::default() },
             outlived,
+            queue,
             ..Ledger::default()
         };
     }

@@ -54,7 +54,8 @@ pub fn seconds_of_recovery(before: &FullStatus, after: &FullStatus) -> Option<i6
 fn phase(state: Option<State>, reason: &str, earlier: Option<&str>) -> Option<&'static str> {
     Some(match (state?, reason) {
         (State::Succeeded | State::Failed, _) => return None,
-        (State::Suspended, _) | (State::Created, "Queued" | "QuotaExceeded" | "Unschedulable" | "SchedulingGated") => {
+        (State::Suspended, _)
+        | (State::Created, "Queued" | "QueueNotSetUp" | "QuotaExceeded" | "Unschedulable" | "SchedulingGated") => {
             QUEUED
         }
         (State::Restarting, _) | (_, "CrashLoopBackOff" | "NodeUnreachable" | "CheckingPeers") => RECOVERING,

@@ -57,7 +57,7 @@ fn essence(found: &Value) -> Value {
             .map(essence)
             .unwrap_or_default(),
         None => {
-            json!({"metadata": {"name": found["metadata"]["name"]}, "value": found["value"], "spec": found["spec"]})
+            json!({"metadata": {"name": found["metadata"]["name"]}, "value": found["value"], "spec": found["spec"], "overhead": found["overhead"]})
         }
     }
 }
@@ -80,7 +80,7 @@ mod tests {
             })
         };
         let answers = join_all((0..1000).map(|_| ask(None))).await;
-        let default = json!({"metadata": {"name": null}, "value": 2, "spec": null});
+        let default = json!({"metadata": {"name": null}, "value": 2, "spec": null, "overhead": null});
         assert!(reads.get() == 1 && answers.iter().all(|answer| **answer.as_ref().unwrap() == default));
 
         join_all((0..1000).map(|name| ask(Some(name.to_string())))).await;

@@ -215,6 +215,7 @@ fn watched(options: &Options) -> Vec<Resource> {
         children::types().filter(|type_| type_.is_watched() && options.kinds.iter().copied().any(type_.is_used_by));
     let mut resources = Vec::from_iter(used.map(|type_| type_.resource));
     resources.extend(options.kinds.iter().copied().map(Resource::job));
+    resources.push(Resource::CLAIM);
     if options.watch_nodes {
         resources.push(Resource::NODE);
     }

@@ -155,7 +155,10 @@ impl Watch {
             tracing::warn!(%error, "cannot list nodes, so a lost node will show only in pods that were ready");
             return true;
         }
-        children::type_of(self.resource).is_some_and(|type_| type_.is_foreign) && error.code == ApiError::NOT_FOUND
+        // Kubernetes has ResourceClaims from 1.34.
+        let is_optional =
+            self.resource == Resource::CLAIM || children::type_of(self.resource).is_some_and(|type_| type_.is_foreign);
+        is_optional && error.code == ApiError::NOT_FOUND
     }
 
     /// The same as [`Self::run`], once the cache is filled.

@@ -74,5 +74,5 @@ fn template(kind: Kind, code: &Code) -> Value {
     let container =
         json!({"name": profile.container, "command": command, "workingDir": WORKSPACE, "volumeMounts": mounts});
     // A mesh's proxy would come between the ranks.
-    json!({"metadata": {"labels": {"sidecar.istio.io/inject": "false"}}, "spec": {"containers": [container], "volumes": volumes}})
+    json!({"metadata": {"labels": {"sidecar.istio.io/inject": "false", "istio.io/dataplane-mode": "none"}}, "spec": {"containers": [container], "volumes": volumes}})
 }

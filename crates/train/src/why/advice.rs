@@ -54,7 +54,7 @@ fn for_reason(reason: &str) -> Option<&'static str> {
         "PodSetupFailed" | "CreateContainerConfigError" => {
             "Create the volume, Secret or ConfigMap that the message names. The job then goes on."
         }
-        "CreateRefused" | "CreateSlow" | "MissingCRD" | "ExitUnverified" => {
+        "QueueNotSetUp" | "CreateRefused" | "CreateSlow" | "MissingCRD" | "ExitUnverified" => {
             "The cluster is in the way: show the message to your admin."
         }
         "NodeUnreachable" => "Wait for the node, or set runPolicy.lostNodeSeconds to replace its pods.",

@@ -1,6 +1,7 @@
 //! Measures operators against a bare client, each run on a fresh control plane. docs/performance.md has the method.
 
 mod contender;
+mod ports;
 mod recovery;
 mod report;
 mod reviews;
@@ -27,7 +28,7 @@ struct Flags {
     /// How often to repeat each run
     #[arg(long, default_value_t = 3)]
     repeats: usize,
-    /// Multiplies the size of stuck, heavy, verbose, parked and flood
+    /// Multiplies the size of stuck, heavy, verbose, parked, flood, reports, silent and failures
     #[arg(long, default_value_t = 1.)]
     scale: f64,
     /// Run this operator alone, with nothing to compare it to

@@ -79,6 +79,16 @@ impl Stage {
             .map(|command| self.shell.start("operator", "audited", command));
     }
 
+    /// Starts the contender again, with more flags.
+    pub fn restart_with(&mut self, flags: &str) {
+        self.stop();
+        self.contender
+            .command
+            .iter_mut()
+            .for_each(|command| *command += &format!(" {flags}"));
+        self.resume();
+    }
+
     pub fn stop(&mut self) {
         self.operator = None;
     }

@@ -11,7 +11,7 @@ use tfjob_api::labels::JOB_NAME;
 use tfjob_e2e::api::path;
 use tfjob_e2e::space::Space;
 use tfjob_e2e::stall::Stall;
-use tfjob_e2e::{eventually, in_parallel, jobs};
+use tfjob_e2e::{eventually, in_parallel, jobs, kubelet};
 
 const MEGABYTE: usize = 1_000_000;
 const MODEL: &str = "the-model";
@@ -45,6 +45,15 @@ pub fn stuck(stage: &Stage, count: usize) -> Figures {
     vec![
         ("a launch elsewhere, s", elsewhere),
         ("a deadline's lateness, s", lateness),
+        ("peak memory, MiB", stage.peak_mib().unwrap()),
+    ]
+}
+
+pub fn failures(stage: &Stage, count: usize) -> Figures {
+    let (kept, took) = kubelet::fail_together(&Space::new(&stage.shell, "failures"), count);
+    vec![
+        ("jobs that lost their cause or log", (count - kept) as f64),
+        ("until all have failed, s", took.as_secs_f64()),
         ("peak memory, MiB", stage.peak_mib().unwrap()),
     ]
 }

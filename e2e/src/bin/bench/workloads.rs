@@ -4,7 +4,7 @@ use crate::contender::Contender;
 use crate::stage::{Batch, NAMESPACE, Stage, WARM_UP, collection_of, names};
 use crate::statistics::{Figures, median};
 use crate::tally::Tally;
-use crate::{recovery, reviews, tenants};
+use crate::{ports, recovery, reviews, tenants};
 use jiff::Timestamp;
 use serde_json::json;
 use std::time::{Duration, Instant};
@@ -50,6 +50,12 @@ pub enum Workload {
     Parked,
     /// 160 reviews of very large jobs at once
     Flood,
+    /// 5-pod jobs beside 2,000 connections that send progress reports of 25 KB, with one pod's token
+    Reports,
+    /// 5-pod jobs beside 19,000 silent connections to the progress port
+    Silent,
+    /// 200 jobs of 8 workers fail together, and a log takes 0.1 s to read
+    Failures,
 }
 
 impl Workload {
@@ -90,6 +96,9 @@ impl Workload {
             Self::Verbose => tenants::verbose(&mut stage, scaled(64.)),
             Self::Parked => tenants::parked(&mut stage, scaled(260.)),
             Self::Flood => reviews::flood(&stage, scaled(160.)),
+            Self::Reports => ports::reports(&mut stage, scaled(2000.)),
+            Self::Silent => ports::silent(&mut stage, scaled(19_000.)),
+            Self::Failures => tenants::failures(&stage, scaled(200.)),
         }
     }
 }

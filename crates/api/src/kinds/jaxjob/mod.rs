@@ -20,6 +20,7 @@ pub(crate) static PROFILE: Profile = Profile {
     role_profiles: &[RoleProfile::worker("Worker")],
     roles: &[],
     allows_helpers: false,
+    kai_roles: Some(&["Worker"]),
     container: "jax",
     port_name: "jaxjob-port",
     port: 6666,

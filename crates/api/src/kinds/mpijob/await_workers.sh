@@ -18,6 +18,7 @@ is_unreachable() {
 # The tries are limited, because the program may know of a port that this image's ssh does not.
 tries=60
 for host in $("$2"); do
+  host=${host%:*}
   case ${host%%.*} in *-launcher) continue ;; esac
   while is_unreachable "$host"; do
     tries=$((tries - 1))

@@ -49,6 +49,10 @@ fn check_workers(mpi: &Mpi, job: &Job, workers: &ReplicaSet, faults: &mut Faults
         }
         _ => {}
     }
+    if workers.count > 0 {
+        let hosts = workers.count + u32::from(mpi.launcher_runs_ranks());
+        mpi.command.check(job, mpi.shell, hosts, faults);
+    }
     let container = mpi.exec_container(workers);
     if mpi.shell == RemoteShell::Exec && !workers.template.containers().is_empty() {
         let shown = text::quoted(container);

@@ -2,13 +2,14 @@
 
 use super::files::{HOSTFILE, HYDRA_HOSTFILE, KUBEXEC, path};
 use super::{Implementation, Mpi};
-use crate::{RemoteShell, ReplicaSet};
+use crate::template::items;
+use crate::{Job, RemoteShell, ReplicaSet};
 
 const SSH_RETRY: &str = "-o ConnectionAttempts=10";
 
 type Variables = Vec<(&'static str, String)>;
 
-pub(super) fn of(mpi: &Mpi, set: &ReplicaSet) -> Variables {
+pub(super) fn of(mpi: &Mpi, job: &Job, set: &ReplicaSet) -> Variables {
     let mut variables = Vec::new();
     if mpi.shell == RemoteShell::Ssh {
         variables.push(("K_MPI_JOB_ROLE", set.label.clone()));
@@ -20,6 +21,10 @@ pub(super) fn of(mpi: &Mpi, set: &ReplicaSet) -> Variables {
         RemoteShell::Exec => by_exec(),
         RemoteShell::Ssh => over_ssh(mpi),
     });
+    variables.retain(|(name, _)| !would_shadow(name, set));
+    if overflows_open_mpi_4(&job.name) {
+        variables.push(("OMPI_MCA_regx", "naive".into()));
+    }
     // Most images run as root, which Open MPI refuses unless it is told twice.
     variables.extend(both(["OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"], "1"));
     if !mpi.launcher_runs_ranks() {
@@ -29,7 +34,32 @@ pub(super) fn of(mpi: &Mpi, set: &ReplicaSet) -> Variables {
     variables
 }
 
-/// Most settings have one name in Open MPI 4, and another in 5, which ignores the first.
+/// Open MPI 5 reads a setting by its old name unless the new one is set. So ours would hide the template's own.
+fn would_shadow(name: &str, set: &ReplicaSet) -> bool {
+    let Some(setting) = name.strip_prefix("PRTE_MCA_") else {
+        return false;
+    };
+    let old_name = format!(
+        "OMPI_MCA_{}",
+        setting.replace("prte_", "orte_").replace("plm_ssh_", "plm_rsh_")
+    );
+    let written = set
+        .template
+        .container(&set.main)
+        .map_or(&[][..], |main| items(&main["env"]));
+    written.iter().any(|variable| variable["name"] == old_name)
+}
+
+/// Open MPI 4 shortens its list of hosts by splitting each name at its first number. It has room for 50 characters
+/// before that, and for 32 bits of the number.
+fn overflows_open_mpi_4(job_name: &str) -> bool {
+    job_name.len() + "-launcher".len() >= 50
+        || job_name
+            .split(|c: char| !c.is_ascii_digit())
+            .any(|digits| digits.len() > 9)
+}
+
+/// Most settings have one name in Open MPI 4, and another in 5.
 fn both(names: [&'static str; 2], value: &str) -> Variables {
     names.map(|name| (name, value.to_owned())).into()
 }
@@ -68,7 +98,7 @@ fn over_ssh(mpi: &Mpi) -> Variables {
         ],
         Implementation::MPICH => vec![
             ("HYDRA_HOST_FILE", path(HOSTFILE)),
-            ("HYDRA_LAUNCH_EXTRA_ARGS", SSH_RETRY.into()),
+            ("HYDRA_LAUNCHER_EXTRA_ARGS", SSH_RETRY.into()),
         ],
         _ => [
             open_mpi_hostfile(),

@@ -26,6 +26,11 @@ pub(super) fn of(mpi: &Mpi, job: &Job, running: &[u32]) -> BTreeMap<&'static str
     let for_open_mpi = lines(&all, "", &format!(" slots={slots}"));
     let for_hydra = lines(&all, "", &format!(":{slots}"));
     let discovery = |suffix: &str| format!("#!/bin/sh\n{}", lines(&running, "echo ", suffix));
+    // Slots here would win over the launcher's own flag.
+    let over_ssh = match mpi.command.needs_discovered_slots() {
+        true => discovery(&format!(":{slots}")),
+        false => discovery(""),
+    };
     match (mpi.shell, mpi.implementation()) {
         (RemoteShell::Exec, _) => BTreeMap::from([
             (HOSTFILE, for_open_mpi),
@@ -35,9 +40,9 @@ pub(super) fn of(mpi: &Mpi, job: &Job, running: &[u32]) -> BTreeMap<&'static str
             (KUBECONFIG, kubeconfig(job)),
         ]),
         (RemoteShell::Ssh, Implementation::Intel | Implementation::MPICH) => {
-            BTreeMap::from([(HOSTFILE, for_hydra), (DISCOVERY, discovery(""))])
+            BTreeMap::from([(HOSTFILE, for_hydra), (DISCOVERY, over_ssh)])
         }
-        (RemoteShell::Ssh, _) => BTreeMap::from([(HOSTFILE, for_open_mpi), (DISCOVERY, discovery(""))]),
+        (RemoteShell::Ssh, _) => BTreeMap::from([(HOSTFILE, for_open_mpi), (DISCOVERY, over_ssh)]),
     }
 }
 

@@ -1,6 +1,7 @@
 //! MPIJob. Its workers idle, and its launcher starts the ranks in them: in `v1` by exec, and in `v2beta1` over ssh.
 
 mod checks;
+mod command;
 mod convert;
 mod environment;
 mod files;
@@ -9,11 +10,12 @@ pub mod v1;
 pub mod v2beta1;
 
 use crate::policy::chosen;
-use crate::template::{command_line, items};
+use crate::template::items;
 use crate::{
     Agent, CleanPodPolicy, Coupling, ExecAccount, Fault, Faults, Framework, Job, Kind, Profile, RemoteShell,
     ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, WorkerRule, crd, spec,
 };
+use command::Command;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -47,6 +49,7 @@ const BASE: Profile = Profile {
     role_profiles: &[LAUNCHER, WORKER],
     roles: &[],
     allows_helpers: false,
+    kai_roles: Some(&["Launcher", "Worker"]),
     container: "mpi",
     port_name: "",
     port: 0,
@@ -108,8 +111,7 @@ struct Mpi {
     shell: RemoteShell,
     fields: Fields,
     launcher_has_gpu: bool,
-    /// Whether the launcher follows the workers as they come and go, as elastic Horovod does.
-    is_elastic: bool,
+    command: Command,
     /// Whether the launcher's template names a ServiceAccount, or does without a token.
     chooses_account: bool,
 }
@@ -124,13 +126,12 @@ impl Mpi {
             .iter()
             .filter_map(|container| container["resources"]["limits"].as_object())
             .flatten();
-        let mut words = containers.iter().flat_map(command_line);
         let names_account = |field: &str| pod[field].as_str().is_some_and(|name| !name.is_empty());
         Ok(Box::new(Self {
             shell,
             fields: spec::decode("spec", spec)?,
             launcher_has_gpu: limits.any(|(resource, amount)| resource.contains("gpu") && is_positive(amount)),
-            is_elastic: words.any(|word| word.contains("--host-discovery-script")),
+            command: Command::read(containers),
             chooses_account: names_account("serviceAccountName")
                 || names_account("serviceAccount")
                 || pod["automountServiceAccountToken"] == false,
@@ -164,13 +165,13 @@ fn is_positive(amount: &Value) -> bool {
 }
 
 impl Framework for Mpi {
-    fn environment(&self, _: &Job, set: &ReplicaSet, _: u32) -> Vec<(&'static str, String)> {
-        environment::of(self, set)
+    fn environment(&self, job: &Job, set: &ReplicaSet, _: u32) -> Vec<(&'static str, String)> {
+        environment::of(self, job, set)
     }
 
     /// mpirun does not outlive a worker.
     fn coupling(&self, _: &Job) -> Coupling {
-        if self.is_elastic {
+        if self.command.is_elastic {
             Coupling::Independent
         } else {
             Coupling::Coupled
@@ -198,7 +199,7 @@ impl Framework for Mpi {
     }
 
     fn spares_failed_workers(&self) -> bool {
-        self.is_elastic
+        self.command.is_elastic
     }
 
     fn is_resizable(&self, set: &ReplicaSet) -> bool {
@@ -226,10 +227,13 @@ impl Framework for Mpi {
     fn exec_account(&self, job: &Job) -> Option<ExecAccount> {
         // Other pods may run as an account that the template names, so that one gets no rights.
         let suffix = if self.chooses_account { "exec" } else { "launcher" };
+        // An image that delivers kubectl watches the workers, as the pod's own account.
+        let lists_pods = matches!(*job.agent, Agent::Kubectl { .. });
         (self.shell == RemoteShell::Exec).then(|| ExecAccount {
             name: format!("{}-{suffix}", job.name),
-            needs_token: self.chooses_account,
-            lists_pods: matches!(*job.agent, Agent::Kubectl { .. }),
+            // A pod that ran as a new account would lack the pull secrets of the namespace's default one.
+            needs_token: self.chooses_account || !lists_pods,
+            lists_pods,
         })
     }
 

@@ -1,7 +1,7 @@
 //! What an MPIJob adds to its pods. Volumes have Kubeflow's names, since users' own containers mount them.
 
-use super::Mpi;
 use super::files::{self, AGENT_FOLDER, DISCOVERY, FOLDER, TOKEN_FOLDER};
+use super::{Implementation, Mpi};
 use crate::template::items;
 use crate::{Agent, Framework, Job, RemoteShell, ReplicaSet, helper_container, labels};
 use serde_json::{Value, json};
@@ -10,7 +10,12 @@ const FILES: &str = "mpi-job-config";
 const AGENT: &str = "mpi-job-kubectl";
 const GATE: &str = "mpi-job-workers";
 const GATE_FOLDER: &str = "/var/run/mpi-workers";
+const USUAL_TOKEN_FOLDER: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+const KEYS: &str = "ssh-auth";
 const ROOTS_KEYS: &str = "/root/.ssh";
+const ORIGINAL_KEYS: &str = "/var/run/mpi-ssh";
+/// Where DeepSpeed's launcher looks by default. If it finds nothing, it trains on the launcher alone.
+const DEEPSPEEDS_HOSTFILE: &str = "/job/hostfile";
 /// Unlike `sleep` as process 1, a shell stops when it is asked to, and reaps the daemons that have ended.
 const IDLE: &str = "trap 'exit 143' TERM; while :; do sleep 3600 & wait $!; done";
 
@@ -50,14 +55,12 @@ fn idle(main: &mut Value) {
 }
 
 fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
+    let token = json!({"name": "mpi-job-token", "secret": {"secretName": secret}});
     match mpi.exec_account(job) {
         Some(account) if !account.needs_token => spec["serviceAccountName"] = account.name.into(),
-        _ => mount(
-            spec,
-            main,
-            json!({"name": "mpi-job-token", "secret": {"secretName": secret}}),
-            TOKEN_FOLDER,
-        ),
+        _ if mpi.chooses_account => mount(spec, main, token, TOKEN_FOLDER),
+        // In place of the default account's token, so that any client in the launcher can exec.
+        _ => mount(spec, main, token, USUAL_TOKEN_FOLDER),
     }
     mount(spec, main, json!({"name": AGENT, "emptyDir": {}}), AGENT_FOLDER);
 
@@ -67,7 +70,8 @@ fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
         json!([{"name": AGENT, "mountPath": AGENT_FOLDER}, {"name": FILES, "mountPath": FOLDER}]);
     if let Agent::Operator { .. } = *job.agent {
         delivery["command"] = json!(["/tfjob-operator", "copy-self", format!("{AGENT_FOLDER}/kubectl")]);
-        delivery["securityContext"] = helper_container::restricted(spec["securityContext"]["runAsUser"] == 0);
+        delivery["securityContext"] =
+            helper_container::restricted(&spec["containers"][main], spec["securityContext"]["runAsUser"] == 0);
     } else {
         delivery["env"] =
             json!([{"name": "TARGET_DIR", "value": AGENT_FOLDER}, {"name": "NAMESPACE", "value": job.namespace}]);
@@ -96,12 +100,22 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut V
         {"key": "ssh-publickey", "path": "id_rsa.pub"},
         {"key": "ssh-publickey", "path": "authorized_keys"},
     ]);
-    mount(
-        spec,
-        main,
-        json!({"name": "ssh-auth", "secret": {"secretName": secret, "defaultMode": mode, "items": keys}}),
-        folder,
-    );
+    let volume = json!({"name": KEYS, "secret": {"secretName": secret, "defaultMode": mode, "items": keys}});
+    if mode.is_some() && !spec["securityContext"]["fsGroup"].is_null() {
+        copy_keys(spec, main, volume);
+    } else {
+        mount(spec, main, volume, folder);
+    }
+    if set.profile.is_chief
+        && mpi.implementation() == Implementation::OpenMPI
+        && mpi.command.needs_deepspeeds_hostfile()
+    {
+        let hostfile = json!({"name": FILES, "mountPath": DEEPSPEEDS_HOSTFILE, "subPath": files::HOSTFILE});
+        let mounts = items(&spec["containers"][main]["volumeMounts"]);
+        if mounts.iter().all(|mount| mount["mountPath"] != "/job") {
+            add(&mut spec["containers"][main], "volumeMounts", "mountPath", hostfile);
+        }
+    }
 
     // MPICH and Intel MPI call back to the launcher's bare host name.
     let domain = job.cluster_domain.as_deref().unwrap_or("cluster.local");
@@ -120,6 +134,39 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut V
     }
 }
 
+/// With an `fsGroup` the kubelet lets that group read a Secret's files, and ssh then ignores the key. A copy can be private.
+fn copy_keys(spec: &mut Value, main: usize, keys: Value) {
+    let mounts = items(&spec["containers"][main]["volumeMounts"]);
+    let is_users_own = mounts.iter().any(|mount| mount["mountPath"] == ROOTS_KEYS);
+    add(spec, "volumes", "name", keys);
+    if is_users_own {
+        return;
+    }
+    let copy = "ssh-auth-copy";
+    mount(
+        spec,
+        main,
+        json!({"name": copy, "emptyDir": {"medium": "Memory"}}),
+        ROOTS_KEYS,
+    );
+    let mut copier = with_main_image(&spec["containers"][main], "copy-ssh-key");
+    copier["volumeMounts"] =
+        json!([{"name": KEYS, "mountPath": ORIGINAL_KEYS}, {"name": copy, "mountPath": ROOTS_KEYS}]);
+    let script = format!(
+        r#"umask 077; cd {ORIGINAL_KEYS} && for file in *; do cat "$file" >"{ROOTS_KEYS}/$file" || exit; done"#
+    );
+    copier["command"] = json!(["/bin/sh", "-c", script]);
+    add(spec, "initContainers", "name", copier);
+}
+
+fn with_main_image(main: &Value, name: &str) -> Value {
+    let mut container = helper_container::beside(main, name, main["image"].as_str().unwrap_or_default());
+    for field in ["imagePullPolicy", "securityContext"] {
+        container[field] = main[field].clone();
+    }
+    container
+}
+
 /// It runs the launcher's own image, which is thus pulled meanwhile, and has the ssh settings that mpirun will use.
 fn await_workers(mpi: &Mpi, spec: &mut Value, main: usize) {
     let field = json!({"fieldPath": format!("metadata.annotations['{}']", labels::WORKERS)});
@@ -130,8 +177,8 @@ fn await_workers(mpi: &Mpi, spec: &mut Value, main: usize) {
         json!({"name": GATE, "downwardAPI": {"items": [{"path": "ready", "fieldRef": field}]}}),
     );
     let main = &spec["containers"][main];
-    let mut waiter = helper_container::beside(main, "await-workers", main["image"].as_str().unwrap_or_default());
-    for field in ["imagePullPolicy", "securityContext", "volumeMounts", "env", "envFrom"] {
+    let mut waiter = with_main_image(main, "await-workers");
+    for field in ["volumeMounts", "env", "envFrom"] {
         waiter[field] = main[field].clone();
     }
     add(

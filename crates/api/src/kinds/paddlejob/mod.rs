@@ -26,6 +26,7 @@ pub(crate) static PROFILE: Profile = Profile {
     ],
     roles: &[],
     allows_helpers: false,
+    kai_roles: None,
     container: "paddle",
     port_name: "master",
     port: 36543,

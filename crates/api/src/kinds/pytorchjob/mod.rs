@@ -30,6 +30,7 @@ pub(crate) static PROFILE: Profile = Profile {
     ],
     roles: released::PYTORCHJOB_ROLES,
     allows_helpers: false,
+    kai_roles: Some(&[]),
     container: "pytorch",
     port_name: "pytorchjob-port",
     port: 23456,

@@ -29,6 +29,7 @@ pub(crate) static PROFILE: Profile = Profile {
     ],
     roles: released::TFJOB_ROLES,
     allows_helpers: true,
+    kai_roles: Some(&[]),
     container: "tensorflow",
     port_name: "tfjob-port",
     port: 2222,

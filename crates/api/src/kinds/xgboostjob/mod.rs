@@ -29,6 +29,7 @@ pub(crate) static PROFILE: Profile = Profile {
     ],
     roles: &[],
     allows_helpers: false,
+    kai_roles: Some(&["Master", "Worker"]),
     container: "xgboost",
     port_name: "xgboostjob-port",
     port: 9999,

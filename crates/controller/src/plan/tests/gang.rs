@@ -212,7 +212,7 @@ fn yunikorn_gets_task_groups_and_a_new_application_for_each_attempt() {
     );
     assert_eq!(
         ["task-group-name", "schedulingPolicyParameters"].map(|key| mark(&scene, "annotations", key)),
-        ["worker", "placeholderTimeoutInSeconds=9"]
+        ["worker", "placeholderTimeoutInSeconds=9 gangSchedulingStyle=Hard"]
     );
     assert_eq!(
         ["queue", "app-id"].map(|key| mark(&scene, "labels", key)),
@@ -220,4 +220,83 @@ fn yunikorn_gets_task_groups_and_a_new_application_for_each_attempt() {
     );
     scene.play(&[Suspend(true), Recover, Suspend(false)]);
     assert_eq!(mark(&scene, "labels", "app-id"), "job-1");
+}
+
+#[test]
+fn a_gang_that_yunikorn_gives_up_tries_again_as_a_new_application() {
+    let mut scene = scene("yunikorn", json!({}));
+    let pods = ["ps-0", "worker-0", "worker-1", "worker-2"];
+    scene
+        .play(&pods.map(|pod| Reject(pod, "ResourceReservationTimeout")))
+        .play(&[Recover]);
+    assert_eq!(scene.summary(), "Running disruptions=1");
+    assert_eq!(
+        scene.pods["ps-0"].object["metadata"]["labels"]["yunikorn.apache.org/app-id"],
+        "job-1"
+    );
+}
+
+#[test]
+fn yunikorns_placeholders_have_the_pods_overhead_and_the_labels_that_place_them() {
+    let near = json!({"labelSelector": {"matchLabels": {"app": "a", "training.kubeflow.org/job-name": "j"}}});
+    let template = json!({
+        "metadata": {
+            "labels": {"app": "a", "served": "yes"},
+            "annotations": {"yunikorn.apache.org/schedulingPolicyParameters": "gangSchedulingStyle=Soft"},
+        },
+        "spec": {"runtimeClassName": "kata", "topologySpreadConstraints": [near]},
+    });
+    let spec = json!({"schedulerName": "yunikorn", "tfReplicaSpecs": {"Worker": {"template": template}}});
+    let mut scene = Scene::new(Kind::TFJob, "Worker=2", spec);
+    let class = (crate::gang::yunikorn::RUNTIME_CLASS, Some("kata".into()));
+    scene
+        .shared
+        .insert(class, json!({"overhead": {"podFixed": {"cpu": "250m"}}}));
+    let annotations = &scene.play(&[]).pods["worker-0"].object["metadata"]["annotations"];
+    let groups: Value = serde_json::from_str(annotations["yunikorn.apache.org/task-groups"].as_str().unwrap()).unwrap();
+    assert_eq!(groups[0]["labels"], near["labelSelector"]["matchLabels"]);
+    assert_eq!(groups[0]["minResource"], json!({"cpu": "250m"}));
+    assert_eq!(
+        annotations["yunikorn.apache.org/schedulingPolicyParameters"],
+        "gangSchedulingStyle=Soft"
+    );
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_gang_restarts_only_if_kai_would_never_place_a_trainers_replacement() {
+    let replace = |pod| [Delete(pod), Plan, Gone(pod), Wait(30)];
+    let finish = [Place("worker-0", "a", 0), Place("worker-2", "a", 0), Exit("worker-2", 0)];
+    for (title, least, steps, restarts) in [
+        ("none has finished", None, replace("worker-1").to_vec(), 0),
+        ("one has finished", None, [&finish[..], &replace("worker-1")].concat(), 1),
+        ("one finishes while the replacement waits", None, [&replace("worker-1")[..], &finish].concat(), 1),
+        ("enough are left", Some(3), [&finish[..], &replace("worker-1")].concat(), 0),
+        ("only a helper is lost", None, [&finish[..], &replace("board-0")].concat(), 0),
+    ] {
+        let policy = json!({"restartScope": "Replica", "schedulingPolicy": {"minAvailable": least}});
+        let mut scene = Scene::running(Kind::TFJob, "Worker=3 Board=1", json!({"schedulerName": "kai-scheduler", "runPolicy": policy}));
+        scene.play(&steps).play(&[Recover]);
+        assert_eq!((scene.count_events("GangRestarted"), scene.summary()), (restarts, "Running disruptions=1".into()), "{title}");
+        assert!(restarts == 0 || scene.pods.values().filter(|pod| pod.is_running()).count() == 4, "{title}");
+    }
+}
+
+#[test]
+fn a_gang_that_volcano_has_queued_again_gives_up_the_room_that_it_holds() {
+    for (is_running, left) in [(false, "services=2"), (true, "worker-0 services=2")] {
+        let mut scene = Scene::new(Kind::TFJob, "Worker=2", json!({"schedulerName": "volcano"}));
+        set_phase(scene.play(&[]), "Inqueue");
+        scene.play(&[Plan, Place("worker-0", "a", 0)]);
+        if is_running {
+            scene.play(&[Start("worker-0")]);
+        }
+        set_phase(&mut scene, "Pending");
+        assert_eq!(
+            scene.play(&[Delete("worker-1"), Plan, Gone("worker-1")]).remains(),
+            left
+        );
+        set_phase(&mut scene, "Inqueue");
+        assert_eq!(scene.play(&[Recover]).summary(), "Running disruptions=1");
+    }
 }

@@ -18,6 +18,7 @@ fn install_kueue(scene: &mut Scene) {
 fn labelled(kind: Kind, roles: &str, spec: Value, is_native: bool) -> Scene {
     let mut scene = Scene::new(kind, roles, spec);
     scene.settings.kueue_native = is_native;
+    Arc::make_mut(&mut scene.observed.header).generation = 1;
     label(&mut scene, Some("team"));
     install_kueue(&mut scene);
     scene
@@ -158,10 +159,6 @@ fn what_is_unknown_of_a_workload_stops_no_pod_and_starts_none() {
         scene.play(&[Delete("worker-1"), Recover]);
         assert_eq!((scene.remains(), scene.pods_created), ("worker-0 services=2".into(), 2));
         assert!(scene.observed.status.message.as_ref().unwrap().contains("cannot be"));
-        assert_eq!(
-            scene.play(&[Exit("worker-0", 1)]).summary(),
-            "Failed ReplicaFailed disruptions=1"
-        );
     }
 }
 

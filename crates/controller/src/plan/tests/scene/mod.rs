@@ -104,6 +104,7 @@ impl Scene {
             evidence: None,
             pulse: None,
             lookups: Vec::new(),
+            claimed_accelerators: 0,
             are_workloads_listed: true,
             lost_nodes: None,
         };

@@ -1,0 +1,97 @@
+//! The accelerators that jobs' pods ask for through DRA. A job only names its claims, so those are read too.
+
+use crate::cluster::Cluster;
+use crate::job::StoredJob;
+use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind};
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+use tfjob_api::is_accelerator_driver;
+
+/// A ResourceClaim, which all the pods that name it share, or a template from which each pod gets its own.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Source {
+    namespace: String,
+    name: String,
+    is_template: bool,
+}
+
+/// How many accelerators each source asks for. One that could not be read is missing.
+pub struct Claims(BTreeMap<Source, i64>);
+
+impl Claims {
+    /// Makes no request unless one of the jobs claims devices.
+    pub async fn read(cluster: &Cluster, jobs: &[StoredJob]) -> Self {
+        let named = jobs.iter().flat_map(sources);
+        let lists = BTreeSet::from_iter(named.map(|(source, _)| (source.namespace, source.is_template)));
+        let mut counts = BTreeMap::new();
+        for (namespace, is_template) in lists {
+            let kind = if is_template {
+                "ResourceClaimTemplate"
+            } else {
+                "ResourceClaim"
+            };
+            let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("resource.k8s.io", "v1", kind));
+            let api = Api::<DynamicObject>::namespaced_with(cluster.client.clone(), &namespace, &resource);
+            for object in api.list(&Default::default()).await.into_iter().flatten() {
+                let spec = &object.data["spec"];
+                let source = Source {
+                    namespace: namespace.clone(),
+                    name: object.metadata.name.unwrap_or_default(),
+                    is_template,
+                };
+                counts
+                    .extend(accelerators(if is_template { &spec["spec"] } else { spec }).map(|count| (source, count)));
+            }
+        }
+        Self(counts)
+    }
+
+    /// None if that is unknown.
+    pub fn gpus_of(&self, job: &StoredJob) -> Option<i64> {
+        sources(job).iter().try_fold(0i64, |total, (source, copies)| {
+            Some(total.saturating_add(self.0.get(source)?.saturating_mul(*copies)))
+        })
+    }
+}
+
+/// Each source that the job names, and how many claims come of it.
+fn sources(job: &StoredJob) -> BTreeMap<Source, i64> {
+    let mut sources = BTreeMap::new();
+    for set in job
+        .spec()
+        .into_iter()
+        .flat_map(|spec| spec.sets)
+        .filter(|set| set.count > 0)
+    {
+        for claim in set.template.spec()["resourceClaims"].as_array().into_iter().flatten() {
+            let template = claim["resourceClaimTemplateName"].as_str();
+            let source = Source {
+                namespace: job.namespace().into(),
+                name: template
+                    .or(claim["resourceClaimName"].as_str())
+                    .unwrap_or_default()
+                    .into(),
+                is_template: template.is_some(),
+            };
+            let copies = sources.entry(source).or_default();
+            *copies = if template.is_some() {
+                *copies + i64::from(set.count)
+            } else {
+                1
+            };
+        }
+    }
+    sources
+}
+
+/// Of alternatives, the first counts. None if the claim asks for all that a node has.
+fn accelerators(spec: &Value) -> Option<i64> {
+    let requests = spec["devices"]["requests"].as_array().into_iter().flatten();
+    let wanted = requests.map(|request| request.get("exactly").unwrap_or(&request["firstAvailable"][0]));
+    let mut wanted = wanted.filter(|request| {
+        request["deviceClassName"].as_str().is_some_and(is_accelerator_driver) && request["adminAccess"] != true
+    });
+    wanted.try_fold(0i64, |total, request| {
+        Some(total.saturating_add(request["count"].as_i64()?))
+    })
+}
