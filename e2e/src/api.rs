@@ -40,9 +40,16 @@ fn group_and_name(plural: &str) -> (&'static str, &str) {
     (group, plural.split('.').next().unwrap_or(plural))
 }
 
+fn configure(file: Kubeconfig) -> kube::Config {
+    let options = KubeConfigOptions::default();
+    RUNTIME
+        .block_on(kube::Config::from_custom_kubeconfig(file, &options))
+        .unwrap()
+}
+
 impl Api {
     pub fn from_kubeconfig(file: &Path) -> Self {
-        Self::from_parsed(Kubeconfig::read_from(file).unwrap())
+        Self::new(configure(Kubeconfig::read_from(file).unwrap()))
     }
 
     /// A client for one of the operator's own servers. `authority` is as a Secret holds it.
@@ -54,18 +61,10 @@ impl Api {
             "users": [{"name": "a", "user": {"token": token}}],
             "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
         });
-        Self::from_parsed(serde_json::from_value(file).unwrap())
-    }
-
-    fn from_parsed(file: Kubeconfig) -> Self {
-        Self::new(
-            RUNTIME
-                .block_on(kube::Config::from_custom_kubeconfig(
-                    file,
-                    &KubeConfigOptions::default(),
-                ))
-                .unwrap(),
-        )
+        let mut config = configure(serde_json::from_value(file).unwrap());
+        // Like the clients of these servers.
+        config.default_retry = false;
+        Self::new(config)
     }
 
     pub fn new(config: kube::Config) -> Self {

@@ -332,7 +332,7 @@ fn unreadable(space: &Space) {
     ["a-worker-0", "a-worker-1"]
         .into_iter()
         .for_each(|pod| space.report(pod, None));
-    let survivor = space.get("pods/a-worker-0");
+    let survivor = space.list("pods")["a-worker-0"].clone();
     await_workload(space, |workload| condition(workload, "PodsReady")["status"] == "True");
     let status = path_of_workload(space) + "/status";
     space.patch(&status, json!({"status": {"admissionChecks": "garbled"}}));

@@ -34,7 +34,7 @@ pub fn read<'a>(pass: &mut Pass<'a>, resource: Resource, name: Option<String>) -
 }
 
 /// Whether the latest answer is that there is no such object.
-pub fn is_absent(observed: &Observed, resource: Resource, name: &str) -> bool {
-    let error = latest(observed, resource, Some(name)).and_then(|lookup| lookup.answer.as_ref().err());
+pub fn is_absent(observed: &Observed, resource: Resource, name: Option<&str>) -> bool {
+    let error = latest(observed, resource, name).and_then(|lookup| lookup.answer.as_ref().err());
     error.is_some_and(|error| error.code == ApiError::NOT_FOUND)
 }

@@ -30,11 +30,11 @@ pub fn ask_if_installed(pass: &mut Pass) -> Option<Action> {
         return None;
     }
     pass.plan.uses_lookups = true;
-    let known = lookups::latest(pass.observed, kueue::API_GROUP, Some(kueue::API_VERSION));
+    let known = lookups::latest(pass.observed, kueue::DISCOVERY, None);
     let is_due = known.is_none_or(|known| pass.has_reached(known.time + RECHECK_SECONDS));
     is_due.then(|| Action::Look {
-        resource: kueue::API_GROUP,
-        name: Some(kueue::API_VERSION.into()),
+        resource: kueue::DISCOVERY,
+        name: None,
     })
 }
 
@@ -65,13 +65,7 @@ pub fn wait(pass: &mut Pass) -> Why {
     let queue = queue_name(pass);
     let mut parts = vec![format!("waiting in Kueue's queue {queue}").trim_end().to_owned()];
     match (pass.standing, &pass.observed.header.admission_gates) {
-        (Standing::NotSetUp, _) => {
-            let kind = pass.job.kind.profile().kind;
-            let message = format!(
-                "it names Kueue's queue {queue}, but nothing queues {kind}s here; an admin must set this operator's chart value kueue.native=true, or turn on Kueue's own integration for {kind}"
-            );
-            return (Reason::QueueNotSetUp, message);
-        }
+        (Standing::NotSetUp, _) => return (Reason::QueueNotSetUp, missing_setup(pass)),
         (Standing::Waiting(workload) | Standing::Foreign { workload, .. }, _) => {
             parts.extend(
                 Status::of(workload).map_or_else(|_| vec![ignorance(Some(workload))], |status| status.explanation()),
@@ -89,6 +83,18 @@ pub fn wait(pass: &mut Pass) -> Why {
     (Reason::Queued, parts.join("; "))
 }
 
+fn missing_setup(pass: &Pass) -> String {
+    let (queue, kind) = (queue_name(pass), pass.job.kind.profile().kind);
+    match lookups::latest(pass.observed, kueue::DISCOVERY, None).map(|lookup| &lookup.answer) {
+        Some(Err(error)) => {
+            format!("it names the queue {queue}, and whether Kueue is installed cannot be told: {error}")
+        }
+        _ => format!(
+            "it names Kueue's queue {queue}, but nothing queues {kind}s here; an admin must set this operator's chart value kueue.native=true, or turn on Kueue's own integration for {kind}"
+        ),
+    }
+}
+
 /// Why it is unknown whether the job is admitted.
 fn ignorance(workload: Option<&Other>) -> String {
     match workload.and_then(|workload| Some((&workload.name, Status::of(workload).err()?))) {
@@ -102,8 +108,11 @@ fn enqueue(pass: &mut Pass) -> Option<Why> {
     if pass.observed.launching.is_some() || pass.job.unbuildable().is_some() {
         return None;
     }
-    let (resource, name) = if lookups::is_absent(pass.observed, kueue::WORKLOAD_PRIORITY_CLASS, kueue::DEFAULT_CLASS)
-        && !pass.observed.header.queue_labels.contains_key(labels::KUEUE_PRIORITY)
+    let (resource, name) = if lookups::is_absent(
+        pass.observed,
+        kueue::WORKLOAD_PRIORITY_CLASS,
+        Some(kueue::DEFAULT_CLASS),
+    ) && !pass.observed.header.queue_labels.contains_key(labels::KUEUE_PRIORITY)
     {
         kueue::pods_priority_source(pass.job)
     } else {

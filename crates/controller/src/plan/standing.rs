@@ -52,7 +52,7 @@ impl<'a> Standing<'a> {
             Self::Missing
         } else if job.kueue_native {
             Self::unknown(observed, None)
-        } else if has_started(observed) || lookups::is_absent(observed, kueue::API_GROUP, kueue::API_VERSION) {
+        } else if has_started(observed) || lookups::is_absent(observed, kueue::DISCOVERY, None) {
             Self::Unqueued
         } else {
             Self::NotSetUp

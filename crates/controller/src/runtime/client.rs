@@ -244,7 +244,7 @@ impl Cluster for ApiClient {
                 .await?;
             let body =
                 body.ok_or_else(|| ApiError::unanswered(format!("the answer is over {} MiB", MAX_LOOKUP_BYTES >> 20)))?;
-            if resource == kueue::API_GROUP {
+            if resource == kueue::DISCOVERY {
                 self.crd_appeared.notify_waiters();
             }
             serde_json::from_slice(&body).map_err(ApiError::unanswered)

@@ -95,7 +95,7 @@ fn json_patch(operations: Value) -> Result<Patch<Value>, Error> {
 /// A read of an object that belongs to no namespace, or with no name of all of its type.
 pub fn shared(resource: Resource, name: Option<&str>) -> Result<HttpRequest, Error> {
     let all = match resource {
-        kueue::API_GROUP => kube::core::Request::new("/apis"),
+        kueue::DISCOVERY => kube::core::Request::new(format!("/apis/{}", resource.api_version)),
         _ => collection(resource, None),
     };
     match name {

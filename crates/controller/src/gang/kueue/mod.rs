@@ -16,12 +16,12 @@ use serde_json::{Map, Value, json};
 use tfjob_api::status::Ledger;
 use tfjob_api::{Job, Kind, ReplicaSet, labels};
 
-pub const API_VERSION: &str = "kueue.x-k8s.io/v1beta2";
-/// The API server's own list of what it serves, which anyone may read. Kueue is installed if it has [`API_VERSION`].
-pub const API_GROUP: Resource = Resource {
-    api_version: "v1",
+const API_VERSION: &str = "kueue.x-k8s.io/v1beta2";
+/// The API server's list of Kueue's resources, which anyone may read. It exists only where Kueue is installed.
+pub const DISCOVERY: Resource = Resource {
+    api_version: API_VERSION,
     kind: "APIResourceList",
-    plural: "apis",
+    plural: "discovery",
 };
 pub const WORKLOAD: Resource = Resource {
     api_version: API_VERSION,

@@ -266,11 +266,11 @@ fn yunikorns_placeholders_have_the_pods_overhead_and_the_labels_that_place_them(
 #[rustfmt::skip]
 fn a_gang_restarts_only_if_kai_would_never_place_a_trainers_replacement() {
     let replace = |pod| [Delete(pod), Plan, Gone(pod), Wait(30)];
-    let finish = [Place("worker-0", "a", 0), Place("worker-2", "a", 0), Exit("worker-2", 0)];
+    let finish = [Exit("worker-2", 0)];
     for (title, least, steps, restarts) in [
         ("none has finished", None, replace("worker-1").to_vec(), 0),
         ("one has finished", None, [&finish[..], &replace("worker-1")].concat(), 1),
-        ("one finishes while the replacement waits", None, [&replace("worker-1")[..], &finish].concat(), 1),
+        ("one finishes while the replacement waits", None, [&replace("worker-1")[..], &[Unbind("worker-1")], &finish].concat(), 1),
         ("enough are left", Some(3), [&finish[..], &replace("worker-1")].concat(), 0),
         ("only a helper is lost", None, [&finish[..], &replace("board-0")].concat(), 0),
     ] {
@@ -287,7 +287,7 @@ fn a_gang_that_volcano_has_queued_again_gives_up_the_room_that_it_holds() {
     for (is_running, left) in [(false, "services=2"), (true, "worker-0 services=2")] {
         let mut scene = Scene::new(Kind::TFJob, "Worker=2", json!({"schedulerName": "volcano"}));
         set_phase(scene.play(&[]), "Inqueue");
-        scene.play(&[Plan, Place("worker-0", "a", 0)]);
+        scene.play(&[]);
         if is_running {
             scene.play(&[Start("worker-0")]);
         }

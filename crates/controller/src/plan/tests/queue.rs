@@ -10,9 +10,7 @@ fn label(scene: &mut Scene, queue: Option<&str>) {
 }
 
 fn install_kueue(scene: &mut Scene) {
-    scene
-        .shared
-        .insert((kueue::API_GROUP, Some(kueue::API_VERSION.into())), json!({}));
+    scene.shared.insert((kueue::DISCOVERY, None), json!({}));
 }
 
 fn labelled(kind: Kind, roles: &str, spec: Value, is_native: bool) -> Scene {

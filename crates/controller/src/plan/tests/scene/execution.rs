@@ -5,6 +5,7 @@ use crate::child_type::{Blueprint, Guidance};
 use crate::children::Child;
 use crate::error::ApiError;
 use crate::fakes::FakePod;
+use crate::gang::kueue::DISCOVERY;
 use crate::observed::{Evidence, Heard, Listening, Lookup, Pod, Storage};
 use crate::plan::Action;
 use crate::resource::Resource;
@@ -101,7 +102,7 @@ impl Scene {
 
     fn look(&mut self, resource: Resource, name: Option<String>) {
         let answer = match self.shared.get(&(resource, name.clone())) {
-            None if name.is_some() => Err(ApiError {
+            None if name.is_some() || resource == DISCOVERY => Err(ApiError {
                 code: ApiError::NOT_FOUND,
                 message: "not found".into(),
             }),

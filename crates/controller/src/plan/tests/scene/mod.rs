@@ -43,6 +43,8 @@ pub enum Step {
     Reboot(&'static str),
     /// The pod is on this node, whose clock is this far ahead.
     Place(&'static str, &'static str, i64),
+    /// The pod has no node yet.
+    Unbind(&'static str),
     /// The control plane calls this node unreachable.
     Silence(&'static str),
     /// The pod leaves the watch, but still exists.
@@ -281,6 +283,7 @@ impl Scene {
                 pod.object["spec"]["nodeName"] = node.into();
                 pod.skew = skew;
             }),
+            Step::Unbind(name) => self.change(name, |pod, _| pod.object["spec"]["nodeName"] = Value::Null),
             Step::Silence(node) => {
                 if let Some(lost) = &mut self.observed.lost_nodes {
                     Arc::make_mut(lost).insert(node.into(), self.now);
