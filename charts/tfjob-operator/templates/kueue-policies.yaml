@@ -53,7 +53,7 @@ spec:
 {{- $exempt := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" (list "kube-system" "kueue-system") }}
 {{- $namespaces := $kueue.managedJobsNamespaceSelector | default (dict "matchExpressions" (list $exempt)) }}
 {{- /* A job that was there before may run on, be suspended, and be deleted. */}}
-{{- $expression := "variables.namesQueue || object.?spec.?runPolicy.?suspend.orValue(false) || (oldObject != null && object.?spec == oldObject.?spec)" }}
+{{- $expression := "variables.namesQueue || object.?spec.?runPolicy.?suspend.orValue(false) || (oldObject != null && !variables.namedQueue && object.?spec == oldObject.?spec)" }}
 {{- $message := "every job in this namespace must name a Kueue queue: give it the label %s, or use kubectl train run --queue" }}
 {{- include "tfjob.queuePolicy" (dict "root" . "name" "needs-queue" "expression" $expression "message" $message "namespaces" $namespaces) }}
 {{- end }}

@@ -4,7 +4,9 @@
 //! they run before the API server has checked any type.
 
 use crate::template::items;
-use crate::{FlatRunPolicy, GangKind, Kind, MAX_ROLES, RoleProfile, Settings, admission, labels, policy_annotation};
+use crate::{
+    FlatRunPolicy, GangKind, Job, Kind, MAX_ROLES, RoleProfile, Settings, admission, labels, policy_annotation,
+};
 use serde_json::{Map, Value, json};
 
 /// Long enough for an evaluator's last pass, or for someone to read a failed pod's log.
@@ -99,17 +101,32 @@ pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Setting
     );
     fill_from(kind, object, old, fields.into_iter());
     if object["spec"] != old["spec"] {
+        follow_gang_size(kind, object, old, settings);
         fill_gang_size(kind, object, settings);
     }
 }
 
-fn fill_gang_size(kind: Kind, object: &mut Value, settings: &Settings) {
-    let scheduler = object["spec"]["schedulerName"].as_str().unwrap_or_default();
+/// The job, if KAI must be told its size.
+fn uncountable(kind: Kind, object: &Value, settings: &Settings) -> Option<Job> {
+    let scheduler = object["spec"]["schedulerName"].as_str()?;
     if settings.gang_schedulers.get(&scheduler.into()) != Some(&GangKind::Kai) {
-        return;
+        return None;
     }
     let job = admission::read(kind, object, settings).ok();
-    let Some(job) = job.filter(|job| job.needs_min_available() && !job.policy.is_managed_elsewhere()) else {
+    job.filter(|job| job.needs_min_available() && !job.policy.is_managed_elsewhere())
+}
+
+/// A size that covered all of such a job's replicas goes on doing so when they change.
+fn follow_gang_size(kind: Kind, object: &mut Value, old: &Value, settings: &Settings) -> Option<()> {
+    let path = "/spec/runPolicy/schedulingPolicy/minAvailable";
+    let old_total = json!(uncountable(kind, old, settings)?.total_replicas());
+    let total = admission::read(kind, object, settings).ok()?.total_replicas();
+    let written = object.pointer_mut(path)?;
+    (*written == old_total && old.pointer(path) == Some(&old_total)).then(|| *written = total.into())
+}
+
+fn fill_gang_size(kind: Kind, object: &mut Value, settings: &Settings) {
+    let Some(job) = uncountable(kind, object, settings) else {
         return;
     };
     // A flat policy is left alone, since a nested one would contradict it.

@@ -48,8 +48,9 @@ impl Server {
             return self.answer_requests(stream, seat, deadline).await;
         };
         let turn = seat.handshakes.acquire().await?;
-        let stream = tls.accept(stream).await?;
+        let mut stream = tls.accept(stream).await?;
         drop(turn);
+        stream.get_mut().1.set_buffer_limit(Some(self.limits.buffer_bytes));
         self.answer_requests(stream, seat, deadline).await
     }
 

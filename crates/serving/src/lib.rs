@@ -73,6 +73,10 @@ impl Port {
 
     async fn accept_until(self, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
         self.listener.set_nonblocking(true)?;
+        // Left alone, the kernel would hold megabytes for a client that never reads, and charge them to this pod.
+        let socket = socket2::SockRef::from(&self.listener);
+        socket.set_send_buffer_size(self.limits.buffer_bytes)?;
+        socket.set_recv_buffer_size(2 * self.limits.buffer_bytes)?;
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
         let roll = Roll::new(self.limits.connections);
         let server = Arc::new(Server {

@@ -37,6 +37,10 @@ pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Fault> {
         );
         faults.warn("spec.schedulerName", message);
     }
+    if job.needs_min_available() && job.kai_minimum() > job.total_replicas() {
+        let message = "is more than the job's replicas, so KAI would never place them; lower it";
+        faults.refuse("spec.runPolicy.schedulingPolicy.minAvailable", message);
+    }
     let total: u64 = job.sets.iter().map(|set| u64::from(set.count)).sum();
     if total > MAX_REPLICAS.into() {
         faults.unbuildable(

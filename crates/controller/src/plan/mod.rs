@@ -131,6 +131,7 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
             .map(|pod| pod.uid.clone())
             .collect();
         pass.plan.cancels_launch = true;
+        queue::evict_if_deleted(&mut pass);
         return pass.into_plan();
     }
     let roster = Roster::sort(&pass);

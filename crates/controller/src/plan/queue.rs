@@ -26,13 +26,17 @@ fn own_workload<'a>(pass: &Pass<'a>) -> Option<&'a Other> {
 
 /// A job that names a queue runs without one only where Kueue is not installed. Returns the action that finds that out.
 pub fn ask_if_installed(pass: &mut Pass) -> Option<Action> {
-    if !matches!(pass.standing, Standing::NotSetUp) || pass.job.policy.is_suspended() {
+    if pass.job.policy.is_suspended() || standing::has_started(pass.observed) || pass.job.kueue_native {
         return None;
     }
+    // An answer that there is no Kueue stands until the job has started, which may wait for a gang scheduler.
     pass.plan.uses_lookups = true;
+    if !matches!(pass.standing, Standing::NotSetUp) {
+        return None;
+    }
     let known = lookups::latest(pass.observed, kueue::DISCOVERY, None);
     let is_due = known.is_none_or(|known| pass.has_reached(known.time + RECHECK_SECONDS));
-    is_due.then(|| Action::Look {
+    is_due.then_some(Action::Look {
         resource: kueue::DISCOVERY,
         name: None,
     })
@@ -188,6 +192,19 @@ pub fn tend(pass: &mut Pass, roster: &Roster) {
     };
     if let Some(status) = change {
         pass.plan.actions.push(update(workload, status));
+    }
+}
+
+/// A finalizer can keep a deleted job for ever, and its pods with it. They must still give way when Kueue says so.
+pub fn evict_if_deleted(pass: &mut Pass) {
+    let Some(workload) = own_workload(pass).filter(|_| pass.observed.header.deleting && pass.standing.holds_job())
+    else {
+        return;
+    };
+    if uses_quota(pass) {
+        evict_leftovers(pass);
+    } else {
+        pass.delete(WORKLOAD, &workload.name, &workload.uid);
     }
 }
 

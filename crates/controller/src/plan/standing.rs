@@ -109,6 +109,6 @@ pub fn demand_hash_of<'a>(observed: &'a Observed, workload: &'a Other) -> Option
 }
 
 /// Whether the job has been let start, and has not been suspended since.
-fn has_started(observed: &Observed) -> bool {
+pub fn has_started(observed: &Observed) -> bool {
     observed.status.start_time.is_some() && observed.status.state() != Some(State::Suspended)
 }

@@ -79,6 +79,9 @@ impl Watch {
         let request = collection(resource, if resource == Resource::NODE { None } else { namespace });
         let namespace = namespace.unwrap_or_default().into();
         context.health.note_contact(resource, &namespace);
+        // An earlier watch, from before the cache was dropped, may have been failing.
+        let failing = &context.reconciler.metrics.watch_failing;
+        let _ = failing.remove_label_values(&[resource.api_version, resource.plural, &namespace]);
         Self {
             context,
             resource,

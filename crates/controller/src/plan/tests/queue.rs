@@ -266,3 +266,21 @@ fn grouped_roles_count_their_ranks_together_and_slices_reach_the_workload() {
         })
     );
 }
+
+#[test]
+fn a_deleted_job_that_a_finalizer_keeps_can_still_be_preempted() {
+    let mut scene = admitted(Kind::TFJob, "Worker=1", json!({}));
+    Arc::make_mut(&mut scene.play(&[Recover]).observed.header).deleting = true;
+    assert_eq!(scene.play(&[]).remains(), "worker-0 services=1");
+    set_conditions(&mut scene, &["Admitted", "Evicted"]);
+    assert!(scene.play(&[]).remains() == "services=1" && workload(&scene).is_object());
+    assert!(workload(scene.play(&[Gone("worker-0")])).is_null());
+}
+
+#[test]
+fn a_job_that_waits_for_volcano_asks_only_once_whether_kueue_is_installed() {
+    let mut scene = labelled(Kind::TFJob, "Worker=1", json!({"schedulerName": "volcano"}), false);
+    scene.shared.clear();
+    assert_eq!(scene.play(&[Wait(3600)]).summary(), "Created Queued");
+    assert_eq!(scene.observed.lookups[0].time, crate::fakes::EPOCH);
+}
