@@ -84,14 +84,31 @@ fn sources(job: &StoredJob) -> BTreeMap<Source, i64> {
     sources
 }
 
-/// Of alternatives, the first counts. None if the claim asks for all that a node has.
+/// Of alternatives, the first counts. None if the claim asks for all that a node has, or for an admin's own class of
+/// devices: a driver's classes are named after it, and any other name says nothing.
 fn accelerators(spec: &Value) -> Option<i64> {
     let requests = spec["devices"]["requests"].as_array().into_iter().flatten();
-    let wanted = requests.map(|request| request.get("exactly").unwrap_or(&request["firstAvailable"][0]));
-    let mut wanted = wanted.filter(|request| {
-        request["deviceClassName"].as_str().is_some_and(is_accelerator_driver) && request["adminAccess"] != true
-    });
-    wanted.try_fold(0i64, |total, request| {
-        Some(total.saturating_add(request["count"].as_i64()?))
+    let mut wanted = requests.map(|request| request.get("exactly").unwrap_or(&request["firstAvailable"][0]));
+    wanted.try_fold(0i64, |total, request| match request["deviceClassName"].as_str()? {
+        _ if request["adminAccess"] == true => Some(total),
+        class if is_accelerator_driver(class) => Some(total.saturating_add(request["count"].as_i64()?)),
+        class => class.contains('.').then_some(total),
     })
+}
+
+#[test]
+fn a_count_that_a_claim_does_not_show_is_unknown_and_not_zero() {
+    let count = |request| accelerators(&serde_json::json!({"devices": {"requests": [{"exactly": request}]}}));
+    for (class, written, expected) in [
+        ("gpu.nvidia.com", Some(4), Some(4)),
+        ("gpu.nvidia.com", None, None),
+        ("dra.net", Some(4), Some(0)),
+        ("h100", Some(4), None),
+    ] {
+        assert_eq!(
+            count(serde_json::json!({"deviceClassName": class, "count": written})),
+            expected,
+            "{class}"
+        );
+    }
 }

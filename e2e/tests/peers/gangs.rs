@@ -109,7 +109,7 @@ fn kai() {
     // KAI cannot count the pods of the first two by itself.
     for (kind, roles, ready) in [
         (Kind::TFJob, "Worker=2 PS=0", "2/2"),
-        (Kind::PyTorchJob, "Master=1 Worker=0", "1/1"),
+        (Kind::TFJob, "Chief=1 Worker=0", "1/1"),
         (Kind::PyTorchJob, "Master=1 Worker=2", "3/3"),
     ] {
         let name = format!("of-{}", &ready[..1]);

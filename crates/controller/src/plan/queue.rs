@@ -82,7 +82,11 @@ pub fn wait(pass: &mut Pass) -> Why {
                 return why;
             }
         }
-        _ => parts = vec!["it has changed, or has lost its Workload, so its pods stop and it queues again".into()],
+        _ => {
+            parts = vec![
+                "it has no Workload that matches its spec and labels, so its pods stop and it joins its queue".into(),
+            ]
+        }
     }
     (Reason::Queued, parts.join("; "))
 }

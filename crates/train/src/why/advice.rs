@@ -50,7 +50,7 @@ fn for_reason(reason: &str) -> Option<&'static str> {
         }
         "Unschedulable" => "No node has room for a pod. Wait, or rerun with fewer --gpus, --cpu or --memory.",
         "QuotaExceeded" => "`kubectl describe resourcequota` shows what is used. Free some, or ask for less.",
-        "Queued" => "It starts when its queue has room.",
+        "Queued" => "It starts when its queue admits it. The message says what that waits for, which is usually room.",
         "PodSetupFailed" | "CreateContainerConfigError" => {
             "Create the volume, Secret or ConfigMap that the message names. The job then goes on."
         }
@@ -126,7 +126,14 @@ pub fn of(job: &StoredJob) -> Vec<String> {
         None => "If it stays so, no operator is looking after this namespace: tell your admin.".into(),
         Some(State::Succeeded) => format!("`kubectl train logs {job}` prints its log."),
         Some(State::Failed) => format!("`kubectl train rerun {job}` runs it again, with any changes."),
-        Some(State::Suspended) => format!("`kubectl train resume {job}` starts it, unless a queue is holding it."),
+        Some(State::Suspended)
+            if status
+                .reason
+                .as_deref()
+                .is_none_or(|reason| !reason.starts_with("Queue")) =>
+        {
+            format!("`kubectl train resume {job}` starts it, unless a queue is holding it.")
+        }
         Some(_) => format!("`kubectl train logs -f {job}` follows it."),
     });
     lines

@@ -193,6 +193,10 @@ fn kai_gets_a_queue_and_each_replacement_within_its_patience() {
     );
 }
 
+fn placeholder_labels(role: &str) -> Value {
+    json!({"training.kubeflow.org/placeholder-job": "job", "training.kubeflow.org/placeholder-role": role})
+}
+
 #[test]
 fn yunikorn_gets_task_groups_and_a_new_application_for_each_attempt() {
     let mut scene = scene(
@@ -206,8 +210,8 @@ fn yunikorn_gets_task_groups_and_a_new_application_for_each_attempt() {
     assert_eq!(
         groups,
         json!([
-            {"name": "ps", "minMember": 1, "minResource": {"cpu": "500m"}},
-            {"name": "worker", "minMember": 2, "minResource": {"cpu": "1", "gpu": "1"}},
+            {"name": "ps", "minMember": 1, "minResource": {"cpu": "500m"}, "labels": placeholder_labels("ps")},
+            {"name": "worker", "minMember": 2, "minResource": {"cpu": "1", "gpu": "1"}, "labels": placeholder_labels("worker")},
         ])
     );
     assert_eq!(
@@ -237,14 +241,15 @@ fn a_gang_that_yunikorn_gives_up_tries_again_as_a_new_application() {
 }
 
 #[test]
-fn yunikorns_placeholders_have_the_pods_overhead_and_the_labels_that_place_them() {
+fn yunikorns_placeholders_have_the_pods_overhead_and_are_placed_among_themselves_as_the_pods_are() {
     let near = json!({"labelSelector": {"matchLabels": {"app": "a", "training.kubeflow.org/job-name": "j"}}});
+    let foreign = json!({"labelSelector": {"matchLabels": {"app": "b"}}});
     let template = json!({
         "metadata": {
             "labels": {"app": "a", "served": "yes"},
             "annotations": {"yunikorn.apache.org/schedulingPolicyParameters": "gangSchedulingStyle=Soft"},
         },
-        "spec": {"runtimeClassName": "kata", "topologySpreadConstraints": [near]},
+        "spec": {"runtimeClassName": "kata", "topologySpreadConstraints": [near, foreign]},
     });
     let spec = json!({"schedulerName": "yunikorn", "tfReplicaSpecs": {"Worker": {"template": template}}});
     let mut scene = Scene::new(Kind::TFJob, "Worker=2", spec);
@@ -254,7 +259,14 @@ fn yunikorns_placeholders_have_the_pods_overhead_and_the_labels_that_place_them(
         .insert(class, json!({"overhead": {"podFixed": {"cpu": "250m"}}}));
     let annotations = &scene.play(&[]).pods["worker-0"].object["metadata"]["annotations"];
     let groups: Value = serde_json::from_str(annotations["yunikorn.apache.org/task-groups"].as_str().unwrap()).unwrap();
-    assert_eq!(groups[0]["labels"], near["labelSelector"]["matchLabels"]);
+    let own = json!({
+        "matchLabels": {"training.kubeflow.org/placeholder-job": "job"},
+        "matchExpressions": [{"key": "training.kubeflow.org/placeholder-role", "operator": "In", "values": ["worker"]}],
+    });
+    assert_eq!(
+        groups[0]["topologySpreadConstraints"],
+        json!([{"labelSelector": own}, foreign])
+    );
     assert_eq!(groups[0]["minResource"], json!({"cpu": "250m"}));
     assert_eq!(
         annotations["yunikorn.apache.org/schedulingPolicyParameters"],

@@ -1,10 +1,11 @@
 //! YuniKorn. Each pod describes the whole gang, for which YuniKorn then holds room with placeholder pods.
 
+mod placeholders;
+
 use super::{Gang, PodMarks, size};
 use crate::child_type::Blueprint;
-use crate::replica::selector;
 use crate::resource::Resource;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 use tfjob_api::{GangKind, Job, ReplicaSet, labels};
 
 pub const RUNTIME_CLASS: Resource = Resource {
@@ -16,7 +17,6 @@ pub const RUNTIME_CLASS: Resource = Resource {
 /// over, so only a new attempt can try again.
 pub const TIMED_OUT: &str = "ResourceReservationTimeout";
 const PARAMETERS: &str = "yunikorn.apache.org/schedulingPolicyParameters";
-const PLACEMENT_BY_LABELS: [&str; 2] = ["affinity", "topologySpreadConstraints"];
 
 pub static GANG: Gang = Gang {
     kind: GangKind::YuniKorn,
@@ -43,7 +43,7 @@ fn mark_pod(blueprint: &Blueprint, set: &ReplicaSet, pod: &mut PodMarks) {
     let groups = Value::from_iter(
         members
             .into_iter()
-            .map(|(set, count)| task_group(blueprint, set, count)),
+            .map(|(set, count)| placeholders::task_group(blueprint, set, count)),
     );
     pod.annotations
         .insert("yunikorn.apache.org/task-groups".into(), groups.to_string().into());
@@ -69,37 +69,4 @@ fn parameters(job: &Job, written: Option<&str>) -> String {
         }
     }
     parameters.join(" ")
-}
-
-/// A placeholder must land where the real pod can, and be no smaller.
-fn task_group(Blueprint { job, guidance, .. }: &Blueprint, set: &ReplicaSet, count: u32) -> Value {
-    let mut resources = set.requests().clone();
-    for (resource, amount) in guidance.overheads.get(&set.label).into_iter().flatten() {
-        *resources.entry(resource.clone()).or_default() += *amount;
-    }
-    let mut group = json!({"name": set.label, "minMember": count, "minResource": resources});
-    for field in ["nodeSelector", "tolerations"].into_iter().chain(PLACEMENT_BY_LABELS) {
-        if let Some(value) = set.template.spec().get(field) {
-            group[field] = value.clone();
-        }
-    }
-    let labels = placement_labels(job, set);
-    if !labels.is_empty() {
-        group["labels"] = labels.into();
-    }
-    group
-}
-
-/// The pods' labels that a rule of placement mentions. With others, a placeholder might pass for a pod of the job.
-fn placement_labels(job: &Job, set: &ReplicaSet) -> Map<String, Value> {
-    let templates = job.sets.iter().map(|set| set.template.spec());
-    let rules = String::from_iter(templates.flat_map(|spec| PLACEMENT_BY_LABELS.map(|field| spec[field].to_string())));
-    let mut labels = set.template.metadata()["labels"]
-        .as_object()
-        .cloned()
-        .unwrap_or_default();
-    labels.extend(selector(job, None).as_object().cloned().unwrap_or_default());
-    labels.insert(labels::REPLICA_TYPE.into(), set.label.as_str().into());
-    labels.retain(|key, _| rules.contains(&format!("\"{key}\"")));
-    labels
 }

@@ -1,0 +1,86 @@
+//! Describes one role's placeholders. Each must land where the real pod can, and be no smaller.
+//!
+//! A rule that places the job's pods near to or apart from one another must do the same for their placeholders. Those
+//! cannot simply have the pods' labels: a pod would then be kept away from the very placeholder that it is to replace.
+//! So they have labels of their own, and such a rule is rewritten to select those.
+
+use crate::child_type::Blueprint;
+use crate::replica::selector;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use kube::core::{Selector, SelectorExt};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use tfjob_api::{Job, ReplicaSet, labels};
+
+const JOB: &str = "training.kubeflow.org/placeholder-job";
+const ROLE: &str = "training.kubeflow.org/placeholder-role";
+const AFFINITY: &str = "/affinity/podAffinity/requiredDuringSchedulingIgnoredDuringExecution";
+const ANTI_AFFINITY: &str = "/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution";
+const SPREAD: &str = "/topologySpreadConstraints";
+
+pub fn task_group(
+    Blueprint {
+        job, owner, guidance, ..
+    }: &Blueprint,
+    set: &ReplicaSet,
+    count: u32,
+) -> Value {
+    let mut resources = set.requests().clone();
+    for (resource, amount) in guidance.overheads.get(&set.label).into_iter().flatten() {
+        *resources.entry(resource.clone()).or_default() += *amount;
+    }
+    let marks = json!({JOB: owner.uid, ROLE: set.label});
+    let mut group = json!({"name": set.label, "minMember": count, "minResource": resources, "labels": marks});
+    for field in ["nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"] {
+        if let Some(value) = set.template.spec().get(field) {
+            group[field] = value.clone();
+        }
+    }
+    for list in [AFFINITY, ANTI_AFFINITY, SPREAD] {
+        let Some(Value::Array(rules)) = group.pointer_mut(list) else {
+            continue;
+        };
+        for mut rule in std::mem::take(rules) {
+            let roles = selected_roles(job, &rule);
+            if !roles.is_empty() {
+                if list == ANTI_AFFINITY {
+                    rules.push(about_other_jobs(job, rule.clone()));
+                }
+                let of_roles = json!({"key": ROLE, "operator": "In", "values": roles});
+                rule["labelSelector"] = json!({"matchLabels": {JOB: owner.uid}, "matchExpressions": [of_roles]});
+            }
+            rules.push(rule);
+        }
+    }
+    group
+}
+
+/// The job's roles whose pods the rule is about.
+fn selected_roles<'a>(job: &'a Job, rule: &Value) -> Vec<&'a str> {
+    let written = Some(&rule["labelSelector"]).filter(|written| written.is_object());
+    let written = written.and_then(|written| LabelSelector::deserialize(written).ok());
+    let Some(wanted) = written.and_then(|written| Selector::try_from(written).ok()) else {
+        return Vec::new();
+    };
+    let is_selected = |set: &&ReplicaSet| {
+        let read = |map: &Value| BTreeMap::<String, String>::deserialize(map).unwrap_or_default();
+        let mut held = read(&set.template.metadata()["labels"]);
+        held.extend(read(&selector(job, None)));
+        held.insert(labels::REPLICA_TYPE.into(), set.label.clone());
+        wanted.matches(&held)
+    };
+    job.sets
+        .iter()
+        .filter(is_selected)
+        .map(|set| set.label.as_str())
+        .collect()
+}
+
+fn about_other_jobs(job: &Job, mut rule: Value) -> Value {
+    let expressions = &mut rule["labelSelector"]["matchExpressions"];
+    let mut all = expressions.as_array().cloned().unwrap_or_default();
+    all.push(json!({"key": labels::JOB_NAME, "operator": "NotIn", "values": [job.name]}));
+    *expressions = all.into();
+    rule
+}
