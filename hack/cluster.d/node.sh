@@ -120,10 +120,13 @@ boot_node() {
     containerd --config "$NODE_STATE/containerd.toml"
   await containerd runtime version
   runtime images import "$CACHE/images/pause.tar" >/dev/null
+  # Now and then this kubelet takes a new pod for one that must be resized, and crashes, since pods have no cgroups here.
+  local kubelet_gates=$FEATURE_GATES
+  [[ $KUBERNETES_VERSION != 1.34.* ]] || kubelet_gates+=,InPlacePodVerticalScaling=false
   start "$NODE-kubelet" nsenter --net --mount --wd --target "$(<"$STATE/$NODE-containerd.pid")" \
     kubelet --config "$NODE_STATE/kubelet.yaml" --kubeconfig "$KUBECONFIG" --root-dir "$NODE_STATE/kubelet" \
     --cert-dir "$NODE_STATE/kubelet-pki" --hostname-override "$NODE" --node-ip "$NODE_IP" \
-    --feature-gates "$FEATURE_GATES"
+    --feature-gates "$kubelet_gates"
   # The zeros keep kube-proxy away from the host's connection-tracking settings.
   start "$NODE-proxy" "${inside[@]}" kube-proxy --kubeconfig "$KUBECONFIG" --hostname-override "$NODE" \
     --proxy-mode nftables --cluster-cidr 10.244.0.0/16 --conntrack-max-per-core 0 \
