@@ -146,7 +146,7 @@ fn forbidden() -> Refusal {
     )
 }
 
-/// Discards the body, since an unread one would close the connection, and a new handshake costs far more.
+/// Discards the body, since the client may not read the answer until it has sent all of it.
 async fn slow_down(body: Body, until: Instant, message: String) -> Refusal {
     let mut chunks = body.into_data_stream();
     let mut discarded = 0;

@@ -1,8 +1,9 @@
 //! Serves one connection, which always has a deadline: for its first request, for an answer, or for the next request.
 
 use crate::Limits;
-use crate::roll::Seat;
+use crate::roll::{Roll, Seat};
 use axum::Router;
+use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
@@ -22,6 +23,8 @@ pub const ANSWER: Duration = Duration::from_secs(30);
 
 pub struct Server {
     pub tls: Option<TlsAcceptor>,
+    /// The connections that have a TLS session. A busy one takes some 90 KiB, and one that waits next to nothing.
+    pub sessions: Roll,
     pub limits: Limits,
     pub routes: Router,
     pub stopping: CancellationToken,
@@ -47,11 +50,16 @@ impl Server {
         let Some(tls) = &self.tls else {
             return self.answer_requests(stream, seat, deadline).await;
         };
+        let _share = seat.sessions.acquire().await?;
         let turn = seat.handshakes.acquire().await?;
-        let mut stream = tls.accept(stream).await?;
-        drop(turn);
-        stream.get_mut().1.set_buffer_limit(Some(self.limits.buffer_bytes));
-        self.answer_requests(stream, seat, deadline).await
+        let session = self.sessions.seat(seat.peer);
+        let talk = async {
+            let mut stream = tls.accept(stream).await?;
+            drop(turn);
+            stream.get_mut().1.set_buffer_limit(Some(self.limits.buffer_bytes));
+            self.answer_requests(stream, seat, deadline).await
+        };
+        session.lost.run_until_cancelled(talk).await.unwrap_or(Ok(()))
     }
 
     async fn answer_requests(
@@ -67,7 +75,13 @@ impl Server {
             request.extensions_mut().insert(seat.peer);
             let answering = routes.call(request);
             async move {
-                let answer = answering.await;
+                let mut answer = answering.await;
+                // The address's other connections get a turn.
+                if let (Ok(answer), 0) = (&mut answer, seat.sessions.available_permits()) {
+                    answer
+                        .headers_mut()
+                        .insert(CONNECTION, HeaderValue::from_static("close"));
+                }
                 deadline.send_replace(Instant::now() + self.limits.idle);
                 answer
             }

@@ -31,7 +31,8 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// One more closes the least active connection of the address that has the most.
+    /// One more closes the least active connection of the address that has the most. Half of them may have
+    /// a TLS session, and one address a quarter.
     pub connections: usize,
     /// The time from one answer until the headers of the next request are complete.
     pub idle: Duration,
@@ -81,6 +82,7 @@ impl Port {
         let roll = Roll::new(self.limits.connections);
         let server = Arc::new(Server {
             tls: self.certificate.map(tls).transpose()?,
+            sessions: Roll::new(self.limits.connections.div_ceil(2)),
             limits: self.limits,
             routes: self.routes,
             stopping: CancellationToken::new(),

@@ -32,6 +32,7 @@ struct Holdings {
     /// What closes each connection, by the time of its latest activity.
     connections: BTreeMap<u64, CancellationToken>,
     handshakes: Arc<Semaphore>,
+    sessions: Arc<Semaphore>,
 }
 
 /// One connection's place on the roll.
@@ -40,6 +41,8 @@ pub struct Seat {
     active_at: AtomicU64,
     pub peer: Peer,
     pub handshakes: Arc<Semaphore>,
+    /// The address's share of the port's TLS sessions.
+    pub sessions: Arc<Semaphore>,
     /// The connection must then close.
     pub lost: CancellationToken,
 }
@@ -60,6 +63,7 @@ impl Roll {
         let holdings = state.peers.entry(peer).or_insert_with(|| Holdings {
             connections: BTreeMap::new(),
             handshakes: Semaphore::new(PARALLEL_HANDSHAKES).into(),
+            sessions: Semaphore::new(self.capacity.div_ceil(4)).into(),
         });
         let lost = CancellationToken::new();
         holdings.connections.insert(state.clock, lost.clone());
@@ -68,6 +72,7 @@ impl Roll {
             active_at: state.clock.into(),
             peer,
             handshakes: holdings.handshakes.clone(),
+            sessions: holdings.sessions.clone(),
             lost,
         }
     }

@@ -9,12 +9,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tfjob_api::{Kind, progress};
-use tfjob_e2e::api::RUNTIME;
 use tfjob_e2e::space::Space;
 use tfjob_e2e::{jobs, local};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio::task::JoinSet;
 use tokio_rustls::TlsConnector;
 
 const SERVICE: &str = "progress";
@@ -58,14 +56,19 @@ where
     };
     let (mut quiet, first_leader) = (launches(stage, "quiet", FLOOD / 3), leader());
     let cpu = stage.cpu_seconds().unwrap();
-    let mut flood = JoinSet::new();
+    // Not the runtime that the launches use, which it would hold up.
+    let flood = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .enable_all()
+        .build()
+        .unwrap();
     for client in std::iter::repeat_n(client, clients) {
         let repeat = async move {
             loop {
                 let _ = client().await;
             }
         };
-        flood.spawn_on(repeat, RUNTIME.handle());
+        flood.spawn(repeat);
     }
     let mut flooded = launches(stage, "flooded", FLOOD);
     assert_eq!(leader(), first_leader);
