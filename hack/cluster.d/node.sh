@@ -104,6 +104,8 @@ cgroupsPerQOS: false
 enforceNodeAllocatable: []
 maxPods: 250
 podLogsDir: $NODE_STATE/pod-logs
+# One test logs 100 MB and exits. A rotation just before the exit would leave it an empty log.
+containerLogMaxSize: 200Mi
 volumePluginDir: $NODE_STATE/volume-plugins
 imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 100Mi, nodefs.available: "0%", imagefs.available: "0%"}
