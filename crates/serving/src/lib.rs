@@ -32,7 +32,7 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// One more closes the least active connection of the address that has the most. Half of them may have
-    /// a TLS session, and one address a quarter.
+    /// a TLS session, and one address may have half of those sessions.
     pub connections: usize,
     /// The time from one answer until the headers of the next request are complete.
     pub idle: Duration,

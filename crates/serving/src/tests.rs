@@ -11,12 +11,16 @@ const IDLE: Duration = Duration::from_secs(120);
 const REQUEST: &[u8] = b"GET / HTTP/1.1\r\n\r\n";
 
 fn start(connections: usize) -> SocketAddr {
+    start_with(connections, None)
+}
+
+fn start_with(connections: usize, certificate: Option<Arc<dyn ResolvesServerCert>>) -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     let port = Port {
         name: "test",
         listener,
-        certificate: None,
+        certificate,
         limits: Limits {
             connections,
             idle: IDLE,
@@ -80,4 +84,59 @@ async fn a_full_port_closes_its_oldest_connections_and_still_answers() {
         answered.push(is_answered(stream).await);
     }
     assert_eq!(answered, [vec![false; 91], vec![true; 9]].concat());
+}
+
+/// The first byte of a TLS handshake, after which the server waits for the rest.
+const HALF_A_HANDSHAKE: &[u8] = b"\x16";
+
+/// It has room for eight TLS sessions, of which one address may have four.
+fn start_tls() -> SocketAddr {
+    start_with(16, Some(Arc::new(rustls::server::ResolvesServerCertUsingSni::new())))
+}
+
+async fn send_from(host: u8, address: SocketAddr, bytes: &[u8]) -> TcpStream {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, host], 0).into()).unwrap();
+    let mut stream = socket.connect(address).await.unwrap();
+    stream.write_all(bytes).await.unwrap();
+    stream
+}
+
+async fn closes_within(patience: Duration, stream: &mut TcpStream) -> bool {
+    timeout(patience, stream.read_to_end(&mut Vec::new())).await.is_ok()
+}
+
+/// Plain HTTP is refused as soon as it has a session. By then the server has dealt with all that was sent before.
+async fn await_refusal(host: u8, address: SocketAddr) {
+    assert!(closes_within(FIRST_REQUEST / 2, &mut send_from(host, address, REQUEST).await).await);
+}
+
+#[tokio::test]
+async fn an_address_that_has_its_share_of_tls_sessions_waits_for_one_of_them_to_end() {
+    let address = start_tls();
+    let mut share = Vec::new();
+    for _ in 0..4 {
+        share.push(send_from(2, address, HALF_A_HANDSHAKE).await);
+    }
+    await_refusal(3, address).await;
+    let mut fifth = send_from(2, address, REQUEST).await;
+    await_refusal(3, address).await;
+    assert!(!closes_within(Duration::from_millis(20), &mut fifth).await);
+    share.pop();
+    assert!(closes_within(FIRST_REQUEST / 2, &mut fifth).await);
+}
+
+#[tokio::test]
+async fn a_port_that_is_out_of_tls_sessions_closes_one_for_a_newcomer() {
+    let address = start_tls();
+    let mut streams = Vec::new();
+    for host in 2..10 {
+        streams.push(send_from(host, address, HALF_A_HANDSHAKE).await);
+    }
+    await_refusal(10, address).await;
+    let mut closed = 0;
+    for stream in &mut streams {
+        closed += usize::from(closes_within(Duration::from_millis(20), stream).await);
+    }
+    assert_eq!(closed, 1);
 }
