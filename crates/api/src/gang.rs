@@ -52,10 +52,7 @@ impl Job {
             .scheduling_policy
             .as_ref()
             .and_then(|policy| policy.min_available);
-        let spare = self
-            .trainer_count()
-            .saturating_sub(self.framework.fewest_trainers(self));
-        written.map_or(self.total_replicas().saturating_sub(spare), |count| {
+        written.map_or(self.total_replicas().saturating_sub(self.spare_trainers()), |count| {
             count.max(0).unsigned_abs()
         })
     }

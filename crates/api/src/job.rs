@@ -168,6 +168,12 @@ impl Job {
             .fold(0, |total, set| total.saturating_add(set.count))
     }
 
+    /// How many of its trainers the job can train without.
+    pub fn spare_trainers(&self) -> u32 {
+        self.trainer_count()
+            .saturating_sub(self.framework.fewest_trainers(self))
+    }
+
     /// The job without the bulk of its templates and faults. It serves to plan, but not to build children.
     pub fn into_outline(mut self) -> Self {
         for set in &mut self.sets {

@@ -9,13 +9,11 @@ use tfjob_api::{GangKind, Quantity};
 
 /// Tells YuniKorn's placeholders what RuntimeClasses add to the pods. Returns why that cannot be done yet.
 pub fn guide(pass: &mut Pass) -> Option<Why> {
+    if pass.job.gang != Some(GangKind::YuniKorn) {
+        return None;
+    }
     let mut why = None;
-    for set in pass
-        .job
-        .sets
-        .iter()
-        .filter(|_| pass.job.gang == Some(GangKind::YuniKorn))
-    {
+    for set in &pass.job.sets {
         let Some(class) = set.template.text("runtimeClassName") else {
             continue;
         };

@@ -6,6 +6,7 @@ use crate::child_type::Placement;
 use crate::children::Child;
 use crate::gang::kueue::{self, Status, WORKLOAD};
 use crate::observed::Other;
+use crate::resource::Resource;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -111,21 +112,24 @@ fn ignorance(workload: Option<&Other>) -> String {
     }
 }
 
+/// The class that the job's label names, or else Kueue's default class, or else the class of the job's pods.
+fn priority_source(pass: &Pass) -> (Resource, Option<String>) {
+    let classes = kueue::WORKLOAD_PRIORITY_CLASS;
+    match pass.observed.header.queue_labels.get(labels::KUEUE_PRIORITY) {
+        Some(name) => (classes, Some(name.clone())),
+        None if lookups::is_absent(pass.observed, classes, Some(kueue::DEFAULT_CLASS)) => {
+            kueue::pods_priority_source(pass.job)
+        }
+        None => (classes, Some(kueue::DEFAULT_CLASS.into())),
+    }
+}
+
 /// Returns what stands in the way.
 fn enqueue(pass: &mut Pass) -> Option<Why> {
     if pass.observed.launching.is_some() || pass.job.unbuildable().is_some() {
         return None;
     }
-    let (resource, name) = if lookups::is_absent(
-        pass.observed,
-        kueue::WORKLOAD_PRIORITY_CLASS,
-        Some(kueue::DEFAULT_CLASS),
-    ) && !pass.observed.header.queue_labels.contains_key(labels::KUEUE_PRIORITY)
-    {
-        kueue::pods_priority_source(pass.job)
-    } else {
-        kueue::priority_source(&pass.observed.header)
-    };
+    let (resource, name) = priority_source(pass);
     match lookups::read(pass, resource, name) {
         Ok(found) => pass.plan.guidance.priority = kueue::read_priority(resource, found?),
         Err(message) => return Some((Reason::CreateRefused, format!("it cannot join its queue: {message}"))),
@@ -234,8 +238,7 @@ fn is_ready(pass: &Pass, roster: &Roster) -> bool {
     let absent = ledger::unfinished_trainers(ledger, job)
         .count()
         .saturating_sub(running.count());
-    let spare = job.trainer_count().saturating_sub(job.framework.fewest_trainers(job));
-    absent <= spare as usize || ledger.decided_time.is_some()
+    absent <= job.spare_trainers() as usize || ledger.decided_time.is_some()
 }
 
 fn update(workload: &Other, status: Value) -> Action {

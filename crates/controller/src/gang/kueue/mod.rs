@@ -83,15 +83,6 @@ pub fn demand_hash(job: &Job, owner: &Header, ledger: &Ledger) -> String {
     tfjob_api::digest(&json!([sets, queue_labels, super::priority_class(job)]))
 }
 
-/// Where to look first for the job's priority.
-pub fn priority_source(owner: &Header) -> (Resource, Option<String>) {
-    let name = owner.queue_labels.get(labels::KUEUE_PRIORITY);
-    (
-        WORKLOAD_PRIORITY_CLASS,
-        Some(name.map_or(DEFAULT_CLASS, String::as_str).into()),
-    )
-}
-
 /// Where to look if no WorkloadPriorityClass applies. With no name, it is the cluster's default class.
 pub fn pods_priority_source(job: &Job) -> (Resource, Option<String>) {
     (PRIORITY_CLASS, super::priority_class(job).map(String::from))
