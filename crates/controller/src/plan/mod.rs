@@ -54,6 +54,7 @@ mod unfinished;
 mod upkeep;
 mod urgency;
 mod waiting;
+mod workload;
 
 pub use action::Action;
 pub use launch::Place;
@@ -131,7 +132,7 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
             .map(|pod| pod.uid.clone())
             .collect();
         pass.plan.cancels_launch = true;
-        queue::evict_if_deleted(&mut pass);
+        workload::evict_if_deleted(&mut pass);
         return pass.into_plan();
     }
     let roster = Roster::sort(&pass);
@@ -176,7 +177,7 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
     if pass.is_finished() {
         clear_away(&mut pass, &roster);
     }
-    queue::tend(&mut pass, &roster);
+    workload::tend(&mut pass, &roster);
     force_delete::stuck_pods(&mut pass);
     counts::update(&mut pass);
     record::close(&mut pass);

@@ -1,14 +1,13 @@
-//! A queued job's Workload. Pods exist only while it is admitted, and it gives up its quota only when they are gone.
+//! Takes a job into its queue, says why it waits there, and tells its pods where their admission puts them.
 
 use super::standing::{self, Standing};
-use super::{Action, Pass, Reason, Roster, Why, ledger, lookups, lost_nodes, refusals};
+use super::{Action, Pass, Reason, Why, lookups, refusals, workload};
 use crate::child_type::Placement;
 use crate::children::Child;
 use crate::gang::kueue::{self, Status, WORKLOAD};
 use crate::observed::Other;
 use crate::resource::Resource;
 use serde::Deserialize;
-use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use tfjob_api::labels;
 use tfjob_api::status::QueueRecord;
@@ -18,11 +17,6 @@ const RECHECK_SECONDS: i64 = 30;
 
 fn queue_name<'a>(pass: &Pass<'a>) -> &'a str {
     standing::queue_name(pass.job, pass.observed).unwrap_or_default()
-}
-
-fn own_workload<'a>(pass: &Pass<'a>) -> Option<&'a Other> {
-    pass.others(WORKLOAD)
-        .find(|workload| standing::is_ours(pass.job, pass.observed, workload) && !workload.deleting)
 }
 
 /// A job that names a queue runs without one only where Kueue is not installed. Returns the action that finds that out.
@@ -58,13 +52,6 @@ pub fn remember(pass: &mut Pass) {
     });
 }
 
-/// Whether any pod may still be using what the quota stands for.
-fn uses_quota(pass: &Pass) -> bool {
-    pass.present_pods()
-        .any(|pod| pod.is_live() && !lost_nodes::is_overdue(pass, pod))
-        || pass.observed.launching.is_some_and(|launching| launching.has_pods)
-}
-
 /// For a job that its queue holds: has it queue if it does not yet, and says why it waits.
 pub fn wait(pass: &mut Pass) -> Why {
     let queue = queue_name(pass);
@@ -78,7 +65,7 @@ pub fn wait(pass: &mut Pass) -> Why {
         }
         (Standing::Unknown { workload, .. }, _) => parts.push(ignorance(workload)),
         (Standing::Missing, Some(gates)) => parts.push(format!("its annotation {} names {gates}", labels::KUEUE_GATES)),
-        (Standing::Missing, None) if !uses_quota(pass) => {
+        (Standing::Missing, None) if !workload::uses_quota(pass) => {
             if let Some(why) = enqueue(pass) {
                 return why;
             }
@@ -170,84 +157,6 @@ pub fn guide(pass: &mut Pass) -> Option<Why> {
     let queue = queue_name(pass);
     pass.plan.guidance.placements = kueue::placements(&status, &workload.name, queue, &flavors);
     why
-}
-
-/// Brings the Workload into line with the state that the job is now in.
-pub fn tend(pass: &mut Pass, roster: &Roster) {
-    let Some(workload) = own_workload(pass) else { return };
-    let status = Status::of(workload).ok();
-    let is_idle = !uses_quota(pass);
-    let outcome = pass.plan.status.state().filter(|state| state.is_final());
-    let is_unwanted = pass.job.policy.is_suspended() || matches!(pass.standing, Standing::Obsolete);
-    let change = match (pass.standing, outcome, status) {
-        (Standing::Foreign { .. }, _, _) => return pass.delete(WORKLOAD, &workload.name, &workload.uid),
-        // Pods that outlive their job keep its quota, until Kueue wants it back.
-        (_, Some(_), Some(status)) if !is_idle => {
-            if status.is_evicted() {
-                evict_leftovers(pass);
-            }
-            None
-        }
-        (_, Some(outcome), Some(status)) => status.finish(outcome.as_str(), pass.now),
-        _ if is_unwanted || outcome.is_some() => {
-            if is_idle {
-                pass.delete(WORKLOAD, &workload.name, &workload.uid);
-            }
-            None
-        }
-        (Standing::Admitted(_), _, Some(status)) => status.report_readiness(is_ready(pass, roster), pass.now),
-        (_, _, status) => status.filter(|_| is_idle).and_then(|status| status.release(pass.now)),
-    };
-    if let Some(status) = change {
-        pass.plan.actions.push(update(workload, status));
-    }
-}
-
-/// A finalizer can keep a deleted job for ever, and its pods with it. They must still give way when Kueue says so.
-pub fn evict_if_deleted(pass: &mut Pass) {
-    let Some(workload) = own_workload(pass).filter(|_| pass.observed.header.deleting && pass.standing.holds_job())
-    else {
-        return;
-    };
-    if uses_quota(pass) {
-        evict_leftovers(pass);
-    } else {
-        pass.delete(WORKLOAD, &workload.name, &workload.uid);
-    }
-}
-
-fn evict_leftovers(pass: &mut Pass) {
-    for pod in pass.present_pods().filter(|pod| pod.is_live()) {
-        let deletes_it = |action: &Action| matches!(action, Action::Delete { uid, .. } if *uid == pod.uid);
-        if !pass.plan.actions.iter().any(deletes_it) {
-            pass.delete_pod(pod);
-        }
-    }
-}
-
-/// Whether enough trainers' programs run for the job to train. Kueue evicts a job that stays unready, so a helper, a
-/// sidecar or an elastic job's spare worker has no say.
-fn is_ready(pass: &Pass, roster: &Roster) -> bool {
-    let (job, ledger) = (pass.job, pass.ledger());
-    let running = roster.members.iter().filter(|member| {
-        member.replica.set(job).profile.is_trainer
-            && !ledger::is_written_off(ledger, member.pod)
-            && !ledger::is_done(ledger, job, member.replica)
-            && (member.pod.running_since().is_some() || member.has_succeeded)
-    });
-    let absent = ledger::unfinished_trainers(ledger, job)
-        .count()
-        .saturating_sub(running.count());
-    absent <= job.spare_trainers() as usize || ledger.decided_time.is_some()
-}
-
-fn update(workload: &Other, status: Value) -> Action {
-    let patch = json!({"metadata": {"resourceVersion": workload.version.to_string()}, "status": status});
-    Action::UpdateStatus {
-        resource: WORKLOAD,
-        name: workload.name.clone(),
-        patch,
-    }
 }
 
 /// For a job that begins to run: says so if this operator is not the one that holds it to its quota.
