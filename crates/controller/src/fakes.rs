@@ -27,6 +27,12 @@ pub fn spec(kind: Kind, roles: &str, mut extra: Value) -> Value {
     extra
 }
 
+/// Whether the object has a true condition of this type.
+pub fn holds(object: &Value, type_: &str) -> bool {
+    let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+    conditions.any(|condition| condition["type"] == type_ && condition["status"] == "True")
+}
+
 /// An object as the controller would read it. Its spec and status come from `object`.
 pub fn read(object: &Value, uid: &str, version: u64) -> Object {
     let raw = |field: &str| object.get(field).map(|value| to_raw_value(value).unwrap());

@@ -109,7 +109,5 @@ fn a_job_that_names_a_queue_which_nothing_drives_is_warned() {
         "{output}"
     );
     space.report("a-worker-0", None);
-    eventually("it is warned", || {
-        !space.list("events?fieldSelector=reason=NotQueued").is_empty()
-    });
+    await_event(&space, "NotQueued");
 }

@@ -123,12 +123,7 @@ fn a_stored_job_past_the_limit_runs_or_else_says_how_large_it_is() {
         let mut sizes = (0..=1536 << 10).rev().step_by(128);
         assert!(sizes.any(|bytes| space.try_submit(&job(bytes), "").is_ok()));
     });
-    let event = space.until("a warning", || {
-        space
-            .list("events?fieldSelector=reason=JobTooLarge")
-            .into_values()
-            .next()
-    });
-    assert!(event["message"].as_str().unwrap().contains("takes 1536 KiB"), "{event}");
+    let warning = await_event(&space, "JobTooLarge");
+    assert!(warning.contains("takes 1536 KiB"), "{warning}");
     assert_eq!(summary(&space.get("tfjobs/tight")), "");
 }

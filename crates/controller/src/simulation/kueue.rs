@@ -1,17 +1,12 @@
 //! Kueue's side of a Workload, and the rules on quota that the controller must keep.
 
 use super::model::Model;
-use crate::fakes::FakePod;
+use crate::fakes::{FakePod, holds};
 use crate::gang::kueue::WORKLOAD;
 use crate::resource::Resource;
 use crate::time::stamp;
 use serde_json::{Value, json};
 use tfjob_api::labels;
-
-fn holds(workload: &Value, type_: &str) -> bool {
-    let mut conditions = workload["status"]["conditions"].as_array().into_iter().flatten();
-    conditions.any(|condition| condition["type"] == type_ && condition["status"] == "True")
-}
 
 fn has_quota(workload: &Value) -> bool {
     workload["status"]["admission"].is_object() && !holds(workload, "Finished")

@@ -77,11 +77,7 @@ fn no_edit_by_its_author_frees_a_native_job_from_its_queue() {
     eventually("the webhook is up", is_webhook_up);
 
     space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"suspend": false}}}));
-    space.await_that("tfjobs/a", |job| {
-        job["status"]["message"]
-            .as_str()
-            .is_some_and(|message| message.contains("insufficient unused quota"))
-    });
+    queue.await_lack_of_quota("a");
     assert!(space.get("tfjobs/a")["status"]["startTime"].is_null());
     space.await_names("pods", "holder-worker-0 holder-worker-1");
     space.delete("tfjobs/holder");
@@ -136,11 +132,7 @@ fn pods_that_outlive_a_native_job_hold_its_quota_and_can_be_preempted() {
     space.submit(&merged(queue.job("a", "case $HOSTNAME in *-1) idle;; esac"), &policy));
     space.await_state("tfjobs/a", "Succeeded Completed");
     queue.submit("b", "idle");
-    space.await_that("tfjobs/b", |job| {
-        job["status"]["message"]
-            .as_str()
-            .is_some_and(|message| message.contains("insufficient unused quota"))
-    });
+    queue.await_lack_of_quota("b");
     space.kubectl(&format!("label tfjob b kueue.x-k8s.io/priority-class={}", space.name));
     queue.await_running("b");
     space.await_names("pods", "a-worker-0 b-worker-0 b-worker-1");

@@ -34,11 +34,7 @@ fn shares_a_quota(name: &str, disturb: fn()) {
     queue.submit("second", "true");
     queue.submit("third", "true");
     disturb();
-    space.await_that("tfjobs/second", |job| {
-        job["status"]["message"]
-            .as_str()
-            .is_some_and(|message| message.contains("insufficient unused quota"))
-    });
+    queue.await_lack_of_quota("second");
     let pods = space.await_names("pods", "first-worker-0 first-worker-1");
 
     // Nothing but time can show that it outlives waitForPodsReady.

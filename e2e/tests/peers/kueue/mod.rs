@@ -116,6 +116,14 @@ impl Queue {
             .await_that(&format!("tfjobs/{name}"), |job| job["status"]["ready"] == "2/2");
     }
 
+    fn await_lack_of_quota(&self, name: &str) {
+        self.space.await_that(&format!("tfjobs/{name}"), |job| {
+            job["status"]["message"]
+                .as_str()
+                .is_some_and(|message| message.contains("insufficient unused quota"))
+        });
+    }
+
     fn workload(&self, job: &str) -> Value {
         let is_its = |workload: &Value| workload["metadata"]["ownerReferences"][0]["name"] == job;
         self.space.until("its Workload", || {

@@ -49,7 +49,7 @@ fn a_worker_says_that_it_waits_for_its_master() {
     let mut scene = waiting_for_master(json!({}));
     assert_eq!(scene.play(&[]).summary(), "Created WaitingForMaster");
     assert_eq!(
-        scene.observed.status.message.as_ref().unwrap(),
+        scene.message(),
         "pod j-worker-0 waits for the name j-master-0 to resolve"
     );
     assert_eq!(scene.pods["master-0"].object["spec"]["initContainers"], json!([]));

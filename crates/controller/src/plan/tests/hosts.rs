@@ -208,7 +208,7 @@ fn a_worker_that_exits_with_0_before_the_launcher_has_ended_is_named() {
             Start("worker-1"),
             Wait(60),
         ]);
-        let message = scene.observed.status.message.as_ref().unwrap();
+        let message = scene.message();
         assert!(
             message.contains("j-worker-0") && message.contains("keep running"),
             "{message}"

@@ -20,7 +20,7 @@ fn a_kill_for_the_pods_own_fault_is_a_failure_whatever_the_code() {
     ]);
     let mut scene = Scene::running(Kind::TFJob, "Worker=1", limited());
     assert_eq!(
-        scene.play(&[PassLimit(W0, 0), Wait(2)]).observed.status.message.as_deref().unwrap(),
+        scene.play(&[PassLimit(W0, 0), Wait(2)]).message(),
         r#"container tensorflow of pod j-worker-0 was stopped (Evicted): Usage of EmptyDir volume "data" exceeds the limit "1Mi"."#
     );
 }

@@ -39,7 +39,7 @@ fn the_message_names_the_node_and_its_pods_even_if_they_never_started() {
     let mut scene = Scene::new(Kind::TFJob, "Worker=3", json!({}));
     scene.observed.lost_nodes = Some(Default::default());
     scene.play(&[Plan, FAR, Place("worker-2", "far", 0), LOST]);
-    let message = scene.observed.status.message.as_ref().unwrap();
+    let message = scene.message();
     assert!(
         message.starts_with("node far has been unreachable") && message.contains("j-worker-1, j-worker-2"),
         "{message}"

@@ -50,9 +50,7 @@ fn workload(scene: &Scene) -> Value {
 }
 
 fn holds(scene: &Scene, type_: &str) -> bool {
-    let conditions = workload(scene)["status"]["conditions"].take();
-    let mut conditions = conditions.as_array().into_iter().flatten();
-    conditions.any(|condition| condition["type"] == type_ && condition["status"] == "True")
+    crate::fakes::holds(&workload(scene), type_)
 }
 
 #[test]
@@ -62,15 +60,7 @@ fn a_labelled_job_waits_beside_a_kueue_that_does_not_queue_it() {
         (scene.play(&[Wait(3600)]).summary(), scene.pods_created),
         ("Created QueueNotSetUp".into(), 0)
     );
-    assert!(
-        scene
-            .observed
-            .status
-            .message
-            .as_ref()
-            .unwrap()
-            .contains("kueue.native=true")
-    );
+    assert!(scene.message().contains("kueue.native=true"));
     scene.shared.clear();
     assert_eq!(scene.play(&[Wait(30), Recover]).summary(), "Running");
     assert_eq!((scene.count_events("NotQueued"), scene.observed.lookups.len()), (1, 0));
@@ -156,7 +146,7 @@ fn what_is_unknown_of_a_workload_stops_no_pod_and_starts_none() {
         assert_eq!(scene.play(&[Wait(3600)]).summary(), "Running");
         scene.play(&[Delete("worker-1"), Recover]);
         assert_eq!((scene.remains(), scene.pods_created), ("worker-0 services=2".into(), 2));
-        assert!(scene.observed.status.message.as_ref().unwrap().contains("cannot be"));
+        assert!(scene.message().contains("cannot be"));
     }
 }
 
@@ -198,16 +188,7 @@ fn pods_that_outlive_their_job_keep_its_quota_until_kueue_wants_it_back() {
 fn a_gated_job_joins_its_queue_when_the_last_gate_is_removed() {
     let mut scene = labelled(Kind::TFJob, "Worker=1", json!({}), true);
     Arc::make_mut(&mut scene.observed.header).admission_gates = Some("example.com/data".into());
-    assert!(
-        workload(scene.play(&[])).is_null()
-            && scene
-                .observed
-                .status
-                .message
-                .as_ref()
-                .unwrap()
-                .contains("example.com/data")
-    );
+    assert!(workload(scene.play(&[])).is_null() && scene.message().contains("example.com/data"));
     Arc::make_mut(&mut scene.observed.header).admission_gates = None;
     assert!(workload(scene.play(&[])).is_object());
 }

@@ -66,7 +66,7 @@ fn a_template_that_was_once_accepted_waits_and_says_why() {
         refuse(&mut scene, "worker-0", 422, "must be less than or equal to cpu limit");
         scene.play(&[Gone("worker-0"), Recover, Wait(8)]);
         assert_eq!(scene.summary(), "Restarting CreateRefused disruptions=1", "{kind}");
-        assert!(scene.observed.status.message.as_ref().unwrap().contains("cpu limit"));
+        assert!(scene.message().contains("cpu limit"));
         assert_eq!(
             scene.play(&[Wait(100), Recover]).summary(),
             "Running disruptions=1",

@@ -199,6 +199,10 @@ impl Scene {
         format!("{}services={services}", String::from_iter(pods))
     }
 
+    pub fn message(&self) -> &str {
+        self.observed.status.message.as_deref().unwrap()
+    }
+
     pub fn count_events(&self, reason: &str) -> usize {
         self.events.iter().filter(|event| event.reason == reason).count()
     }
