@@ -80,6 +80,10 @@ impl Space {
     }
 
     fn watch(&self, resource: Resource) -> (Watch, mpsc::UnboundedReceiver<Key>) {
+        self.watch_with(resource, true)
+    }
+
+    fn watch_with(&self, resource: Resource, is_working: bool) -> (Watch, mpsc::UnboundedReceiver<Key>) {
         let (changed, changes) = mpsc::unbounded_channel();
         let health = super::Health::new(self.reconciler.metrics.watch_contact.clone());
         let context = super::watch::Context {
@@ -87,7 +91,7 @@ impl Space {
             changed,
             health,
             is_one_of_several: false,
-            is_working: Arc::new(true.into()),
+            is_working: Arc::new(is_working.into()),
         };
         (Watch::new(context, resource, &[Kind::TFJob], Some(self.name)), changes)
     }
@@ -130,15 +134,16 @@ impl Space {
 
 #[tokio::test]
 #[ignore = "needs an API server"]
-async fn the_first_list_takes_every_page() {
+async fn the_first_list_takes_every_page_and_wakes_no_job_before_the_work_has_started() {
     let space = Space::new("watch-pages").await;
     let names = Vec::from_iter((0..260).map(|number| format!("s{number:03}")));
     for name in &names {
         space.create_service(name).await;
     }
-    let (mut watch, _changes) = space.watch(Resource::SERVICE);
+    let (mut watch, changes) = space.watch_with(Resource::SERVICE, false);
     watch.fill().await.unwrap();
     assert_eq!(space.cached(), names);
+    assert!(changes.is_empty());
 }
 
 #[tokio::test]
