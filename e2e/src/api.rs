@@ -25,7 +25,7 @@ pub fn path_everywhere(plural: &str) -> String {
 
 fn group_and_name(plural: &str) -> (&'static str, &str) {
     let group = match plural {
-        _ if Kind::every().any(|kind| kind.profile().plural == plural) => "apis/kubeflow.org/v1",
+        _ if Kind::all().any(|kind| kind.profile().plural == plural) => "apis/kubeflow.org/v1",
         "mpijobs.v2beta1" => "apis/kubeflow.org/v2beta1",
         "roles" | "rolebindings" => "apis/rbac.authorization.k8s.io/v1",
         "leases" => "apis/coordination.k8s.io/v1",

@@ -1,7 +1,7 @@
 //! The CustomResourceDefinitions, generated from the types.
 
-use crate::status::FullStatus;
-use crate::{Kind, RunOptions};
+use crate::Kind;
+use crate::status::JobStatus;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
@@ -76,13 +76,6 @@ pub fn schema(kind: Kind) -> Value {
         json!({"rule": rule, "message": "is immutable; submit a new job", "fieldPath": format!(".{field}")})
     };
     let policy = &mut spec["properties"]["runPolicy"];
-    for (field, schema) in structural::<RunOptions>()["properties"]
-        .as_object()
-        .into_iter()
-        .flatten()
-    {
-        policy["properties"][field] = schema.clone();
-    }
     // Kubeflow's Python SDK cannot read a job that has no runPolicy.
     policy["default"] = json!({});
     // Where a job may imply another value, writing out the usual one is a change too.
@@ -103,7 +96,7 @@ pub fn schema(kind: Kind) -> Value {
             "kind": {"type": "string"},
             "metadata": {"type": "object"},
             "spec": spec,
-            "status": structural::<FullStatus>(),
+            "status": structural::<JobStatus>(),
         },
     })
 }

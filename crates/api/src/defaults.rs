@@ -144,9 +144,6 @@ fn fill_gang_size(kind: Kind, object: &mut Value, settings: &Settings) {
 
 fn default_run_policy(settings: &Settings) -> Value {
     let mut run_policy = json!(settings.default_run_policy);
-    for (field, value) in json!(settings.default_run_options).as_object().into_iter().flatten() {
-        fill(&mut run_policy, field, value);
-    }
     fill(&mut run_policy, "cleanPodPolicy", &json!("Running"));
     run_policy
 }

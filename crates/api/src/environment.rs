@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 const UNBUFFERED: &str = "PYTHONUNBUFFERED";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Variable {
     pub name: &'static str,
     pub source: Source,
@@ -20,11 +19,16 @@ pub struct Variable {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Source {
     Text(String),
     /// A path such as `status.podIP`.
     PodField(&'static str),
+}
+
+/// Turns variables whose values are plain text into a framework's environment.
+pub(crate) fn texts(variables: impl IntoIterator<Item = (&'static str, String)>) -> Vec<(&'static str, Source)> {
+    let variables = variables.into_iter();
+    variables.map(|(name, value)| (name, Source::Text(value))).collect()
 }
 
 impl Variable {
@@ -42,15 +46,10 @@ impl Job {
     pub fn variables(&self, set: &ReplicaSet, index: u32, attempt: u32) -> Vec<Variable> {
         let mut pairs = self.framework.environment(self, set, index);
         if !pairs.iter().any(|(name, _)| *name == UNBUFFERED) {
-            pairs.push((UNBUFFERED, "1".into()));
+            pairs.push((UNBUFFERED, Source::Text("1".into())));
         }
         let mut variables = Vec::new();
-        let fields = self
-            .framework
-            .pod_fields(self, set, index)
-            .into_iter()
-            .map(|(name, path)| (name, Source::PodField(path)));
-        for (name, source) in fields.chain(pairs.into_iter().map(|(name, value)| (name, Source::Text(value)))) {
+        for (name, source) in pairs {
             let is_preference = name == UNBUFFERED || self.framework.is_preference(self, name);
             variables.push(Variable {
                 name,

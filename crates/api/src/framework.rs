@@ -1,6 +1,6 @@
 //! What a kind must work out for each job. The rest of it is data, in its [`Profile`](crate::Profile).
 
-use crate::{Fault, Faults, Job, ReplicaSet, RunPolicy, spec};
+use crate::{Fault, Faults, Job, ReplicaSet, RunPolicy, Source, spec};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::{collections::BTreeMap, fmt};
@@ -24,7 +24,6 @@ pub enum Coupling {
 
 /// The ServiceAccount with which a chief runs programs in its workers.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ExecAccount {
     pub name: String,
     /// Whether the pod runs as another account, and so gets this one's token from a Secret.
@@ -36,7 +35,7 @@ pub struct ExecAccount {
 /// The settings of one job that only its framework understands.
 pub trait Framework: fmt::Debug + Send + Sync {
     /// The variables that tell a replica who it is and where its peers are.
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)>;
+    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)>;
 
     /// The rule when the job has no success policy.
     fn worker_rule(&self) -> WorkerRule;
@@ -62,11 +61,6 @@ pub trait Framework: fmt::Debug + Send + Sync {
     /// Whether the others can go on while this role grows or shrinks.
     fn is_resizable(&self, _set: &ReplicaSet) -> bool {
         false
-    }
-
-    /// Variables that come first, and take their values from fields of the pod: names, and field paths.
-    fn pod_fields(&self, _job: &Job, _set: &ReplicaSet, _index: u32) -> Vec<(&'static str, &'static str)> {
-        Vec::new()
     }
 
     /// The spec of the job's HorizontalPodAutoscaler.

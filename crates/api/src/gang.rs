@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 
 /// How a scheduler is told which pods form a gang.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum GangKind {
     Volcano,
     Coscheduling,

@@ -6,14 +6,13 @@ use crate::status::Ledger;
 use crate::template::items;
 use crate::{
     Agent, Coupling, Fault, Framework, GangKind, Kind, NameWait, PodTemplate, Quantity, ReplicaSpec, RestartPolicy,
-    RestartScope, RoleProfile, RunOptions, RunPolicy, SchedulerName, Settings, Severity, SuccessPolicy, WorkerRule,
-    defaults, gang, progress, released, text, validate,
+    RestartScope, RoleProfile, RunPolicy, SchedulerName, Settings, Severity, SuccessPolicy, WorkerRule, defaults, gang,
+    progress, text, validate,
 };
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc, sync::OnceLock};
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Job {
     pub kind: Kind,
     pub namespace: String,
@@ -22,7 +21,7 @@ pub struct Job {
     pub sets: Vec<ReplicaSet>,
     /// With the flat fields merged in, and what the framework implies.
     pub policy: RunPolicy,
-    pub options: RunOptions,
+
     pub scheduler: SchedulerName,
     /// The object that the operator makes for the scheduler.
     pub gang: Option<GangKind>,
@@ -46,13 +45,10 @@ pub struct Job {
 
 /// The replicas of one role.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct ReplicaSet {
     /// The role as status spells it.
     pub name: String,
     pub profile: &'static RoleProfile,
-    /// Deprecated: use `name` and `profile`.
-    pub role: released::SetRole,
     /// The role as the spec spells it.
     pub key: String,
     /// The role in lower case, as in names and labels.
@@ -96,7 +92,7 @@ impl Job {
                 .into_iter()
                 .map(|(key, spec)| ReplicaSet::new(kind, key, spec, has_current_defaults)),
         );
-        let position = |set: &ReplicaSet| profile.role_profiles.iter().position(|role| role == set.profile);
+        let position = |set: &ReplicaSet| profile.roles.iter().position(|role| role == set.profile);
         sets.sort_by_key(|set| position(set).unwrap_or(usize::MAX));
 
         let scheduler = match policies.scheduler_name {
@@ -104,7 +100,7 @@ impl Job {
             _ => settings.scheduler_for(sets.iter().map(|set| &set.template.0)),
         };
         let has_own_group = sets.iter().any(|set| gang::names_own_group(&set.template));
-        let options = spec::run_options(spec)?;
+
         let framework = (profile.read_framework)(spec)?;
         framework.imply_policy(&mut policy);
         let mut job = Self {
@@ -118,7 +114,6 @@ impl Job {
             },
             sets,
             policy,
-            options,
             name_wait: settings.name_wait.clone(),
             reads_logs: settings.reads_logs,
             kueue_native: settings.kueue_native,
@@ -311,7 +306,7 @@ impl ReplicaSet {
         Self {
             name: known.map_or(key.as_str(), |role| role.name).to_owned(),
             profile: role,
-            role: released::set_role(&key),
+
             label: key.to_ascii_lowercase(),
             key,
             count: spec

@@ -35,8 +35,6 @@ mod policy_annotation;
 mod profile;
 pub mod progress;
 mod quantity;
-mod released;
-mod run_options;
 mod run_policy;
 pub mod schema;
 mod settings;
@@ -63,13 +61,10 @@ pub use policy::{
 };
 pub use profile::{Profile, RemoteShell, RoleProfile, ScriptProfile};
 pub use quantity::{Quantity, QuantityError};
-#[allow(deprecated)]
-pub use released::{Role, pytorchjob, tfjob};
-pub use run_options::RunOptions;
 pub use run_policy::{
     FlatRunPolicy, OnExitCodes, OnPodCondition, PodFailurePolicy, PodFailureRule, RunPolicy, SchedulingPolicy,
 };
 pub use settings::{Agent, Settings};
-pub use spec::{CommonSpec, FullRunPolicy, ReplicaSpec};
+pub use spec::{CommonSpec, ReplicaSpec};
 pub use template::PodTemplate;
 pub use validate::{MAX_REPLICAS, MAX_ROLES};

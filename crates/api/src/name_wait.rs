@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 
 /// How pods wait. Many programs look their master up once, and crash if it has no address yet.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum NameWait {
     /// With the operator's own binary, for ever unless `tries` is set.
     Operator { image: String, tries: Option<u32> },

@@ -1,10 +1,9 @@
 //! A kind as data: its names, its defaults and its roles.
 
-use crate::{Fault, Framework, RestartPolicy, RunPolicy, SuccessPolicy, released};
+use crate::{Fault, Framework, RestartPolicy, RunPolicy, SuccessPolicy};
 use serde_json::Value;
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Profile {
     pub kind: &'static str,
     pub plural: &'static str,
@@ -21,9 +20,7 @@ pub struct Profile {
     /// The field of the spec that maps roles to replicas.
     pub replicas_field: &'static str,
     /// In the order in which their pods are created.
-    pub role_profiles: &'static [RoleProfile],
-    /// Deprecated, and empty for later kinds: use `role_profiles`.
-    pub roles: released::Roles,
+    pub roles: &'static [RoleProfile],
     /// Whether any other key runs as a helper.
     pub allows_helpers: bool,
     /// The keys without which KAI cannot count the job's pods. None if KAI does not know the kind.
@@ -53,7 +50,6 @@ pub struct Profile {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum RemoteShell {
     /// Through the API server, as `kubectl exec` does.
     Exec,
@@ -62,7 +58,6 @@ pub enum RemoteShell {
 
 /// How a job of this kind is made from a Python script.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct ScriptProfile {
     /// The command that comes before the script.
     pub launcher: &'static [&'static str],
@@ -97,7 +92,6 @@ impl ScriptProfile {
 
 /// What a role is. The engine asks for these properties, and never for the name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct RoleProfile {
     /// The spelling used in status.
     pub name: &'static str,
@@ -189,9 +183,7 @@ impl RoleProfile {
 impl Profile {
     /// The role that a key names, in any letter case.
     pub fn role(&self, key: &str) -> Option<&'static RoleProfile> {
-        self.role_profiles
-            .iter()
-            .find(|role| role.name.eq_ignore_ascii_case(key))
+        self.roles.iter().find(|role| role.name.eq_ignore_ascii_case(key))
     }
 
     /// The name of the main container among these. Kinds with a remote shell take the `preferred` one, or else the
@@ -221,7 +213,7 @@ impl Profile {
 
     /// The name of the role that scales.
     pub fn worker_role(&self) -> &'static str {
-        self.role_profiles
+        self.roles
             .iter()
             .find(|role| role.is_worker)
             .map_or("", |role| role.name)

@@ -10,18 +10,11 @@ const VOLUME: &str = "kubeflow-trainer-token";
 
 /// Where pods send their reports.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Server {
     /// Such as `https://progress.system.svc:10443`.
     pub origin: String,
     /// As PEM.
     pub authority: String,
-}
-
-impl Server {
-    pub fn new(origin: String, authority: String) -> Self {
-        Self { origin, authority }
-    }
 }
 
 /// The audience of a job's tokens, which is also the path of its reports after `/apis/`.
@@ -36,7 +29,7 @@ pub fn audience(kind: Kind, namespace: &str, name: &str) -> String {
 impl Job {
     /// None unless the job asks to report, and there is a server to report to.
     pub fn progress_server(&self) -> Option<&Server> {
-        if self.options.report_progress == Some(true) {
+        if self.policy.report_progress == Some(true) {
             self.progress_server.as_deref()
         } else {
             None

@@ -19,9 +19,8 @@ impl Schema {
 
     /// All kinds have the same run policy.
     pub(crate) fn of_run_policy() -> &'static Self {
-        static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
-            Schema(crd::schema(Kind::EVERY[0])["properties"]["spec"]["properties"]["runPolicy"].take())
-        });
+        static SCHEMA: LazyLock<Schema> =
+            LazyLock::new(|| Schema(crd::schema(Kind::ALL[0])["properties"]["spec"]["properties"]["runPolicy"].take()));
         &SCHEMA
     }
 

@@ -1,20 +1,17 @@
 //! The choices that a cluster's admin makes for every job.
 
 use crate::gang::{self, GangKind};
-use crate::{NameWait, PodTemplate, RunOptions, RunPolicy, SchedulerName, progress};
+use crate::{NameWait, PodTemplate, RunPolicy, SchedulerName, progress};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Settings {
     /// For jobs that name no scheduler, themselves or in their templates.
     pub default_scheduler: SchedulerName,
     pub gang_schedulers: BTreeMap<SchedulerName, GangKind>,
     /// Stored in each new job that leaves these fields out.
     pub default_run_policy: RunPolicy,
-    /// Likewise.
-    pub default_run_options: RunOptions,
     /// How pods wait for the name of a peer that they need at once. None means that they do not.
     pub name_wait: Option<NameWait>,
     /// Follows `.svc` in replicas' addresses.
@@ -30,7 +27,6 @@ pub struct Settings {
 
 /// Where a launcher gets the program with which it execs into its workers.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Agent {
     /// The operator's own binary, from this image.
     Operator { image: String },
@@ -48,7 +44,7 @@ impl Default for Settings {
             default_scheduler: SchedulerName::default(),
             gang_schedulers: gang::usual_schedulers(),
             default_run_policy: RunPolicy::default(),
-            default_run_options: RunOptions::default(),
+
             name_wait: None,
             cluster_domain: None,
             reads_logs: false,

@@ -201,12 +201,6 @@ fn add(total: &mut BTreeMap<String, Quantity>, more: BTreeMap<String, Quantity>)
     }
 }
 
-impl From<PodTemplateSpec> for PodTemplate {
-    fn from(template: PodTemplateSpec) -> Self {
-        Self(serde_json::json!(template))
-    }
-}
-
 impl JsonSchema for PodTemplate {
     fn schema_name() -> Cow<'static, str> {
         "PodTemplate".into()

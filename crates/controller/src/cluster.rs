@@ -8,7 +8,7 @@ use crate::resource::Resource;
 use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
-use tfjob_api::status::FullStatus;
+use tfjob_api::status::JobStatus;
 
 #[derive(Debug)]
 pub enum Request<'a> {
@@ -35,7 +35,7 @@ pub enum Request<'a> {
     WriteStatus {
         name: &'a str,
         version: u64,
-        status: &'a FullStatus,
+        status: &'a JobStatus,
     },
     Delete {
         name: &'a str,

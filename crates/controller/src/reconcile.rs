@@ -217,7 +217,7 @@ impl<C: Cluster> Reconciler<C> {
             }
             return None;
         }
-        let ledger = plan.status.ledger.base.clone();
+        let ledger = plan.status.ledger.clone();
         family.launching = Some(Launching {
             attempt: ledger.attempt,
             has_pods: stages

@@ -55,6 +55,6 @@ impl Resource {
     }
 
     pub fn job_kind(self) -> Option<Kind> {
-        Kind::every().find(|kind| Self::job(*kind) == self)
+        Kind::all().find(|kind| Self::job(*kind) == self)
     }
 }

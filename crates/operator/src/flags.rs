@@ -6,7 +6,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
-use tfjob_api::{Agent, GangKind, Kind, RunOptions, RunPolicy, SchedulerName, Settings, admission, schema::Schema};
+use tfjob_api::{Agent, GangKind, Kind, RunPolicy, SchedulerName, Settings, admission, schema::Schema};
 
 #[derive(Args)]
 #[command(next_help_heading = "Job settings")]
@@ -22,7 +22,7 @@ pub struct JobSettings {
     gang_schedulers: Option<BTreeMap<SchedulerName, GangKind>>,
     /// runPolicy fields for new jobs that leave them out, such as {"backoffLimit":3}
     #[arg(long, value_name = "JSON", value_parser = run_policy)]
-    default_run_policy: Option<(RunPolicy, RunOptions)>,
+    default_run_policy: Option<RunPolicy>,
     /// Follows .svc in replicas' addresses, such as cluster.local
     #[arg(long, value_name = "DOMAIN", env = "CUSTOM_CLUSTER_DOMAIN")]
     cluster_domain: Option<String>,
@@ -39,21 +39,24 @@ pub struct JobSettings {
 
 impl From<JobSettings> for Settings {
     fn from(flags: JobSettings) -> Self {
-        let mut settings = Settings::default();
+        let usual = Settings::default();
+        let mut settings = Settings {
+            gang_schedulers: flags.gang_schedulers.unwrap_or(usual.gang_schedulers),
+            default_run_policy: flags.default_run_policy.unwrap_or_default(),
+            cluster_domain: flags.cluster_domain.filter(|domain| !domain.is_empty()),
+            kueue_native: flags.kueue_native,
+            agent: Arc::new(match flags.mpi_kubectl_delivery_image {
+                Some(image) => Agent::Kubectl { image },
+                None => Agent::Operator {
+                    image: flags.agent_image,
+                },
+            }),
+            ..usual
+        };
         if !flags.default_scheduler_name.is_empty() {
             settings.default_scheduler = flags.default_scheduler_name.as_str().into();
         }
-        settings.gang_schedulers = flags.gang_schedulers.unwrap_or(settings.gang_schedulers);
         settings.use_gang_scheduler(&flags.gang_scheduler_name.unwrap_or_default());
-        (settings.default_run_policy, settings.default_run_options) = flags.default_run_policy.unwrap_or_default();
-        settings.cluster_domain = flags.cluster_domain.filter(|domain| !domain.is_empty());
-        settings.kueue_native = flags.kueue_native;
-        settings.agent = Arc::new(match flags.mpi_kubectl_delivery_image {
-            Some(image) => Agent::Kubectl { image },
-            None => Agent::Operator {
-                image: flags.agent_image,
-            },
-        });
         settings
     }
 }
@@ -63,9 +66,9 @@ fn gang_schedulers(text: &str) -> serde_json::Result<BTreeMap<SchedulerName, Gan
 }
 
 /// A bad default would get every job refused, so it stops the process instead.
-fn run_policy(text: &str) -> anyhow::Result<(RunPolicy, RunOptions)> {
+fn run_policy(text: &str) -> anyhow::Result<RunPolicy> {
     // All kinds have the same run policy.
-    let kind = Kind::EVERY[0];
+    let kind = Kind::ALL[0];
     let mut job = minimal_job(kind);
     job["spec"]["runPolicy"] = serde_json::from_str(text)?;
     let mut faults = Schema::of(kind).check(&mut job);
@@ -77,15 +80,14 @@ fn run_policy(text: &str) -> anyhow::Result<(RunPolicy, RunOptions)> {
     {
         return Err(fault.into());
     }
-    let written = &job["spec"]["runPolicy"];
-    Ok((RunPolicy::deserialize(written)?, RunOptions::deserialize(written)?))
+    Ok(RunPolicy::deserialize(&job["spec"]["runPolicy"])?)
 }
 
 /// The least that admission accepts.
 pub fn minimal_job(kind: Kind) -> Value {
     let profile = kind.profile();
     let template = json!({"spec": {"containers": [{"name": profile.container, "image": "none"}]}});
-    let required = profile.role_profiles.iter().find(|role| role.is_required);
+    let required = profile.roles.iter().find(|role| role.is_required);
     let role = required.map_or(profile.worker_role(), |role| role.name);
     json!({
         "apiVersion": kind.api_version(),
@@ -119,13 +121,13 @@ impl Kinds {
                 "the versions of {kind} share the name of one CRD, so choose one"
             );
         }
-        Ok(Kind::every().filter(|kind| self.named.contains(kind)).collect())
+        Ok(Kind::all().filter(|kind| self.named.contains(kind)).collect())
     }
 }
 
 fn kinds_help() -> String {
     let defaults = Vec::from_iter(Kind::defaults().iter().map(Kind::to_string)).join(",");
-    let names = Vec::from_iter(Kind::every().map(Kind::full_name)).join(", ");
+    let names = Vec::from_iter(Kind::all().map(Kind::full_name)).join(", ");
     format!("{names}, in any letter case; may be repeated [default: {defaults}]")
 }
 

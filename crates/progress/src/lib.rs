@@ -38,10 +38,10 @@ impl Receiver {
 
     /// What pods are told.
     pub fn address(&self) -> progress::Server {
-        progress::Server::new(
-            format!("https://{}:{PORT}", self.host),
-            self.authority.certificate.clone(),
-        )
+        progress::Server {
+            origin: format!("https://{}:{PORT}", self.host),
+            authority: self.authority.certificate.clone(),
+        }
     }
 
     /// Serves for ever.

@@ -32,20 +32,23 @@ struct Pair {
 
 pub fn read(body: &[u8]) -> serde_json::Result<TrainerStatus> {
     let report = serde_json::from_slice::<Body>(body)?.trainer_status;
-    let mut status = TrainerStatus::default();
-    // Rounded down, so that 100 means done.
-    status.progress_percentage = report.progress_percentage.map(|percent| (percent as i32).clamp(0, 100));
-    status.estimated_remaining_seconds = report
-        .estimated_remaining_seconds
-        .map(|seconds| (seconds.round() as i32).max(0));
+    let mut status = TrainerStatus {
+        // It is rounded down, so that 100 means done.
+        progress_percentage: report.progress_percentage.map(|percent| (percent as i32).clamp(0, 100)),
+        estimated_remaining_seconds: report
+            .estimated_remaining_seconds
+            .map(|seconds| (seconds.round() as i32).max(0)),
+        ..TrainerStatus::default()
+    };
     let mut bytes = 0;
     for Pair { name, value } in report.metrics.into_iter().flatten().take(MAX_METRICS) {
-        let mut metric = Metric::default();
-        metric.name = text::head(&name, MAX_TEXT);
-        metric.value = text::head(
-            &value.as_str().map_or_else(|| value.to_string(), String::from),
-            MAX_TEXT,
-        );
+        let metric = Metric {
+            name: text::head(&name, MAX_TEXT),
+            value: text::head(
+                &value.as_str().map_or_else(|| value.to_string(), String::from),
+                MAX_TEXT,
+            ),
+        };
         bytes += size::encoded_bytes(&json!(metric));
         if bytes <= MAX_METRIC_BYTES {
             status.metrics.push(metric);

@@ -89,7 +89,7 @@ impl Shared {
         headers: &HeaderMap,
         body: Body,
     ) -> Result<TrainerStatus, Refusal> {
-        let kind = Kind::every().find(|kind| kind.profile().plural == plural && kind.version() == version);
+        let kind = Kind::all().find(|kind| kind.profile().plural == plural && kind.version() == version);
         let kind = kind.ok_or((StatusCode::NOT_FOUND, "there is no such kind of job".into()))?;
         let address = Address { kind, namespace, name };
         let uid = match self.authorize(&address, peer, headers).await? {

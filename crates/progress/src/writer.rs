@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tfjob_api::progress::WRITE_SECONDS;
-use tfjob_api::status::{FullStatus, State, TrainerStatus};
+use tfjob_api::status::{JobStatus, State, TrainerStatus};
 use tfjob_api::text;
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::{sleep, timeout};
@@ -136,7 +136,7 @@ impl Writer {
         if job.metadata.uid.as_deref() != Some(uid) || job.data["spec"]["runPolicy"]["reportProgress"] != true {
             return Ok(None);
         }
-        let status = Option::<FullStatus>::deserialize(&job.data["status"])?.unwrap_or_default();
+        let status = Option::<JobStatus>::deserialize(&job.data["status"])?.unwrap_or_default();
         if status.state().is_some_and(State::is_final) {
             return Ok(None);
         }

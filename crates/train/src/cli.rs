@@ -224,7 +224,7 @@ pub enum Format {
 pub fn kind(text: &str) -> Result<Kind, String> {
     let name = text.to_lowercase();
     let name = name.trim_end_matches(Kind::GROUP).trim_end_matches('.');
-    let named = Kind::every().find(|kind| [kind.profile().plural, kind.profile().framework].contains(&name));
+    let named = Kind::all().find(|kind| [kind.profile().plural, kind.profile().framework].contains(&name));
     named.map_or_else(|| name.parse(), Ok)
 }
 

@@ -72,7 +72,7 @@ impl Cluster {
             .map_err(plain)
             .context("cannot use the kubeconfig")?;
         let unreachable = || format!("cannot reach the cluster at {address}");
-        let versions = BTreeSet::from_iter(Kind::every().map(Kind::api_version));
+        let versions = BTreeSet::from_iter(Kind::all().map(Kind::api_version));
         let discovery = join_all(versions.iter().map(|version| client.list_api_group_resources(version)));
         let mut kinds = Vec::new();
         for answer in tokio::time::timeout(CONTACT_TIMEOUT, discovery)
@@ -80,7 +80,7 @@ impl Cluster {
             .with_context(unreachable)?
         {
             match answer {
-                Ok(list) => kinds.extend(Kind::every().filter(|kind| {
+                Ok(list) => kinds.extend(Kind::all().filter(|kind| {
                     let mut plurals = list.resources.iter().map(|resource| &resource.name);
                     kind.api_version() == list.group_version && plurals.any(|plural| plural == kind.profile().plural)
                 })),

@@ -4,24 +4,23 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use std::fmt;
-use tfjob_api::status::{FullStatus, State};
+use tfjob_api::status::{JobStatus, State};
 use tfjob_api::{Job, Kind, Settings, admission, labels};
 
 #[derive(Clone)]
 pub struct StoredJob {
     pub kind: Kind,
     pub object: Value,
-    pub status: FullStatus,
+    pub status: JobStatus,
 }
 
 impl StoredJob {
     pub fn new(kind: Kind, object: Value) -> Self {
-        let status = FullStatus::deserialize(&object["status"]).unwrap_or_else(|error| {
-            let mut status = FullStatus::default();
-            status.message = object
+        let status = JobStatus::deserialize(&object["status"]).unwrap_or_else(|error| JobStatus {
+            message: object
                 .get("status")
-                .map(|_| format!("its status cannot be read: {error}"));
-            status
+                .map(|_| format!("its status cannot be read: {error}")),
+            ..JobStatus::default()
         });
         Self { kind, object, status }
     }

@@ -17,7 +17,6 @@ use tfjob_api::Settings;
 use tokio_util::sync::CancellationToken;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     pub settings: Settings,
     /// Where the Service and the Secret are.
@@ -29,19 +28,6 @@ pub struct Options {
     /// The lifetime of the certificates that the webhook makes. None means that something else fills the Secret and
     /// the configurations' `caBundle`.
     pub certificate_lifetime: Option<Duration>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            settings: Settings::default(),
-            namespace: "default".into(),
-            service_name: "tfjob-operator-webhook".into(),
-            secret_name: "tfjob-operator-webhook".into(),
-            configuration_name: "tfjob-operator".into(),
-            certificate_lifetime: Some(Duration::from_secs(365 * 24 * 3600)),
-        }
-    }
 }
 
 /// Serves until a little after `shutdown`. Calls `on_ready` once the API server can reach and trust this replica.

@@ -12,7 +12,7 @@ use tfjob_api::{Fault, Kind, Settings, Severity, admission, defaults, labels, sc
 
 /// Each is built when its kind is first seen.
 static SCHEMAS: LazyLock<HashMap<Kind, OnceLock<Schema>>> =
-    LazyLock::new(|| Kind::every().map(|kind| (kind, OnceLock::new())).collect());
+    LazyLock::new(|| Kind::all().map(|kind| (kind, OnceLock::new())).collect());
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {

@@ -32,7 +32,7 @@ struct Resource {
 /// The error is a body that is no AdmissionReview.
 pub async fn answer(body: &[u8], client: &kube::Client, settings: &Settings) -> serde_json::Result<Answer> {
     let Review { request } = serde_json::from_slice(body)?;
-    let Some(kind) = Kind::every().find(|kind| kind.profile().plural == request.resource.resource) else {
+    let Some(kind) = Kind::all().find(|kind| kind.profile().plural == request.resource.resource) else {
         return Ok(Answer::new(request.uid, Vec::new()));
     };
     let kind = kind.in_version(&request.resource.version);

@@ -1,6 +1,5 @@
 use super::*;
 use proptest::strategy::{Strategy, ValueTree};
-use tfjob_api::tfjob::{v1, v1alpha2};
 
 #[test]
 fn defaults_are_stored_and_a_bad_spec_is_refused_with_every_cause() {
@@ -132,15 +131,15 @@ fn a_bad_job_from_before_the_operator_can_be_labelled_suspended_and_deleted() {
 }
 
 #[test]
-fn the_typed_api_writes_v1alpha2_and_reads_both_versions() {
+fn a_job_written_as_v1alpha2_reads_the_same_in_both_versions() {
     let space = space("versions");
     let mut written = tfjob("a", "Master=1", "cleanPodPolicy: All");
     written["apiVersion"] = "kubeflow.org/v1alpha2".into();
-    space.submit(&json!(serde_json::from_value::<v1alpha2::TFJob>(written).unwrap()));
+    space.submit(&written);
     space.report("a-master-0", Some(0));
     space.await_state("tfjobs/a", "Succeeded Completed");
     space.await_names("pods", "");
-    let current: v1::TFJob = serde_json::from_value(space.get("tfjobs/a")).unwrap();
+    let current = space.get("tfjobs/a");
     let alpha = space
         .api
         .get("/apis/kubeflow.org/v1alpha2/namespaces/versions/tfjobs/a");
@@ -148,10 +147,7 @@ fn the_typed_api_writes_v1alpha2_and_reads_both_versions() {
         alpha["status"]["tfReplicaStatuses"],
         json!({"Master": {"succeeded": 1}})
     );
-    assert_eq!(
-        v1::TFJob::from(serde_json::from_value::<v1alpha2::TFJob>(alpha).unwrap()).spec,
-        current.spec
-    );
+    assert_eq!(alpha["spec"], current["spec"]);
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn kubeflows_jobs_are_adopted_untouched_and_can_be_handed_back() {
     let mut adopted = vec![("tfjobs/tf".to_owned(), "2/2")];
     for kind in Kind::distinct().filter(|kind| *kind != Kind::TFJob) {
         let profile = kind.profile();
-        let (roles, ready) = match profile.role_profiles.iter().find(|role| role.is_chief) {
+        let (roles, ready) = match profile.roles.iter().find(|role| role.is_chief) {
             Some(chief) => (format!("{}=1 Worker=1", chief.name), "2/2"),
             None => ("Worker=1".into(), "1/1"),
         };

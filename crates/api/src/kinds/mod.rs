@@ -17,13 +17,12 @@ use std::{fmt, str::FromStr};
 macro_rules! kinds {
     ($($kind:ident => $profile:path,)+) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
         pub enum Kind {
             $($kind,)+
         }
 
         impl Kind {
-            pub const EVERY: &[Kind] = &[$(Self::$kind,)+];
+            pub const ALL: &[Kind] = &[$(Self::$kind,)+];
 
             pub fn profile(self) -> &'static Profile {
                 match self {
@@ -52,18 +51,18 @@ impl Kind {
     /// What a script runs as, unless its author chooses.
     pub const FOR_SCRIPTS: Kind = Kind::PyTorchJob;
 
-    pub fn every() -> impl Iterator<Item = Kind> {
-        Self::EVERY.iter().copied()
+    pub fn all() -> impl Iterator<Item = Kind> {
+        Self::ALL.iter().copied()
     }
 
     /// One kind of each name: of twins, the first.
     pub fn distinct() -> impl Iterator<Item = Kind> {
-        Self::every().filter(|kind| kind.twins().next() == Some(*kind))
+        Self::all().filter(|kind| kind.twins().next() == Some(*kind))
     }
 
     /// Every kind of this name, this one included.
     pub fn twins(self) -> impl Iterator<Item = Kind> {
-        Self::every().filter(move |other| other.profile().kind == self.profile().kind)
+        Self::all().filter(move |other| other.profile().kind == self.profile().kind)
     }
 
     /// The twin that serves a version such as `v1`, and otherwise this kind.
@@ -109,12 +108,12 @@ impl Kind {
 
     /// The kinds that run unless an admin chooses.
     pub fn defaults() -> Vec<Kind> {
-        Self::every().filter(|kind| !kind.profile().is_opt_in).collect()
+        Self::all().filter(|kind| !kind.profile().is_opt_in).collect()
     }
 
     /// The kind with exactly this name.
     pub fn named(name: &str) -> Option<Self> {
-        Self::every().find(|kind| kind.profile().kind == name)
+        Self::all().find(|kind| kind.profile().kind == name)
     }
 
     /// Every kind's name, as in "A, B or C".
@@ -138,7 +137,7 @@ impl FromStr for Kind {
             let versioned = format!("{kind}.{}", kind.version());
             kind.profile().kind.eq_ignore_ascii_case(name) || versioned.eq_ignore_ascii_case(name)
         };
-        let kind = Self::every().find(is_meant);
+        let kind = Self::all().find(is_meant);
         kind.ok_or_else(|| format!("this operator runs {}, not {name:?}", Self::alternatives()))
     }
 }

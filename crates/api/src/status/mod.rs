@@ -1,9 +1,7 @@
 //! What the operator reports about a job, and what it must remember about it.
 
-mod full;
 mod story;
 
-pub use full::{FullFailure, FullLedger, FullStatus};
 pub use story::{Metric, PastFault, TimeSpent, TrainerStatus};
 
 use crate::IndexSet;
@@ -55,6 +53,34 @@ pub struct JobStatus {
     /// The detail behind reason.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// The type of the last condition, for --field-selector.
+    #[serde(rename = "state", skip_serializing_if = "Option::is_none")]
+    pub selectable_state: Option<String>,
+    /// The first fault and the latest ones, 10 in all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<PastFault>,
+    /// The ConfigMap that holds the ends of those faults' logs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+    /// Nodes that were lost, or on which the job failed twice. Its later pods prefer others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub avoided_nodes: Vec<String>,
+    /// The indices of the replicas, by role, that never finished although the job succeeded: clean-up stopped them, or they had no pod.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub stopped_replicas: Replicas,
+    /// Where the job's time went.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_spent: Option<TimeSpent>,
+    /// The program's latest report, under runPolicy.reportProgress.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trainer_status: Option<TrainerStatus>,
+    /// Its percentage for people, such as 42%.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<String>,
+    /// Its estimate for people, such as 1h20m, while the job runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_left: Option<String>,
     /// The operator's memory, which lets it stop at any moment. Not for other programs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ledger: Ledger,
@@ -165,6 +191,9 @@ pub struct ReplicaStatus {
 pub struct Failure {
     /// The pod's name, which ends in its role and index.
     pub pod: String,
+    /// The container that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
     /// The node that it ran on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<String>,
@@ -235,6 +264,12 @@ pub struct Ledger {
     /// The job's queue, once the operator has held the job for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queue: Option<QueueRecord>,
+    /// How many trainers this attempt has in each role.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<String>,
+    /// Whether the latest restart has yet to be counted. It is free if an old pod turns out to have been lost.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub uncounted: bool,
 }
 
 /// What labels have said about a job's place in Kueue. Labels can be removed, and that must not free the job.

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 /// One fault, by the pod that caused it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct PastFault {
     /// The attempt that the pod belonged to, from 0.
     #[schemars(with = "i64")]
@@ -41,7 +40,6 @@ pub struct PastFault {
 /// The program's latest report of its progress.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct TrainerStatus {
     /// When the report was stored.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,7 +57,6 @@ pub struct TrainerStatus {
 
 /// A number that the program reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Metric {
     /// At most 64 bytes.
     pub name: String,
@@ -70,7 +67,6 @@ pub struct Metric {
 /// Where the job's time went, up to `since`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct TimeSpent {
     /// Suspended, or waiting for a queue, a quota or a node before it first ran.
     pub queued_seconds: i64,

@@ -54,7 +54,7 @@ pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
         faults,
     );
 
-    if job.options.stall_timeout_seconds == Some(0) {
+    if job.policy.stall_timeout_seconds == Some(0) {
         faults.refuse(
             "spec.runPolicy.stallTimeoutSeconds",
             "is 0; write the longest silence that is healthy, or leave it out",

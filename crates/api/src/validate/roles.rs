@@ -47,7 +47,7 @@ pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
     }
     let has_replicas = |role: &RoleProfile| job.set_named(role.name).is_some_and(|set| set.count > 0);
     if let Some(missing) = profile
-        .role_profiles
+        .roles
         .iter()
         .find(|role| role.is_required && !has_replicas(role))
     {
@@ -57,10 +57,7 @@ pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
         );
         faults.unbuildable(job.sets_path(), message);
     } else if job.deciding_set().is_none() {
-        let deciding = profile
-            .role_profiles
-            .iter()
-            .filter(|role| role.is_chief || role.is_worker);
+        let deciding = profile.roles.iter().filter(|role| role.is_chief || role.is_worker);
         let deciding = text::alternatives(&Vec::from_iter(deciding.map(|role| role.name)));
         faults.unbuildable(
             job.sets_path(),
@@ -89,7 +86,7 @@ fn unknown_role(job: &Job, set: &ReplicaSet, faults: &mut Faults) {
     let profile = job.kind.profile();
     let path = job.path(set);
     let key = text::quoted(&set.key);
-    let known: Vec<_> = profile.role_profiles.iter().map(|role| role.name).collect();
+    let known: Vec<_> = profile.roles.iter().map(|role| role.name).collect();
     if !text::is_dns_word(&set.label) {
         faults.unbuildable(
             path,

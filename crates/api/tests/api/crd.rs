@@ -3,7 +3,7 @@ use tfjob_api::{crd, schema::Schema};
 
 #[test]
 fn each_crd_fits_in_a_client_side_apply() {
-    for kind in Kind::every() {
+    for kind in Kind::all() {
         assert!(crd::definition(kind).to_string().len() < 256 * 1024, "{kind}");
     }
 }
@@ -22,7 +22,7 @@ fn every_field_of_our_own_is_described() {
             }
         }
     }
-    for (kind, part) in Kind::every().flat_map(|kind| [(kind, "spec"), (kind, "status")]) {
+    for (kind, part) in Kind::all().flat_map(|kind| [(kind, "spec"), (kind, "status")]) {
         walk(&crd::schema(kind)["properties"][part], part);
     }
 }

@@ -90,8 +90,10 @@ fn a_flat_field_added_later_replaces_its_stored_default() {
 fn a_default_rule_goes_only_to_jobs_that_have_its_container() {
     let rule =
         json!({"action": "FailJob", "onExitCodes": {"containerName": "pytorch", "operator": "In", "values": [1]}});
-    let mut settings = Settings::default();
-    settings.default_run_policy = serde_json::from_value(json!({"podFailurePolicy": {"rules": [rule]}})).unwrap();
+    let mut settings = Settings {
+        default_run_policy: serde_json::from_value(json!({"podFailurePolicy": {"rules": [rule]}})).unwrap(),
+        ..Settings::default()
+    };
     let rules = |kind| created(kind, "", &settings)["spec"]["runPolicy"]["podFailurePolicy"]["rules"].take();
     assert_eq!([Kind::TFJob, Kind::PyTorchJob].map(rules), [json!([]), json!([rule])]);
 }

@@ -12,7 +12,7 @@ mod properties;
 mod validation;
 
 use serde_json::{Value, json};
-use tfjob_api::Kind;
+use tfjob_api::{Kind, Source};
 
 /// A job named `j` with roles such as `PS=1 Worker=2`, and `patch`, in YAML, merged into its spec.
 fn manifest(kind: Kind, roles: &str, patch: &str) -> Value {
@@ -36,4 +36,11 @@ fn admitted(kind: Kind, roles: &str, patch: &str) -> Value {
 /// A patch for the pod spec of a TFJob's workers.
 fn worker_pod(fields: &str) -> String {
     format!("tfReplicaSpecs: {{Worker: {{template: {{spec: {{{fields}}}}}}}}}")
+}
+
+fn text_of(value: Source) -> Option<String> {
+    match value {
+        Source::Text(text) => Some(text),
+        Source::PodField(_) => None,
+    }
 }

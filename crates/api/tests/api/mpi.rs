@@ -83,7 +83,7 @@ fn a_version_tells_twins_apart() {
     let written = ["mpijob", "MPIJob.v1", "mpijob.V2beta1"];
     assert_eq!(written.map(|name| name.parse::<Kind>().unwrap()), [V1, V1, V2]);
     assert_eq!(Kind::of("kubeflow.org/v2beta1", "MPIJob"), Some(V2));
-    for kind in Kind::every() {
+    for kind in Kind::all() {
         assert_eq!(kind.api_version(), format!("{}/{}", Kind::GROUP, kind.version()));
         assert_eq!(kind.full_name().parse(), Ok(kind));
     }

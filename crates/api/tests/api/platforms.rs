@@ -53,7 +53,7 @@ fn launchers_variable(kind: Kind, job: &Value, name: &str) -> Option<String> {
     variables
         .into_iter()
         .find(|(held, _)| *held == name)
-        .map(|(_, value)| value)
+        .and_then(|(_, value)| text_of(value))
 }
 
 #[test]

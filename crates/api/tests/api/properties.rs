@@ -1,7 +1,6 @@
 use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use tfjob_api::tfjob::{v1, v1alpha2};
 use tfjob_api::{Quantity, Settings, defaults};
 
 const ROLES: &str = "((Chief|master|PS|Worker|board)=[0-3]? ){0,3}";
@@ -15,8 +14,8 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn defaulting_twice_equals_defaulting_once(roles in ROLES, fields in FIELDS, kind in 0..Kind::EVERY.len(), version in "v1(alpha2)?") {
-        let kind = Kind::EVERY[kind];
+    fn defaulting_twice_equals_defaulting_once(roles in ROLES, fields in FIELDS, kind in 0..Kind::ALL.len(), version in "v1(alpha2)?") {
+        let kind = Kind::ALL[kind];
         let mut settings = Settings::default();
         settings.default_run_policy.backoff_limit = Some(3);
         let written = manifest(kind, &roles, &fields);
@@ -31,15 +30,6 @@ proptest! {
         prop_assert_eq!([&twice, &updated, &replaced], [&once; 3]);
     }
 
-    #[test]
-    fn v1alpha2_to_v1_and_back_loses_nothing(roles in ROLES, fields in FIELDS) {
-        let mut written = manifest(Kind::TFJob, &roles.replace("= ", "=1 "), &fields);
-        written["apiVersion"] = "kubeflow.org/v1alpha2".into();
-        written["status"] = json!({"tfReplicaStatuses": {"PS": {"active": 1}}});
-        let current = v1::TFJob::from(serde_json::from_value::<v1alpha2::TFJob>(written.clone()).unwrap());
-        prop_assert_eq!(&json!(current)["spec"], &written["spec"]);
-        prop_assert_eq!(json!(v1alpha2::TFJob::from(current)), written);
-    }
 
     #[test]
     fn a_quantity_prints_as_text_that_means_the_same(text in "[-+]?[0-9]{0,25}(\\.[0-9]{0,25})?([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,11})?|.{0,9}") {

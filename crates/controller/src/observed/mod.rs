@@ -31,12 +31,12 @@ use crate::object::Metadata;
 use crate::resource::Resource;
 use crate::time::{Moment, moment};
 use std::{collections::BTreeMap, sync::Arc};
-use tfjob_api::{Kind, labels, status::FullStatus, text};
+use tfjob_api::{Kind, labels, status::JobStatus, text};
 
 #[derive(Clone, Debug)]
 pub struct Observed {
     pub header: Arc<Header>,
-    pub status: FullStatus,
+    pub status: JobStatus,
     /// Includes pods that have gone, until status accounts for them.
     pub pods: Vec<Arc<Pod>>,
     /// Children other than pods.

@@ -61,14 +61,14 @@ fn state_reason(pass: &Pass, state: State) -> String {
 
 fn of_missing_features(pass: &mut Pass) {
     let job = pass.job;
-    if job.options.stall_timeout_seconds.is_some() && !job.reads_logs {
+    if job.policy.stall_timeout_seconds.is_some() && !job.reads_logs {
         pass.announce(
             true,
             "FeatureOff",
             "stallTimeoutSeconds has no effect, because this operator may not read logs.",
         );
     }
-    if job.options.report_progress == Some(true) && job.progress_server().is_none() {
+    if job.policy.report_progress == Some(true) && job.progress_server().is_none() {
         pass.announce(
             true,
             "FeatureOff",

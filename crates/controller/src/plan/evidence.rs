@@ -8,7 +8,7 @@ use crate::cause::{self, Certainty};
 use crate::children;
 use crate::observed::{Ending, Evidence, LogSource, Pod, Storage, Subject, Verdict};
 use crate::replica::main_container;
-use tfjob_api::status::FullFailure;
+use tfjob_api::status::Failure;
 use tfjob_api::text;
 
 const MAX_PEERS: usize = 7;
@@ -77,7 +77,7 @@ pub fn may_read_more(pass: &Pass) -> bool {
 }
 
 /// Puts the cause that the logs show into a failure, and the pod that showed it.
-pub fn explain(pass: &Pass, incident: &Incident, failure: &mut FullFailure) {
+pub fn explain(pass: &Pass, incident: &Incident, failure: &mut Failure) {
     let Some(evidence) = of(pass, incident) else { return };
     // For a kill, the kubelet knows better.
     let (Some(cause), Verdict::Exited) = (&evidence.cause, incident.ending.verdict) else {
@@ -106,7 +106,7 @@ pub fn explain(pass: &Pass, incident: &Incident, failure: &mut FullFailure) {
 }
 
 /// Whether the program wrote a termination message, and the kubelet did not just copy the end of its log.
-fn has_own_message(failure: &FullFailure, evidence: &Evidence) -> bool {
+fn has_own_message(failure: &Failure, evidence: &Evidence) -> bool {
     let log = text::tail(&evidence.log, 2 * text::MAX_MESSAGE);
     failure.message.rsplit(' ').take(3).any(|word| !log.contains(word))
 }

@@ -13,7 +13,7 @@ pub fn spared<'a>(pass: &mut Pass, roster: &Roster<'a>, ended: Moment) -> HashSe
     let grace = i64::from(pass.job.policy.clean_pod_grace_seconds.unwrap_or(0));
     let most = pass
         .job
-        .options
+        .policy
         .clean_pod_max_grace_seconds
         .filter(|_| !has_failed && grace > 0);
     let grace_ends = ended + grace;
@@ -67,7 +67,7 @@ fn is_working(pass: &mut Pass, pod: &Pod, grace_ends: Moment, grace: i64) -> boo
     if pod.ending.is_some() {
         // Once its main container has exited, a pod is working only while its sidecars have time.
         let exited = pod.noticed().exit.unwrap_or(pass.now);
-        return !pass.has_reached(exited.saturating_add(pass.job.options.sidecar_grace()));
+        return !pass.has_reached(exited.saturating_add(pass.job.policy.sidecar_grace()));
     }
     // A log that may not be read, or cannot be, is no sign that the work is done.
     if pass.now < grace_ends || !pass.job.reads_logs {

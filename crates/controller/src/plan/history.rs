@@ -7,7 +7,7 @@ use crate::cause::Certainty;
 use crate::children;
 use crate::observed::Storage;
 use crate::time::moment;
-use tfjob_api::status::{FullFailure, PastFault};
+use tfjob_api::status::{Failure, PastFault};
 use tfjob_api::text;
 
 const MAX_ENTRIES: usize = 10;
@@ -97,7 +97,7 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling]) {
 }
 
 /// The latest fault has turned out to be the loss of this pod.
-pub fn amend_latest(pass: &mut Pass, loss: &FullFailure) {
+pub fn amend_latest(pass: &mut Pass, loss: &Failure) {
     if let Some(latest) = pass.plan.status.history.last_mut() {
         *latest = entry(loss, latest.attempt, false);
     }
@@ -115,20 +115,21 @@ pub fn note_kills(pass: &mut Pass) {
     }
 }
 
-fn entry(failure: &FullFailure, attempt: u32, charged: bool) -> PastFault {
-    let mut entry = PastFault::default();
-    entry.attempt = attempt;
-    entry.time = failure.time.clone();
-    entry.pod = failure.pod.clone();
-    entry.node = failure.node.clone();
-    entry.exit_code = failure.exit_code;
-    entry.reason = failure.reason.clone();
-    entry.cause = cause_of(failure);
-    entry.charged = charged;
-    entry
+fn entry(failure: &Failure, attempt: u32, charged: bool) -> PastFault {
+    PastFault {
+        attempt,
+        time: failure.time.clone(),
+        pod: failure.pod.clone(),
+        node: failure.node.clone(),
+        exit_code: failure.exit_code,
+        reason: failure.reason.clone(),
+        cause: cause_of(failure),
+        charged,
+        ..PastFault::default()
+    }
 }
 
-fn cause_of(failure: &FullFailure) -> String {
+fn cause_of(failure: &Failure) -> String {
     text::tail(&failure.message, 512)
 }
 

@@ -9,7 +9,7 @@ use super::{Action, Pass, Reason, Roster, Why, ledger, upkeep};
 use crate::replica::Replica;
 use crate::resource::Resource;
 use serde_json::json;
-use tfjob_api::status::FullFailure;
+use tfjob_api::status::Failure;
 use tfjob_api::{ReplicaSet, labels, text};
 
 fn awaited_workers<'a>(pass: &Pass<'a>) -> Option<&'a ReplicaSet> {
@@ -101,7 +101,7 @@ pub fn tell_chief(pass: &mut Pass, roster: &Roster) {
 }
 
 /// Says so if a failure may be that of a host that did not stay, or that of a chief that then missed it.
-pub fn explain_early_exit(pass: &Pass, incident: &Incident, failure: &mut FullFailure) {
+pub fn explain_early_exit(pass: &Pass, incident: &Incident, failure: &mut Failure) {
     const RULE: &str = "workers must keep running until the launcher ends, since it starts the ranks in them; remove their command, or end it with one that never exits";
     let Some(workers) = awaited_workers(pass) else { return };
     let role = incident.replica.set(pass.job).profile;

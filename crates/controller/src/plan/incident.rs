@@ -5,7 +5,7 @@ use super::{Pass, Roster, evidence, hosts, ledger, lost_nodes, stall};
 use crate::observed::{Ending, Pod, Verdict};
 use crate::replica::Replica;
 use crate::time::{Moment, When, stamp};
-use tfjob_api::status::{Failure, FullFailure};
+use tfjob_api::status::Failure;
 use tfjob_api::{Job, text};
 
 /// A pod that failed or was lost, or whose containers the kubelet has restarted.
@@ -119,15 +119,14 @@ impl<'a> Incident<'a> {
         cutoff.is_none_or(|cutoff| self.ending.time.is_some_and(|time| time.precedes(cutoff)))
     }
 
-    pub fn failure(&self, pass: &Pass) -> FullFailure {
+    pub fn failure(&self, pass: &Pass) -> Failure {
         let ending = &self.ending;
-        let mut failure = FullFailure::default();
-        failure.container = match &ending.exit {
-            Some(exit) => Some(exit.container.clone()),
-            None if ending.verdict == Verdict::Killed => Some(self.replica.set(pass.job).main.clone()),
-            None => None,
-        };
-        failure.base = Failure {
+        let mut failure = Failure {
+            container: match &ending.exit {
+                Some(exit) => Some(exit.container.clone()),
+                None if ending.verdict == Verdict::Killed => Some(self.replica.set(pass.job).main.clone()),
+                None => None,
+            },
             pod: self.pod.name.clone(),
             node: self.pod.node.clone(),
             exit_code: ending.exit.as_ref().map(|exit| exit.code),
@@ -142,14 +141,14 @@ impl<'a> Incident<'a> {
 }
 
 /// A failure in a sentence, short enough to leave room in a message.
-pub fn describe(failure: &FullFailure) -> String {
+pub fn describe(failure: &Failure) -> String {
     let Failure {
         pod,
         reason,
         message,
         exit_code,
         ..
-    } = &failure.base;
+    } = failure;
     if reason == stall::REASON {
         return format!("it hung ({reason}): {message}");
     }

@@ -80,11 +80,7 @@ pub fn begin_attempt(pass: &mut Pass) {
     ledger.started = false;
     ledger.due_time = None;
     // The old pods will show whether one of them was lost.
-    ledger.uncounted |= ledger
-        .base
-        .fault
-        .take()
-        .is_some_and(|fault| fault.uncounted_since.is_some());
+    ledger.uncounted |= ledger.fault.take().is_some_and(|fault| fault.uncounted_since.is_some());
     if pass.job.restarts_as_whole(ledger) {
         ledger.succeeded.clear();
     }

@@ -15,7 +15,7 @@ pub fn as_ending(pass: &Pass, pod: &Pod) -> Option<Ending> {
 
 /// Whether the job's `lostNodeSeconds` are up.
 pub fn is_given_up(pass: &Pass, pod: &Pod) -> bool {
-    let Some(seconds) = pass.job.options.lost_node_seconds else {
+    let Some(seconds) = pass.job.policy.lost_node_seconds else {
         return false;
     };
     pod.noticed()
@@ -54,7 +54,7 @@ pub fn explain_wait(pass: &Pass) -> Option<Why> {
     if lost.len() > shown.len() {
         message += &format!("; {} more pods are out of reach", lost.len() - shown.len());
     }
-    match pass.job.options.lost_node_seconds {
+    match pass.job.policy.lost_node_seconds {
         Some(seconds) => message += &format!("; such pods are given up after {seconds} s"),
         None => message += "; runPolicy.lostNodeSeconds would give such pods up",
     }

@@ -72,12 +72,12 @@ use pass::Pass;
 use reason::Reason;
 use roster::Roster;
 use tfjob_api::Job;
-use tfjob_api::status::{FullStatus, State};
+use tfjob_api::status::{JobStatus, State};
 
 /// A status that the actions depend on is written first. If that fails, nothing else happens.
 #[derive(Debug, Default)]
 pub struct Plan {
-    pub status: FullStatus,
+    pub status: JobStatus,
     pub urgency: Urgency,
     pub actions: Vec<Action>,
     /// Announced once the status is written.

@@ -8,7 +8,7 @@ use crate::resource::Resource;
 use crate::time::Moment;
 use std::cell::Cell;
 use tfjob_api::Job;
-use tfjob_api::status::{FullLedger, State};
+use tfjob_api::status::{Ledger, State};
 
 pub struct Pass<'a> {
     pub job: &'a Job,
@@ -53,7 +53,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    pub fn ledger(&self) -> &FullLedger {
+    pub fn ledger(&self) -> &Ledger {
         &self.plan.status.ledger
     }
 

@@ -11,7 +11,7 @@ use tfjob_api::status::{Ledger, State};
 /// Enters new pods and successes, and takes out replicas that were scaled away.
 pub fn pods(pass: &mut Pass, roster: &Roster) {
     let job = pass.job;
-    let ledger = &mut pass.plan.status.ledger.base;
+    let ledger = &mut pass.plan.status.ledger;
     let mut removed = None;
     if job.unbuildable().is_none() {
         for replicas in [&mut ledger.seen, &mut ledger.succeeded, &mut ledger.failed] {
@@ -89,8 +89,8 @@ pub fn close(pass: &mut Pass) {
             outlived,
             queue,
             ..
-        } = std::mem::take(&mut pass.plan.status.ledger).base;
-        pass.plan.status.ledger.base = Ledger {
+        } = std::mem::take(&mut pass.plan.status.ledger);
+        pass.plan.status.ledger = Ledger {
             attempt,
             succeeded,
             failed,
@@ -101,7 +101,7 @@ pub fn close(pass: &mut Pass) {
             ..Ledger::default()
         };
     }
-    let ledger = &mut pass.plan.status.ledger.base;
+    let ledger = &mut pass.plan.status.ledger;
     if !ledger.retired.is_empty() || !ledger.charged.is_empty() {
         let known: HashSet<_> = pods.iter().map(|pod| &pod.uid).collect();
         ledger.retired.retain(|uid| known.contains(uid));

@@ -95,7 +95,7 @@ pub fn count(pass: &mut Pass, retry: Retry, number: i32) {
     if number == 0 {
         return;
     }
-    let status = &mut pass.plan.status.base;
+    let status = &mut pass.plan.status;
     let total = if retry == Retry::Disruption {
         &mut status.disruptions
     } else {

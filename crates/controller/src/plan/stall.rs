@@ -25,7 +25,7 @@ struct Suspects<'r, 'a> {
 
 fn suspects<'r, 'a>(pass: &Pass<'a>, roster: &'r Roster<'a>) -> Option<Suspects<'r, 'a>> {
     let job = pass.job;
-    let timeout = job.options.stall_timeout_seconds.filter(|timeout| *timeout > 0)?;
+    let timeout = job.policy.stall_timeout_seconds.filter(|timeout| *timeout > 0)?;
     if !job.reads_logs || pass.is_held() || pass.ledger().decided_time.is_some() {
         return None;
     }

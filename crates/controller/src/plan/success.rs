@@ -48,7 +48,7 @@ pub fn time(pass: &Pass, roster: &Roster) -> Option<When> {
 /// Ends a job whose success was `decided`, once its deciding pods have stopped or their sidecars' time is up.
 pub fn conclude(pass: &mut Pass, roster: &Roster, decided: Moment) -> Report {
     let job = pass.job;
-    let grace = job.options.sidecar_grace();
+    let grace = job.policy.sidecar_grace();
     if let Some(lingering) = succeeded_deciders(job, roster).find(|member| member.pod.is_live())
         && !pass.has_reached(decided.saturating_add(grace))
     {

@@ -2,7 +2,7 @@
 
 use super::{Pass, Reason};
 use crate::time::{moment, stamp};
-use tfjob_api::status::{FullStatus, State, TimeSpent};
+use tfjob_api::status::{JobStatus, State, TimeSpent};
 
 const QUEUED: &str = "Queued";
 const STARTING: &str = "Starting";
@@ -17,10 +17,11 @@ pub fn update(pass: &mut Pass) {
         status.time_left = None;
     }
     if pass.observed.status.state().is_none() {
-        let mut spent = TimeSpent::default();
-        spent.phase = Some(phase.unwrap_or(STARTING).into());
-        spent.since = Some(stamp(pass.observed.header.created));
-        status.time_spent = Some(spent);
+        status.time_spent = Some(TimeSpent {
+            phase: Some(phase.unwrap_or(STARTING).into()),
+            since: Some(stamp(pass.observed.header.created)),
+            ..TimeSpent::default()
+        });
     }
     // A job whose beginning was not timed is not timed at all.
     let Some(spent) = &mut status.time_spent else { return };
@@ -43,7 +44,7 @@ pub fn update(pass: &mut Pass) {
 }
 
 /// How long the recovery took that this change of status ends, if it ends one.
-pub fn seconds_of_recovery(before: &FullStatus, after: &FullStatus) -> Option<i64> {
+pub fn seconds_of_recovery(before: &JobStatus, after: &JobStatus) -> Option<i64> {
     let before = before.time_spent.as_ref()?;
     let after = after.time_spent.as_ref()?;
     let has_recovered = before.phase.as_deref() == Some(RECOVERING) && after.phase.as_deref() == Some(RUNNING);

@@ -4,7 +4,7 @@ use super::Reason;
 use crate::observed::Observed;
 use jiff::SignedDuration;
 use tfjob_api::Job;
-use tfjob_api::status::{FullStatus, State};
+use tfjob_api::status::{JobStatus, State};
 
 /// Roughly what a small API server gets through.
 const LAUNCHES_A_SECOND: i64 = 20;
@@ -34,7 +34,7 @@ impl Urgency {
     }
 }
 
-pub fn of(job: &Job, observed: &Observed, new: &FullStatus) -> Urgency {
+pub fn of(job: &Job, observed: &Observed, new: &JobStatus) -> Urgency {
     if *new == observed.status {
         return Urgency::Unchanged;
     }
@@ -56,7 +56,7 @@ pub fn of(job: &Job, observed: &Observed, new: &FullStatus) -> Urgency {
 }
 
 /// Whether the job's pods are starting one by one, or ending so.
-fn are_counts_in_motion(observed: &Observed, new: &FullStatus) -> bool {
+fn are_counts_in_motion(observed: &Observed, new: &JobStatus) -> bool {
     if new.state().is_some_and(State::is_final) {
         observed.pods.iter().any(|pod| pod.is_live() && !pod.gone)
     } else {
@@ -64,7 +64,7 @@ fn are_counts_in_motion(observed: &Observed, new: &FullStatus) -> bool {
     }
 }
 
-fn take_counts(observed: &Observed, status: &mut FullStatus, new: &FullStatus) {
+fn take_counts(observed: &Observed, status: &mut JobStatus, new: &JobStatus) {
     status.replica_statuses.clone_from(&new.replica_statuses);
     status.tf_replica_statuses.clone_from(&new.tf_replica_statuses);
     status.ready.clone_from(&new.ready);
@@ -74,7 +74,7 @@ fn take_counts(observed: &Observed, status: &mut FullStatus, new: &FullStatus) {
     }
 }
 
-fn take_progress(status: &mut FullStatus, new: &FullStatus) {
+fn take_progress(status: &mut JobStatus, new: &JobStatus) {
     status.time_spent.clone_from(&new.time_spent);
     status.observed_generation = new.observed_generation;
     status.message.clone_from(&new.message);
@@ -85,7 +85,7 @@ fn take_progress(status: &mut FullStatus, new: &FullStatus) {
         condition.message.clone_from(&new.message);
         condition.last_update_time.clone_from(&new.last_update_time);
     }
-    if let (Some(record), Some(new)) = (&mut status.ledger.base.queue, &new.ledger.queue) {
+    if let (Some(record), Some(new)) = (&mut status.ledger.queue, &new.ledger.queue) {
         record.workload_uid.clone_from(&new.workload_uid);
         record.demand_hash.clone_from(&new.demand_hash);
     }

@@ -37,13 +37,10 @@ use tokio_util::sync::CancellationToken;
 use watch::{Watch, WentBack};
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     pub kinds: Vec<Kind>,
-    /// The one namespace to serve. None means all.
-    pub namespace: Option<String>,
-    /// Others to serve beside that one. Each has its own watches and queue, and so can fail by itself.
-    pub more_namespaces: Vec<String>,
+    /// The namespaces to serve. Each has its own watches and queue, and so can fail by itself. Empty means all.
+    pub namespaces: Vec<String>,
     pub settings: Settings,
     /// None means that this process acts at once, and must be the only one.
     pub election: Option<Election>,
@@ -55,30 +52,10 @@ pub struct Options {
     pub watch_nodes: bool,
 }
 
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            kinds: Kind::defaults(),
-            namespace: None,
-            more_namespaces: Vec::new(),
-            settings: Settings::default(),
-            election: None,
-            concurrency: 64,
-            rate_limit: None,
-            watch_nodes: false,
-        }
-    }
-}
-
 impl Options {
     /// What is watched as one: a namespace, or with None all of them.
     fn scopes(&self) -> BTreeSet<Option<&str>> {
-        let named = BTreeSet::from_iter(
-            self.namespace
-                .iter()
-                .chain(&self.more_namespaces)
-                .map(|name| Some(name.as_str())),
-        );
+        let named = BTreeSet::from_iter(self.namespaces.iter().map(|name| Some(name.as_str())));
         if named.is_empty() {
             BTreeSet::from([None])
         } else {

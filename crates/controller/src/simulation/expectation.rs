@@ -4,7 +4,7 @@
 
 use serde_json::Value;
 use std::collections::BTreeSet;
-use tfjob_api::status::{FullStatus, State};
+use tfjob_api::status::{JobStatus, State};
 use tfjob_api::{Kind, labels};
 
 /// What really ended a container.
@@ -160,7 +160,7 @@ impl Expectation {
         }
     }
 
-    pub fn is_met_by(&mut self, status: &FullStatus) -> bool {
+    pub fn is_met_by(&mut self, status: &JobStatus) -> bool {
         let roles = || status.replica_statuses.values();
         let least = self.disruptions - std::mem::take(&mut self.uncertain_disruptions);
         self.disruptions = status.disruptions.unwrap_or(0).clamp(least, self.disruptions);

@@ -137,7 +137,7 @@ impl History {
         let kind = if rng.bool() {
             pick(rng, &Kind::defaults())
         } else {
-            pick(rng, Kind::EVERY)
+            pick(rng, Kind::ALL)
         };
         let has_episodes = rng.u8(..3) == 0;
         // Between episodes, time passes until no timer is left.

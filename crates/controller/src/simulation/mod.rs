@@ -45,10 +45,7 @@ fn invariants_hold_through_any_history_of_faults() {
         let mut reasons = endings.keys().filter(|(of, _)| *of == kind).map(|(_, reason)| reason);
         reasons.clone().any(|reason| reason == "Completed") && reasons.any(|reason| reason != "Completed")
     };
-    assert!(
-        Kind::every().all(has_both_outcomes) || seeds.count() < 500,
-        "{endings:?}"
-    );
+    assert!(Kind::all().all(has_both_outcomes) || seeds.count() < 500, "{endings:?}");
 }
 
 /// Each is too rare for the usual range of seeds. They stand for these cases only while histories are generated as now.

@@ -5,11 +5,11 @@ use crate::fakes::{FakePod, LOST};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use tfjob_api::Kind;
-use tfjob_api::status::{FullStatus, State};
+use tfjob_api::status::{JobStatus, State};
 
 pub struct Oracle {
     pub violation: Option<String>,
-    pub status: FullStatus,
+    pub status: JobStatus,
     /// The keys of the ConfigMap of evidence.
     pub kept_logs: BTreeSet<String>,
     kind: Kind,
@@ -38,7 +38,7 @@ impl Oracle {
         let whole_job = scope(kind, job) == Scope::Job;
         Self {
             violation: None,
-            status: FullStatus::default(),
+            status: JobStatus::default(),
             kept_logs: BTreeSet::new(),
             kind,
             whole_job,
@@ -126,9 +126,9 @@ impl Oracle {
         );
     }
 
-    pub fn on_status(&mut self, new: &FullStatus, spec: &Value, age: i64) {
+    pub fn on_status(&mut self, new: &JobStatus, spec: &Value, age: i64) {
         let old = std::mem::replace(&mut self.status, new.clone());
-        let outcome = |status: &FullStatus| {
+        let outcome = |status: &JobStatus| {
             let conditions = [State::Succeeded, State::Failed].map(|state| status.holds(state).cloned());
             (
                 conditions.into_iter().flatten().collect::<Vec<_>>(),

@@ -43,9 +43,11 @@ pub struct Run {
 /// Returns why the job ended, or the invariant that broke.
 pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
     let cluster = Mutex::new(Model::new(history));
-    let mut settings = Settings::default();
-    settings.kueue_native = history.is_queued;
-    settings.reads_logs = history.has_all_rights;
+    let settings = Settings {
+        kueue_native: history.is_queued,
+        reads_logs: history.has_all_rights,
+        ..Settings::default()
+    };
     let controller = Reconciler::new(cluster, settings, metrics.clone());
     let mut run = Run {
         controller,

@@ -12,7 +12,7 @@ pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Fault>)> {
     let has_replicas = |kind: &Kind| object["spec"].get(kind.profile().replicas_field).is_some();
     let kind = written
         .and_then(|name| name.parse().ok())
-        .or_else(|| Kind::every().find(has_replicas))?
+        .or_else(|| Kind::all().find(has_replicas))?
         .in_version(version);
     // Other projects have kinds of the same names, in groups of their own. Kubeflow's early operators had subgroups.
     if !group.ends_with(&format!(".{}", Kind::GROUP)) {

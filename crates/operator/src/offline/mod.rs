@@ -75,7 +75,7 @@ pub fn kinds(output: Output) -> anyhow::Result<ExitCode> {
         });
         (kind.full_name(), facts)
     };
-    output.print(std::iter::once(Kind::every().map(facts).collect()))
+    output.print(std::iter::once(Kind::all().map(facts).collect()))
 }
 
 pub fn check(flags: CheckFlags) -> anyhow::Result<ExitCode> {
@@ -142,7 +142,7 @@ pub fn convert(flags: ConvertFlags) -> anyhow::Result<ExitCode> {
 }
 
 fn twin_versions() -> Vec<&'static str> {
-    Kind::every()
+    Kind::all()
         .filter(|kind| kind.twins().count() > 1)
         .map(Kind::version)
         .collect()

@@ -3,6 +3,7 @@
 use crate::flags::{JobSettings, Kinds};
 use clap::ArgAction;
 use std::{num::NonZeroUsize, process::ExitCode};
+use tfjob_api::Settings;
 use tfjob_controller::{Controller, Election, Options};
 use tfjob_progress::Receiver;
 
@@ -56,17 +57,23 @@ pub struct Flags {
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
-    let mut options = Options::default();
-    options.kinds = flags.kinds.chosen()?;
-    let mut namespaces = flags.namespaces.into_iter().filter(|namespace| !namespace.is_empty());
-    options.namespace = namespaces.next();
-    options.more_namespaces = namespaces.collect();
-    options.settings = flags.settings.into();
-    options.settings.name_wait = flags.name_wait.read()?;
-    options.settings.reads_logs = flags.read_logs;
-    options.watch_nodes = flags.watch_nodes;
-    options.concurrency = flags.controller_threads.get();
-    options.rate_limit = (flags.kube_api_qps > 0.).then_some((flags.kube_api_qps, flags.kube_api_burst));
+    let mut options = Options {
+        kinds: flags.kinds.chosen()?,
+        namespaces: flags
+            .namespaces
+            .into_iter()
+            .filter(|namespace| !namespace.is_empty())
+            .collect(),
+        settings: Settings {
+            name_wait: flags.name_wait.read()?,
+            reads_logs: flags.read_logs,
+            ..flags.settings.into()
+        },
+        election: None,
+        concurrency: flags.controller_threads.get(),
+        rate_limit: (flags.kube_api_qps > 0.).then_some((flags.kube_api_qps, flags.kube_api_burst)),
+        watch_nodes: flags.watch_nodes,
+    };
     let command = async |process: super::Process| {
         // A restarted container keeps its host name, and must not take its predecessor's Lease for its own.
         let identity = format!(

@@ -36,20 +36,21 @@ pub struct Flags {
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
-    let mut options = Options::default();
-    options.settings = flags.settings.into();
-    options.service_name = flags.webhook_service_name;
-    options.secret_name = flags.webhook_secret_name;
-    options.configuration_name = flags.webhook_configuration_name;
-    options.certificate_lifetime =
-        (!flags.external_certificate).then(|| Duration::from_secs(flags.certificate_lifetime.into()));
     let address = format!(
         "{}:{}",
         flags.webhook_server_host.unwrap_or_default(),
         flags.webhook_server_port
     );
     let command = async |process: super::Process| {
-        options.namespace = process.namespace;
+        let options = Options {
+            settings: flags.settings.into(),
+            namespace: process.namespace,
+            service_name: flags.webhook_service_name,
+            secret_name: flags.webhook_secret_name,
+            configuration_name: flags.webhook_configuration_name,
+            certificate_lifetime: (!flags.external_certificate)
+                .then(|| Duration::from_secs(flags.certificate_lifetime.into())),
+        };
         let listener = super::listen(&address)?;
         let on_ready = || process.ready.cancel();
         tfjob_webhook::run(

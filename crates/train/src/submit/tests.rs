@@ -35,7 +35,7 @@ fn changed(kind: Kind, mut job: Value, flags: &str) -> anyhow::Result<Value> {
 fn a_script_makes_a_faultless_job_of_every_kind_and_size() {
     let folder = Folder::new(&[("a.py", b"")]);
     let code = Code::gather(&folder.0.join("a.py"), None).unwrap();
-    for (kind, workers) in Kind::every().flat_map(|kind| [(kind, 1), (kind, 3)]) {
+    for (kind, workers) in Kind::all().flat_map(|kind| [(kind, 1), (kind, 3)]) {
         let flags = format!(
             "--image i --workers {workers} --gpus 2 --cpu 4 --memory 8Gi --volume d:/d:ro -e A=1 --secret s --queue q"
         );

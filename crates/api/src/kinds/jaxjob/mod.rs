@@ -2,9 +2,10 @@
 
 pub mod v1;
 
+use crate::environment::texts;
 use crate::{
     Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
-    WorkerRule, crd, framework,
+    Source, WorkerRule, crd, framework,
 };
 use serde::Deserialize;
 
@@ -17,8 +18,7 @@ pub(crate) static PROFILE: Profile = Profile {
     framework: "jax",
     controller: "jaxjob-controller",
     replicas_field: "jaxReplicaSpecs",
-    role_profiles: &[RoleProfile::worker("Worker")],
-    roles: &[],
+    roles: &[RoleProfile::worker("Worker")],
     allows_helpers: false,
     kai_roles: Some(&["Worker"]),
     container: "jax",
@@ -40,14 +40,14 @@ pub(crate) static PROFILE: Profile = Profile {
 struct Jax {}
 
 impl Framework for Jax {
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
+    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
         let workers = job.workers().unwrap_or(set);
-        vec![
+        texts([
             ("COORDINATOR_PORT", workers.port.to_string()),
             ("COORDINATOR_ADDRESS", job.short_host(workers, 0)),
             ("NUM_PROCESSES", workers.count.to_string()),
             ("PROCESS_ID", index.to_string()),
-        ]
+        ])
     }
 
     fn coupling(&self, _: &Job) -> Coupling {

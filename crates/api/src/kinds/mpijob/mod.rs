@@ -9,11 +9,12 @@ mod pod;
 pub mod v1;
 pub mod v2beta1;
 
+use crate::environment::texts;
 use crate::policy::chosen;
 use crate::template::items;
 use crate::{
     Agent, CleanPodPolicy, Coupling, ExecAccount, Fault, Faults, Framework, Job, Kind, Profile, RemoteShell,
-    ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, WorkerRule, crd, spec,
+    ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, Source, WorkerRule, crd, spec,
 };
 use command::Command;
 use serde::Deserialize;
@@ -46,8 +47,7 @@ const BASE: Profile = Profile {
     framework: "mpi",
     controller: "mpijob-controller",
     replicas_field: REPLICAS_FIELD,
-    role_profiles: &[LAUNCHER, WORKER],
-    roles: &[],
+    roles: &[LAUNCHER, WORKER],
     allows_helpers: false,
     kai_roles: Some(&["Launcher", "Worker"]),
     container: "mpi",
@@ -78,7 +78,7 @@ pub(crate) static V2BETA1: Profile = Profile {
     versions: &["v2beta1"],
     api_version: "kubeflow.org/v2beta1",
     controller: "mpi-operator",
-    role_profiles: &[
+    roles: &[
         RoleProfile {
             retries_by_default: true,
             was_batch_job: true,
@@ -165,8 +165,8 @@ fn is_positive(amount: &Value) -> bool {
 }
 
 impl Framework for Mpi {
-    fn environment(&self, job: &Job, set: &ReplicaSet, _: u32) -> Vec<(&'static str, String)> {
-        environment::of(self, job, set)
+    fn environment(&self, job: &Job, set: &ReplicaSet, _: u32) -> Vec<(&'static str, Source)> {
+        texts(environment::of(self, job, set))
     }
 
     /// mpirun does not outlive a worker.

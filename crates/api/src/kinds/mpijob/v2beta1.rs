@@ -1,44 +1,28 @@
 //! `kubeflow.org/v2beta1`, which is mpi-operator's.
 
 use crate::policy::{Choice, choice};
-use crate::status::FullStatus;
 use crate::{CommonSpec, ReplicaSpec};
-use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt};
 
 /// An MPI run, whose launcher reaches its workers over ssh.
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(
-    group = "kubeflow.org",
-    version = "v2beta1",
-    kind = "MPIJob",
-    namespaced,
-    status = "FullStatus"
-)]
-#[kube(derive = "PartialEq", derive = "Default", schema = "disabled")]
+#[derive(JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct MPIJobSpec {
     /// The replicas of each role: one Launcher, and Worker. A pod's main container is the one that the
     /// annotation kubectl.kubernetes.io/default-container names, or else its first.
     pub mpi_replica_specs: BTreeMap<String, ReplicaSpec>,
     /// How many ranks the hostfile gives each worker. Defaults to 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub slots_per_worker: Option<i32>,
     /// OpenMPI (the default), Intel or MPICH. It decides the form of the hostfile, and the launcher's variables.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub mpi_implementation: Option<Implementation>,
     /// Where the job's ssh key is mounted. Defaults to /root/.ssh.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ssh_auth_mount_path: Option<String>,
     /// Put the launcher first in the hostfile, so that it runs ranks too.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub run_launcher_as_worker: Option<bool>,
     /// AtStartup (the default), or WaitForWorkersReady, which creates the launcher's pod last unless the job is a gang.
     /// Either way, its program starts only once the workers are ready.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub launcher_creation_policy: Option<LauncherCreationPolicy>,
     #[serde(flatten)]
     pub common: CommonSpec,

@@ -2,9 +2,10 @@
 
 pub mod v1;
 
+use crate::environment::texts;
 use crate::{
     Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
-    WorkerRule, crd, framework,
+    Source, WorkerRule, crd, framework,
 };
 use serde::Deserialize;
 
@@ -17,14 +18,13 @@ pub(crate) static PROFILE: Profile = Profile {
     framework: "paddle",
     controller: "paddlejob-controller",
     replicas_field: "paddleReplicaSpecs",
-    role_profiles: &[
+    roles: &[
         RoleProfile {
             is_single: false,
             ..RoleProfile::chief("Master")
         },
         RoleProfile::worker("Worker"),
     ],
-    roles: &[],
     allows_helpers: false,
     kai_roles: None,
     container: "paddle",
@@ -57,15 +57,7 @@ fn is_lead(job: &Job, set: &ReplicaSet, index: u32) -> bool {
 }
 
 impl Framework for Paddle {
-    fn pod_fields(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, &'static str)> {
-        if is_lead(job, set, index) {
-            vec![("POD_IP_DUMMY", "status.podIP")]
-        } else {
-            Vec::new()
-        }
-    }
-
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
+    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
         let lead = job.deciding_set().unwrap_or(set);
         // Paddle's launcher serves the rendezvous only if it is given its own address.
         let host = if is_lead(job, set, index) {
@@ -86,7 +78,8 @@ impl Framework for Paddle {
             };
             variables.push((name, "1".into()));
         }
-        variables
+        let own_address = is_lead(job, set, index).then_some(("POD_IP_DUMMY", Source::PodField("status.podIP")));
+        own_address.into_iter().chain(texts(variables)).collect()
     }
 
     /// Masters are parameter servers. Without any, training is collective.

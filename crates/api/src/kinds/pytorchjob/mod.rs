@@ -3,11 +3,12 @@
 mod launchers;
 pub mod v1;
 
+use crate::environment::texts;
 use crate::{
     Coupling, Faults, Framework, Job, Kind, Profile, Quantity, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy,
-    ScriptProfile, WorkerRule,
+    ScriptProfile, Source, WorkerRule,
 };
-use crate::{crd, framework, released, text};
+use crate::{crd, framework, text};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use v1::ElasticPolicy;
@@ -21,14 +22,13 @@ pub(crate) static PROFILE: Profile = Profile {
     framework: "pytorch",
     controller: "pytorchjob-controller",
     replicas_field: "pytorchReplicaSpecs",
-    role_profiles: &[
+    roles: &[
         RoleProfile::chief("Master"),
         RoleProfile {
             awaits_chief_in: Some("init-pytorch"),
             ..RoleProfile::worker("Worker")
         },
     ],
-    roles: released::PYTORCHJOB_ROLES,
     allows_helpers: false,
     kai_roles: Some(&[]),
     container: "pytorch",
@@ -192,7 +192,7 @@ impl PyTorch {
 }
 
 impl Framework for PyTorch {
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
+    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
         let mut variables = vec![("PYTHONUNBUFFERED", "1".to_owned())];
         if let Some(master) = job.chief() {
             let processes = self
@@ -217,7 +217,7 @@ impl Framework for PyTorch {
             None => variables.push(("PET_NNODES", job.total_replicas().to_string())),
         }
         variables.extend(launchers::variables(self, job, set, index));
-        variables
+        texts(variables)
     }
 
     fn coupling(&self, job: &Job) -> Coupling {

@@ -1,24 +1,14 @@
 //! `kubeflow.org/v1`.
 
-use crate::status::JobStatus;
 use crate::{FlatRunPolicy, ReplicaSpec, RunPolicy, SchedulerName, SuccessPolicy};
 use k8s_openapi::api::autoscaling::v2::MetricSpec;
-use kube::CustomResource;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
 /// A distributed PyTorch training run.
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(
-    group = "kubeflow.org",
-    version = "v1",
-    kind = "PyTorchJob",
-    namespaced,
-    status = "JobStatus"
-)]
-#[kube(derive = "PartialEq", derive = "Default", schema = "disabled")]
+#[derive(JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PyTorchJobSpec {
     /// The replicas of each role: Master (one at most) and Worker.
@@ -27,71 +17,58 @@ pub struct PyTorchJobSpec {
     #[serde(default)]
     pub run_policy: RunPolicy,
     /// The scheduler of every pod whose template names none. Naming a gang scheduler makes the job a gang.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub scheduler_name: Option<SchedulerName>,
     /// For a job with no Master. ChiefWorker: it succeeds when worker 0 does. AllWorkers: when every worker does.
     /// By default it needs every worker, or any one if it is elastic.
     /// ChiefAndWorkers: the job succeeds when the Master and every worker do.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub success_policy: Option<SuccessPolicy>,
     /// How many processes torchrun starts in each pod: a number, auto (the default), cpu or gpu.
     /// With no accelerator, auto and cpu mean the CPU limit, if there is one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub nproc_per_node: Option<String>,
     /// Lets the number of workers change while the job runs.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub elastic_policy: Option<ElasticPolicy>,
     #[serde(flatten)]
     pub flat: FlatRunPolicy,
 }
 
 /// Settings for torchrun's elastic mode.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ElasticPolicy {
     /// The fewest workers that can train. Defaults to maxReplicas, else all of the job's replicas.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub min_replicas: Option<i32>,
     /// The most workers that can train. Defaults to minReplicas, else all of the job's replicas.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub max_replicas: Option<i32>,
     /// The rendezvous backend: c10d (the default), etcd or etcd-v2.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rdzv_backend: Option<String>,
     /// The rendezvous host. Defaults to worker 0.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rdzv_host: Option<String>,
     /// The rendezvous port. Defaults to the Worker's pytorchjob-port.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rdzv_port: Option<i32>,
     /// The rendezvous id.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rdzv_id: Option<String>,
     /// Further rendezvous settings.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub rdzv_conf: Vec<RendezvousSetting>,
     /// Run torchrun with --standalone.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub standalone: Option<bool>,
     /// Deprecated: use spec.nprocPerNode.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub n_proc_per_node: Option<i32>,
     /// How often torchrun may restart its processes within a pod.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub max_restarts: Option<i32>,
     /// With any metric, the job gets a HorizontalPodAutoscaler. See `kubectl explain hpa.spec.metrics`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     #[schemars(with = "Vec<MetricSpec>")]
     pub metrics: Vec<Value>,
 }
 
 /// One rendezvous setting.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Deserialize, JsonSchema)]
 pub struct RendezvousSetting {
     /// The setting's name.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default)]
     pub key: String,
     /// Its value.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default)]
     pub value: String,
 }

@@ -1,14 +1,14 @@
-//! TFJob: its two API versions, and what it adds to the shared engine.
+//! TFJob, and what it adds to the shared engine.
 
 mod tf_config;
 pub mod v1;
-pub mod v1alpha2;
 
+use crate::environment::texts;
 use crate::{
     Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
-    SuccessPolicy, WorkerRule,
+    Source, SuccessPolicy, WorkerRule,
 };
-use crate::{crd, framework, released};
+use crate::{crd, framework};
 use serde::Deserialize;
 
 pub(crate) static PROFILE: Profile = Profile {
@@ -20,14 +20,13 @@ pub(crate) static PROFILE: Profile = Profile {
     framework: "tensorflow",
     controller: "tfjob-controller",
     replicas_field: "tfReplicaSpecs",
-    role_profiles: &[
+    roles: &[
         RoleProfile::chief("Chief"),
         RoleProfile::chief("Master"),
         RoleProfile::server("PS"),
         RoleProfile::worker("Worker"),
         RoleProfile::bystander("Evaluator"),
     ],
-    roles: released::TFJOB_ROLES,
     allows_helpers: true,
     kai_roles: Some(&[]),
     container: "tensorflow",
@@ -59,8 +58,8 @@ impl TensorFlow {
 }
 
 impl Framework for TensorFlow {
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
-        Vec::from_iter(self.tf_config(job, set, index).map(|config| ("TF_CONFIG", config)))
+    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
+        texts(self.tf_config(job, set, index).map(|config| ("TF_CONFIG", config)))
     }
 
     fn coupling(&self, job: &Job) -> Coupling {

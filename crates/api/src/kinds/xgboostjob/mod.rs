@@ -2,9 +2,10 @@
 
 pub mod v1;
 
+use crate::environment::texts;
 use crate::{
     Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
-    WorkerRule, crd, framework,
+    Source, WorkerRule, crd, framework,
 };
 use serde::Deserialize;
 
@@ -17,7 +18,7 @@ pub(crate) static PROFILE: Profile = Profile {
     framework: "xgboost",
     controller: "xgboostjob-controller",
     replicas_field: "xgbReplicaSpecs",
-    role_profiles: &[
+    roles: &[
         RoleProfile {
             is_required: true,
             ..RoleProfile::chief("Master")
@@ -27,7 +28,6 @@ pub(crate) static PROFILE: Profile = Profile {
             ..RoleProfile::worker("Worker")
         },
     ],
-    roles: &[],
     allows_helpers: false,
     kai_roles: Some(&["Master", "Worker"]),
     container: "xgboost",
@@ -52,7 +52,7 @@ pub(crate) static PROFILE: Profile = Profile {
 struct XGBoost {}
 
 impl Framework for XGBoost {
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
+    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
         let master = job.chief().unwrap_or(set);
         let rank = if set.profile.is_chief {
             index
@@ -71,7 +71,7 @@ impl Framework for XGBoost {
             variables.push(("WORKER_PORT", workers.port.to_string()));
             variables.push(("WORKER_ADDRS", hosts.join(",")));
         }
-        variables
+        texts(variables)
     }
 
     fn coupling(&self, _: &Job) -> Coupling {

@@ -201,7 +201,7 @@ proptest! {
 
     #[test]
     fn every_accepted_job_can_be_planned_to_its_end(
-        kind in select(Kind::EVERY),
+        kind in select(Kind::ALL),
         roles in "((Chief|master|ps|Evaluator|board|Wroker)=[01]:(Never|OnFailure|ExitCode|) ){0,2}(Worker|WORKER)=[0-3]:(Never|ExitCode|)",
         scheduler in "|kube-batchd|scheduler-plugins-scheduler|mine",
         success in "|ChiefWorker|AllWorkers|ChiefAndWorkers",

@@ -79,8 +79,10 @@ fn a_report_of_progress_is_a_sign_of_life() {
     let mut scene = watched("Worker=2:Never", json!({}));
     scene.play(&BOTH_LOG);
     for _ in 0..5 {
-        let mut report = TrainerStatus::default();
-        report.last_updated_time = Some(crate::time::stamp(scene.now));
+        let report = TrainerStatus {
+            last_updated_time: Some(crate::time::stamp(scene.now)),
+            ..TrainerStatus::default()
+        };
         scene.observed.status.trainer_status = Some(report);
         scene.play(&[Wait(110)]);
     }
