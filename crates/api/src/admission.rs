@@ -1,21 +1,21 @@
 //! The verdict on a whole manifest, as the webhook and the command line give it.
 
 use crate::validate::edits;
-use crate::{Fault, FlatRunPolicy, Job, Kind, RunPolicy, Settings, Severity, labels, policy_annotation, size};
+use crate::{Diagnostic, FlatRunPolicy, Job, Kind, RunPolicy, Settings, Severity, labels, policy_annotation, size};
 use serde_json::Value;
 
 const MAX_POD_SETS: usize = 18;
 const SMALL_EDIT_BYTES: usize = 4 << 10;
 
 /// Every refusal and warning for `object`. An update, which has an `old` object, is judged only on what it changes.
-pub fn judge(kind: Kind, object: &Value, old: Option<&Value>, settings: &Settings) -> Vec<Fault> {
+pub fn judge(kind: Kind, object: &Value, old: Option<&Value>, settings: &Settings) -> Vec<Diagnostic> {
     let mut found = judge_spec(kind, object, old, settings);
     found.extend(judge_size(object, old));
-    found.extend(policy_annotation::faults(object, old));
+    found.extend(policy_annotation::diagnostics(object, old));
     found
 }
 
-fn judge_size(object: &Value, old: Option<&Value>) -> Option<Fault> {
+fn judge_size(object: &Value, old: Option<&Value>) -> Option<Diagnostic> {
     let size = size::stored_bytes(object);
     if size <= size::MAX_STORED_BYTES {
         return None;
@@ -27,7 +27,7 @@ fn judge_size(object: &Value, old: Option<&Value>) -> Option<Fault> {
     );
     // A stored job near the limit, or past it, must still take the small edits that a queue makes.
     let is_small_edit = old.is_some_and(|old| size <= size::stored_bytes(old) + SMALL_EDIT_BYTES);
-    Some(Fault::new(
+    Some(Diagnostic::new(
         if is_small_edit {
             Severity::Warning
         } else {
@@ -38,16 +38,16 @@ fn judge_size(object: &Value, old: Option<&Value>) -> Option<Fault> {
     ))
 }
 
-fn judge_spec(kind: Kind, object: &Value, old: Option<&Value>, settings: &Settings) -> Vec<Fault> {
+fn judge_spec(kind: Kind, object: &Value, old: Option<&Value>, settings: &Settings) -> Vec<Diagnostic> {
     if old.is_some_and(|old| old["spec"] == object["spec"] && is_queued(old) == is_queued(object)) {
         return Vec::new();
     }
-    let mut found = faults(kind, object, settings);
+    let mut found = diagnostics(kind, object, settings);
     if let Some(old) = old
         && !found.is_empty()
     {
-        let known = faults(kind, old, settings);
-        found.retain(|fault| !known.contains(fault));
+        let known = diagnostics(kind, old, settings);
+        found.retain(|diagnostic| !known.contains(diagnostic));
     }
     if let Some(old) = old
         && let (Ok(job), Ok(before)) = (read(kind, object, settings), read(kind, old, settings))
@@ -58,7 +58,7 @@ fn judge_spec(kind: Kind, object: &Value, old: Option<&Value>, settings: &Settin
 }
 
 /// The verdict on `kubectl scale`, or an autoscaler, giving the stored job `old` this many workers.
-pub fn judge_scale(kind: Kind, old: &Value, workers: i64, settings: &Settings) -> Vec<Fault> {
+pub fn judge_scale(kind: Kind, old: &Value, workers: i64, settings: &Settings) -> Vec<Diagnostic> {
     let mut scaled = old.clone();
     let roles = scaled
         .get_mut("spec")
@@ -74,7 +74,7 @@ pub fn judge_scale(kind: Kind, old: &Value, workers: i64, settings: &Settings) -
 }
 
 /// Reads a manifest as a [`Job`]. A generated name ends in `xxxxx`, and a missing namespace is `default`.
-pub fn read(kind: Kind, object: &Value, settings: &Settings) -> Result<Job, Fault> {
+pub fn read(kind: Kind, object: &Value, settings: &Settings) -> Result<Job, Diagnostic> {
     let text = |field: &str| object["metadata"][field].as_str().filter(|text| !text.is_empty());
     let generated = text("generateName").map(|prefix| format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(58)]));
     let name = text("name").or(generated.as_deref()).unwrap_or_default();
@@ -89,11 +89,11 @@ pub fn read(kind: Kind, object: &Value, settings: &Settings) -> Result<Job, Faul
 }
 
 /// Rewrites a v1alpha2 or flat v1 manifest as current v1. Nothing else in it changes.
-pub fn convert(object: &mut Value) -> Result<(), Fault> {
+pub fn convert(object: &mut Value) -> Result<(), Diagnostic> {
     let Some(Value::Object(spec)) = object.get_mut("spec") else {
-        return Err(Fault::refused("spec", "is missing, or is not a map"));
+        return Err(Diagnostic::refused("spec", "is missing, or is not a map"));
     };
-    let unreadable = |error: serde_json::Error| Fault::refused("spec", error.to_string());
+    let unreadable = |error: serde_json::Error| Diagnostic::refused("spec", error.to_string());
     let flat: FlatRunPolicy = serde::Deserialize::deserialize(&*spec).map_err(unreadable)?;
     let mut nested = spec
         .get("runPolicy")
@@ -119,31 +119,31 @@ pub fn convert(object: &mut Value) -> Result<(), Fault> {
 }
 
 /// Rewrites a manifest of one kind as its twin `to`. The warnings say what its author must then see to.
-pub fn convert_to_twin(from: Kind, to: Kind, object: &mut Value) -> Result<Vec<Fault>, Fault> {
+pub fn convert_to_version(from: Kind, to: Kind, object: &mut Value) -> Result<Vec<Diagnostic>, Diagnostic> {
     convert(object)?;
     let job = read(from, object, &Settings::default())?;
     if from == to {
         return Ok(Vec::new());
     }
     object["apiVersion"] = to.api_version().into();
-    Ok(job.framework.rewrite_for_twin(&job, &mut object["spec"]))
+    Ok(job.framework.rewrite_for_other_version(&job, &mut object["spec"]))
 }
 
 pub(crate) fn is_queued(object: &Value) -> bool {
     object["metadata"]["labels"][labels::KUEUE_QUEUE].is_string()
 }
 
-fn faults(kind: Kind, object: &Value, settings: &Settings) -> Vec<Fault> {
+fn diagnostics(kind: Kind, object: &Value, settings: &Settings) -> Vec<Diagnostic> {
     let mut job = match read(kind, object, settings) {
         Ok(job) => job,
-        Err(fault) => return vec![fault],
+        Err(diagnostic) => return vec![diagnostic],
     };
-    let mut found = std::mem::take(&mut job.faults);
+    let mut found = std::mem::take(&mut job.diagnostics);
     if is_queued(object) && settings.kueue_native {
-        if job.sets.len() > MAX_POD_SETS {
-            found.push(Fault::refused(
-                job.sets_path(),
-                format!("has {} roles; Kueue's limit is {MAX_POD_SETS}", job.sets.len()),
+        if job.roles.len() > MAX_POD_SETS {
+            found.push(Diagnostic::refused(
+                job.roles_path(),
+                format!("has {} roles; Kueue's limit is {MAX_POD_SETS}", job.roles.len()),
             ));
         }
         let limit = &object["metadata"]["labels"][labels::KUEUE_TIME_LIMIT];
@@ -152,22 +152,22 @@ fn faults(kind: Kind, object: &Value, settings: &Settings) -> Vec<Fault> {
             .is_some_and(|limit| !limit.parse::<i32>().is_ok_and(|seconds| seconds > 0))
         {
             let message = format!("is {}; write a number of seconds above 0", crate::text::shown(limit));
-            found.push(Fault::refused(
+            found.push(Diagnostic::refused(
                 format!("metadata.labels[{}]", labels::KUEUE_TIME_LIMIT),
                 message,
             ));
         }
     } else if is_queued(object) {
-        for set in job.sets.iter().take(crate::MAX_ROLES) {
-            let advice = if set.profile.is_helper {
+        for role in job.roles.iter().take(crate::MAX_ROLES) {
+            let advice = if role.profile.is_helper {
                 "run it outside the job".to_owned()
-            } else if set.name != set.key {
-                format!("write {}", set.name)
+            } else if role.name != role.key {
+                format!("write {}", role.name)
             } else {
                 continue;
             };
             let message = format!("Kueue does not see this key, so its pods would escape the queue's quota; {advice}");
-            found.push(Fault::refused(job.path(set), message));
+            found.push(Diagnostic::refused(job.path(role), message));
         }
     }
     let is_alpha = object["apiVersion"] == "kubeflow.org/v1alpha2"
@@ -177,7 +177,7 @@ fn faults(kind: Kind, object: &Value, settings: &Settings) -> Vec<Fault> {
         .filter(|field| !is_alpha && !object["spec"][field].is_null())
     {
         let message = format!("is deprecated here; move it to spec.runPolicy.{field}");
-        found.push(Fault::new(Severity::Warning, format!("spec.{field}"), message));
+        found.push(Diagnostic::new(Severity::Warning, format!("spec.{field}"), message));
     }
     found
 }

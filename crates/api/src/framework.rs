@@ -1,6 +1,6 @@
 //! What a kind must work out for each job. The rest of it is data, in its [`Profile`](crate::Profile).
 
-use crate::{Fault, Faults, Job, ReplicaSet, RunPolicy, Source, spec};
+use crate::{Diagnostic, Diagnostics, Job, Role, RunPolicy, VariableValue, spec};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::{collections::BTreeMap, fmt};
@@ -35,7 +35,7 @@ pub struct ExecAccount {
 /// The settings of one job that only its framework understands.
 pub trait Framework: fmt::Debug + Send + Sync {
     /// The variables that tell a replica who it is and where its peers are.
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)>;
+    fn environment(&self, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, VariableValue)>;
 
     /// The rule when the job has no success policy.
     fn worker_rule(&self) -> WorkerRule;
@@ -59,7 +59,7 @@ pub trait Framework: fmt::Debug + Send + Sync {
     }
 
     /// Whether the others can go on while this role grows or shrinks.
-    fn is_resizable(&self, _set: &ReplicaSet) -> bool {
+    fn is_resizable(&self, _set: &Role) -> bool {
         false
     }
 
@@ -72,7 +72,7 @@ pub trait Framework: fmt::Debug + Send + Sync {
     fn imply_policy(&self, _policy: &mut RunPolicy) {}
 
     /// Adds to a pod's labels and spec. `secret` is the name that the job's Secret has, if it gets one.
-    fn equip_pod(&self, _job: &Job, _set: &ReplicaSet, _index: u32, _secret: &str, _pod: &mut Value) {}
+    fn equip_pod(&self, _job: &Job, _set: &Role, _index: u32, _secret: &str, _pod: &mut Value) {}
 
     /// The contents of the job's ConfigMap, given the indices of the workers that run.
     fn files(&self, _job: &Job, _running: &[u32]) -> BTreeMap<&'static str, String> {
@@ -89,15 +89,15 @@ pub trait Framework: fmt::Debug + Send + Sync {
     }
 
     /// Rewrites the job's spec as its kind's twin would have it, and returns warnings.
-    fn rewrite_for_twin(&self, _job: &Job, _spec: &mut Value) -> Vec<Fault> {
+    fn rewrite_for_other_version(&self, _job: &Job, _spec: &mut Value) -> Vec<Diagnostic> {
         Vec::new()
     }
 
     /// Checks beyond the shared ones. The job is within the limits on roles and replicas.
-    fn validate(&self, job: &Job, faults: &mut Faults);
+    fn validate(&self, job: &Job, diagnostics: &mut Diagnostics);
 }
 
 /// For a framework that is just its kind's own fields of the spec.
-pub(crate) fn read<F: Framework + DeserializeOwned + 'static>(spec: &Value) -> Result<Box<dyn Framework>, Fault> {
+pub(crate) fn read<F: Framework + DeserializeOwned + 'static>(spec: &Value) -> Result<Box<dyn Framework>, Diagnostic> {
     Ok(Box::new(spec::decode::<F>("spec", spec)?))
 }

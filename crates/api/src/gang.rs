@@ -58,12 +58,12 @@ impl Job {
 
     /// Whether KAI would refuse to count the job's pods, and so leave them pending for ever, unless it is told the number.
     pub(crate) fn needs_min_available(&self) -> bool {
-        let lacks = |key: &&str| self.sets.iter().all(|set| set.key != *key);
+        let lacks = |key: &&str| self.roles.iter().all(|role| role.key != *key);
         self.gang == Some(GangKind::Kai)
             && self
                 .kind
                 .profile()
                 .kai_roles
-                .is_some_and(|required| required.iter().any(lacks) || self.sets.iter().any(|set| set.count == 0))
+                .is_some_and(|required| required.iter().any(lacks) || self.roles.iter().any(|role| role.count == 0))
     }
 }

@@ -5,9 +5,9 @@ use crate::spec::{self, Policies};
 use crate::status::Ledger;
 use crate::template::items;
 use crate::{
-    Agent, Coupling, Fault, Framework, GangKind, Kind, NameWait, PodTemplate, Quantity, ReplicaSpec, RestartPolicy,
-    RestartScope, RoleProfile, RunPolicy, SchedulerName, Settings, Severity, SuccessPolicy, WorkerRule, defaults, gang,
-    progress, text, validate,
+    Agent, Coupling, Diagnostic, Framework, GangKind, Kind, NameWait, PodTemplate, Quantity, ReplicaSpec,
+    RestartPolicy, RestartScope, RoleProfile, RunPolicy, SchedulerName, Settings, Severity, SuccessPolicy, WorkerRule,
+    defaults, gang, progress, text, validate,
 };
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc, sync::OnceLock};
@@ -18,7 +18,7 @@ pub struct Job {
     pub namespace: String,
     pub name: String,
     /// In the order of the kind's roles, and then the helpers.
-    pub sets: Vec<ReplicaSet>,
+    pub roles: Vec<Role>,
     /// With the flat fields merged in, and what the framework implies.
     pub policy: RunPolicy,
 
@@ -30,7 +30,7 @@ pub struct Job {
     /// As its `restartScope` says, or else its shape.
     pub coupling: Coupling,
     /// Everything that is wrong with the job's name and spec.
-    pub faults: Vec<Fault>,
+    pub diagnostics: Vec<Diagnostic>,
     pub name_wait: Option<NameWait>,
     /// Whether the controller may read its pods' logs.
     pub reads_logs: bool,
@@ -45,7 +45,7 @@ pub struct Job {
 
 /// The replicas of one role.
 #[derive(Debug)]
-pub struct ReplicaSet {
+pub struct Role {
     /// The role as status spells it.
     pub name: String,
     pub profile: &'static RoleProfile,
@@ -66,7 +66,7 @@ pub struct ReplicaSet {
 }
 
 impl Job {
-    /// Reads and validates a spec. The error is a value of the wrong type; other faults are in [`Job::faults`].
+    /// Reads and validates a spec. The error is a value of the wrong type; other faults are in [`Job::diagnostics`].
     /// `defaults_version` is the job's annotation of that name.
     pub fn read(
         kind: Kind,
@@ -75,7 +75,7 @@ impl Job {
         defaults_version: Option<&str>,
         spec: &Value,
         settings: &Settings,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, Diagnostic> {
         let profile = kind.profile();
         let has_current_defaults = defaults_version == Some(defaults::VERSION);
         let policies: Policies = spec::decode("spec", spec)?;
@@ -87,19 +87,19 @@ impl Job {
             .take_if(|manager| *manager == profile.manager && manager != RunPolicy::OPERATOR);
 
         let replica_specs = spec::replica_specs(spec, profile.replicas_field)?;
-        let mut sets = Vec::from_iter(
+        let mut roles = Vec::from_iter(
             replica_specs
                 .into_iter()
-                .map(|(key, spec)| ReplicaSet::new(kind, key, spec, has_current_defaults)),
+                .map(|(key, spec)| Role::new(kind, key, spec, has_current_defaults)),
         );
-        let position = |set: &ReplicaSet| profile.roles.iter().position(|role| role == set.profile);
-        sets.sort_by_key(|set| position(set).unwrap_or(usize::MAX));
+        let position = |role: &Role| profile.roles.iter().position(|known| known == role.profile);
+        roles.sort_by_key(|role| position(role).unwrap_or(usize::MAX));
 
         let scheduler = match policies.scheduler_name {
             Some(name) if !name.as_str().is_empty() => name,
-            _ => settings.scheduler_for(sets.iter().map(|set| &set.template.0)),
+            _ => settings.scheduler_for(roles.iter().map(|role| &role.template.0)),
         };
-        let has_own_group = sets.iter().any(|set| gang::names_own_group(&set.template));
+        let has_own_group = roles.iter().any(|role| gang::names_own_group(&role.template));
 
         let framework = (profile.read_framework)(spec)?;
         framework.imply_policy(&mut policy);
@@ -112,7 +112,7 @@ impl Job {
             } else {
                 settings.gang_schedulers.get(&scheduler).copied()
             },
-            sets,
+            roles,
             policy,
             name_wait: settings.name_wait.clone(),
             reads_logs: settings.reads_logs,
@@ -124,11 +124,11 @@ impl Job {
             coupling: Coupling::Independent,
             has_current_defaults,
             agent: settings.agent.clone(),
-            faults: conflicts,
+            diagnostics: conflicts,
             cluster_domain: settings.cluster_domain.clone(),
         };
         job.coupling = job.read_coupling();
-        job.faults.extend(validate::job(&job, spec, settings));
+        job.diagnostics.extend(validate::job(&job, spec, settings));
         Ok(job)
     }
 
@@ -154,13 +154,15 @@ impl Job {
     }
 
     /// The roles that have replicas on which the others depend.
-    pub fn trainer_sets(&self) -> impl Iterator<Item = &ReplicaSet> {
-        self.sets.iter().filter(|set| set.profile.is_trainer && set.count > 0)
+    pub fn trainer_roles(&self) -> impl Iterator<Item = &Role> {
+        self.roles
+            .iter()
+            .filter(|role| role.profile.is_trainer && role.count > 0)
     }
 
     pub fn trainer_count(&self) -> u32 {
-        self.trainer_sets()
-            .fold(0, |total, set| total.saturating_add(set.count))
+        self.trainer_roles()
+            .fold(0, |total, role| total.saturating_add(role.count))
     }
 
     /// How many of its trainers the job can train without.
@@ -171,48 +173,50 @@ impl Job {
 
     /// The job without the bulk of its templates and faults. It serves to plan, but not to build children.
     pub fn into_outline(mut self) -> Self {
-        for set in &mut self.sets {
-            set.template_hash();
+        for role in &mut self.roles {
+            role.template_hash();
             if self.kueue_native {
-                set.demand_hash();
+                role.demand_hash();
             }
-            set.requests();
-            set.template = set.template.outline();
+            role.requests();
+            role.template = role.template.outline();
         }
-        self.faults = Vec::from_iter(self.unbuildable().cloned());
+        self.diagnostics = Vec::from_iter(self.unbuildable().cloned());
         self
     }
 
     /// The first reason why no pods can be built.
-    pub fn unbuildable(&self) -> Option<&Fault> {
-        self.faults.iter().find(|fault| fault.severity == Severity::Unbuildable)
+    pub fn unbuildable(&self) -> Option<&Diagnostic> {
+        self.diagnostics
+            .iter()
+            .find(|diagnostic| diagnostic.severity == Severity::Unbuildable)
     }
 
     /// The replicas of a role, by its spelling in status.
-    pub fn set_named(&self, name: &str) -> Option<&ReplicaSet> {
-        self.sets.iter().find(|set| set.name == name)
+    pub fn role(&self, name: &str) -> Option<&Role> {
+        self.roles.iter().find(|role| role.name == name)
     }
 
-    pub fn chief(&self) -> Option<&ReplicaSet> {
-        self.sets.iter().find(|set| set.profile.is_chief && set.count > 0)
+    pub fn chief(&self) -> Option<&Role> {
+        self.roles.iter().find(|role| role.profile.is_chief && role.count > 0)
     }
 
     /// The worker role, even if it has no replicas.
-    pub fn workers(&self) -> Option<&ReplicaSet> {
-        self.sets.iter().find(|set| set.profile.is_worker)
+    pub fn workers(&self) -> Option<&Role> {
+        self.roles.iter().find(|role| role.profile.is_worker)
     }
 
     /// The role whose replicas decide the job's success: the chief, else the workers.
-    pub fn deciding_set(&self) -> Option<&ReplicaSet> {
-        self.deciding_sets().next()
+    pub fn deciding_role(&self) -> Option<&Role> {
+        self.deciding_roles().next()
     }
 
     /// Every role that must succeed.
-    pub fn deciding_sets(&self) -> impl Iterator<Item = &ReplicaSet> {
+    pub fn deciding_roles(&self) -> impl Iterator<Item = &Role> {
         let chief = self.chief();
         let needs_workers = chief.is_none() || self.success_policy == Some(SuccessPolicy::ChiefAndWorkers);
         let workers = if needs_workers { self.workers() } else { None };
-        chief.into_iter().chain(workers.filter(|set| set.count > 0))
+        chief.into_iter().chain(workers.filter(|role| role.count > 0))
     }
 
     /// Which replicas of each deciding role must succeed.
@@ -231,8 +235,8 @@ impl Job {
     }
 
     /// Whether this role's own failures can never be retried, whatever the `backoffLimit`.
-    pub fn never_retries(&self, set: &ReplicaSet) -> bool {
-        set.restart_policy == RestartPolicy::Never && !(set.profile.is_trainer && self.retries_any_trainer())
+    pub fn never_retries(&self, role: &Role) -> bool {
+        role.restart_policy == RestartPolicy::Never && !(role.profile.is_trainer && self.retries_any_trainer())
     }
 
     /// The name of the ConfigMap that holds [`Framework::files`].
@@ -241,21 +245,23 @@ impl Job {
     }
 
     pub fn total_replicas(&self) -> u32 {
-        self.sets.iter().fold(0, |total, set| total.saturating_add(set.count))
+        self.roles
+            .iter()
+            .fold(0, |total, role| total.saturating_add(role.count))
     }
 
     /// The name of a replica's pod, and of its Service.
-    pub fn replica_name(&self, set: &ReplicaSet, index: u32) -> String {
-        if set.profile.is_indexed {
-            format!("{}-{}-{index}", self.name, set.label)
+    pub fn replica_name(&self, role: &Role, index: u32) -> String {
+        if role.profile.is_indexed {
+            format!("{}-{}-{index}", self.name, role.label)
         } else {
-            format!("{}-{}", self.name, set.label)
+            format!("{}-{}", self.name, role.label)
         }
     }
 
     /// A replica's DNS name.
-    pub fn host(&self, set: &ReplicaSet, index: u32) -> String {
-        let mut host = self.replica_name(set, index);
+    pub fn host(&self, role: &Role, index: u32) -> String {
+        let mut host = self.replica_name(role, index);
         let subdomain = self.policy.has_one_service().then_some(self.name.as_str());
         for part in [
             subdomain,
@@ -272,25 +278,25 @@ impl Job {
     }
 
     /// The same, as short as it can be within the job's namespace.
-    pub fn short_host(&self, set: &ReplicaSet, index: u32) -> String {
+    pub fn short_host(&self, role: &Role, index: u32) -> String {
         if self.policy.has_one_service() {
-            self.host(set, index)
+            self.host(role, index)
         } else {
-            self.replica_name(set, index)
+            self.replica_name(role, index)
         }
     }
 
     /// The field path of the replica map.
-    pub(crate) fn sets_path(&self) -> String {
+    pub(crate) fn roles_path(&self) -> String {
         format!("spec.{}", self.kind.profile().replicas_field)
     }
 
-    pub(crate) fn path(&self, set: &ReplicaSet) -> String {
-        format!("{}.{}", self.sets_path(), set.key)
+    pub(crate) fn path(&self, role: &Role) -> String {
+        format!("{}.{}", self.roles_path(), role.key)
     }
 }
 
-impl ReplicaSet {
+impl Role {
     fn new(kind: Kind, key: String, spec: ReplicaSpec, has_current_defaults: bool) -> Self {
         let profile = kind.profile();
         let template = spec.template.unwrap_or_default();

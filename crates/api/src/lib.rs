@@ -19,9 +19,9 @@ mod accelerator;
 pub mod admission;
 pub mod crd;
 pub mod defaults;
+mod diagnostic;
 mod digest;
 mod environment;
-mod fault;
 mod framework;
 mod gang;
 mod helper_container;
@@ -46,13 +46,13 @@ pub mod text;
 mod validate;
 
 pub use accelerator::{is_accelerator, is_accelerator_driver};
+pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use digest::digest;
-pub use environment::{Source, Variable};
-pub use fault::{Fault, Faults, Severity};
+pub use environment::{Variable, VariableValue};
 pub use framework::{Coupling, ExecAccount, Framework, WorkerRule};
 pub use gang::GangKind;
 pub use index_set::IndexSet;
-pub use job::{Job, ReplicaSet};
+pub use job::{Job, Role};
 pub use kinds::Kind;
 pub use name_wait::NameWait;
 pub use policy::{

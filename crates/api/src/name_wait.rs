@@ -1,6 +1,6 @@
 //! The init container in which a pod waits until a peer's name resolves.
 
-use crate::{Job, ReplicaSet, helper_container};
+use crate::{Job, Role, helper_container};
 use serde_json::{Value, json};
 
 /// How pods wait. Many programs look their master up once, and crash if it has no address yet.
@@ -19,27 +19,27 @@ const SCRIPT: &str =
 
 impl Job {
     /// The name that these replicas' pods wait for.
-    pub fn awaited_host(&self, set: &ReplicaSet) -> Option<String> {
-        self.name_wait.as_ref().and(set.profile.awaits_chief_in)?;
+    pub fn awaited_host(&self, role: &Role) -> Option<String> {
+        self.name_wait.as_ref().and(role.profile.awaits_chief_in)?;
         Some(self.short_host(self.chief()?, 0))
     }
 
     /// The init containers in which they do so.
-    pub fn waiting_containers(&self, set: &ReplicaSet) -> Vec<Value> {
+    pub fn waiting_containers(&self, role: &Role) -> Vec<Value> {
         let (Some(wait), Some(name), Some(host)) =
-            (&self.name_wait, set.profile.awaits_chief_in, self.awaited_host(set))
+            (&self.name_wait, role.profile.awaits_chief_in, self.awaited_host(role))
         else {
             return Vec::new();
         };
-        let main = set.template.container(&set.main).unwrap_or(&Value::Null);
-        wait.containers(name, &host, set.template.spec(), main)
+        let main = role.template.container(&role.main).unwrap_or(&Value::Null);
+        wait.containers(name, &host, role.template.spec(), main)
     }
 
     /// Whether an init container of this name is one of those.
-    pub fn is_waiting_container(&self, set: &ReplicaSet, name: &str) -> bool {
+    pub fn is_waiting_container(&self, role: &Role, name: &str) -> bool {
         match &self.name_wait {
             Some(NameWait::Custom { containers }) => containers.iter().any(|container| container["name"] == name),
-            _ => set.profile.awaits_chief_in == Some(name),
+            _ => role.profile.awaits_chief_in == Some(name),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! `runPolicy` fields in an annotation. Kubeflow's Python SDK drops the fields that it does not know, but not those.
 
-use crate::{Fault, Severity, labels, schema::Schema, size};
+use crate::{Diagnostic, Severity, labels, schema::Schema, size};
 use serde_json::{Map, Value};
 
 fn path() -> String {
@@ -17,11 +17,11 @@ pub(crate) fn fields(job: &Value) -> Map<String, Value> {
 }
 
 /// The API server would prune a misspelt field from the spec without a word, so the annotation itself is checked.
-pub(crate) fn faults(job: &Value, old: Option<&Value>) -> Vec<Fault> {
+pub(crate) fn diagnostics(job: &Value, old: Option<&Value>) -> Vec<Diagnostic> {
     match old {
         None => read(job).err().unwrap_or_default(),
         Some(old) if text(job).is_some() && text(job) != text(old) => {
-            vec![Fault::new(
+            vec![Diagnostic::new(
                 Severity::Warning,
                 path(),
                 "has an effect only when a job is created; edit spec.runPolicy",
@@ -31,9 +31,9 @@ pub(crate) fn faults(job: &Value, old: Option<&Value>) -> Vec<Fault> {
     }
 }
 
-fn read(job: &Value) -> Result<Map<String, Value>, Vec<Fault>> {
+fn read(job: &Value) -> Result<Map<String, Value>, Vec<Diagnostic>> {
     let Some(text) = text(job) else { return Ok(Map::new()) };
-    let refuse = |message: String| vec![Fault::refused(path(), message)];
+    let refuse = |message: String| vec![Diagnostic::refused(path(), message)];
     if text.len() > size::MAX_SETTINGS_BYTES {
         return Err(refuse(format!(
             "is over the limit of {} KiB",
@@ -53,9 +53,9 @@ fn read(job: &Value) -> Result<Map<String, Value>, Vec<Fault>> {
     if policy.is_null() {
         return Ok(Map::new());
     }
-    let faults = Schema::of_run_policy().check_at(&path(), &mut policy);
+    let diagnostics = Schema::of_run_policy().check_at(&path(), &mut policy);
     match policy {
-        Value::Object(fields) if faults.is_empty() => Ok(fields),
-        _ => Err(faults),
+        Value::Object(fields) if diagnostics.is_empty() => Ok(fields),
+        _ => Err(diagnostics),
     }
 }

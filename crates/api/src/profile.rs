@@ -1,6 +1,6 @@
 //! A kind as data: its names, its defaults and its roles.
 
-use crate::{Fault, Framework, RestartPolicy, RunPolicy, SuccessPolicy};
+use crate::{Diagnostic, Framework, RestartPolicy, RunPolicy, SuccessPolicy};
 use serde_json::Value;
 
 #[derive(Debug)]
@@ -46,7 +46,7 @@ pub struct Profile {
     pub script: ScriptProfile,
     pub(crate) spec_schema: fn() -> Value,
     /// Reads the fields of a spec that only this kind has.
-    pub(crate) read_framework: fn(&Value) -> Result<Box<dyn Framework>, Fault>,
+    pub(crate) read_framework: fn(&Value) -> Result<Box<dyn Framework>, Diagnostic>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! How a job is run, retried and cleaned up. The comments on fields are what `kubectl explain` prints.
 
 use crate::policy::chosen;
-use crate::{CleanPodPolicy, ExitCodeOperator, FailureAction, Fault, RestartScope, ServiceMode};
+use crate::{CleanPodPolicy, Diagnostic, ExitCodeOperator, FailureAction, RestartScope, ServiceMode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -131,15 +131,19 @@ impl FlatRunPolicy {
     ];
 
     /// Fills `policy` from these fields. Where the two disagree, `policy` keeps its value and a fault says so.
-    pub fn merge_into(&self, policy: &mut RunPolicy) -> Vec<Fault> {
-        fn merge<T: PartialEq + fmt::Display>(field: &str, flat: Option<T>, nested: &mut Option<T>) -> Option<Fault> {
+    pub fn merge_into(&self, policy: &mut RunPolicy) -> Vec<Diagnostic> {
+        fn merge<T: PartialEq + fmt::Display>(
+            field: &str,
+            flat: Option<T>,
+            nested: &mut Option<T>,
+        ) -> Option<Diagnostic> {
             let flat = flat?;
             let Some(nested) = nested else {
                 *nested = Some(flat);
                 return None;
             };
             let message = || format!("is {flat}, but spec.runPolicy.{field} is {nested}; keep only the latter");
-            (flat != *nested).then(|| Fault::refused(format!("spec.{field}"), message()))
+            (flat != *nested).then(|| Diagnostic::refused(format!("spec.{field}"), message()))
         }
         let [clean, ttl, deadline, limit] = Self::FIELDS;
         policy.clean_pod_policy = chosen(&policy.clean_pod_policy);

@@ -1,6 +1,6 @@
 //! The API server's strict schema check, offline, with advice on misspelt and misplaced fields.
 
-use crate::{Fault, Faults, Kind, Severity, crd, text};
+use crate::{Diagnostic, Diagnostics, Kind, Severity, crd, text};
 use serde_json::{Map, Value};
 use std::sync::LazyLock;
 
@@ -27,43 +27,45 @@ impl Schema {
     /// Reports wrong types and missing or unknown fields. Removes the values at fault, and the nulls that the API
     /// server would drop, so that the rest can still be judged. An unknown field of a pod that resembles no known one
     /// may be newer than this schema, so it stays, with a warning.
-    pub fn check(&self, object: &mut Value) -> Vec<Fault> {
+    pub fn check(&self, object: &mut Value) -> Vec<Diagnostic> {
         self.check_at("", object)
     }
 
-    pub(crate) fn check_at(&self, path: &str, object: &mut Value) -> Vec<Fault> {
+    pub(crate) fn check_at(&self, path: &str, object: &mut Value) -> Vec<Diagnostic> {
         let mut walk = Walk {
             ancestors: Vec::new(),
-            faults: Faults::default(),
+            diagnostics: Diagnostics::default(),
             unknown_fields: 0,
         };
         walk.value(&self.0, object, path);
-        walk.faults.into_vec()
+        walk.diagnostics.into_vec()
     }
 
     /// The unknown fields that the API server lets through, which are those in pod templates. As it does with the
     /// others, they are refused only if the client asked for strict validation. `old` is the job before an update.
-    pub fn unknown_pod_fields(&self, mut object: Value, old: Option<Value>, is_strict: bool) -> Vec<Fault> {
-        let mut faults = self.check(&mut object);
-        let is_unknown = |fault: &Fault| !fault.refuses() || fault.message.starts_with(UNKNOWN);
-        faults.retain(|fault| fault.path.contains(".template.spec.") && is_unknown(fault));
+    pub fn unknown_pod_fields(&self, mut object: Value, old: Option<Value>, is_strict: bool) -> Vec<Diagnostic> {
+        let mut diagnostics = self.check(&mut object);
+        let is_unknown = |diagnostic: &Diagnostic| !diagnostic.refuses() || diagnostic.message.starts_with(UNKNOWN);
+        diagnostics.retain(|diagnostic| diagnostic.path.contains(".template.spec.") && is_unknown(diagnostic));
         if let Some(mut old) = old
-            && !faults.is_empty()
+            && !diagnostics.is_empty()
         {
             let known = self.check(&mut old);
-            faults.retain(|fault| !known.contains(fault));
+            diagnostics.retain(|diagnostic| !known.contains(diagnostic));
         }
         if !is_strict {
-            faults.iter_mut().for_each(|fault| fault.severity = Severity::Warning);
+            diagnostics
+                .iter_mut()
+                .for_each(|diagnostic| diagnostic.severity = Severity::Warning);
         }
-        faults
+        diagnostics
     }
 }
 
 struct Walk<'a> {
     /// The maps that enclose the present value: their paths and schemas, outermost first.
     ancestors: Vec<(String, &'a Value)>,
-    faults: Faults,
+    diagnostics: Diagnostics,
     unknown_fields: usize,
 }
 
@@ -115,7 +117,7 @@ impl<'a> Walk<'a> {
             (Some("object"), _) => "a map",
             _ => "a whole number or a name",
         };
-        self.faults
+        self.diagnostics
             .refuse(path, format!("is {}; write {expected}", text::shown(value)));
         false
     }
@@ -128,7 +130,7 @@ impl<'a> Walk<'a> {
             .filter_map(Value::as_str)
         {
             if map.get(required).is_none_or(Value::is_null) {
-                self.faults.refuse(join(path, required), "is missing; add it");
+                self.diagnostics.refuse(join(path, required), "is missing; add it");
             }
         }
         self.ancestors.push((path.to_owned(), schema));
@@ -138,7 +140,7 @@ impl<'a> Walk<'a> {
                 Some(schema) => self.value(schema, value, &join(path, field)),
                 None => {
                     self.unknown_fields += 1;
-                    self.unknown_fields <= Faults::LIMIT && self.unknown_field(schema, path, field)
+                    self.unknown_fields <= Diagnostics::LIMIT && self.unknown_field(schema, path, field)
                 }
             },
         );
@@ -154,10 +156,10 @@ impl<'a> Walk<'a> {
         if advice.is_none() && could_be_new && keeps_unknown_fields(schema) {
             let message =
                 "is new to this operator; it goes to the pod as it is, and a cluster that lacks it ignores it";
-            self.faults.warn(join(path, field), message);
+            self.diagnostics.warn(join(path, field), message);
             return true;
         }
-        self.faults.refuse(
+        self.diagnostics.refuse(
             join(path, field),
             format!("{UNKNOWN}; {}", advice.as_deref().unwrap_or("remove it")),
         );

@@ -1,6 +1,6 @@
 //! The parts of a spec that every kind has.
 
-use crate::{Fault, FlatRunPolicy, PodTemplate, RestartPolicy, RunPolicy, SchedulerName, Severity, SuccessPolicy};
+use crate::{Diagnostic, FlatRunPolicy, PodTemplate, RestartPolicy, RunPolicy, SchedulerName, Severity, SuccessPolicy};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -46,10 +46,10 @@ pub(crate) struct Policies {
     pub flat: FlatRunPolicy,
 }
 
-pub(crate) fn replica_specs(spec: &Value, field: &str) -> Result<BTreeMap<String, ReplicaSpec>, Fault> {
+pub(crate) fn replica_specs(spec: &Value, field: &str) -> Result<BTreeMap<String, ReplicaSpec>, Diagnostic> {
     match spec.get(field) {
         Some(roles) => decode(&format!("spec.{field}"), roles),
-        None => Err(Fault::new(
+        None => Err(Diagnostic::new(
             Severity::Unbuildable,
             "spec",
             format!("missing field `{field}`"),
@@ -58,10 +58,10 @@ pub(crate) fn replica_specs(spec: &Value, field: &str) -> Result<BTreeMap<String
 }
 
 /// Decodes the value at `path`. The error names the field within it.
-pub(crate) fn decode<T: DeserializeOwned>(path: &str, value: &Value) -> Result<T, Fault> {
+pub(crate) fn decode<T: DeserializeOwned>(path: &str, value: &Value) -> Result<T, Diagnostic> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let path = format!("{path}.{}", error.path());
-        Fault::new(
+        Diagnostic::new(
             Severity::Unbuildable,
             path.trim_end_matches('.'),
             error.inner().to_string(),

@@ -1,7 +1,7 @@
 //! What the engine must know of a type of child. Creating, adopting, updating, deleting, watching and `render` are
 //! written once, over these descriptors.
 
-use crate::observed::{Header, Other};
+use crate::observe::{ChildObject, JobMeta};
 use crate::replica::Replica;
 use crate::resource::Resource;
 use serde::Deserialize;
@@ -17,12 +17,12 @@ pub struct ChildType {
     /// Whether its creation and deletion get an event. Failures always do.
     pub is_announced: bool,
     /// Whether its CRD comes with a scheduler. It may then be missing, and others make such objects too.
-    pub is_foreign: bool,
+    pub is_third_party: bool,
     /// Whether jobs of a kind can have one. If none can, it is not watched.
     pub is_used_by: fn(Kind) -> bool,
     pub lifetime: Lifetime,
     /// The name of one that belongs to the whole job.
-    pub name: fn(&Job, &Header) -> String,
+    pub name: fn(&Job, &JobMeta) -> String,
     /// None if the job should have no child of this type.
     pub scope: fn(&Job) -> Option<Scope>,
     /// The object, less its type, name, namespace and owner.
@@ -42,7 +42,7 @@ impl ChildType {
             resource,
             event_name: resource.kind,
             is_announced: true,
-            is_foreign: false,
+            is_third_party: false,
             is_used_by: |_| true,
             lifetime: Lifetime::Run,
             name: |job, _| job.name.clone(),
@@ -60,7 +60,7 @@ impl ChildType {
 }
 
 /// Turns a new spec into the merge patch for an object that has an old one.
-pub type Patcher = fn(Value, &Other) -> serde_json::Result<Value>;
+pub type Patcher = fn(Value, &ChildObject) -> serde_json::Result<Value>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lifetime {
@@ -88,7 +88,7 @@ pub enum Scope {
 
 /// What a plan has learned that its children must carry, beyond the job's spec.
 #[derive(Clone, Debug, Default)]
-pub struct Guidance {
+pub struct Additions {
     pub avoided_nodes: Vec<String>,
     /// The indices of the workers in which the chief may start programs.
     pub hosts: Vec<u32>,
@@ -126,7 +126,7 @@ impl Placement {
 #[derive(Clone, Copy)]
 pub struct Blueprint<'a> {
     pub job: &'a Job,
-    pub owner: &'a Header,
+    pub owner: &'a JobMeta,
     pub ledger: &'a Ledger,
-    pub guidance: &'a Guidance,
+    pub additions: &'a Additions,
 }

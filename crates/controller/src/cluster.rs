@@ -2,8 +2,8 @@
 
 use crate::error::ApiError;
 use crate::object::Object;
-use crate::observed::{Header, PodEvent};
-use crate::plan::Place;
+use crate::observe::{JobMeta, PodEvent};
+use crate::plan::LinePosition;
 use crate::resource::Resource;
 use serde_json::Value;
 use std::sync::Arc;
@@ -55,7 +55,7 @@ pub struct LogQuery<'a> {
     pub container: &'a str,
     pub part: LogPart,
     /// Where it joins its namespace's line of reads.
-    pub place: Place,
+    pub position: LinePosition,
     /// How long it may take once its turn has come.
     pub limit: Duration,
 }
@@ -116,8 +116,8 @@ pub trait Cluster: Sync {
     fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> impl Future<Output = Result<String, ApiError>> + Send;
 
     /// How many of a namespace's jobs are having their children created, or wait for their turn at that.
-    fn launches_in(&self, namespace: &str) -> usize;
+    fn batches_in(&self, namespace: &str) -> usize;
 
     /// Records an event, when there is time to.
-    fn announce(&self, job: &Header, event: Event);
+    fn announce(&self, job: &JobMeta, event: Event);
 }

@@ -1,7 +1,7 @@
 //! Jobs, and pods that report as the kubelet does, for the planner's tables and the simulation.
 
 use crate::object::Object;
-use crate::observed::PodEvent;
+use crate::observe::PodEvent;
 use crate::time::{Moment, stamp};
 use serde_json::{Value, json, value::to_raw_value};
 use tfjob_api::{Kind, labels};

@@ -8,6 +8,7 @@
 //! the simulation connects them to a model of one.
 
 mod apply;
+mod batch;
 mod cache;
 mod cause;
 mod child_type;
@@ -17,10 +18,9 @@ mod error;
 #[cfg(test)]
 mod fakes;
 mod gang;
-mod launch;
 mod metrics;
 mod object;
-mod observed;
+mod observe;
 mod plan;
 mod reconcile;
 mod replica;

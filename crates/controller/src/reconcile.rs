@@ -1,15 +1,15 @@
 //! One pass over one job: observe, plan, write the status, act.
 
 use crate::apply::Executor;
+use crate::batch::CreateBatch;
 use crate::cache::{Cache, Key};
 use crate::child_type::Blueprint;
 use crate::cluster::{Cluster, Event, Request};
 use crate::error::ApiError;
 use crate::gang::kueue::WORKLOAD;
-use crate::launch::Launch;
 use crate::metrics::Metrics;
 use crate::object::decode;
-use crate::observed::{Launching, Observed, Pod};
+use crate::observe::{Observed, PendingBatch, Pod};
 use crate::plan::{Action, PARALLEL, Plan, Urgency, plan};
 use crate::resource::Resource;
 use crate::time::{Moment, stamp};
@@ -37,7 +37,7 @@ pub struct Next {
     /// How many pods the pass read, if it found nothing to do.
     pub idle_pods: usize,
     /// It must be run and ended, and the job then planned again.
-    pub launch: Option<Launch>,
+    pub batch: Option<CreateBatch>,
     pub has_failed: bool,
 }
 
@@ -61,22 +61,22 @@ impl<C: Cluster> Reconciler<C> {
         self.pass(key, &job, &observed, now).instrument(span).await
     }
 
-    pub async fn launch(&self, launch: &Launch, now: Timestamp) -> Result<(), ApiError> {
-        launch
+    pub async fn run_batch(&self, batch: &CreateBatch, now: Timestamp) -> Result<(), ApiError> {
+        batch
             .run(&self.cluster, &self.cache, &self.settings, now.as_second())
             .await
     }
 
-    pub fn end_launch(&self, key: &Key) {
-        if let Some(family) = self.cache.lock().family(key) {
-            family.launching = None;
-            family.launch_ticket = None;
+    pub fn end_batch(&self, key: &Key) {
+        if let Some(entry) = self.cache.lock().entry(key) {
+            entry.pending_batch = None;
+            entry.batch_guard = None;
         }
     }
 
-    fn cancel_launch(&self, key: &Key) {
-        if let Some(family) = self.cache.lock().family(key) {
-            family.launch_ticket = None;
+    fn cancel_batch(&self, key: &Key) {
+        if let Some(entry) = self.cache.lock().entry(key) {
+            entry.batch_guard = None;
         }
     }
 
@@ -85,36 +85,36 @@ impl<C: Cluster> Reconciler<C> {
         let lost_nodes = cache.lost_nodes();
         let are_workloads_listed = cache.has_listed(WORKLOAD);
         let claimed_accelerators = cache.claimed_accelerators(key);
-        let is_refused = !cache.family(key)?.refusals.is_empty();
+        let is_refused = !cache.entry(key)?.create_errors.is_empty();
         let rivals = if is_refused { cache.rivals_of(key) } else { Vec::new() };
-        let family = cache.family(key)?;
-        for pod in family.pods.values_mut() {
+        let entry = cache.entry(key)?;
+        for pod in entry.pods.values_mut() {
             Pod::notice(pod, lost_nodes.as_deref(), now);
         }
-        let stored = family.job.as_ref()?;
-        let header = stored.header.clone();
+        let stored = entry.job.as_ref()?;
+        let meta = stored.meta.clone();
         let Ok(status) = decode(&stored.status) else {
             tracing::error!(
-                namespace = header.namespace,
-                name = header.name,
+                namespace = meta.namespace,
+                name = meta.name,
                 "this job's status cannot be read, so it is left alone"
             );
             return None;
         };
         let observed = Observed {
-            header,
+            meta,
             status,
-            pods: family.pods.values().cloned().collect(),
-            others: family.others.values().cloned().collect(),
-            unsure: family.unsure.clone(),
-            strays: family.strays.clone(),
-            launching: family.launching,
-            refusals: family.refusals.clone(),
+            pods: entry.pods.values().cloned().collect(),
+            child_objects: entry.child_objects.values().cloned().collect(),
+            unconfirmed: entry.unconfirmed.clone(),
+            unlabelled: entry.unlabelled.clone(),
+            pending_batch: entry.pending_batch,
+            create_errors: entry.create_errors.clone(),
             rivals,
-            diagnosis: family.diagnosis.as_deref().cloned(),
-            evidence: family.evidence.clone(),
-            pulse: family.pulse.clone(),
-            lookups: family.lookups.clone(),
+            sandbox_warning: entry.sandbox_warning.as_deref().cloned(),
+            failure_logs: entry.failure_logs.clone(),
+            stall_check: entry.stall_check.clone(),
+            lookups: entry.lookups.clone(),
             claimed_accelerators,
             are_workloads_listed,
             lost_nodes,
@@ -124,8 +124,8 @@ impl<C: Cluster> Reconciler<C> {
 
     async fn pass(&self, key: &Key, job: &Job, observed: &Observed, now: Timestamp) -> Next {
         let plan = plan(job, observed, now.as_second());
-        if plan.cancels_launch {
-            self.cancel_launch(key);
+        if plan.cancels_batch {
+            self.cancel_batch(key);
         }
         if !plan.only_asks {
             self.cache.lock().set_rival(key, plan.rival.clone());
@@ -143,25 +143,25 @@ impl<C: Cluster> Reconciler<C> {
                 }
             }
         }
-        if let Some(family) = self.cache.lock().family(key).filter(|family| family.job.is_some()) {
-            family.write_due = write_due;
-            if plan.drops_evidence && write_due.is_none() {
-                family.evidence = None;
+        if let Some(entry) = self.cache.lock().entry(key).filter(|entry| entry.job.is_some()) {
+            entry.write_due = write_due;
+            if plan.drops_failure_logs && write_due.is_none() {
+                entry.failure_logs = None;
             }
             if !plan.uses_lookups && !plan.only_asks {
-                family.lookups = Vec::new();
+                entry.lookups = Vec::new();
             }
-            family.forget(if write_due.is_none() { &plan.forget } else { &[] });
-            self.metrics.tally(&mut family.tally, job, observed, &plan);
+            entry.forget(if write_due.is_none() { &plan.forget } else { &[] });
+            self.metrics.gauge_entry(&mut entry.gauge_entry, job, observed, &plan);
         }
 
         let changes = plan.changes();
         let has_changed = !changes.actions.is_empty() || (write_due.is_none() && !plan.forget.is_empty());
         let blueprint = Blueprint {
             job,
-            owner: &observed.header,
+            owner: &observed.meta,
             ledger: &plan.status.ledger,
-            guidance: &plan.guidance,
+            additions: &plan.additions,
         };
         let executor = Executor {
             cluster: &self.cluster,
@@ -172,12 +172,12 @@ impl<C: Cluster> Reconciler<C> {
             parallel: PARALLEL,
         };
         let has_failed = log(executor.apply(&[changes]).await);
-        let launch = self.prepare_launch(key, observed, &plan);
+        let batch = self.prepare_batch(key, observed, &plan);
         if has_changed {
             return Next {
                 at: Some(now),
                 idle_pods: 0,
-                launch,
+                batch,
                 has_failed,
             };
         }
@@ -190,35 +190,35 @@ impl<C: Cluster> Reconciler<C> {
         Next {
             at,
             idle_pods: observed.pods.len(),
-            launch,
+            batch,
             has_failed,
         }
     }
 
     /// Until when the plan's status may wait for company.
     fn postponement(&self, key: &Key, plan: &Plan, now: Timestamp) -> Option<Timestamp> {
-        let latest = now + plan.urgency.patience(self.cluster.launches_in(key.namespace()))?;
-        let earlier = self.cache.lock().family(key)?.write_due;
+        let latest = now + plan.urgency.patience(self.cluster.batches_in(key.namespace()))?;
+        let earlier = self.cache.lock().entry(key)?.write_due;
         let due = earlier.map_or(latest, |earlier| earlier.min(latest));
         (now < due).then_some(due)
     }
 
-    fn prepare_launch(&self, key: &Key, observed: &Observed, plan: &Plan) -> Option<Launch> {
+    fn prepare_batch(&self, key: &Key, observed: &Observed, plan: &Plan) -> Option<CreateBatch> {
         let mut cache = self.cache.lock();
-        let family = cache.family(key)?;
-        let stored = family
+        let entry = cache.entry(key)?;
+        let stored = entry
             .job
             .as_mut()
-            .filter(|stored| stored.header.generation == observed.header.generation)?;
+            .filter(|stored| stored.meta.generation == observed.meta.generation)?;
         let stages = plan.creations();
         if stages.is_empty() {
             if plan.status.state() != Some(State::Created) {
-                stored.source = None;
+                stored.raw = None;
             }
             return None;
         }
         let ledger = plan.status.ledger.clone();
-        family.launching = Some(Launching {
+        entry.pending_batch = Some(PendingBatch {
             attempt: ledger.attempt,
             has_pods: stages
                 .iter()
@@ -227,36 +227,36 @@ impl<C: Cluster> Reconciler<C> {
             is_slow: false,
         });
         let withdrawn = CancellationToken::new();
-        family.launch_ticket = Some(withdrawn.clone().drop_guard());
-        Some(Launch {
+        entry.batch_guard = Some(withdrawn.clone().drop_guard());
+        Some(CreateBatch {
             key: key.clone(),
-            header: observed.header.clone(),
-            source: stored.source.clone(),
+            meta: observed.meta.clone(),
+            raw: stored.raw.clone(),
             size: stored.size,
-            guidance: plan.guidance.clone(),
+            additions: plan.additions.clone(),
             ledger,
             stages,
-            place: plan.place,
+            position: plan.position,
             withdrawn,
         })
     }
 
     async fn write_status(&self, key: &Key, observed: &Observed, plan: &Plan, now: Timestamp) -> Result<(), ApiError> {
-        let header = &observed.header;
-        let resource = Resource::job(header.kind);
+        let meta = &observed.meta;
+        let resource = Resource::job(meta.kind);
         let status = &plan.status;
         let request = Request::WriteStatus {
-            name: &header.name,
-            version: header.version,
+            name: &meta.name,
+            version: meta.version,
             status,
         };
-        let answer = self.cluster.send(resource, &header.namespace, request).await;
+        let answer = self.cluster.send(resource, &meta.namespace, request).await;
         let mut answer = answer.inspect_err(|error| self.warn_if_too_large(key, error))?;
         answer.status = Some(to_raw_value(status).map_err(ApiError::unanswered)?);
         self.cache.lock().answered(resource, answer);
         self.metrics.count(observed, plan, now);
         for event in &plan.events {
-            self.cluster.announce(header, event.clone());
+            self.cluster.announce(meta, event.clone());
         }
         // Messages may quote a spec or a program's output, so only the reason is logged.
         if let Some(state) = status.state().filter(|state| Some(*state) != observed.status.state()) {
@@ -268,10 +268,10 @@ impl<C: Cluster> Reconciler<C> {
     /// A job that leaves no room for its status cannot say so there.
     fn warn_if_too_large(&self, key: &Key, error: &ApiError) {
         let mut cache = self.cache.lock();
-        let Some(family) = cache.family(key) else { return };
-        if let Some(job) = &family.job
+        let Some(entry) = cache.entry(key) else { return };
+        if let Some(job) = &entry.job
             && error.is_too_large()
-            && !std::mem::replace(&mut family.is_too_large, true)
+            && !std::mem::replace(&mut entry.is_too_large, true)
         {
             let message = format!(
                 "The job's spec takes {} KiB, which leaves no room for its status, so it cannot go on. Make it smaller than {} KiB.",
@@ -280,7 +280,7 @@ impl<C: Cluster> Reconciler<C> {
             );
             tracing::warn!("{message}");
             self.cluster.announce(
-                &job.header,
+                &job.meta,
                 Event {
                     is_warning: true,
                     reason: "JobTooLarge".into(),

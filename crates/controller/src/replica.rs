@@ -1,45 +1,45 @@
 //! Replicas, and the names and labels that identify them.
 
 use serde_json::{Value, json};
-use tfjob_api::{Job, ReplicaSet, labels};
+use tfjob_api::{Job, Role, labels};
 
-/// One replica: a position in [`Job::sets`], and an index.
+/// One replica: a position in [`Job::roles`], and an index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Replica {
-    pub set: usize,
+    pub role: usize,
     pub index: u32,
 }
 
 impl Replica {
     pub fn all(job: &Job) -> impl Iterator<Item = Replica> {
-        job.sets
+        job.roles
             .iter()
             .enumerate()
-            .flat_map(|(set, spec)| (0..spec.count).map(move |index| Replica { set, index }))
+            .flat_map(|(role, spec)| (0..spec.count).map(move |index| Replica { role, index }))
     }
 
     /// The replica that a pod or Service of this name belongs to. Names cannot be edited, and labels can.
     pub fn named(job: &Job, name: &str) -> Option<Replica> {
         let (label, digits) = split_name(job, name)?;
-        let set = job.sets.iter().position(|set| set.label == label)?;
+        let role = job.roles.iter().position(|role| role.label == label)?;
         // Such a pod has a random suffix if a batch/v1 Job made it.
-        if !job.sets[set].profile.is_indexed {
-            return (job.sets[set].count > 0).then_some(Replica { set, index: 0 });
+        if !job.roles[role].profile.is_indexed {
+            return (job.roles[role].count > 0).then_some(Replica { role, index: 0 });
         }
         let is_canonical = digits == "0" || !digits.starts_with('0');
         let index = digits
             .parse()
             .ok()
-            .filter(|index| is_canonical && *index < job.sets[set].count)?;
-        Some(Replica { set, index })
+            .filter(|index| is_canonical && *index < job.roles[role].count)?;
+        Some(Replica { role, index })
     }
 
-    pub fn set(self, job: &Job) -> &ReplicaSet {
-        &job.sets[self.set]
+    pub fn role(self, job: &Job) -> &Role {
+        &job.roles[self.role]
     }
 
     pub fn name(self, job: &Job) -> String {
-        job.replica_name(self.set(job), self.index)
+        job.replica_name(self.role(job), self.index)
     }
 }
 
@@ -53,7 +53,7 @@ pub fn split_name<'a>(job: &Job, name: &'a str) -> Option<(&'a str, &'a str)> {
 pub fn selector(job: &Job, replica: Option<Replica>) -> Value {
     let mut selector = json!({labels::OPERATOR_NAME: job.kind.profile().controller, labels::JOB_NAME: job.name});
     if let Some(replica) = replica {
-        selector[labels::REPLICA_TYPE] = replica.set(job).label.as_str().into();
+        selector[labels::REPLICA_TYPE] = replica.role(job).label.as_str().into();
         selector[labels::REPLICA_INDEX] = replica.index.to_string().into();
     }
     selector
@@ -61,5 +61,5 @@ pub fn selector(job: &Job, replica: Option<Replica>) -> Value {
 
 /// The name of the main container of one of the job's pods.
 pub fn main_container<'a>(job: &'a Job, pod: &str) -> &'a str {
-    Replica::named(job, pod).map_or(job.kind.profile().container, |replica| &replica.set(job).main)
+    Replica::named(job, pod).map_or(job.kind.profile().container, |replica| &replica.role(job).main)
 }

@@ -71,14 +71,14 @@ fn run_policy(text: &str) -> anyhow::Result<RunPolicy> {
     let kind = Kind::ALL[0];
     let mut job = minimal_job(kind);
     job["spec"]["runPolicy"] = serde_json::from_str(text)?;
-    let mut faults = Schema::of(kind).check(&mut job);
-    faults.extend(admission::judge(kind, &job, None, &Settings::default()));
+    let mut diagnostics = Schema::of(kind).check(&mut job);
+    diagnostics.extend(admission::judge(kind, &job, None, &Settings::default()));
     // Which containers exist depends on the job.
-    if let Some(fault) = faults
+    if let Some(diagnostic) = diagnostics
         .into_iter()
-        .find(|fault| fault.refuses() && !fault.path.ends_with(".containerName"))
+        .find(|diagnostic| diagnostic.refuses() && !diagnostic.path.ends_with(".containerName"))
     {
-        return Err(fault.into());
+        return Err(diagnostic.into());
     }
     Ok(RunPolicy::deserialize(&job["spec"]["runPolicy"])?)
 }
@@ -115,7 +115,7 @@ impl Kinds {
             return Ok(Kind::defaults());
         }
         for kind in &self.named {
-            let count = kind.twins().filter(|twin| self.named.contains(twin)).count();
+            let count = kind.same_named().filter(|other| self.named.contains(other)).count();
             anyhow::ensure!(
                 count == 1,
                 "the versions of {kind} share the name of one CRD, so choose one"

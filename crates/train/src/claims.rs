@@ -9,14 +9,14 @@ use tfjob_api::is_accelerator_driver;
 
 /// A ResourceClaim, which all the pods that name it share, or a template from which each pod gets its own.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Source {
+struct ClaimSource {
     namespace: String,
     name: String,
     is_template: bool,
 }
 
 /// How many accelerators each source asks for. One that could not be read is missing.
-pub struct Claims(BTreeMap<Source, i64>);
+pub struct Claims(BTreeMap<ClaimSource, i64>);
 
 impl Claims {
     /// Makes no request unless one of the jobs claims devices.
@@ -34,7 +34,7 @@ impl Claims {
             let api = Api::<DynamicObject>::namespaced_with(cluster.client.clone(), &namespace, &resource);
             for object in api.list(&Default::default()).await.into_iter().flatten() {
                 let spec = &object.data["spec"];
-                let source = Source {
+                let source = ClaimSource {
                     namespace: namespace.clone(),
                     name: object.metadata.name.unwrap_or_default(),
                     is_template,
@@ -55,17 +55,17 @@ impl Claims {
 }
 
 /// Each source that the job names, and how many claims come of it.
-fn sources(job: &StoredJob) -> BTreeMap<Source, i64> {
+fn sources(job: &StoredJob) -> BTreeMap<ClaimSource, i64> {
     let mut sources = BTreeMap::new();
-    for set in job
+    for role in job
         .spec()
         .into_iter()
-        .flat_map(|spec| spec.sets)
-        .filter(|set| set.count > 0)
+        .flat_map(|spec| spec.roles)
+        .filter(|role| role.count > 0)
     {
-        for claim in set.template.spec()["resourceClaims"].as_array().into_iter().flatten() {
+        for claim in role.template.spec()["resourceClaims"].as_array().into_iter().flatten() {
             let template = claim["resourceClaimTemplateName"].as_str();
-            let source = Source {
+            let source = ClaimSource {
                 namespace: job.namespace().into(),
                 name: template
                     .or(claim["resourceClaimName"].as_str())
@@ -75,7 +75,7 @@ fn sources(job: &StoredJob) -> BTreeMap<Source, i64> {
             };
             let copies = sources.entry(source).or_default();
             *copies = if template.is_some() {
-                *copies + i64::from(set.count)
+                *copies + i64::from(role.count)
             } else {
                 1
             };

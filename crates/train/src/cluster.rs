@@ -102,7 +102,7 @@ impl Cluster {
 
     /// The kind of this name that the cluster has, in whichever version.
     pub fn served(&self, kind: Kind) -> anyhow::Result<Kind> {
-        let served = kind.twins().find(|twin| self.kinds.contains(twin));
+        let served = kind.same_named().find(|other| self.kinds.contains(other));
         served.with_context(|| {
             format!("this cluster has no CRD for {kind}; ask its admin to add it to the chart's `kinds`")
         })

@@ -85,13 +85,13 @@ impl StoredJob {
     /// How many accelerators its pods ask for in all, apart from those that they claim through DRA.
     pub fn gpus(&self) -> Option<i64> {
         let mut total = 0i64;
-        for set in self.spec().ok()?.sets {
-            for (_, amount) in set
+        for role in self.spec().ok()?.roles {
+            for (_, amount) in role
                 .requests()
                 .iter()
                 .filter(|(resource, _)| tfjob_api::is_accelerator(resource))
             {
-                total = total.saturating_add(amount.whole_units().saturating_mul(set.count.into()));
+                total = total.saturating_add(amount.whole_units().saturating_mul(role.count.into()));
             }
         }
         Some(total)

@@ -4,8 +4,8 @@
 //! `certificates` keeps the key that all replicas share and makes the API server trust it.
 
 mod certificates;
+mod default_queue;
 mod metrics;
-mod queue;
 mod review;
 mod scale;
 mod server;

@@ -3,12 +3,12 @@
 #[cfg(test)]
 mod tests;
 
-use crate::queue::Unqueued;
+use crate::default_queue::Unqueued;
 use k8s_openapi::ByteString;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use std::{collections::HashMap, sync::LazyLock, sync::OnceLock};
-use tfjob_api::{Fault, Kind, Settings, Severity, admission, defaults, labels, schema::Schema, size};
+use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission, defaults, labels, schema::Schema, size};
 
 /// Each is built when its kind is first seen.
 static SCHEMAS: LazyLock<HashMap<Kind, OnceLock<Schema>>> =
@@ -23,7 +23,7 @@ pub enum Stage {
 #[derive(Debug, Default)]
 pub struct Answer {
     uid: String,
-    pub faults: Vec<Fault>,
+    pub diagnostics: Vec<Diagnostic>,
     pub patch: json_patch::Patch,
     /// Set if the job may have to be given a queue, which takes a request.
     pub unqueued: Option<Unqueued>,
@@ -74,16 +74,18 @@ pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Res
         return Ok(answer);
     };
     match (stage, decode(object)) {
-        (_, Err(fault)) => answer.faults.push(fault),
+        (_, Err(diagnostic)) => answer.diagnostics.push(diagnostic),
         (Stage::Validate, Ok(object)) => {
-            answer.faults = admission::judge(kind, &object, old.as_ref(), settings);
+            answer.diagnostics = admission::judge(kind, &object, old.as_ref(), settings);
             if old.is_none() && !settings.kueue_native {
-                answer.faults.extend(lacks_queueing(&object));
+                answer.diagnostics.extend(lacks_queueing(&object));
             }
             if let Some(schema) = SCHEMAS.get(&kind) {
                 let schema = schema.get_or_init(|| Schema::of(kind));
                 let is_strict = request.options["fieldValidation"] == "Strict";
-                answer.faults.extend(schema.unknown_pod_fields(object, old, is_strict));
+                answer
+                    .diagnostics
+                    .extend(schema.unknown_pod_fields(object, old, is_strict));
             }
         }
         (Stage::Mutate, Ok(object)) => {
@@ -124,11 +126,11 @@ fn keep_queue(job: &mut Value, old: &Value) {
 }
 
 /// By now, Kueue's own webhook has suspended any new job that it looks after.
-fn lacks_queueing(job: &Value) -> Option<Fault> {
+fn lacks_queueing(job: &Value) -> Option<Diagnostic> {
     queue_of(job)?;
     let message = "names a queue, but Kueue has not suspended the job, so it waits until your admin sets the chart's kueue.native; where Kueue is not installed, it runs with no quota";
     (job["spec"]["runPolicy"]["suspend"] != true).then(|| {
-        Fault::new(
+        Diagnostic::new(
             Severity::Warning,
             format!("metadata.labels[{}]", labels::KUEUE_QUEUE),
             message,
@@ -136,34 +138,34 @@ fn lacks_queueing(job: &Value) -> Option<Fault> {
     })
 }
 
-pub fn decode(job: &RawValue) -> Result<Value, Fault> {
-    size::check(job.get()).map_err(|error| Fault::refused("the job", error.to_string()))?;
-    serde_json::from_str(job.get()).map_err(|error| Fault::refused("the job", format!("cannot be read: {error}")))
+pub fn decode(job: &RawValue) -> Result<Value, Diagnostic> {
+    size::check(job.get()).map_err(|error| Diagnostic::refused("the job", error.to_string()))?;
+    serde_json::from_str(job.get()).map_err(|error| Diagnostic::refused("the job", format!("cannot be read: {error}")))
 }
 
 impl Answer {
-    pub fn new(uid: String, faults: Vec<Fault>) -> Self {
+    pub fn new(uid: String, diagnostics: Vec<Diagnostic>) -> Self {
         Self {
             uid,
-            faults,
+            diagnostics,
             ..Self::default()
         }
     }
 
     pub fn verdict(&self) -> &'static str {
-        match &self.faults[..] {
+        match &self.diagnostics[..] {
             [] => "allowed",
-            faults if faults.iter().any(Fault::refuses) => "refused",
+            diagnostics if diagnostics.iter().any(Diagnostic::refuses) => "refused",
             _ => "warned",
         }
     }
 
     pub fn into_review(self) -> Value {
         let lines = |refuses| {
-            self.faults
+            self.diagnostics
                 .iter()
-                .filter(move |fault| fault.refuses() == refuses)
-                .map(Fault::to_string)
+                .filter(move |diagnostic| diagnostic.refuses() == refuses)
+                .map(Diagnostic::to_string)
         };
         let (refusals, warnings): (Vec<_>, Vec<_>) = (lines(true).collect(), lines(false).collect());
         let mut response = json!({"uid": self.uid, "allowed": refusals.is_empty(), "warnings": warnings});

@@ -4,7 +4,7 @@ use crate::review::{self, Answer};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 use std::time::Duration;
-use tfjob_api::{Fault, Kind, Settings, Severity, admission};
+use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission};
 
 /// Well within the time for which the API server waits.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -38,16 +38,16 @@ pub async fn answer(body: &[u8], client: &kube::Client, settings: &Settings) -> 
     let kind = kind.in_version(&request.resource.version);
     // A Scale leaves out a count of 0.
     let workers = request.object["spec"]["replicas"].as_i64().unwrap_or(0);
-    let faults = match read_job(client, kind, &request).await {
+    let diagnostics = match read_job(client, kind, &request).await {
         Ok(job) => admission::judge_scale(kind, &job, workers, settings),
         // Like any update, it fails open.
-        Err(error) => vec![Fault::new(
+        Err(error) => vec![Diagnostic::new(
             Severity::Warning,
             "spec.replicas",
             format!("was not checked: {error}"),
         )],
     };
-    Ok(Answer::new(request.uid, faults))
+    Ok(Answer::new(request.uid, diagnostics))
 }
 
 async fn read_job(client: &kube::Client, kind: Kind, request: &Request) -> anyhow::Result<Value> {

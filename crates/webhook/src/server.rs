@@ -2,7 +2,7 @@
 
 use crate::metrics::Metrics;
 use crate::review::{self, Stage};
-use crate::{queue, scale};
+use crate::{default_queue, scale};
 use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::State;
 use axum::http::{HeaderValue, StatusCode, header};
@@ -98,7 +98,7 @@ impl Shared {
             Route::Mutate(client) => {
                 let mut answer = review::answer(Stage::Mutate, &body, &self.settings);
                 if let Ok(answer) = &mut answer {
-                    queue::add_default(answer, client).await;
+                    default_queue::add_default(answer, client).await;
                 }
                 answer
             }

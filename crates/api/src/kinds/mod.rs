@@ -57,19 +57,19 @@ impl Kind {
 
     /// One kind of each name: of twins, the first.
     pub fn distinct() -> impl Iterator<Item = Kind> {
-        Self::all().filter(|kind| kind.twins().next() == Some(*kind))
+        Self::all().filter(|kind| kind.same_named().next() == Some(*kind))
     }
 
     /// Every kind of this name, this one included.
-    pub fn twins(self) -> impl Iterator<Item = Kind> {
+    pub fn same_named(self) -> impl Iterator<Item = Kind> {
         Self::all().filter(move |other| other.profile().kind == self.profile().kind)
     }
 
     /// The twin that serves a version such as `v1`, and otherwise this kind.
     pub fn in_version(self, version: &str) -> Self {
-        let mut twins = self.twins();
-        twins
-            .find(|twin| twin.profile().versions.contains(&version))
+        let mut same_named = self.same_named();
+        same_named
+            .find(|other| other.profile().versions.contains(&version))
             .unwrap_or(self)
     }
 
@@ -93,7 +93,7 @@ impl Kind {
 
     /// A name that tells it from its twin, such as `MPIJob.v2beta1`.
     pub fn full_name(self) -> String {
-        if self.twins().next() == Some(self) {
+        if self.same_named().next() == Some(self) {
             self.to_string()
         } else {
             format!("{self}.{}", self.version())

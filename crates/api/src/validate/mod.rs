@@ -7,7 +7,7 @@ mod templates;
 mod variables;
 
 use crate::policy::Choice;
-use crate::{Fault, Faults, GangKind, Job, Settings, Severity, size, text};
+use crate::{Diagnostic, Diagnostics, GangKind, Job, Settings, Severity, size, text};
 use serde_json::Value;
 
 pub const MAX_REPLICAS: u32 = 5000;
@@ -15,47 +15,47 @@ pub const MAX_ROLES: usize = 64;
 /// The longest DNS label, and so the longest name of a Service or a host.
 const MAX_NAME: usize = 63;
 
-pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Fault> {
-    let mut faults = Faults::default();
-    if job.sets.len() > MAX_ROLES {
-        faults.unbuildable(
-            job.sets_path(),
-            format!("has {} roles; the limit is {MAX_ROLES}", job.sets.len()),
+pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Diagnostic> {
+    let mut diagnostics = Diagnostics::default();
+    if job.roles.len() > MAX_ROLES {
+        diagnostics.unbuildable(
+            job.roles_path(),
+            format!("has {} roles; the limit is {MAX_ROLES}", job.roles.len()),
         );
-        return faults.into_vec();
+        return diagnostics.into_vec();
     }
-    roles::check(job, spec, &mut faults);
-    name(job, &mut faults);
-    settings_size(job, spec, &mut faults);
-    policies::check(job, spec, &mut faults);
-    policies::warn_of_unused_limit(job, spec, settings, &mut faults);
-    templates::check(job, settings, &mut faults);
+    roles::check(job, spec, &mut diagnostics);
+    name(job, &mut diagnostics);
+    settings_size(job, spec, &mut diagnostics);
+    policies::check(job, spec, &mut diagnostics);
+    policies::warn_of_unused_limit(job, spec, settings, &mut diagnostics);
+    templates::check(job, settings, &mut diagnostics);
     if job.gang == Some(GangKind::Kai) && job.kind.profile().kai_roles.is_none() && job.trainer_count() > 1 {
         let message = format!(
             "KAI does not know {}s, so it places the pods one by one, and not as a gang",
             job.kind
         );
-        faults.warn("spec.schedulerName", message);
+        diagnostics.warn("spec.schedulerName", message);
     }
     if job.needs_min_available() && job.kai_minimum() > job.total_replicas() {
         let message = "is more than the job's replicas, so KAI would never place them; lower it";
-        faults.refuse("spec.runPolicy.schedulingPolicy.minAvailable", message);
+        diagnostics.refuse("spec.runPolicy.schedulingPolicy.minAvailable", message);
     }
-    let total: u64 = job.sets.iter().map(|set| u64::from(set.count)).sum();
+    let total: u64 = job.roles.iter().map(|role| u64::from(role.count)).sum();
     if total > MAX_REPLICAS.into() {
-        faults.unbuildable(
-            job.sets_path(),
+        diagnostics.unbuildable(
+            job.roles_path(),
             format!("has {total} replicas in all; the limit is {MAX_REPLICAS}"),
         );
-    } else if job.name.len() <= MAX_NAME && job.sets.iter().all(|set| set.key.len() <= MAX_NAME) {
+    } else if job.name.len() <= MAX_NAME && job.roles.iter().all(|role| role.key.len() <= MAX_NAME) {
         // The framework builds each role's environment, which only the limits above keep small.
-        job.framework.validate(job, &mut faults);
-        variables::check(job, &mut faults);
+        job.framework.validate(job, &mut diagnostics);
+        variables::check(job, &mut diagnostics);
     }
-    faults.into_vec()
+    diagnostics.into_vec()
 }
 
-fn settings_size(job: &Job, spec: &Value, faults: &mut Faults) {
+fn settings_size(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
     let fields = spec
         .as_object()
         .into_iter()
@@ -63,7 +63,7 @@ fn settings_size(job: &Job, spec: &Value, faults: &mut Faults) {
         .filter(|(field, _)| *field != job.kind.profile().replicas_field);
     let size: usize = fields.map(|(_, value)| size::encoded_bytes(value)).sum();
     if size > size::MAX_SETTINGS_BYTES {
-        faults.refuse(
+        diagnostics.refuse(
             "spec",
             format!(
                 "has more than the limit of {} KiB outside its replicas",
@@ -73,20 +73,20 @@ fn settings_size(job: &Job, spec: &Value, faults: &mut Faults) {
     }
 }
 
-fn name(job: &Job, faults: &mut Faults) {
+fn name(job: &Job, diagnostics: &mut Diagnostics) {
     let name = text::quoted(&job.name);
     let path = "metadata.name";
     if job.name.is_empty() {
-        return faults.unbuildable(path, "is missing; give the job a name, or a generateName");
+        return diagnostics.unbuildable(path, "is missing; give the job a name, or a generateName");
     }
     if !text::is_dns_word(&job.name) || !job.name.starts_with(|c: char| c.is_ascii_lowercase()) {
         let advice = "use only a-z, 0-9 and '-', start with a letter, and end with a letter or digit";
-        faults.unbuildable(path, format!("{name} cannot name a Service; {advice}"));
+        diagnostics.unbuildable(path, format!("{name} cannot name a Service; {advice}"));
     }
     let children = job
-        .sets
+        .roles
         .iter()
-        .map(|set| job.replica_name(set, set.count.saturating_sub(1)));
+        .map(|role| job.replica_name(role, role.count.saturating_sub(1)));
     if let Some(longest) = children
         .max_by_key(String::len)
         .filter(|longest| longest.len() > MAX_NAME)
@@ -94,7 +94,7 @@ fn name(job: &Job, faults: &mut Faults) {
         let suffix = &longest[job.name.len()..];
         let allowed = MAX_NAME.saturating_sub(suffix.len());
         let reason = format!("with {} added, it must fit in {MAX_NAME}", text::quoted(suffix));
-        faults.unbuildable(
+        diagnostics.unbuildable(
             path,
             format!(
                 "{name} has {} characters; use at most {allowed}: {reason}",
@@ -104,13 +104,13 @@ fn name(job: &Job, faults: &mut Faults) {
     }
 }
 
-pub(crate) fn choice<T: Choice>(path: &str, value: Option<&T>, severity: Severity, faults: &mut Faults) {
+pub(crate) fn choice<T: Choice>(path: &str, value: Option<&T>, severity: Severity, diagnostics: &mut Diagnostics) {
     let Some(unknown) = value.and_then(Choice::unknown) else {
         return;
     };
     let guess = text::closest(unknown, T::NAMES.iter().copied());
     let guess = guess.map(|name| format!(" (did you mean {name}?)")).unwrap_or_default();
-    faults.add(
+    diagnostics.add(
         severity,
         path,
         format!(
@@ -121,22 +121,22 @@ pub(crate) fn choice<T: Choice>(path: &str, value: Option<&T>, severity: Severit
     );
 }
 
-fn not_negative(path: &str, value: &Value, faults: &mut Faults) {
+fn not_negative(path: &str, value: &Value, diagnostics: &mut Diagnostics) {
     if value.as_i64().is_some_and(|number| number < 0) {
-        faults.refuse(path, format!("is {value}; write 0 or more"));
+        diagnostics.refuse(path, format!("is {value}; write 0 or more"));
     }
 }
 
-fn quantities(path: &str, map: &Value, faults: &mut Faults) {
+fn quantities(path: &str, map: &Value, diagnostics: &mut Diagnostics) {
     for (resource, value) in map.as_object().into_iter().flatten() {
-        quantity(&format!("{path}.{resource}"), value, faults);
+        quantity(&format!("{path}.{resource}"), value, diagnostics);
     }
 }
 
-fn quantity(path: &str, value: &Value, faults: &mut Faults) {
+fn quantity(path: &str, value: &Value, diagnostics: &mut Diagnostics) {
     match crate::Quantity::from_json(value) {
-        Ok(amount) if amount.is_negative() => faults.refuse(path, format!("is {amount}; write 0 or more")),
+        Ok(amount) if amount.is_negative() => diagnostics.refuse(path, format!("is {amount}; write 0 or more")),
         Ok(_) => {}
-        Err(error) => faults.unbuildable(path, format!("{} {error}", text::shown(value))),
+        Err(error) => diagnostics.unbuildable(path, format!("{} {error}", text::shown(value))),
     }
 }

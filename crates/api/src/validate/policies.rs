@@ -3,7 +3,7 @@
 use super::{choice, not_negative, quantities};
 use crate::policy::chosen;
 use crate::{
-    ExitCodeOperator, FailureAction, Faults, FlatRunPolicy, Job, PodFailureRule, RunPolicy, Settings,
+    Diagnostics, ExitCodeOperator, FailureAction, FlatRunPolicy, Job, PodFailureRule, RunPolicy, Settings,
     Severity::Refused, text,
 };
 use serde_json::Value;
@@ -11,7 +11,7 @@ use serde_json::Value;
 /// As in a batch/v1 Job.
 const MAX_FAILURE_RULES: usize = 20;
 
-pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
+pub(super) fn check(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
     let policy = &job.policy;
     let written = &spec["runPolicy"];
     let is_nested = written["cleanPodPolicy"]
@@ -22,40 +22,40 @@ pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
     } else {
         "spec.cleanPodPolicy"
     };
-    choice(clean_path, policy.clean_pod_policy.as_ref(), Refused, faults);
-    choice("spec.successPolicy", job.success_policy.as_ref(), Refused, faults);
+    choice(clean_path, policy.clean_pod_policy.as_ref(), Refused, diagnostics);
+    choice("spec.successPolicy", job.success_policy.as_ref(), Refused, diagnostics);
     choice(
         "spec.runPolicy.restartScope",
         chosen(&policy.restart_scope).as_ref(),
         Refused,
-        faults,
+        diagnostics,
     );
     choice(
         "spec.runPolicy.services",
         chosen(&policy.services).as_ref(),
         Refused,
-        faults,
+        diagnostics,
     );
 
     for field in FlatRunPolicy::FIELDS {
-        not_negative(&format!("spec.{field}"), &spec[field], faults);
+        not_negative(&format!("spec.{field}"), &spec[field], diagnostics);
     }
     for (path, map) in [
         ("spec.runPolicy", written),
         ("spec.runPolicy.schedulingPolicy", &written["schedulingPolicy"]),
     ] {
         for (field, value) in map.as_object().into_iter().flatten() {
-            not_negative(&format!("{path}.{field}"), value, faults);
+            not_negative(&format!("{path}.{field}"), value, diagnostics);
         }
     }
     quantities(
         "spec.runPolicy.schedulingPolicy.minResources",
         &written["schedulingPolicy"]["minResources"],
-        faults,
+        diagnostics,
     );
 
     if job.policy.stall_timeout_seconds == Some(0) {
-        faults.refuse(
+        diagnostics.refuse(
             "spec.runPolicy.stallTimeoutSeconds",
             "is 0; write the longest silence that is healthy, or leave it out",
         );
@@ -73,23 +73,23 @@ pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
             text::quoted(manager),
             text::alternatives(&managers)
         );
-        faults.refuse("spec.runPolicy.managedBy", message);
+        diagnostics.refuse("spec.runPolicy.managedBy", message);
     }
 
     let path = "spec.runPolicy.podFailurePolicy.rules";
     let rules = policy.failure_rules();
     if rules.len() > MAX_FAILURE_RULES {
-        return faults.refuse(
+        return diagnostics.refuse(
             path,
             format!("has {} rules; the limit is {MAX_FAILURE_RULES}", rules.len()),
         );
     }
     for (position, rule) in rules.iter().enumerate() {
-        failure_rule(job, &format!("{path}[{position}]"), rule, faults);
+        failure_rule(job, &format!("{path}[{position}]"), rule, diagnostics);
     }
 }
 
-pub(super) fn warn_of_unused_limit(job: &Job, spec: &Value, settings: &Settings, faults: &mut Faults) {
+pub(super) fn warn_of_unused_limit(job: &Job, spec: &Value, settings: &Settings, diagnostics: &mut Diagnostics) {
     let places = [
         ("spec.runPolicy.backoffLimit", &spec["runPolicy"]),
         ("spec.backoffLimit", spec),
@@ -107,30 +107,34 @@ pub(super) fn warn_of_unused_limit(job: &Job, spec: &Value, settings: &Settings,
         .iter()
         .any(|rule| rule.action == FailureAction::Count);
     // Hosts only idle, so the program's errors are never theirs.
-    let mut programs = job.sets.iter().filter(|set| set.count > 0 && !set.profile.is_host);
-    let roles = Vec::from_iter(programs.clone().map(|set| set.name.to_string()));
-    if !roles.is_empty() && limit > 0 && !is_admins && !has_counting_rule && programs.all(|set| job.never_retries(set))
+    let mut programs = job.roles.iter().filter(|role| role.count > 0 && !role.profile.is_host);
+    let roles = Vec::from_iter(programs.clone().map(|role| role.name.to_string()));
+    if !roles.is_empty()
+        && limit > 0
+        && !is_admins
+        && !has_counting_rule
+        && programs.all(|role| job.never_retries(role))
     {
         let advice = format!(
             "to retry, set the restartPolicy of {} to OnFailure",
             roles.join(" and ")
         );
-        faults.warn(
+        diagnostics.warn(
             path,
             format!("is {limit}, but restartPolicy Never leaves it unused; {advice}"),
         );
     }
 }
 
-fn failure_rule(job: &Job, path: &str, rule: &PodFailureRule, faults: &mut Faults) {
-    choice(&format!("{path}.action"), Some(&rule.action), Refused, faults);
+fn failure_rule(job: &Job, path: &str, rule: &PodFailureRule, diagnostics: &mut Diagnostics) {
+    choice(&format!("{path}.action"), Some(&rule.action), Refused, diagnostics);
     if rule.on_exit_codes.is_some() != rule.on_pod_conditions.is_empty() {
-        faults.refuse(path, "needs exactly one of onExitCodes and onPodConditions");
+        diagnostics.refuse(path, "needs exactly one of onExitCodes and onPodConditions");
     }
     for (position, condition) in rule.on_pod_conditions.iter().enumerate() {
         let path = format!("{path}.onPodConditions[{position}]");
         if condition.type_.is_empty() {
-            faults.refuse(
+            diagnostics.refuse(
                 format!("{path}.type"),
                 "is empty; write a condition's type, such as DisruptionTarget",
             );
@@ -141,22 +145,22 @@ fn failure_rule(job: &Job, path: &str, rule: &PodFailureRule, faults: &mut Fault
             .filter(|s| !["True", "False", "Unknown"].contains(s))
         {
             let message = format!(r#"is {}; write "True", "False" or "Unknown""#, text::quoted(status));
-            faults.refuse(format!("{path}.status"), message);
+            diagnostics.refuse(format!("{path}.status"), message);
         }
     }
     let Some(codes) = &rule.on_exit_codes else { return };
     let path = format!("{path}.onExitCodes");
-    choice(&format!("{path}.operator"), Some(&codes.operator), Refused, faults);
+    choice(&format!("{path}.operator"), Some(&codes.operator), Refused, diagnostics);
     let least = i32::from(codes.operator == ExitCodeOperator::In);
     if codes.values.is_empty() {
-        faults.refuse(format!("{path}.values"), "is empty; list at least one exit code");
+        diagnostics.refuse(format!("{path}.values"), "is empty; list at least one exit code");
     } else if let Some(code) = codes.values.iter().find(|code| **code < least) {
-        faults.refuse(
+        diagnostics.refuse(
             format!("{path}.values"),
             format!("has {code}, which is no failure's exit code; remove it"),
         );
     }
-    let templates = job.sets.iter().map(|set| &set.template);
+    let templates = job.roles.iter().map(|role| &role.template);
     let mut containers = templates.flat_map(|template| template.containers().iter().chain(template.init_containers()));
     if let Some(name) = codes
         .container_name
@@ -167,6 +171,6 @@ fn failure_rule(job: &Job, path: &str, rule: &PodFailureRule, faults: &mut Fault
             "is {}, which no template has; name one of their containers",
             text::quoted(name)
         );
-        faults.refuse(format!("{path}.containerName"), message);
+        diagnostics.refuse(format!("{path}.containerName"), message);
     }
 }

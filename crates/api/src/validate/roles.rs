@@ -1,51 +1,55 @@
 //! Rules on the replica map's keys and counts.
 
 use super::{choice, not_negative};
-use crate::{Faults, Job, ReplicaSet, RestartPolicy, RoleProfile, Severity, SuccessPolicy, text};
+use crate::{Diagnostics, Job, RestartPolicy, Role, RoleProfile, Severity, SuccessPolicy, text};
 use serde_json::Value;
 
-pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
+pub(super) fn check(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
     let profile = job.kind.profile();
-    for (position, set) in job.sets.iter().enumerate() {
-        let path = job.path(set);
-        if let Some(twin) = job.sets[..position].iter().find(|other| other.label == set.label) {
-            faults.unbuildable(
+    for (position, role) in job.roles.iter().enumerate() {
+        let path = job.path(role);
+        if let Some(earlier) = job.roles[..position].iter().find(|other| other.label == role.label) {
+            diagnostics.unbuildable(
                 &path,
-                format!("names the same role as {}; keep one", text::quoted(&twin.key)),
+                format!("names the same role as {}; keep one", text::quoted(&earlier.key)),
             );
         }
-        if set.profile.is_helper {
-            unknown_role(job, set, faults);
+        if role.profile.is_helper {
+            unknown_role(job, role, diagnostics);
         }
         not_negative(
             &format!("{path}.replicas"),
-            &spec[profile.replicas_field][&set.key]["replicas"],
-            faults,
+            &spec[profile.replicas_field][&role.key]["replicas"],
+            diagnostics,
         );
-        if set.profile.is_single && set.count > 1 {
+        if role.profile.is_single && role.count > 1 {
             let message = format!(
                 "is {}; a job has one {}, so write 1 and make the rest workers",
-                set.count, set.name
+                role.count, role.name
             );
-            faults.refuse(format!("{path}.replicas"), message);
+            diagnostics.refuse(format!("{path}.replicas"), message);
         }
         choice(
             &format!("{path}.restartPolicy"),
-            Some(&set.restart_policy),
+            Some(&role.restart_policy),
             Severity::Unbuildable,
-            faults,
+            diagnostics,
         );
     }
-    if let [first, .., last] =
-        Vec::from_iter(job.sets.iter().filter(|set| set.profile.is_chief).map(|set| &set.name))[..]
+    if let [first, .., last] = Vec::from_iter(
+        job.roles
+            .iter()
+            .filter(|role| role.profile.is_chief)
+            .map(|role| &role.name),
+    )[..]
         && first != last
     {
-        faults.refuse(
-            job.sets_path(),
+        diagnostics.refuse(
+            job.roles_path(),
             format!("has both {first} and {last}, which are the same role; keep {first}"),
         );
     }
-    let has_replicas = |role: &RoleProfile| job.set_named(role.name).is_some_and(|set| set.count > 0);
+    let has_replicas = |role: &RoleProfile| job.role(role.name).is_some_and(|role| role.count > 0);
     if let Some(missing) = profile
         .roles
         .iter()
@@ -55,12 +59,12 @@ pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
             "has no {} replica, which every {} needs; add one",
             missing.name, job.kind
         );
-        faults.unbuildable(job.sets_path(), message);
-    } else if job.deciding_set().is_none() {
+        diagnostics.unbuildable(job.roles_path(), message);
+    } else if job.deciding_role().is_none() {
         let deciding = profile.roles.iter().filter(|role| role.is_chief || role.is_worker);
         let deciding = text::alternatives(&Vec::from_iter(deciding.map(|role| role.name)));
-        faults.unbuildable(
-            job.sets_path(),
+        diagnostics.unbuildable(
+            job.roles_path(),
             format!("has no {deciding} replica, so the job could never end; add one"),
         );
     }
@@ -68,39 +72,39 @@ pub(super) fn check(job: &Job, spec: &Value, faults: &mut Faults) {
         && job.success_policy == Some(SuccessPolicy::AllWorkers)
     {
         let advice = "to wait for the workers too, write ChiefAndWorkers";
-        faults.warn(
+        diagnostics.warn(
             "spec.successPolicy",
             format!("AllWorkers has no effect, because the {} decides; {advice}", chief.name),
         );
     }
-    for set in job
-        .deciding_sets()
-        .filter(|set| set.restart_policy == RestartPolicy::Always)
+    for role in job
+        .deciding_roles()
+        .filter(|role| role.restart_policy == RestartPolicy::Always)
     {
         let message = "is Always, so no exit is a result, and the job cannot succeed; write OnFailure";
-        faults.warn(job.path(set) + ".restartPolicy", message);
+        diagnostics.warn(job.path(role) + ".restartPolicy", message);
     }
 }
 
-fn unknown_role(job: &Job, set: &ReplicaSet, faults: &mut Faults) {
+fn unknown_role(job: &Job, role: &Role, diagnostics: &mut Diagnostics) {
     let profile = job.kind.profile();
-    let path = job.path(set);
-    let key = text::quoted(&set.key);
+    let path = job.path(role);
+    let key = text::quoted(&role.key);
     let known: Vec<_> = profile.roles.iter().map(|role| role.name).collect();
-    if !text::is_dns_word(&set.label) {
-        faults.unbuildable(
+    if !text::is_dns_word(&role.label) {
+        diagnostics.unbuildable(
             path,
             format!("{key} cannot be part of a pod's name; use only letters, digits and '-'"),
         );
-    } else if let Some(meant) = text::closest(&set.key, known.iter().copied().filter(|name| name.len() >= 5)) {
-        faults.refuse(path, format!("{key} is not a role; did you mean {meant}?"));
+    } else if let Some(meant) = text::closest(&role.key, known.iter().copied().filter(|name| name.len() >= 5)) {
+        diagnostics.refuse(path, format!("{key} is not a role; did you mean {meant}?"));
     } else if profile.allows_helpers {
-        faults.warn(
+        diagnostics.warn(
             path,
             format!("{key} is not {}, so it runs as a helper", text::alternatives(&known)),
         );
     } else {
-        faults.refuse(
+        diagnostics.refuse(
             path,
             format!(
                 "{key} is not a role of a {}; write {}",

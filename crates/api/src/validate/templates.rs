@@ -2,30 +2,30 @@
 
 use super::{quantities, quantity};
 use crate::template::items;
-use crate::{Faults, Job, ReplicaSet, Settings, text};
+use crate::{Diagnostics, Job, Role, Settings, text};
 use serde_json::Value;
 
-pub(super) fn check(job: &Job, settings: &Settings, faults: &mut Faults) {
+pub(super) fn check(job: &Job, settings: &Settings, diagnostics: &mut Diagnostics) {
     let scheduler = job.scheduler.as_str();
     if scheduler.len() > 253 || !scheduler.split('.').all(text::is_dns_word) {
         let message = format!(
             "{} cannot name a scheduler; use only a-z, 0-9, '-' and '.'",
             text::quoted(scheduler)
         );
-        faults.refuse("spec.schedulerName", message);
+        diagnostics.refuse("spec.schedulerName", message);
     }
-    for set in &job.sets {
-        let path = job.path(set) + ".template.spec";
-        containers(set, &path, faults);
-        amounts(set.template.spec(), &path, faults);
-        placement(job, set, &path, settings, faults);
-        if let Some(policy) = set.template.text("restartPolicy") {
+    for role in &job.roles {
+        let path = job.path(role) + ".template.spec";
+        containers(role, &path, diagnostics);
+        amounts(role.template.spec(), &path, diagnostics);
+        placement(job, role, &path, settings, diagnostics);
+        if let Some(policy) = role.template.text("restartPolicy") {
             let message = format!("{} has no effect here; set it beside replicas", text::quoted(policy));
-            faults.warn(format!("{path}.restartPolicy"), message);
+            diagnostics.warn(format!("{path}.restartPolicy"), message);
         }
         for field in ["hostname", "subdomain"] {
-            if job.policy.has_one_service() && set.template.text(field).is_some() {
-                faults.warn(
+            if job.policy.has_one_service() && role.template.text(field).is_some() {
+                diagnostics.warn(
                     format!("{path}.{field}"),
                     "is overridden, because runPolicy.services is PerJob",
                 );
@@ -34,23 +34,23 @@ pub(super) fn check(job: &Job, settings: &Settings, faults: &mut Faults) {
     }
 }
 
-fn containers(set: &ReplicaSet, path: &str, faults: &mut Faults) {
+fn containers(role: &Role, path: &str, diagnostics: &mut Diagnostics) {
     let path = format!("{path}.containers");
-    let main = &set.main;
-    match set.template.containers() {
-        [] => faults.unbuildable(&path, format!("is missing or empty; add a container named {main}")),
-        [first, ..] if set.template.container(main).is_none() => {
+    let main = &role.main;
+    match role.template.containers() {
+        [] => diagnostics.unbuildable(&path, format!("is missing or empty; add a container named {main}")),
+        [first, ..] if role.template.container(main).is_none() => {
             let found = text::shown(&first["name"]);
-            faults.unbuildable(
+            diagnostics.unbuildable(
                 &path,
                 format!("has no container named {main} (the first is {found}); rename the one that trains"),
             );
         }
         _ => {}
     }
-    for (position, container) in set.template.containers().iter().enumerate() {
+    for (position, container) in role.template.containers().iter().enumerate() {
         if container["image"].as_str().is_none_or(str::is_empty) {
-            faults.unbuildable(
+            diagnostics.unbuildable(
                 format!("{path}[{position}].image"),
                 "is missing or empty; name the container's image",
             );
@@ -59,24 +59,28 @@ fn containers(set: &ReplicaSet, path: &str, faults: &mut Faults) {
 }
 
 /// The schema lets any value through where a quantity belongs, so that `cpu: 0.5` passes.
-fn amounts(spec: &Value, path: &str, faults: &mut Faults) {
-    fn resources(path: &str, owner: &Value, faults: &mut Faults) {
+fn amounts(spec: &Value, path: &str, diagnostics: &mut Diagnostics) {
+    fn resources(path: &str, owner: &Value, diagnostics: &mut Diagnostics) {
         for field in ["requests", "limits"] {
-            quantities(&format!("{path}.resources.{field}"), &owner["resources"][field], faults);
+            quantities(
+                &format!("{path}.resources.{field}"),
+                &owner["resources"][field],
+                diagnostics,
+            );
         }
     }
-    resources(path, spec, faults);
-    quantities(&format!("{path}.overhead"), &spec["overhead"], faults);
+    resources(path, spec, diagnostics);
+    quantities(&format!("{path}.overhead"), &spec["overhead"], diagnostics);
     for list in ["initContainers", "containers"] {
         for (position, container) in items(&spec[list]).iter().enumerate() {
             let path = format!("{path}.{list}[{position}]");
-            resources(&path, container, faults);
+            resources(&path, container, diagnostics);
             for (position, variable) in items(&container["env"]).iter().enumerate() {
                 if let Some(divisor) = variable["valueFrom"]["resourceFieldRef"].get("divisor") {
                     quantity(
                         &format!("{path}.env[{position}].valueFrom.resourceFieldRef.divisor"),
                         divisor,
-                        faults,
+                        diagnostics,
                     );
                 }
             }
@@ -87,15 +91,19 @@ fn amounts(spec: &Value, path: &str, faults: &mut Faults) {
         quantity(
             &format!("{path}.emptyDir.sizeLimit"),
             &volume["emptyDir"]["sizeLimit"],
-            faults,
+            diagnostics,
         );
         let claim = &volume["ephemeral"]["volumeClaimTemplate"]["spec"];
-        resources(&format!("{path}.ephemeral.volumeClaimTemplate.spec"), claim, faults);
+        resources(
+            &format!("{path}.ephemeral.volumeClaimTemplate.spec"),
+            claim,
+            diagnostics,
+        );
     }
 }
 
-fn placement(job: &Job, set: &ReplicaSet, path: &str, settings: &Settings, faults: &mut Faults) {
-    if let Some(own) = set
+fn placement(job: &Job, role: &Role, path: &str, settings: &Settings, diagnostics: &mut Diagnostics) {
+    if let Some(own) = role
         .template
         .text("schedulerName")
         .filter(|own| *own != job.scheduler.as_str())
@@ -107,21 +115,21 @@ fn placement(job: &Job, set: &ReplicaSet, path: &str, settings: &Settings, fault
             text::quoted(job.scheduler.as_str())
         );
         if job.gang.is_some() || settings.gang_schedulers.contains_key(&own.into()) {
-            faults.refuse(
+            diagnostics.refuse(
                 path,
                 format!("{differs}, which splits a gang; name one scheduler, in spec.schedulerName"),
             );
         } else {
-            faults.warn(path, format!("{differs}; these pods keep their own"));
+            diagnostics.warn(path, format!("{differs}; these pods keep their own"));
         }
     }
     if job.gang.is_some()
-        && let Some(node) = set.template.text("nodeName")
+        && let Some(node) = role.template.text("nodeName")
     {
         let message = format!(
             "{} bypasses the gang scheduler, which would wait for ever; use a nodeSelector",
             text::quoted(node)
         );
-        faults.refuse(format!("{path}.nodeName"), message);
+        diagnostics.refuse(format!("{path}.nodeName"), message);
     }
 }

@@ -43,10 +43,10 @@ fn a_running_job_is_resized_as_a_whole_or_not_at_all() {
     ] {
         let conditions = json!([{"type": "Running", "status": "True"}]);
         stored["status"] = json!({"conditions": conditions, "ledger": {"coupled": has_shown_coupling}});
-        let faults = admission::judge_scale(Kind::PyTorchJob, &stored, 3, &Settings::default());
+        let diagnostics = admission::judge_scale(Kind::PyTorchJob, &stored, 3, &Settings::default());
         assert!(
-            matches!(&faults[..], [only] if only.refuses() == is_refused && only.message.contains(words)),
-            "{faults:?}"
+            matches!(&diagnostics[..], [only] if only.refuses() == is_refused && only.message.contains(words)),
+            "{diagnostics:?}"
         );
     }
 }
@@ -64,9 +64,9 @@ fn a_backoff_limit_that_nothing_can_use_gets_a_warning() {
         (Kind::JAXJob, "Worker=2", "runPolicy: {backoffLimit: 3, restartScope: Job}", false),
         (Kind::PyTorchJob, "Master=1", limit, false),
     ] {
-        let faults = admission::judge(kind, &admitted(kind, roles, patch), None, &Settings::default());
-        let warned = faults.iter().filter(|fault| !fault.refuses() && fault.message.contains("Never leaves it unused"));
-        assert_eq!([faults.len(), warned.count()], [usize::from(is_unused); 2], "{kind} {patch}: {faults:?}");
+        let diagnostics = admission::judge(kind, &admitted(kind, roles, patch), None, &Settings::default());
+        let warned = diagnostics.iter().filter(|diagnostic| !diagnostic.refuses() && diagnostic.message.contains("Never leaves it unused"));
+        assert_eq!([diagnostics.len(), warned.count()], [usize::from(is_unused); 2], "{kind} {patch}: {diagnostics:?}");
     }
 }
 

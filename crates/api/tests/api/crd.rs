@@ -38,7 +38,7 @@ fn a_stray_field_is_shown_its_place() {
         (&worker_pod("containers: [{name: a, args: [1]}]"), "args[0]: is 1; write text: put it in quotes"),
         ("runPolicy: {backoffLimit: 4000000000}", "fits in 32 bits"),
     ] {
-        let faults = Schema::of(Kind::TFJob).check(&mut manifest(Kind::TFJob, "Worker=1", patch));
-        assert!(matches!(&faults[..], [only] if only.to_string().ends_with(expected)), "{faults:?}");
+        let diagnostics = Schema::of(Kind::TFJob).check(&mut manifest(Kind::TFJob, "Worker=1", patch));
+        assert!(matches!(&diagnostics[..], [only] if only.to_string().ends_with(expected)), "{diagnostics:?}");
     }
 }

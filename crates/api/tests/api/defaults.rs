@@ -90,7 +90,7 @@ fn a_flat_field_added_later_replaces_its_stored_default() {
 fn a_default_rule_goes_only_to_jobs_that_have_its_container() {
     let rule =
         json!({"action": "FailJob", "onExitCodes": {"containerName": "pytorch", "operator": "In", "values": [1]}});
-    let mut settings = Settings {
+    let settings = Settings {
         default_run_policy: serde_json::from_value(json!({"podFailurePolicy": {"rules": [rule]}})).unwrap(),
         ..Settings::default()
     };
@@ -149,10 +149,10 @@ fn the_annotation_gets_the_same_checks() {
     ] {
         let mut job = annotated(text, "");
         defaults::on_create(Kind::TFJob, "v1", &mut job, &Settings::default());
-        let faults = admission::judge(Kind::TFJob, &job, None, &Settings::default());
+        let diagnostics = admission::judge(Kind::TFJob, &job, None, &Settings::default());
         assert!(
-            faults.len() == 1 && faults[0].refuses() && faults[0].to_string().contains(expected),
-            "{faults:?}"
+            diagnostics.len() == 1 && diagnostics[0].refuses() && diagnostics[0].to_string().contains(expected),
+            "{diagnostics:?}"
         );
     }
 }

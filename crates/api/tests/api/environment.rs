@@ -3,7 +3,7 @@ use tfjob_api::{Settings, admission};
 
 fn environment(job: &Value, role: &str, index: u32, settings: &Settings) -> String {
     let job = admission::read(job["kind"].as_str().unwrap().parse().unwrap(), job, settings).unwrap();
-    let variables = job.framework.environment(&job, job.set_named(role).unwrap(), index);
+    let variables = job.framework.environment(&job, job.role(role).unwrap(), index);
     let texts = variables
         .into_iter()
         .filter_map(|(name, value)| Some(format!("{name}={}", text_of(value)?)));

@@ -1,5 +1,5 @@
 use super::*;
-use tfjob_api::{Settings, Source, admission};
+use tfjob_api::{Settings, VariableValue, admission};
 
 const GPU: &str = "resources: {limits: {nvidia.com/gpu: 1}}";
 const GPUS: &str = "resources: {limits: {nvidia.com/gpu: 8}}";
@@ -21,8 +21,8 @@ fn additions(roles: &str, patch: &str) -> String {
     let mut new = variables(&admitted(Kind::PyTorchJob, roles, patch));
     new.retain(|variable| variable.name != "JOB_ATTEMPT" && old.iter().all(|known| known.name != variable.name));
     assert!(new.iter().all(|variable| variable.is_preference), "{new:?}");
-    let texts = new.iter().map(|variable| match &variable.source {
-        Source::Text(value) => format!("{}={value}", variable.name),
+    let texts = new.iter().map(|variable| match &variable.value {
+        VariableValue::Text(value) => format!("{}={value}", variable.name),
         other => panic!("{other:?}"),
     });
     Vec::from_iter(texts).join(" ")
@@ -58,14 +58,14 @@ fn torchrun_gives_its_ranks_the_pods_grace() {
         &workers("terminationGracePeriodSeconds: 120", ""),
     );
     let job = admission::read(Kind::PyTorchJob, &job, &Settings::default()).unwrap();
-    let variables = job.variables(&job.sets[0], 0, 0);
+    let variables = job.variables(&job.roles[0], 0, 0);
     let timeout = variables
         .iter()
         .find(|variable| variable.name == "TORCH_ELASTIC_SHUTDOWN_TIMEOUT")
         .unwrap();
     assert_eq!(
-        (&timeout.source, timeout.is_preference),
-        (&Source::Text("120".into()), true)
+        (&timeout.value, timeout.is_preference),
+        (&VariableValue::Text("120".into()), true)
     );
 }
 

@@ -12,7 +12,7 @@ mod properties;
 mod validation;
 
 use serde_json::{Value, json};
-use tfjob_api::{Kind, Source};
+use tfjob_api::{Kind, VariableValue};
 
 /// A job named `j` with roles such as `PS=1 Worker=2`, and `patch`, in YAML, merged into its spec.
 fn manifest(kind: Kind, roles: &str, patch: &str) -> Value {
@@ -38,9 +38,9 @@ fn worker_pod(fields: &str) -> String {
     format!("tfReplicaSpecs: {{Worker: {{template: {{spec: {{{fields}}}}}}}}}")
 }
 
-fn text_of(value: Source) -> Option<String> {
+fn text_of(value: VariableValue) -> Option<String> {
     match value {
-        Source::Text(text) => Some(text),
-        Source::PodField(_) => None,
+        VariableValue::Text(text) => Some(text),
+        VariableValue::PodField(_) => None,
     }
 }

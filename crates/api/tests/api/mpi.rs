@@ -22,8 +22,8 @@ fn faults_name_the_field_and_the_cure() {
         (V2, USUAL, "mpiImplementation: openmpi", true, "did you mean OpenMPI?"),
         (V2, USUAL, "launcherCreationPolicy: WaitForWorkerReady", true, "did you mean WaitForWorkersReady?"),
     ] {
-        let faults = admission::judge(kind, &manifest(kind, roles, patch), None, &Settings::default());
-        assert!(matches!(&faults[..], [only] if only.refuses() == refuses && only.message.contains(expected)), "{faults:?}");
+        let diagnostics = admission::judge(kind, &manifest(kind, roles, patch), None, &Settings::default());
+        assert!(matches!(&diagnostics[..], [only] if only.refuses() == refuses && only.message.contains(expected)), "{diagnostics:?}");
     }
 }
 
@@ -64,13 +64,13 @@ fn a_converted_job_is_sound_and_retries_as_before() {
     ] {
         let mut job = manifest(from, USUAL, patch);
         let before = admission::read(from, &job, &Settings::default()).unwrap();
-        let warnings = admission::convert_to_twin(from, to, &mut job).unwrap();
+        let warnings = admission::convert_to_version(from, to, &mut job).unwrap();
         assert!(warnings[0].message.contains(needed), "{warnings:?}");
         assert_eq!(job["apiVersion"], to.api_version());
         assert_eq!(Schema::of(to).check(&mut job), []);
         let after = admission::read(to, &job, &Settings::default()).unwrap();
-        assert_eq!(after.faults, []);
-        assert_eq!(after.sets[0].restart_policy, before.sets[0].restart_policy);
+        assert_eq!(after.diagnostics, []);
+        assert_eq!(after.roles[0].restart_policy, before.roles[0].restart_policy);
         assert_eq!(
             (after.policy.backoff_limit, after.policy.clean_pod_policy),
             (Some(6), before.policy.clean_pod_policy)
@@ -79,7 +79,7 @@ fn a_converted_job_is_sound_and_retries_as_before() {
 }
 
 #[test]
-fn a_version_tells_twins_apart() {
+fn a_version_tells_kinds_of_one_name_apart() {
     let written = ["mpijob", "MPIJob.v1", "mpijob.V2beta1"];
     assert_eq!(written.map(|name| name.parse::<Kind>().unwrap()), [V1, V1, V2]);
     assert_eq!(Kind::of("kubeflow.org/v2beta1", "MPIJob"), Some(V2));

@@ -1,23 +1,28 @@
 use super::*;
-use tfjob_api::{Settings, Source, admission};
+use tfjob_api::{Settings, VariableValue, admission};
 
 /// The variables of a role's last replica.
 fn variables(kind: Kind, roles: &str, patch: &str, role: &str) -> String {
     let job = admission::read(kind, &manifest(kind, roles, patch), &Settings::default()).unwrap();
-    let set = job.set_named(role).unwrap();
+    let role = job.role(role).unwrap();
     let shown = job
-        .variables(set, set.count - 1, 0)
+        .variables(role, role.count - 1, 0)
         .into_iter()
-        .map(|variable| match variable.source {
-            Source::Text(value) => format!("{}={value}", variable.name),
+        .map(|variable| match variable.value {
+            VariableValue::Text(value) => format!("{}={value}", variable.name),
             source => format!("{}={source:?}", variable.name),
         });
     Vec::from_iter(shown).join(" ").replace(" PYTHONUNBUFFERED=1", "")
 }
 
-fn faults(kind: Kind, roles: &str, patch: &str) -> String {
-    let faults = admission::judge(kind, &manifest(kind, roles, patch), None, &Settings::default());
-    Vec::from_iter(faults.iter().map(|fault| format!("{:?} {fault}", fault.severity))).join("\n")
+fn diagnostics(kind: Kind, roles: &str, patch: &str) -> String {
+    let diagnostics = admission::judge(kind, &manifest(kind, roles, patch), None, &Settings::default());
+    Vec::from_iter(
+        diagnostics
+            .iter()
+            .map(|diagnostic| format!("{:?} {diagnostic}", diagnostic.severity)),
+    )
+    .join("\n")
 }
 
 #[test]
@@ -36,9 +41,9 @@ fn a_jaxjob_has_only_workers_and_the_first_coordinates() {
         one_service.contains("COORDINATOR_ADDRESS=j-worker-0.j.ml.svc "),
         "{one_service}"
     );
-    assert!(faults(Kind::JAXJob, "", "").contains("has no Worker replica"));
-    assert!(faults(Kind::JAXJob, "Master=1 Worker=1", "").contains("is not a role of a JAXJob; write Worker"));
-    assert!(faults(Kind::JAXJob, "Worker=1", "runPolicy: {managedBy: me}").contains("managedBy"));
+    assert!(diagnostics(Kind::JAXJob, "", "").contains("has no Worker replica"));
+    assert!(diagnostics(Kind::JAXJob, "Master=1 Worker=1", "").contains("is not a role of a JAXJob; write Worker"));
+    assert!(diagnostics(Kind::JAXJob, "Worker=1", "runPolicy: {managedBy: me}").contains("managedBy"));
 }
 
 #[test]
@@ -52,12 +57,15 @@ fn an_xgboostjob_has_one_master_and_lists_its_workers() {
         variables(Kind::XGBoostJob, "Master=1 Worker=2", "", "Worker"),
         format!("{master} WORLD_SIZE=3 RANK=2 WORKER_PORT=9999 WORKER_ADDRS=j-worker-0,j-worker-1")
     );
-    assert!(faults(Kind::XGBoostJob, "Worker=2", "").contains("has no Master replica"));
-    assert!(faults(Kind::XGBoostJob, "Master=2", "").contains("a job has one Master"));
+    assert!(diagnostics(Kind::XGBoostJob, "Worker=2", "").contains("has no Master replica"));
+    assert!(diagnostics(Kind::XGBoostJob, "Master=2", "").contains("a job has one Master"));
     let mut large = manifest(Kind::XGBoostJob, "Master=1 Worker=4999", "");
     large["metadata"]["name"] = "a".repeat(40).into();
-    let faults = admission::judge(Kind::XGBoostJob, &large, None, &Settings::default());
-    assert!(faults[0].message.starts_with("WORKER_ADDRS would take"), "{faults:?}");
+    let diagnostics = admission::judge(Kind::XGBoostJob, &large, None, &Settings::default());
+    assert!(
+        diagnostics[0].message.starts_with("WORKER_ADDRS would take"),
+        "{diagnostics:?}"
+    );
 }
 
 #[test]
@@ -92,11 +100,11 @@ fn a_paddlejobs_lead_is_given_its_own_address() {
         ),
     ] {
         assert_eq!(variables(Kind::PaddleJob, roles, "", role), expected);
-        assert_eq!(faults(Kind::PaddleJob, roles, ""), "");
+        assert_eq!(diagnostics(Kind::PaddleJob, roles, ""), "");
     }
-    assert!(faults(Kind::PaddleJob, "", "").contains("has no Master or Worker replica"));
+    assert!(diagnostics(Kind::PaddleJob, "", "").contains("has no Master or Worker replica"));
     assert!(
-        faults(Kind::PaddleJob, "Master=1", "elasticPolicy: {}")
+        diagnostics(Kind::PaddleJob, "Master=1", "elasticPolicy: {}")
             .starts_with("Warning spec.elasticPolicy: has no effect")
     );
 }

@@ -18,7 +18,7 @@ fn warnings(kind: Kind, job: &Value) -> String {
     String::from_iter(
         admission::judge(kind, job, None, &Settings::default())
             .into_iter()
-            .map(|fault| fault.message),
+            .map(|diagnostic| diagnostic.message),
     )
 }
 
@@ -33,9 +33,9 @@ fn launching(kind: Kind, workers: u32, pod: &str, container: &str) -> Value {
 
 fn launchers_pod(kind: Kind, job: &Value) -> Value {
     let job = read(kind, job);
-    let set = job.chief().unwrap();
-    let mut pod = json!({"spec": set.template.spec()});
-    job.framework.equip_pod(&job, set, 0, "secret", &mut pod);
+    let role = job.chief().unwrap();
+    let mut pod = json!({"spec": role.template.spec()});
+    job.framework.equip_pod(&job, role, 0, "secret", &mut pod);
     pod["spec"].take()
 }
 
@@ -85,7 +85,7 @@ fn kai_is_told_the_size_of_a_gang_that_it_cannot_count() {
     assert!(
         scaled
             .iter()
-            .any(|fault| fault.refuses() && fault.message.contains("KAI would never"))
+            .any(|diagnostic| diagnostic.refuses() && diagnostic.message.contains("KAI would never"))
     );
 
     let paddle = admitted(Kind::PaddleJob, "Worker=2", "schedulerName: kai-scheduler");

@@ -1,7 +1,7 @@
 use super::*;
-use tfjob_api::{Fault, Settings, admission};
+use tfjob_api::{Diagnostic, Settings, admission};
 
-fn faults(object: &Value, old: Option<&Value>) -> Vec<Fault> {
+fn diagnostics(object: &Value, old: Option<&Value>) -> Vec<Diagnostic> {
     admission::judge(
         object["kind"].as_str().unwrap().parse().unwrap(),
         object,
@@ -13,8 +13,11 @@ fn faults(object: &Value, old: Option<&Value>) -> Vec<Fault> {
 /// The job has exactly one fault of that severity, and `expected` is part of it.
 #[track_caller]
 fn assert_one(object: &Value, refuses: bool, expected: &str) {
-    let all = faults(object, None);
-    let found: Vec<_> = all.iter().filter(|fault| fault.refuses() || !refuses).collect();
+    let all = diagnostics(object, None);
+    let found: Vec<_> = all
+        .iter()
+        .filter(|diagnostic| diagnostic.refuses() || !refuses)
+        .collect();
     assert!(
         matches!(found[..], [only] if only.refuses() == refuses && only.to_string().contains(expected)),
         "expected {expected:?} in {all:#?}"
@@ -100,7 +103,7 @@ fn doubtful_jobs_get_a_warning() {
 fn a_name_must_leave_room_for_its_childrens() {
     let mut job = manifest(Kind::TFJob, "ps=1 WORKER=11", "successPolicy: ''");
     job["metadata"]["name"] = "a".repeat(53).into();
-    assert_eq!(faults(&job, None), []);
+    assert_eq!(diagnostics(&job, None), []);
     for (name, expected) in [
         ("a".repeat(54), "use at most 53"),
         ("1st".into(), "start with a letter"),
@@ -126,15 +129,18 @@ fn no_role_escapes_a_kueue_quota() {
 #[test]
 fn an_update_is_judged_only_on_what_it_changes() {
     let stored = manifest(Kind::TFJob, "PS=1", "cleanPodPolicy: none");
-    assert_eq!(faults(&stored, None).len(), 3);
+    assert_eq!(diagnostics(&stored, None).len(), 3);
     let mut job = stored.clone();
     job["metadata"]["labels"] = json!({"a": "b"});
     job["spec"]["runPolicy"] = json!({"suspend": true});
-    assert_eq!(faults(&job, Some(&stored)), []);
+    assert_eq!(diagnostics(&job, Some(&stored)), []);
     job["spec"]["runPolicy"]["backoffLimit"] = (-1).into();
     assert_eq!(
-        faults(&job, Some(&stored)),
-        [Fault::refused("spec.runPolicy.backoffLimit", "is -1; write 0 or more")]
+        diagnostics(&job, Some(&stored)),
+        [Diagnostic::refused(
+            "spec.runPolicy.backoffLimit",
+            "is -1; write 0 or more"
+        )]
     );
 }
 
@@ -160,7 +166,7 @@ fn an_edit_is_told_what_it_will_do() {
         stored["status"] = json!({"conditions": [{"type": state, "status": "True"}]});
         let mut edited = manifest(Kind::TFJob, roles, after);
         edited["spec"]["runPolicy"]["suspend"] = false.into();
-        match (&faults(&edited, Some(&stored))[..], expected) {
+        match (&diagnostics(&edited, Some(&stored))[..], expected) {
             ([], None) => {}
             ([only], Some(text)) if !only.refuses() && only.message.contains(text) => {}
             (found, _) => panic!("{state} {roles} {after}: {found:?}"),

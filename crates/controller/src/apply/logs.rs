@@ -5,8 +5,8 @@ use crate::child_type::Blueprint;
 use crate::children;
 use crate::cluster::{Cluster, Event, LogPart, LogQuery, Request};
 use crate::error::ApiError;
-use crate::observed::{Evidence, Heard, Listening, LogSource, Storage, Subject};
-use crate::plan::Place;
+use crate::observe::{FailedRun, FailureLogs, LastLine, LogSource, SaveState, StallQuery};
+use crate::plan::LinePosition;
 use crate::replica::main_container;
 use crate::resource::Resource;
 use futures::future::join_all;
@@ -23,7 +23,7 @@ const KEEP_LIMIT: Duration = Duration::from_secs(2);
 const LISTEN_LIMIT: Duration = Duration::from_secs(2);
 
 impl<C: Cluster> Executor<'_, C> {
-    pub(super) async fn read_logs(&self, subject: &Subject, sources: &[LogSource]) {
+    pub(super) async fn read_logs(&self, subject: &FailedRun, sources: &[LogSource]) {
         let is_subject = |source: &LogSource| source.pod_uid == subject.pod_uid;
         let answers = join_all(sources.iter().map(|source| {
             let query = LogQuery {
@@ -32,7 +32,11 @@ impl<C: Cluster> Executor<'_, C> {
                 part: LogPart::End {
                     is_previous: source.is_previous,
                 },
-                place: if is_subject(source) { Place::Front } else { Place::Back },
+                position: if is_subject(source) {
+                    LinePosition::Front
+                } else {
+                    LinePosition::Back
+                },
                 limit: READ_LIMIT,
             };
             self.cluster.read_log(&self.blueprint.job.namespace, query)
@@ -65,14 +69,14 @@ impl<C: Cluster> Executor<'_, C> {
         let earlier = self
             .cache
             .lock()
-            .family(self.key)
-            .and_then(|family| family.evidence.clone());
-        let evidence = Evidence::new(subject.clone(), &logs, earlier.as_deref(), self.now, was_slow);
-        self.with_family(|family| family.evidence = Some(evidence.into()));
+            .entry(self.key)
+            .and_then(|entry| entry.failure_logs.clone());
+        let evidence = FailureLogs::new(subject.clone(), &logs, earlier.as_deref(), self.now, was_slow);
+        self.with_entry(|entry| entry.failure_logs = Some(evidence.into()));
     }
 
-    pub(super) async fn keep_log(&self, key: &str, config_map: &Value) {
-        let name = &children::evidence::name(self.blueprint.owner);
+    pub(super) async fn save_log(&self, key: &str, config_map: &Value) {
+        let name = &children::saved_logs::name(self.blueprint.owner);
         let Blueprint { job, owner, .. } = self.blueprint;
         let send = |request| {
             self.cluster
@@ -92,40 +96,40 @@ impl<C: Cluster> Executor<'_, C> {
             }),
             answer => answer,
         };
-        let storage = match written {
-            Ok(_) => Storage::Kept(key.into()),
+        let save_state = match written {
+            Ok(_) => SaveState::Saved(key.into()),
             Err(error) => {
                 self.warn("FailedKeepLog", format!("cannot write ConfigMap {name}: {error}"));
-                Storage::Failed
+                SaveState::Failed
             }
         };
-        self.with_family(|family| {
-            if let Some(evidence) = &mut family.evidence {
-                Arc::make_mut(evidence).storage = storage;
+        self.with_entry(|entry| {
+            if let Some(evidence) = &mut entry.failure_logs {
+                Arc::make_mut(evidence).save_state = save_state;
             }
         });
     }
 
-    pub(super) async fn listen(&self, listening: &Listening) {
+    pub(super) async fn check_stall(&self, query: &StallQuery) {
         let answers = join_all(
-            listening
+            query
                 .pods
                 .iter()
-                .map(async |pod| (pod.clone(), self.hear(pod, listening.timeout).await)),
+                .map(async |pod| (pod.clone(), self.hear(pod, query.timeout).await)),
         )
         .await;
-        let mut trouble = answers.iter().find_map(|(pod, heard)| match heard {
-            Heard::Unreadable(error) => Some(format!(
+        let mut trouble = answers.iter().find_map(|(pod, last_line)| match last_line {
+            LastLine::Unreadable(error) => Some(format!(
                 "a hang would go unnoticed, since the log of pod {pod} cannot be read: {error}"
             )),
             _ => None,
         });
-        self.with_family(|family| {
-            let pulse = Arc::make_mut(family.pulse.get_or_insert_default());
-            if pulse.is_unreadable {
+        self.with_entry(|entry| {
+            let stall_check = Arc::make_mut(entry.stall_check.get_or_insert_default());
+            if stall_check.is_unreadable {
                 trouble = None;
             }
-            pulse.hear(listening, answers, self.now);
+            stall_check.record(query, answers, self.now);
         });
         if let Some(message) = trouble {
             self.warn("FailedStallCheck", message);
@@ -133,16 +137,16 @@ impl<C: Cluster> Executor<'_, C> {
     }
 
     pub(super) async fn probe(&self, pod: &str, uid: &str, within_seconds: i64) {
-        let heard = self.hear(pod, within_seconds).await;
-        self.with_pod(uid, |pod| pod.record_probe(heard, self.now));
+        let last_line = self.hear(pod, within_seconds).await;
+        self.with_pod(uid, |pod| pod.record_probe(last_line, self.now));
     }
 
-    async fn hear(&self, pod: &str, timeout: i64) -> Heard {
-        let heard = self.read_last_line(pod, timeout).await;
-        heard.unwrap_or_else(|error| Heard::Unreadable(error.message))
+    async fn hear(&self, pod: &str, timeout: i64) -> LastLine {
+        let last_line = self.read_last_line(pod, timeout).await;
+        last_line.unwrap_or_else(|error| LastLine::Unreadable(error.message))
     }
 
-    async fn read_last_line(&self, pod: &str, timeout: i64) -> Result<Heard, ApiError> {
+    async fn read_last_line(&self, pod: &str, timeout: i64) -> Result<LastLine, ApiError> {
         let job = self.blueprint.job;
         let container = main_container(job, pod);
         let last_line = |within_seconds| {
@@ -152,16 +156,20 @@ impl<C: Cluster> Executor<'_, C> {
                     pod,
                     container,
                     part: LogPart::LastLine { within_seconds },
-                    place: Place::Back,
+                    position: LinePosition::Back,
                     limit: LISTEN_LIMIT,
                 },
             )
         };
         if let Some(time) = last_line(Some(timeout)).await?.split_whitespace().next() {
-            return Ok(Heard::Line(time.parse().ok().map(Timestamp::as_second)));
+            return Ok(LastLine::Line(time.parse().ok().map(Timestamp::as_second)));
         }
         let is_empty = last_line(None).await?.is_empty();
-        Ok(if is_empty { Heard::Nothing } else { Heard::OnlyOldLines })
+        Ok(if is_empty {
+            LastLine::Nothing
+        } else {
+            LastLine::OnlyOldLines
+        })
     }
 
     fn warn(&self, reason: &str, message: String) {

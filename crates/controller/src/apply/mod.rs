@@ -2,12 +2,12 @@
 
 mod logs;
 
-use crate::cache::{Cache, Family, Key};
+use crate::cache::{Cache, JobEntry, Key};
 use crate::child_type::Blueprint;
 use crate::children::{self, Child};
 use crate::cluster::{Cluster, Request};
 use crate::error::ApiError;
-use crate::observed::{Diagnosis, Holder, Lookup, Pod, Refusal, Stray};
+use crate::observe::{CreateError, Holder, Lookup, Pod, SandboxWarning, UnlabelledChild};
 use crate::plan::{Action, Outcome, Stage};
 use crate::resource::Resource;
 use crate::time::Moment;
@@ -35,7 +35,7 @@ impl<C: Cluster> Executor<'_, C> {
             for event in stage.events(&self.blueprint, &outcomes) {
                 self.cluster.announce(self.blueprint.owner, event);
             }
-            self.record_refusals(&outcomes);
+            self.record_create_errors(&outcomes);
             result = result.and(stage.verdict(&outcomes));
             if stage.stops_at_failure && outcomes.iter().any(|(_, outcome)| outcome.is_err()) {
                 break;
@@ -64,14 +64,10 @@ impl<C: Cluster> Executor<'_, C> {
     /// Whether a later plan, or an edit, has made a creation obsolete.
     fn is_withdrawn(&self, action: &Action) -> bool {
         let generation = self.blueprint.owner.generation;
-        let is_current = |family: &mut Family| {
-            family.launch_ticket.is_some()
-                && family
-                    .job
-                    .as_ref()
-                    .is_some_and(|job| job.header.generation == generation)
+        let is_current = |entry: &mut JobEntry| {
+            entry.batch_guard.is_some() && entry.job.as_ref().is_some_and(|job| job.meta.generation == generation)
         };
-        matches!(action, Action::Create(_)) && !self.cache.lock().family(self.key).is_some_and(is_current)
+        matches!(action, Action::Create(_)) && !self.cache.lock().entry(self.key).is_some_and(is_current)
     }
 
     async fn perform(&self, action: &Action) -> Result<(), ApiError> {
@@ -79,10 +75,10 @@ impl<C: Cluster> Executor<'_, C> {
         match action {
             Action::Create(child) => self.create(child).await,
             Action::Update { resource, name, patch } => {
-                self.with_family(|family| {
-                    family
-                        .strays
-                        .retain(|stray| stray.resource != *resource || stray.name != *name)
+                self.with_entry(|entry| {
+                    entry
+                        .unlabelled
+                        .retain(|child| child.resource != *resource || child.name != *name)
                 });
                 self.write(
                     *resource,
@@ -103,7 +99,7 @@ impl<C: Cluster> Executor<'_, C> {
                 )
                 .await
             }
-            Action::Look { resource, name } => {
+            Action::LookUp { resource, name } => {
                 let answer = self.cluster.read_shared(*resource, name.as_deref()).await;
                 let lookup = Lookup {
                     resource: *resource,
@@ -111,11 +107,11 @@ impl<C: Cluster> Executor<'_, C> {
                     time: self.now,
                     answer,
                 };
-                self.with_family(|family| {
-                    family
+                self.with_entry(|entry| {
+                    entry
                         .lookups
                         .retain(|held| held.resource != *resource || held.name != *name);
-                    family.lookups.push(lookup.into());
+                    entry.lookups.push(lookup.into());
                 });
                 Ok(())
             }
@@ -132,7 +128,7 @@ impl<C: Cluster> Executor<'_, C> {
                 };
                 let result = self.cluster.send(*resource, namespace, request).await;
                 if result.as_ref().err().is_none_or(ApiError::is_outdated) {
-                    self.with_family(|family| family.mark_deleting(uid, *force));
+                    self.with_entry(|entry| entry.mark_deleting(uid, *force));
                 }
                 result.map(drop)
             }
@@ -143,21 +139,23 @@ impl<C: Cluster> Executor<'_, C> {
                 name,
                 seen_in_attempt,
             } => self.find(*resource, name, *seen_in_attempt).await,
-            Action::Diagnose { pod_uid } => {
+            Action::ReadSandboxWarning { pod_uid } => {
                 let events = self.cluster.pod_events(namespace, pod_uid).await?;
-                self.with_family(|family| family.diagnosis = Some(Diagnosis::new(pod_uid, events, self.now).into()));
+                self.with_entry(|entry| {
+                    entry.sandbox_warning = Some(SandboxWarning::new(pod_uid, events, self.now).into())
+                });
                 Ok(())
             }
             Action::ReadLogs { subject, sources } => {
                 self.read_logs(subject, sources).await;
                 Ok(())
             }
-            Action::KeepLog { key, config_map } => {
-                self.keep_log(key, config_map).await;
+            Action::SaveLog { key, config_map } => {
+                self.save_log(key, config_map).await;
                 Ok(())
             }
-            Action::Listen(listening) => {
-                self.listen(listening).await;
+            Action::CheckStall(query) => {
+                self.check_stall(query).await;
                 Ok(())
             }
             Action::Probe {
@@ -168,10 +166,10 @@ impl<C: Cluster> Executor<'_, C> {
                 self.probe(name, uid, *within_seconds).await;
                 Ok(())
             }
-            Action::Inquire { pod_uid } => {
+            Action::CheckExit { pod_uid } => {
                 let events = self.cluster.pod_events(namespace, pod_uid).await;
                 self.with_pod(pod_uid, |pod| {
-                    pod.answer_inquiry(events.as_deref().map_err(ApiError::to_string), self.now)
+                    pod.finish_exit_check(events.as_deref().map_err(ApiError::to_string), self.now)
                 });
                 Ok(())
             }
@@ -217,7 +215,7 @@ impl<C: Cluster> Executor<'_, C> {
 
     async fn delete_all(&self, resource: Resource, uids: &[String]) -> Result<(), ApiError> {
         // Any that this request leaves are then deleted one by one.
-        self.with_family(|family| uids.iter().for_each(|uid| family.mark_unselectable(uid)));
+        self.with_entry(|entry| uids.iter().for_each(|uid| entry.mark_unselectable(uid)));
         let request = Request::DeleteLabelled {
             label: labels::JOB_UID,
             value: &self.blueprint.owner.uid,
@@ -227,7 +225,7 @@ impl<C: Cluster> Executor<'_, C> {
             .send(resource, &self.blueprint.job.namespace, request)
             .await?;
         for deleted in answer.items.unwrap_or_default() {
-            self.with_family(|family| family.mark_deleting(&deleted.metadata.uid, false));
+            self.with_entry(|entry| entry.mark_deleting(&deleted.metadata.uid, false));
         }
         Ok(())
     }
@@ -241,35 +239,35 @@ impl<C: Cluster> Executor<'_, C> {
                     .metadata
                     .job()
                     .map(|(kind, uid)| Holder { kind, uid: uid.into() });
-                self.with_family(|family| family.note_holder(resource, name, holder));
+                self.with_entry(|entry| entry.note_holder(resource, name, holder));
                 None
             }
             Err(error) if error.code == ApiError::NOT_FOUND => None,
             Err(error) => return Err(error),
         };
         let uid = found.as_ref().map(|object| object.metadata.uid.as_str());
-        self.with_family(|family| family.conclude_search(resource, name, uid));
-        let is_watched_anyway = children::type_of(resource).is_some_and(|type_| type_.is_foreign);
+        self.with_entry(|entry| entry.conclude_search(resource, name, uid));
+        let is_watched_anyway = children::type_of(resource).is_some_and(|type_| type_.is_third_party);
         match (found, seen_in_attempt) {
             (Some(object), _) if object.metadata.is_labelled_for(job.kind) || is_watched_anyway => {
                 self.cache.lock().answered(resource, object)
             }
             (Some(object), _) => {
-                let stray = Stray {
+                let child = UnlabelledChild {
                     resource,
                     name: name.into(),
                     uid: object.metadata.uid,
                 };
-                self.with_family(|family| family.strays.push(stray));
+                self.with_entry(|entry| entry.unlabelled.push(child));
             }
-            (None, Some(attempt)) => self.with_family(|family| family.note_vanished(name, attempt)),
+            (None, Some(attempt)) => self.with_entry(|entry| entry.note_vanished(name, attempt)),
             (None, None) => {}
         }
         Ok(())
     }
 
     /// Tells the next plan how creations went.
-    fn record_refusals(&self, outcomes: &[Outcome]) {
+    fn record_create_errors(&self, outcomes: &[Outcome]) {
         let Blueprint { job, owner, .. } = self.blueprint;
         let mut created = Vec::new();
         let mut refused = Vec::new();
@@ -281,46 +279,52 @@ impl<C: Cluster> Executor<'_, C> {
             }
         }
         refused.sort_by_key(|(child, _)| child.replica);
-        self.with_family(|family| {
-            family.refusals.retain(|refusal| {
+        self.with_entry(|entry| {
+            entry.create_errors.retain(|create_error| {
                 !created
                     .iter()
-                    .any(|child| refusal.is_about(child.resource(), child.replica))
+                    .any(|child| create_error.is_about(child.resource(), child.replica))
             });
             // A spec that has changed meanwhile deserves its own try.
-            let is_current = family
+            let is_current = entry
                 .job
                 .as_ref()
-                .is_some_and(|job| job.header.generation == owner.generation);
-            let mut recorded = Vec::<Refusal>::new();
+                .is_some_and(|job| job.meta.generation == owner.generation);
+            let mut recorded = Vec::<CreateError>::new();
             for (child, error) in refused {
                 let (resource, name) = (child.resource(), child.name(job, owner));
                 if child.type_.is_watched() && (error.is_ambiguous() || error.code == ApiError::CONFLICT) {
-                    family.unsure.push((resource, name.clone()));
+                    entry.unconfirmed.push((resource, name.clone()));
                 }
-                let is_about_child = |refusal: &Refusal| refusal.is_about(resource, child.replica);
+                let is_about_child = |create_error: &CreateError| create_error.is_about(resource, child.replica);
                 if is_current && !recorded.iter().any(is_about_child) {
-                    let refusal =
-                        Refusal::new(resource, name, child.replica, error.clone(), &family.refusals, self.now);
-                    family.refusals.retain(|earlier| !is_about_child(earlier));
-                    family.refusals.push(refusal.clone());
-                    recorded.push(refusal);
+                    let create_error = CreateError::new(
+                        resource,
+                        name,
+                        child.replica,
+                        error.clone(),
+                        &entry.create_errors,
+                        self.now,
+                    );
+                    entry.create_errors.retain(|earlier| !is_about_child(earlier));
+                    entry.create_errors.push(create_error.clone());
+                    recorded.push(create_error);
                 }
             }
         });
     }
 
     fn with_pod(&self, uid: &str, change: impl FnOnce(&mut Pod)) {
-        self.with_family(|family| {
-            if let Some(pod) = family.pod_mut(uid) {
+        self.with_entry(|entry| {
+            if let Some(pod) = entry.pod_mut(uid) {
                 change(pod);
             }
         });
     }
 
-    fn with_family(&self, change: impl FnOnce(&mut Family)) {
-        if let Some(family) = self.cache.lock().family(self.key) {
-            change(family);
+    fn with_entry(&self, change: impl FnOnce(&mut JobEntry)) {
+        if let Some(entry) = self.cache.lock().entry(self.key) {
+            change(entry);
         }
     }
 }

@@ -4,18 +4,18 @@
 //! from a job or child older than the controller's own last write.
 
 mod claims;
-mod family;
+mod entry;
 mod job;
 mod nodes;
 #[cfg(test)]
 mod tests;
 
-pub use family::Family;
-pub use job::{Source, SpecSize};
+pub use entry::JobEntry;
+pub use job::{RawJob, SpecSize};
 
 use crate::object::Object;
-use crate::observed::Rival;
-use crate::observed::nodes::LostNodes;
+use crate::observe::Rival;
+use crate::observe::nodes::LostNodes;
 use crate::resource::Resource;
 use claims::Claims;
 use nodes::Nodes;
@@ -39,7 +39,7 @@ impl Key {
 
 #[derive(Default)]
 pub struct Cache {
-    families: HashMap<Key, Box<Family>>,
+    entries: HashMap<Key, Box<JobEntry>>,
     /// The job of each child, by the child's UID.
     owners: HashMap<Arc<str>, Key>,
     /// The version up to which each watch has delivered everything.
@@ -70,10 +70,10 @@ impl Cache {
     pub fn has_gone_back(&self, resource: Resource, object: &Object, seen_before: u64) -> bool {
         let metadata = &object.metadata;
         let own_key = Key::new(&metadata.namespace, &metadata.uid);
-        let family = self
-            .families
+        let entry = self
+            .entries
             .get(self.owners.get(metadata.uid.as_str()).unwrap_or(&own_key));
-        let held = family.and_then(|family| family.version_of(resource, &metadata.uid));
+        let held = entry.and_then(|entry| entry.version_of(resource, &metadata.uid));
         held.is_some_and(|held| metadata.version() < held && held <= seen_before)
     }
 
@@ -82,8 +82,8 @@ impl Cache {
         self.watermarks.contains_key(&resource)
     }
 
-    pub fn family(&mut self, key: &Key) -> Option<&mut Family> {
-        self.families.get_mut(key).map(Box::as_mut)
+    pub fn entry(&mut self, key: &Key) -> Option<&mut JobEntry> {
+        self.entries.get_mut(key).map(Box::as_mut)
     }
 
     /// None until the nodes have been listed.
@@ -93,11 +93,7 @@ impl Cache {
 
     /// The accelerators that a job's pods hold through ResourceClaims.
     pub fn claimed_accelerators(&self, key: &Key) -> usize {
-        let pods = self
-            .families
-            .get(key)
-            .into_iter()
-            .flat_map(|family| family.pods.values());
+        let pods = self.entries.get(key).into_iter().flat_map(|entry| entry.pods.values());
         self.claims
             .accelerators_of(pods.filter(|pod| pod.holds_resources()).map(|pod| &pod.uid))
     }
@@ -113,7 +109,7 @@ impl Cache {
 
     /// Records what a job waits for, if anything.
     pub fn set_rival(&mut self, key: &Key, rival: Option<Rival>) {
-        match rival.filter(|_| self.families.get(key).is_some_and(|family| family.job.is_some())) {
+        match rival.filter(|_| self.entries.get(key).is_some_and(|entry| entry.job.is_some())) {
             Some(rival) => self.rivals.insert(key.clone(), rival.into()),
             None => self.rivals.remove(key),
         };
@@ -121,9 +117,9 @@ impl Cache {
 
     /// Every job's key, those with pods first: they are the ones that may need something.
     pub fn keys(&self) -> Vec<Key> {
-        let mut families = Vec::from_iter(&self.families);
-        families.sort_by_key(|(_, family)| family.pods.is_empty());
-        families.into_iter().map(|(key, _)| key.clone()).collect()
+        let mut entries = Vec::from_iter(&self.entries);
+        entries.sort_by_key(|(_, entry)| entry.pods.is_empty());
+        entries.into_iter().map(|(key, _)| key.clone()).collect()
     }
 
     /// Takes in a watch event, and returns the jobs that it concerns.
@@ -175,7 +171,7 @@ impl Cache {
             return self.put_child(resource, object);
         };
         let key = Key::new(&object.metadata.namespace, &object.metadata.uid);
-        self.families
+        self.entries
             .entry(key.clone())
             .or_default()
             .put_job(kind, object, &self.settings);
@@ -198,10 +194,10 @@ impl Cache {
             }
         }
         let Some((kind, key)) = owner else { return keys };
-        let entry = self.families.entry(key);
+        let slot = self.entries.entry(key);
         // All of a job's children share one copy of its key.
-        let key = entry.key().clone();
-        if entry.or_default().put_child(kind, resource, uid.clone(), object) {
+        let key = slot.key().clone();
+        if slot.or_default().put_child(kind, resource, uid.clone(), object) {
             self.owners.insert(uid, key.clone());
         }
         keys.push(key);
@@ -221,10 +217,10 @@ impl Cache {
         }
         self.watermarks.insert(resource, version.unwrap_or(0));
         let mut missing = Vec::new();
-        for (key, family) in &self.families {
-            let absent = family
+        for (key, entry) in &self.entries {
+            let absent = entry
                 .uids()
-                .filter(|uid| family.version_of(resource, uid).is_some() && !listed.contains(*uid));
+                .filter(|uid| entry.version_of(resource, uid).is_some() && !listed.contains(*uid));
             missing.extend(absent.map(|uid| (key.clone(), uid.to_owned())));
         }
         for (key, uid) in &missing {
@@ -245,35 +241,35 @@ impl Cache {
         if nodes.is_empty() {
             return Vec::new();
         }
-        let is_there = |family: &Family| {
-            family
+        let is_there = |entry: &JobEntry| {
+            entry
                 .pods
                 .values()
                 .flat_map(|pod| &pod.node)
                 .any(|node| nodes.contains(node))
         };
-        self.families
+        self.entries
             .iter()
-            .filter(|(_, family)| is_there(family))
+            .filter(|(_, entry)| is_there(entry))
             .map(|(key, _)| key.clone())
             .collect()
     }
 
     /// Removes an object, unless the cache holds a version newer than the one at which it was found missing.
     fn remove(&mut self, key: &Key, resource: Resource, uid: &str, version: u64) {
-        let Some(family) = self.families.get_mut(key) else {
+        let Some(entry) = self.entries.get_mut(key) else {
             return;
         };
-        if family.version_of(resource, uid).is_none_or(|held| held > version) {
+        if entry.version_of(resource, uid).is_none_or(|held| held > version) {
             return;
         }
         self.owners.remove(uid);
-        family.remove(resource, uid);
-        if family.job.is_none() {
+        entry.remove(resource, uid);
+        if entry.job.is_none() {
             self.rivals.remove(key);
         }
-        if family.uids().next().is_none() {
-            self.families.remove(key);
+        if entry.uids().next().is_none() {
+            self.entries.remove(key);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Of nodes, only the unreachable ones are kept. Each change returns the names of the nodes that were lost or found.
 
 use crate::object::Object;
-use crate::observed::nodes::{LostNodes, unreachable_since};
+use crate::observe::nodes::{LostNodes, unreachable_since};
 use crate::time::Moment;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;

@@ -33,16 +33,16 @@ fn with_job(uid: &str) -> Cache {
 
 /// Such as `p@3 gone`.
 fn children_of(cache: &mut Cache, job: &str) -> String {
-    let family = cache.family(&key(job)).unwrap();
+    let entry = cache.entry(&key(job)).unwrap();
     let mut words = Vec::new();
-    for pod in family.pods.values() {
+    for pod in entry.pods.values() {
         words.push(format!("{}@{}", pod.name, pod.version));
         words.extend(pod.gone.then(|| "gone".into()));
         words.extend(pod.is_unlisted.then(|| "unlisted".into()));
     }
     words.extend(
-        family
-            .others
+        entry
+            .child_objects
             .values()
             .map(|other| format!("{}@{}", other.name, other.version)),
     );
@@ -81,7 +81,7 @@ fn a_deleted_pod_stays_until_a_plan_has_accounted_for_it() {
     let deleting = json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}});
     assert_eq!(cache.watched(POD, child_with("p", "a", 2, deleting), true), [key("a")]);
     assert_eq!(children_of(&mut cache, "a"), "p@2 gone");
-    cache.family(&key("a")).unwrap().forget(&["p".into()]);
+    cache.entry(&key("a")).unwrap().forget(&["p".into()]);
     assert_eq!(children_of(&mut cache, "a"), "");
 }
 
@@ -94,7 +94,7 @@ fn a_pod_that_leaves_the_watch_undeleted_is_gone_only_if_a_search_says_so() {
     ] {
         let mut cache = with_job("a");
         cache.watched(POD, child("p", "a", 2), true);
-        cache.family(&key("a")).unwrap().conclude_search(POD, "p", found);
+        cache.entry(&key("a")).unwrap().conclude_search(POD, "p", found);
         assert_eq!(children_of(&mut cache, "a"), expected);
     }
 }
@@ -120,7 +120,7 @@ fn nothing_is_left_of_a_job_and_children_that_have_gone() {
     cache.listed(POD, child("p", "a", 2));
     cache.watched(Resource::job(Kind::TFJob), job("a", 3), true);
     cache.watched(POD, child("p", "a", 4), true);
-    assert!(cache.families.is_empty() && cache.owners.is_empty());
+    assert!(cache.entries.is_empty() && cache.owners.is_empty());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The account, role and binding with which a chief execs into its workers.
 
 use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
-use crate::observed::Header;
+use crate::observe::JobMeta;
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Value, json};
@@ -43,7 +43,7 @@ pub static BINDING: ChildType = ChildType {
     ..of(RBAC, "RoleBinding", "rolebindings")
 };
 
-fn account_name(job: &Job, _: &Header) -> String {
+fn account_name(job: &Job, _: &JobMeta) -> String {
     job.framework
         .exec_account(job)
         .map(|account| account.name)
@@ -55,13 +55,13 @@ fn role_name(job: &Job) -> String {
 }
 
 /// It names only pods that exist and are the job's, and not those that the spec calls for.
-fn role(Blueprint { job, guidance, .. }: &Blueprint, _: Option<Replica>) -> Value {
+fn role(Blueprint { job, additions, .. }: &Blueprint, _: Option<Replica>) -> Value {
     let mut rules = Vec::new();
     // A rule with no names would cover every pod.
     if let Some(workers) = job.workers()
-        && !guidance.hosts.is_empty()
+        && !additions.hosts.is_empty()
     {
-        let names = Vec::from_iter(guidance.hosts.iter().map(|index| job.replica_name(workers, *index)));
+        let names = Vec::from_iter(additions.hosts.iter().map(|index| job.replica_name(workers, *index)));
         // An exec over a WebSocket is a `get`.
         rules.push(
             json!({"apiGroups": [""], "resources": ["pods/exec"], "verbs": ["create", "get"], "resourceNames": names}),

@@ -16,6 +16,6 @@ pub static TYPE: ChildType = ChildType {
     ..ChildType::of(Resource::CONFIG_MAP)
 };
 
-fn build(Blueprint { job, guidance, .. }: &Blueprint, _: Option<Replica>) -> Value {
-    json!({"metadata": {"labels": selector(job, None)}, "data": job.framework.files(job, &guidance.hosts)})
+fn build(Blueprint { job, additions, .. }: &Blueprint, _: Option<Replica>) -> Value {
+    json!({"metadata": {"labels": selector(job, None)}, "data": job.framework.files(job, &additions.hosts)})
 }

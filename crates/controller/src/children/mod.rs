@@ -1,18 +1,18 @@
 //! The objects that a job gets. Building them is pure, and is put off until each is about to be sent.
 
 pub mod autoscaler;
-pub mod evidence;
 mod exec_access;
 mod files;
 pub mod pod;
+pub mod saved_logs;
 mod secret;
 pub mod service;
 pub mod spec_hash;
 
-use crate::child_type::{Blueprint, ChildType, Guidance, Scope};
+use crate::child_type::{Additions, Blueprint, ChildType, Scope};
 use crate::gang::{self, kueue};
 use crate::object::Metadata;
-use crate::observed::Header;
+use crate::observe::JobMeta;
 use crate::replica::Replica;
 use crate::resource::Resource;
 use serde_json::{Value, json};
@@ -53,7 +53,7 @@ impl Child {
         self.type_.resource
     }
 
-    pub fn name(&self, job: &Job, owner: &Header) -> String {
+    pub fn name(&self, job: &Job, owner: &JobMeta) -> String {
         match self.replica {
             Some(replica) => replica.name(job),
             None => (self.type_.name)(job, owner),
@@ -119,7 +119,7 @@ fn drop_nulls(value: &mut Value) {
 
 /// The objects that a new job would get, in the order in which they are created. The job must be buildable.
 pub fn render(job: &Job) -> impl Iterator<Item = Value> {
-    let owner = Header::new(
+    let owner = JobMeta::new(
         job.kind,
         Metadata {
             uid: "assigned-on-submission".into(),
@@ -145,7 +145,7 @@ pub fn render(job: &Job) -> impl Iterator<Item = Value> {
             job,
             owner: &owner,
             ledger: &ledger,
-            guidance: &Guidance::default(),
+            additions: &Additions::default(),
         })
     })
 }

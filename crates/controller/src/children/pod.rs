@@ -7,7 +7,7 @@ use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Map, Value, json};
 use tfjob_api::status::Ledger;
-use tfjob_api::{Job, ReplicaSet, RestartPolicy, Variable, labels, progress};
+use tfjob_api::{Job, RestartPolicy, Role, Variable, labels, progress};
 
 pub static TYPE: ChildType = ChildType {
     lifetime: Lifetime::Replica,
@@ -21,18 +21,18 @@ fn build(blueprint: &Blueprint, replica: Replica) -> Value {
         job,
         owner,
         ledger,
-        guidance,
+        additions,
     } = blueprint;
     let attempt = ledger.attempt;
-    let set = replica.set(job);
-    let mut spec = set
+    let role = replica.role(job);
+    let mut spec = role
         .template
         .spec()
         .as_object()
         .cloned()
         .map_or_else(|| json!({}), Value::Object);
-    spec["restartPolicy"] = restart_policy(job, set, ledger).to_string().into();
-    if set.template.text("schedulerName").is_none() {
+    spec["restartPolicy"] = restart_policy(job, role, ledger).to_string().into();
+    if role.template.text("schedulerName").is_none() {
         spec["schedulerName"] = job.scheduler.as_str().into();
     }
     if job.policy.has_one_service() {
@@ -40,13 +40,13 @@ fn build(blueprint: &Blueprint, replica: Replica) -> Value {
         spec["subdomain"] = job.name.as_str().into();
     }
 
-    if spec["hostNetwork"] == true && set.template.text("dnsPolicy").is_none() {
+    if spec["hostNetwork"] == true && role.template.text("dnsPolicy").is_none() {
         // Otherwise the pod uses the node's resolver, which does not know its peers.
         spec["dnsPolicy"] = "ClusterFirstWithHostNet".into();
     }
 
     let profile = job.kind.profile();
-    let variables = job.variables(set, replica.index, attempt);
+    let variables = job.variables(role, replica.index, attempt);
     for list in ["initContainers", "containers"] {
         for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             let received: Vec<_> = variables
@@ -57,8 +57,8 @@ fn build(blueprint: &Blueprint, replica: Replica) -> Value {
                 continue;
             };
             set_variables(container, &received);
-            if list == "containers" && container.get("name").is_some_and(|name| *name == set.main) {
-                equip_main(container, profile.port_name, set.port);
+            if list == "containers" && container.get("name").is_some_and(|name| *name == role.main) {
+                equip_main(container, profile.port_name, role.port);
                 if job.progress_server().is_some() {
                     append(container, "volumeMounts", progress::mount());
                 }
@@ -70,23 +70,23 @@ fn build(blueprint: &Blueprint, replica: Replica) -> Value {
         .chief()
         .is_some_and(|chief| ledger.succeeded.contains_key(&chief.name))
     {
-        add_name_wait(job, set, &mut spec);
+        add_name_wait(job, role, &mut spec);
     }
     if job.progress_server().is_some()
         && let Some(spec) = spec.as_object_mut()
     {
         append(spec, "volumes", progress::volume(job));
     }
-    for node in &guidance.avoided_nodes {
+    for node in &additions.avoided_nodes {
         avoid(&mut spec, node);
     }
-    if let Some((placement, spec)) = guidance.placements.get(&set.label).zip(spec.as_object_mut()) {
+    if let Some((placement, spec)) = additions.placements.get(&role.label).zip(spec.as_object_mut()) {
         place(spec, placement);
     }
     let mut pod = json!({"metadata": metadata(blueprint, replica)});
     pod["spec"] = spec;
     job.framework
-        .equip_pod(job, set, replica.index, &secret::name(job, owner), &mut pod);
+        .equip_pod(job, role, replica.index, &secret::name(job, owner), &mut pod);
     pod
 }
 
@@ -166,9 +166,9 @@ fn set_variables(container: &mut Map<String, Value>, variables: &[&Variable]) {
 }
 
 /// The wait comes last, so that the user's own init containers need not wait for the chief.
-fn add_name_wait(job: &Job, set: &ReplicaSet, spec: &mut Value) {
-    for waiter in job.waiting_containers(set) {
-        let is_taken = set
+fn add_name_wait(job: &Job, role: &Role, spec: &mut Value) {
+    for waiter in job.waiting_containers(role) {
+        let is_taken = role
             .template
             .init_containers()
             .iter()
@@ -180,9 +180,9 @@ fn add_name_wait(job: &Job, set: &ReplicaSet, spec: &mut Value) {
 }
 
 /// The kubelet restarts containers only where the operator has no say in it.
-pub fn restart_policy(job: &Job, set: &ReplicaSet, ledger: &Ledger) -> RestartPolicy {
+pub fn restart_policy(job: &Job, role: &Role, ledger: &Ledger) -> RestartPolicy {
     let by_operator = job.restarts_as_whole(ledger) || job.policy.pod_failure_policy.is_some();
-    match &set.restart_policy {
+    match &role.restart_policy {
         policy @ (RestartPolicy::Always | RestartPolicy::OnFailure) if !by_operator => policy.clone(),
         _ => RestartPolicy::Never,
     }
@@ -191,8 +191,8 @@ pub fn restart_policy(job: &Job, set: &ReplicaSet, ledger: &Ledger) -> RestartPo
 fn metadata(blueprint: &Blueprint, replica: Replica) -> Value {
     let job = blueprint.job;
     let attempt = blueprint.ledger.attempt;
-    let set = replica.set(job);
-    let written = set.template.metadata();
+    let role = replica.role(job);
+    let written = role.template.metadata();
     let copy = |field: &str| written[field].as_object().cloned().unwrap_or_default();
     let mut marks = gang::PodMarks {
         labels: copy("labels"),
@@ -204,16 +204,16 @@ fn metadata(blueprint: &Blueprint, replica: Replica) -> Value {
     marks.labels.insert(labels::ATTEMPT.into(), attempt.to_string().into());
     marks
         .labels
-        .insert(labels::TEMPLATE_HASH.into(), set.template_hash().into());
-    if job.deciding_set().is_some_and(|deciding| deciding.name == set.name)
-        && (set.profile.is_chief || replica.index == 0)
+        .insert(labels::TEMPLATE_HASH.into(), role.template_hash().into());
+    if job.deciding_role().is_some_and(|deciding| deciding.name == role.name)
+        && (role.profile.is_chief || replica.index == 0)
     {
         marks.labels.insert(labels::JOB_ROLE.into(), "master".into());
     }
     if job.kind.profile().remote_shell.is_some() {
         marks
             .annotations
-            .insert(labels::MAIN_CONTAINER.into(), set.main.as_str().into());
+            .insert(labels::MAIN_CONTAINER.into(), role.main.as_str().into());
         // One that was copied from another pod would end the wait.
         marks.annotations.remove(labels::WORKERS);
     }
@@ -223,11 +223,11 @@ fn metadata(blueprint: &Blueprint, replica: Replica) -> Value {
             .insert(labels::PROGRESS_CA.into(), server.authority.as_str().into());
     }
     if let Some(gang) = gang::of(job) {
-        (gang.mark_pod)(blueprint, set, &mut marks);
+        (gang.mark_pod)(blueprint, role, &mut marks);
     }
-    if let Some(placement) = blueprint.guidance.placements.get(&set.label) {
+    if let Some(placement) = blueprint.additions.placements.get(&role.label) {
         kueue::mark_pod(placement, &mut marks);
-        if let Some(offset) = kueue::group_offset(job, set) {
+        if let Some(offset) = kueue::group_offset(job, role) {
             let rank = offset + replica.index;
             marks.labels.insert(labels::GROUP_INDEX.into(), rank.to_string().into());
         }

@@ -1,7 +1,7 @@
 //! The Secret that lets a chief into its workers: the job's ssh key, or the token of its exec account.
 
 use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
-use crate::observed::Header;
+use crate::observe::JobMeta;
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Value, json};
@@ -38,7 +38,7 @@ fn scope(job: &Job) -> Option<Scope> {
 }
 
 /// With part of the UID, it is neither a Secret of the user's nor that of an earlier job of this name.
-pub fn name(job: &Job, owner: &Header) -> String {
+pub fn name(job: &Job, owner: &JobMeta) -> String {
     let purpose = if uses_ssh(job) { "ssh" } else { "exec" };
     format!("{}-{purpose}-{:.8}", job.name, owner.uid)
 }

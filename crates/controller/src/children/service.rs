@@ -4,7 +4,7 @@ use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{Job, RemoteShell, ReplicaSet, labels};
+use tfjob_api::{Job, RemoteShell, Role, labels};
 
 pub static TYPE: ChildType = ChildType {
     // Services come and go with their pods, whose events stand for both.
@@ -30,7 +30,7 @@ fn build(Blueprint { job, owner, .. }: &Blueprint, replica: Option<Replica>) -> 
     let selector = selector(job, replica);
     let mut service_labels = selector.clone();
     service_labels[labels::JOB_UID] = owner.uid.as_str().into();
-    let set = replica.map(|replica| replica.set(job)).or(job.deciding_set());
+    let role = replica.map(|replica| replica.role(job)).or(job.deciding_role());
     json!({
         "metadata": {"labels": service_labels},
         "spec": {
@@ -38,19 +38,19 @@ fn build(Blueprint { job, owner, .. }: &Blueprint, replica: Option<Replica>) -> 
             // Peers must find each other before any of them is ready.
             "publishNotReadyAddresses": true,
             "selector": selector,
-            "ports": set.map(|set| ports(job, set)),
+            "ports": role.map(|role| ports(job, role)),
         },
     })
 }
 
 /// The main container's ports. Unlike a container's, a Service's ports must all have names, and must all differ.
-fn ports(job: &Job, set: &ReplicaSet) -> Vec<Value> {
+fn ports(job: &Job, role: &Role) -> Vec<Value> {
     let profile = job.kind.profile();
-    let declared = set
+    let declared = role
         .template
-        .container(&set.main)
+        .container(&role.main)
         .and_then(|main| main["ports"].as_array());
-    let default = json!({"name": profile.port_name, "containerPort": set.port});
+    let default = json!({"name": profile.port_name, "containerPort": role.port});
     let default = (!profile.port_name.is_empty()).then_some(&default);
     let mut ports: Vec<Value> = Vec::new();
     for port in declared.into_iter().flatten().chain(default) {
@@ -58,7 +58,7 @@ fn ports(job: &Job, set: &ReplicaSet) -> Vec<Value> {
         let protocol = port["protocol"].as_str().filter(|p| !p.is_empty()).unwrap_or("TCP");
         let name = match port["name"].as_str() {
             Some(name) if !name.is_empty() => name.to_owned(),
-            _ if *number == set.port && protocol == "TCP" => profile.port_name.to_owned(),
+            _ if *number == role.port && protocol == "TCP" => profile.port_name.to_owned(),
             _ => format!("{}-{number}", protocol.to_lowercase()),
         };
         if !ports

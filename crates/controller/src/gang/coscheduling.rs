@@ -5,7 +5,7 @@ use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
 use crate::replica::Replica;
 use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{GangKind, ReplicaSet, labels};
+use tfjob_api::{GangKind, Role, labels};
 
 pub const POD_GROUP: Resource = Resource {
     api_version: "scheduling.x-k8s.io/v1alpha1",
@@ -16,7 +16,7 @@ pub const POD_GROUP: Resource = Resource {
 pub static GANG: Gang = Gang {
     kind: GangKind::Coscheduling,
     object: Some(ChildType {
-        is_foreign: true,
+        is_third_party: true,
         lifetime: Lifetime::Run,
         scope: |job| (job.gang == Some(GangKind::Coscheduling)).then_some(Scope::Job),
         build,
@@ -35,7 +35,7 @@ fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
     group
 }
 
-fn mark_pod(Blueprint { job, .. }: &Blueprint, _: &ReplicaSet, pod: &mut PodMarks) {
+fn mark_pod(Blueprint { job, .. }: &Blueprint, _: &Role, pod: &mut PodMarks) {
     pod.labels
         .insert(labels::COSCHEDULING_GROUP.into(), job.name.as_str().into());
 }

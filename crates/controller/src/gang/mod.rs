@@ -10,9 +10,9 @@ pub mod volcano;
 pub mod yunikorn;
 
 use crate::child_type::{Blueprint, ChildType};
-use crate::observed::Other;
+use crate::observe::ChildObject;
 use serde_json::{Map, Value};
-use tfjob_api::{GangKind, Job, ReplicaSet};
+use tfjob_api::{GangKind, Job, Role};
 
 pub static ALL: [&Gang; 5] = [
     &volcano::GANG,
@@ -26,9 +26,9 @@ pub struct Gang {
     pub kind: GangKind,
     /// None if the scheduler needs none, or makes its own.
     pub object: Option<ChildType>,
-    pub mark_pod: fn(&Blueprint, &ReplicaSet, &mut PodMarks),
+    pub mark_pod: fn(&Blueprint, &Role, &mut PodMarks),
     /// Why no pod may start yet, given the object if it exists.
-    pub why_queued: fn(&Job, Option<&Other>) -> Option<String>,
+    pub why_queued: fn(&Job, Option<&ChildObject>) -> Option<String>,
     /// The longest that a replacement may wait, if the scheduler evicts a gang that stays short of a pod.
     pub max_backoff_seconds: Option<i64>,
 }
@@ -49,7 +49,10 @@ fn priority_class(job: &Job) -> Option<&str> {
         .scheduling_policy
         .as_ref()
         .and_then(|policy| policy.priority_class.as_deref());
-    let of_templates = job.sets.iter().filter_map(|set| set.template.text("priorityClassName"));
+    let of_templates = job
+        .roles
+        .iter()
+        .filter_map(|role| role.template.text("priorityClassName"));
     written.into_iter().chain(of_templates).find(|class| !class.is_empty())
 }
 

@@ -2,23 +2,23 @@
 
 use crate::child_type::Blueprint;
 use crate::object::decode;
-use crate::observed::Other;
+use crate::observe::ChildObject;
 use crate::replica::selector;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use tfjob_api::status::Ledger;
-use tfjob_api::{Quantity, ReplicaSet};
+use tfjob_api::{Quantity, Role};
 
-fn remaining_of(ledger: &Ledger, set: &ReplicaSet) -> u32 {
+fn remaining_of(ledger: &Ledger, role: &Role) -> u32 {
     let done = [&ledger.succeeded, &ledger.failed]
         .into_iter()
-        .filter_map(|replicas| replicas.get(&set.name));
-    set.count
+        .filter_map(|replicas| replicas.get(&role.name));
+    role.count
         .saturating_sub(done.map(|indices| indices.0.len() as u32).sum())
 }
 
 pub fn remaining(Blueprint { job, ledger, .. }: &Blueprint) -> u32 {
-    job.sets.iter().map(|set| remaining_of(ledger, set)).sum()
+    job.roles.iter().map(|role| remaining_of(ledger, role)).sum()
 }
 
 fn min_members(blueprint: &Blueprint) -> u32 {
@@ -47,8 +47,8 @@ fn min_resources(blueprint: &Blueprint) -> BTreeMap<String, Quantity> {
         }
         return resources;
     }
-    for (set, count) in members(blueprint) {
-        for (resource, amount) in set.requests() {
+    for (role, count) in members(blueprint) {
+        for (resource, amount) in role.requests() {
             *resources.entry(resource.clone()).or_default() += *amount * count;
         }
     }
@@ -56,14 +56,14 @@ fn min_resources(blueprint: &Blueprint) -> BTreeMap<String, Quantity> {
 }
 
 /// The roles of the pods that must start together, and how many of each.
-pub fn members<'a>(blueprint: &Blueprint<'a>) -> Vec<(&'a ReplicaSet, u32)> {
+pub fn members<'a>(blueprint: &Blueprint<'a>) -> Vec<(&'a Role, u32)> {
     let mut uncounted = min_members(blueprint);
     let mut members = Vec::new();
-    for set in &blueprint.job.sets {
-        let count = remaining_of(blueprint.ledger, set).min(uncounted);
+    for role in &blueprint.job.roles {
+        let count = remaining_of(blueprint.ledger, role).min(uncounted);
         uncounted -= count;
         if count > 0 {
-            members.push((set, count));
+            members.push((role, count));
         }
     }
     members
@@ -80,7 +80,7 @@ pub fn pod_group(blueprint: &Blueprint) -> Value {
 }
 
 /// A merge patch leaves the resources that it does not name, so those that are no longer wanted are named as null.
-pub fn patch_pod_group(mut spec: Value, held: &Other) -> serde_json::Result<Value> {
+pub fn patch_pod_group(mut spec: Value, held: &ChildObject) -> serde_json::Result<Value> {
     let held: Value = decode(&held.spec)?;
     if let (Value::Object(wanted), Value::Object(held)) = (&mut spec["minResources"], &held["minResources"]) {
         for name in held.keys() {

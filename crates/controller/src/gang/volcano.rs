@@ -3,12 +3,12 @@
 use super::{Gang, PodMarks, size};
 use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
 use crate::object::decode;
-use crate::observed::{Condition, Other};
+use crate::observe::{ChildObject, Condition};
 use crate::replica::Replica;
 use crate::resource::Resource;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tfjob_api::{GangKind, Job, ReplicaSet, labels};
+use tfjob_api::{GangKind, Job, Role, labels};
 
 pub const POD_GROUP: Resource = Resource {
     api_version: "scheduling.volcano.sh/v1beta1",
@@ -19,7 +19,7 @@ pub const POD_GROUP: Resource = Resource {
 pub static GANG: Gang = Gang {
     kind: GangKind::Volcano,
     object: Some(ChildType {
-        is_foreign: true,
+        is_third_party: true,
         lifetime: Lifetime::Run,
         scope: |job| (job.gang == Some(GangKind::Volcano)).then_some(Scope::Job),
         build,
@@ -40,9 +40,9 @@ fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
         .as_ref()
         .and_then(|policy| policy.queue.as_deref());
     let annotated = job
-        .sets
+        .roles
         .iter()
-        .filter_map(|set| set.template.metadata()["annotations"][labels::VOLCANO_QUEUE].as_str());
+        .filter_map(|role| role.template.metadata()["annotations"][labels::VOLCANO_QUEUE].as_str());
     let queue = written.into_iter().chain(annotated).find(|queue| !queue.is_empty());
     let mut group = size::pod_group(blueprint);
     group["spec"]["queue"] = queue.unwrap_or("default").into();
@@ -51,18 +51,18 @@ fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
 }
 
 /// Leaves alone the queue, which Volcano may have chosen.
-fn patch(mut spec: Value, held: &Other) -> serde_json::Result<Value> {
+fn patch(mut spec: Value, held: &ChildObject) -> serde_json::Result<Value> {
     if let Some(fields) = spec.as_object_mut() {
         fields.remove("queue");
     }
     size::patch_pod_group(spec, held)
 }
 
-fn mark_pod(Blueprint { job, .. }: &Blueprint, set: &ReplicaSet, pod: &mut PodMarks) {
+fn mark_pod(Blueprint { job, .. }: &Blueprint, role: &Role, pod: &mut PodMarks) {
     pod.annotations
         .insert(labels::VOLCANO_GROUP.into(), job.name.as_str().into());
     pod.annotations
-        .insert(labels::VOLCANO_TASK.into(), set.label.as_str().into());
+        .insert(labels::VOLCANO_TASK.into(), role.label.as_str().into());
 }
 
 #[derive(Default, Deserialize)]
@@ -72,11 +72,11 @@ struct Status {
     conditions: Vec<Condition>,
 }
 
-pub fn is_pending(group: &Other) -> bool {
+pub fn is_pending(group: &ChildObject) -> bool {
     decode::<Status>(&group.status).is_ok_and(|status| status.phase == "Pending")
 }
 
-fn why_queued(job: &Job, group: Option<&Other>) -> Option<String> {
+fn why_queued(job: &Job, group: Option<&ChildObject>) -> Option<String> {
     let waiting = format!("waiting for Volcano to admit PodGroup {}", job.name);
     let Some(group) = group.filter(|group| !group.deleting) else {
         return Some(waiting);

@@ -1,13 +1,13 @@
 //! The controller's metrics. Job counters move only after the status that they count has been stored.
 
-mod census;
+mod job_gauges;
 
-pub use census::Tally;
+pub use job_gauges::GaugeEntry;
 
-use crate::observed::Observed;
+use crate::observe::Observed;
 use crate::plan::{Plan, Retry, seconds_of_recovery};
-use census::{Census, Entry};
 use jiff::Timestamp;
+use job_gauges::{Entry, JobGauges};
 use prometheus::core::Collector;
 use prometheus::{
     Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
@@ -24,7 +24,7 @@ pub struct Metrics {
     successful: IntCounterVec,
     failed: IntCounterVec,
     restarted: IntCounterVec,
-    census: Census,
+    job_gauges: JobGauges,
     time_to_running: HistogramVec,
     time_to_recover: HistogramVec,
     faults: IntCounterVec,
@@ -77,7 +77,7 @@ impl Metrics {
             successful: kubeflow("successful", "Jobs that succeeded.")?,
             failed: kubeflow("failed", "Jobs that failed.")?,
             restarted: kubeflow("restarted", "Times that a job began to replace pods.")?,
-            census: add(registry, Census::new())?,
+            job_gauges: add(registry, JobGauges::new())?,
             time_to_recover: add(registry, HistogramVec::new(recovery, &["framework"]))?,
             faults: counters(
                 "tfjob_operator_restarts_by_reason_total",
@@ -143,8 +143,8 @@ impl Metrics {
 
     /// Counts what the plan's status, now stored, has changed.
     pub fn count(&self, before: &Observed, plan: &Plan, now: Timestamp) {
-        let framework = before.header.kind.profile().framework;
-        let labels = [before.header.namespace.as_str(), framework];
+        let framework = before.meta.kind.profile().framework;
+        let labels = [before.meta.namespace.as_str(), framework];
         let old = before.status.state();
         let new = plan.status.state();
         if old.is_none() {
@@ -155,7 +155,7 @@ impl Metrics {
             Some(State::Succeeded) => self.successful.with_label_values(&labels).inc(),
             Some(State::Failed) => self.failed.with_label_values(&labels).inc(),
             Some(State::Running) if old == Some(State::Created) && before.status.ledger.attempt == 0 => {
-                let seconds = now.as_duration().as_secs_f64() - before.header.created as f64;
+                let seconds = now.as_duration().as_secs_f64() - before.meta.created as f64;
                 self.time_to_running
                     .with_label_values(&[framework])
                     .observe(seconds.max(0.));
@@ -182,7 +182,7 @@ impl Metrics {
                 .inc_by(count.unsigned_abs().into());
             let reason = plan.status.last_failure.as_ref().map_or("", |failure| &failure.reason);
             self.faults
-                .with_label_values(&[&before.header.namespace, before.header.kind.profile().kind, reason])
+                .with_label_values(&[&before.meta.namespace, before.meta.kind.profile().kind, reason])
                 .inc_by(count.unsigned_abs().into());
         }
     }
@@ -194,10 +194,10 @@ impl Metrics {
     }
 
     /// Keeps a job's entry in the census up to date.
-    pub fn tally(&self, tally: &mut Option<Tally>, job: &Job, observed: &Observed, plan: &Plan) {
+    pub fn gauge_entry(&self, gauge_entry: &mut Option<GaugeEntry>, job: &Job, observed: &Observed, plan: &Plan) {
         match Entry::of(job, observed, &plan.status) {
-            Some(entry) => tally.get_or_insert_with(|| self.census.enrol()).set(entry),
-            None => *tally = None,
+            Some(entry) => gauge_entry.get_or_insert_with(|| self.job_gauges.register()).set(entry),
+            None => *gauge_entry = None,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a plan asks for.
 
 use crate::children::Child;
-use crate::observed::{Listening, LogSource, Subject};
+use crate::observe::{FailedRun, LogSource, StallQuery};
 use crate::resource::Resource;
 use serde_json::Value;
 
@@ -20,7 +20,7 @@ pub enum Action {
         patch: Value,
     },
     /// Reads an object that belongs to no namespace, or with no name the default of its type.
-    Look {
+    LookUp {
         resource: Resource,
         name: Option<String>,
     },
@@ -47,20 +47,20 @@ pub enum Action {
         seen_in_attempt: Option<u32>,
     },
     /// Asks why a pod has no sandbox.
-    Diagnose {
+    ReadSandboxWarning {
         pod_uid: String,
     },
     /// Asks whether the kubelet caused a pod's exit.
-    Inquire {
+    CheckExit {
         pod_uid: String,
     },
     /// Asks what caused a fault.
     ReadLogs {
-        subject: Subject,
+        subject: FailedRun,
         sources: Vec<LogSource>,
     },
     /// Writes one key of the job's ConfigMap, which may not exist yet.
-    KeepLog {
+    SaveLog {
         key: String,
         config_map: Value,
     },
@@ -71,5 +71,5 @@ pub enum Action {
         within_seconds: i64,
     },
     /// Asks whether these pods have logged lately.
-    Listen(Listening),
+    CheckStall(StallQuery),
 }

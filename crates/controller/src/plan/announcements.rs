@@ -79,7 +79,7 @@ fn of_missing_features(pass: &mut Pass) {
 
 fn of_templates(pass: &mut Pass) {
     let job = pass.job;
-    let written = |field| job.sets.iter().filter_map(move |set| set.template.text(field));
+    let written = |field| job.roles.iter().filter_map(move |role| role.template.text(field));
     if written("restartPolicy").next().is_some() {
         let message = "The replica's restartPolicy overrides the one in its template.";
         pass.announce(true, "SetPodTemplateRestartPolicy", message);

@@ -2,7 +2,7 @@
 
 use super::Pass;
 use crate::gang;
-use crate::observed::Pod;
+use crate::observe::Pod;
 use crate::time::{moment, stamp};
 use tfjob_api::status::Backoff;
 

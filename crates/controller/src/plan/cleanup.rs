@@ -1,45 +1,45 @@
 //! Which children are deleted when a job has ended.
 
-use super::roster::Member;
-use super::{Pass, Roster, announcements, grace, halt, unfinished, upkeep};
+use super::members::Member;
+use super::{Members, Pass, announcements, grace, halt, unfinished, upkeep};
 use crate::child_type::Lifetime;
-use crate::observed::Pod;
+use crate::observe::Pod;
 use crate::time::Moment;
 use tfjob_api::CleanPodPolicy;
 use tfjob_api::status::State;
 
-pub fn after_end(pass: &mut Pass, roster: &Roster, ended: Moment) {
+pub fn after_end(pass: &mut Pass, members: &Members, ended: Moment) {
     let policy = &pass.job.policy.clean_pod_policy;
-    let is_doomed = |pod: &Pod| match policy {
+    let is_selected = |pod: &Pod| match policy {
         Some(CleanPodPolicy::All) => true,
         Some(CleanPodPolicy::Running) => pod.is_live(),
         _ => false,
     };
     let spared = match policy {
-        Some(CleanPodPolicy::All | CleanPodPolicy::Running) => grace::spared(pass, roster, ended),
+        Some(CleanPodPolicy::All | CleanPodPolicy::Running) => grace::spared(pass, members, ended),
         _ => Default::default(),
     };
-    let must_go = |pod: &Pod| is_doomed(pod) && !spared.contains(pod.uid.as_str());
+    let is_deleted = |pod: &Pod| is_selected(pod) && !spared.contains(pod.uid.as_str());
     let mut any_lives_on = false;
     for pod in pass.present_pods() {
-        if must_go(pod) {
+        if is_deleted(pod) {
             pass.delete_pod(pod);
         } else {
             any_lives_on |= pod.is_live() && !pod.deleting;
         }
     }
     let is_unfinished = |member: &&Member| member.pod.is_live() && member.pod.ending.is_none() && !member.pod.deleting;
-    let (deleted, left): (Vec<_>, Vec<_>) = roster
-        .members
+    let (deleted, left): (Vec<_>, Vec<_>) = members
+        .all
         .iter()
         .filter(is_unfinished)
-        .partition(|member| must_go(member.pod));
-    unfinished::report(pass, roster, &deleted);
+        .partition(|member| is_deleted(member.pod));
+    unfinished::report(pass, members, &deleted);
     // A job that an earlier release ended has no record of its containers' restarts.
     pass.plan.status.ledger.outlived |= any_lives_on && !pass.observed.status.state().is_some_and(State::is_final);
     if pass.ledger().outlived {
         halt::members(pass, &left);
-        halt::surplus_pods(pass, roster, |pod| !must_go(pod));
+        halt::surplus_pods(pass, members, |pod| !is_deleted(pod));
     }
     announcements::of_cleanup(pass);
     if !any_lives_on {

@@ -15,7 +15,7 @@ pub fn report(pass: &mut Pass, Report { state, why }: Report) {
             _ => message.clone(),
         });
     let status = &mut pass.plan.status;
-    status.observed_generation = Some(pass.observed.header.generation);
+    status.observed_generation = Some(pass.observed.meta.generation);
     status.restarts.get_or_insert(0);
     status.disruptions.get_or_insert(0);
     status.reason = why.as_ref().map(|(reason, _)| reason.to_string());

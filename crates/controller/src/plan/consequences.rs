@@ -4,9 +4,9 @@
 //! So the ledger keeps the latest fault open. It excuses one crash of each peer, and so no bug hides behind it for long.
 
 use super::incident::Incident;
-use super::{Pass, Roster, evidence, ledger};
+use super::{Members, Pass, evidence, ledger};
 use crate::cause::Certainty;
-use crate::observed::Pod;
+use crate::observe::Pod;
 use crate::replica::Replica;
 use crate::time::{Moment, moment, stamp};
 use tfjob_api::Coupling;
@@ -31,7 +31,7 @@ pub enum Link {
     Cause,
 }
 
-pub fn link(pass: &Pass, roster: &Roster, fault: Option<&OpenFault>, incident: &Incident) -> Link {
+pub fn link(pass: &Pass, members: &Members, fault: Option<&OpenFault>, incident: &Incident) -> Link {
     let job = pass.job;
     let Some(fault) =
         fault.filter(|fault| incident.is_trainers(job) && incident.is_fault() && fault.pod != incident.pod.name)
@@ -53,7 +53,7 @@ pub fn link(pass: &Pass, roster: &Roster, fault: Option<&OpenFault>, incident: &
         _ => PEER_SECONDS,
     };
     let is_excused = incident.is_trainers_crash(job) && ledger::has(&fault.excused, job, incident.replica);
-    if is_excused && follows_within(pass, roster, fault, incident, seconds).unwrap_or(has_lost_peer) {
+    if is_excused && follows_within(pass, members, fault, incident, seconds).unwrap_or(has_lost_peer) {
         Link::Consequence
     } else {
         Link::Unrelated
@@ -61,11 +61,11 @@ pub fn link(pass: &Pass, roster: &Roster, fault: Option<&OpenFault>, incident: &
 }
 
 /// None if a time is unknown.
-fn follows_within(pass: &Pass, roster: &Roster, fault: &OpenFault, crash: &Incident, seconds: i64) -> Option<bool> {
+fn follows_within(pass: &Pass, members: &Members, fault: &OpenFault, crash: &Incident, seconds: i64) -> Option<bool> {
     let mut start = fault.time.as_ref().map(moment);
     if let Some(lost) = awaited_replica(pass, fault) {
         let recorded = fault.return_time.as_ref().map(moment);
-        match recorded.or_else(|| running_since(pass, roster, lost)) {
+        match recorded.or_else(|| running_since(pass, members, lost)) {
             Some(back) => start = start.max(Some(back)),
             None => return Some(true),
         }
@@ -79,16 +79,16 @@ fn awaited_replica(pass: &Pass, fault: &OpenFault) -> Option<Replica> {
         .filter(|lost| fault.disruption && !ledger::is_done(pass.ledger(), pass.job, *lost))
 }
 
-fn running_since(pass: &Pass, roster: &Roster, replica: Replica) -> Option<Moment> {
-    let pod = roster.member(replica)?.pod;
+fn running_since(pass: &Pass, members: &Members, replica: Replica) -> Option<Moment> {
+    let pod = members.of(replica)?.pod;
     pod.running_since()
         .filter(|_| pass.observed.unreachable_since(pod).is_none())
 }
 
 /// Without this record, a replica that has come back and then crashed would seem to be missing still.
-pub fn note_return(pass: &mut Pass, roster: &Roster) {
+pub fn note_return(pass: &mut Pass, members: &Members) {
     let fault = pass.ledger().fault.as_ref().filter(|fault| fault.return_time.is_none());
-    let back = fault.and_then(|fault| running_since(pass, roster, awaited_replica(pass, fault)?));
+    let back = fault.and_then(|fault| running_since(pass, members, awaited_replica(pass, fault)?));
     if let Some((fault, back)) = pass.plan.status.ledger.fault.as_mut().zip(back) {
         fault.return_time = Some(stamp(back));
     }
@@ -110,17 +110,17 @@ pub fn shows_coupling(pass: &Pass, fault: Option<&OpenFault>, incident: &Inciden
 }
 
 /// Whether a trainer has timed out while the cluster kept a peer from starting.
-pub fn gave_up_on_late_peer(pass: &Pass, roster: &Roster, incident: &Incident) -> bool {
+pub fn gave_up_on_late_peer(pass: &Pass, members: &Members, incident: &Incident) -> bool {
     let age = incident
         .ending
         .time
         .map(|time| time.by_server.saturating_sub(incident.pod.created));
     // A pod that is held up by a mistake in its own spec, such as a wrong image, will never come.
     let awaits_cluster = |pod: &Pod| {
-        let obstacle = pod.obstacle.as_ref().map(|obstacle| obstacle.0.as_str());
-        !pod.started && pod.restarts.is_none() && matches!(obstacle, None | Some("Unschedulable" | "SchedulingGated"))
+        let waiting = pod.waiting.as_ref().map(|waiting| waiting.0.as_str());
+        !pod.started && pod.restarts.is_none() && matches!(waiting, None | Some("Unschedulable" | "SchedulingGated"))
     };
-    let is_late = |replica| roster.member(replica).is_none_or(|member| awaits_cluster(member.pod));
+    let is_late = |replica| members.of(replica).is_none_or(|member| awaits_cluster(member.pod));
     pass.job.coupling != Coupling::Independent
         && incident.is_trainers_crash(pass.job)
         && age >= Some(PATIENCE_SECONDS)

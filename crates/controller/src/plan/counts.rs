@@ -1,7 +1,7 @@
 //! The counts in status.
 
 use super::{Pass, ledger, lost_nodes};
-use crate::observed::Phase;
+use crate::observe::Phase;
 use crate::replica::split_name;
 use std::collections::BTreeMap;
 use tfjob_api::MAX_ROLES;
@@ -13,22 +13,22 @@ pub fn update(pass: &mut Pass) {
     let status = &pass.plan.status;
     let profile = job.kind.profile();
     let mut counts = BTreeMap::new();
-    for set in job.sets.iter().take(MAX_ROLES) {
+    for role in job.roles.iter().take(MAX_ROLES) {
         let count = |replicas: &Replicas| {
             replicas
-                .get(set.name.as_str())
+                .get(role.name.as_str())
                 .map_or(0, |indices| indices.0.len() as i32)
         };
         let selector = profile.scalable.then(|| {
             format!(
                 "{JOB_NAME}={},{OPERATOR_NAME}={},{REPLICA_TYPE}={}",
-                job.name, profile.controller, set.label
+                job.name, profile.controller, role.label
             )
         });
         let succeeded = count(&status.ledger.succeeded);
         let failed = count(&status.ledger.failed);
         counts.insert(
-            set.name.clone(),
+            role.name.clone(),
             ReplicaStatus {
                 succeeded,
                 failed,
@@ -43,7 +43,7 @@ pub fn update(pass: &mut Pass) {
         .present_pods()
         .filter(|pod| pod.phase == Phase::Running && !lost_nodes::is_overdue(pass, pod))
     {
-        ready += usize::from(pod.ready && !pod.deleting && !ledger::is_written_off(&status.ledger, pod));
+        ready += usize::from(pod.ready && !pod.deleting && !ledger::is_retired(&status.ledger, pod));
         if let Some((label, _)) = split_name(job, &pod.name) {
             *active.entry(label).or_insert(0) += 1;
         }
@@ -51,10 +51,10 @@ pub fn update(pass: &mut Pass) {
     for (label, active) in active {
         // The role may have been taken out of the spec.
         let listed = job
-            .sets
+            .roles
             .iter()
-            .find(|set| set.label == label)
-            .map(|set| set.name.as_str());
+            .find(|role| role.label == label)
+            .map(|role| role.name.as_str());
         let name = listed.or(profile.role(label).map(|role| role.name)).unwrap_or(label);
         counts.entry(name.to_owned()).or_default().active = active;
     }
@@ -67,12 +67,12 @@ pub fn update(pass: &mut Pass) {
         }
         return;
     }
-    status.observed_generation = Some(pass.observed.header.generation);
+    status.observed_generation = Some(pass.observed.meta.generation);
     status.selectable_state = status.state().map(|state| state.as_str().into());
     status.ready = Some(format!("{ready}/{}", job.total_replicas()));
     if pass
         .observed
-        .header
+        .meta
         .annotations
         .get(SUBMITTED_AS)
         .is_some_and(|version| version == "v1alpha2")

@@ -1,6 +1,6 @@
 //! The active deadline and the start-up deadline.
 
-use super::{Pass, Reason, Roster, Why, ledger};
+use super::{Members, Pass, Reason, Why, ledger};
 use crate::replica::Replica;
 use crate::time::{Moment, When, moment, stamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -11,7 +11,7 @@ fn expiry(start: &Option<Time>, seconds: Option<i64>) -> Option<Moment> {
 }
 
 /// Why the job has failed, if a deadline passed before `cutoff`.
-pub fn check(pass: &Pass, roster: &Roster, cutoff: Option<When>) -> Option<Why> {
+pub fn check(pass: &Pass, members: &Members, cutoff: Option<When>) -> Option<Why> {
     let policy = &pass.job.policy;
     let status = &pass.plan.status;
     // The cutoff is by the API server's clock, and so is the time of the first pod, which is no earlier than the start.
@@ -38,7 +38,7 @@ pub fn check(pass: &Pass, roster: &Roster, cutoff: Option<When>) -> Option<Why> 
     let seconds = policy
         .startup_deadline_seconds
         .filter(|seconds| has_passed(&status.ledger.due_time, *seconds))?;
-    let late = first_unstarted(pass, roster)?.name(pass.job);
+    let late = first_unstarted(pass, members)?.name(pass.job);
     let cause = pass
         .observed
         .status
@@ -53,19 +53,19 @@ pub fn check(pass: &Pass, roster: &Roster, cutoff: Option<When>) -> Option<Why> 
 }
 
 fn is_resuming(pass: &Pass) -> bool {
-    pass.observed.status.state() == Some(State::Suspended) && !pass.is_held()
+    pass.observed.status.state() == Some(State::Suspended) && !pass.is_suspended_or_queued()
 }
 
 /// Starts the clocks when the job's pods are due, and sets their alarms.
-pub fn start_clocks(pass: &mut Pass, roster: &Roster, hindrance: Option<&Why>) {
+pub fn start_clocks(pass: &mut Pass, members: &Members, blocker: Option<&Why>) {
     if is_resuming(pass) {
         pass.plan.status.start_time = None;
     }
     let policy = &pass.job.policy;
     let now = stamp(pass.now);
-    let reason = hindrance.map(|(reason, _)| reason);
+    let reason = blocker.map(|(reason, _)| reason);
     let is_due = !matches!(reason, Some(Reason::Queued | Reason::PodsStopping | Reason::BackingOff));
-    let all_started = policy.startup_deadline_seconds.is_some() && is_due && first_unstarted(pass, roster).is_none();
+    let all_started = policy.startup_deadline_seconds.is_some() && is_due && first_unstarted(pass, members).is_none();
     let status = &mut pass.plan.status;
     if is_due {
         status.start_time.get_or_insert(now.clone());
@@ -87,11 +87,11 @@ pub fn start_clocks(pass: &mut Pass, roster: &Roster, hindrance: Option<&Why>) {
     }
 }
 
-fn first_unstarted(pass: &Pass, roster: &Roster) -> Option<Replica> {
+fn first_unstarted(pass: &Pass, members: &Members) -> Option<Replica> {
     let job = pass.job;
     if job.unbuildable().is_some() {
         return None;
     }
-    let has_started = |replica| roster.member(replica).is_some_and(|member| member.pod.started);
+    let has_started = |replica| members.of(replica).is_some_and(|member| member.pod.started);
     Replica::all(job).find(|replica| !has_started(*replica) && !ledger::is_done(pass.ledger(), job, *replica))
 }

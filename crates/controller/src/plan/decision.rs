@@ -2,7 +2,7 @@
 
 use super::failure::{self, Response, Ruling};
 use super::incident::describe;
-use super::{Pass, Reason, Roster, Why, deadlines, inquiry, peers, refusals, rivals, success};
+use super::{Members, Pass, Reason, Why, create_errors, deadlines, exit_check, peers, rivals, success};
 use crate::time::{Moment, moment};
 
 pub enum Decision {
@@ -26,18 +26,19 @@ impl Decision {
 }
 
 /// The decision, and the rulings on incidents that go with it.
-pub fn take<'a>(pass: &Pass<'a>, roster: &Roster<'a>) -> (Vec<Ruling<'a>>, Decision) {
+pub fn take<'a>(pass: &Pass<'a>, members: &Members<'a>) -> (Vec<Ruling<'a>>, Decision) {
     if let Some(decided) = pass.ledger().decided_time.as_ref().map(moment) {
         return (Vec::new(), Decision::Succeed { decided });
     }
     // Things are judged in the order in which they happened, and none after an exit whose meaning is still open.
-    let succeeded = success::time(pass, roster).filter(|time| roster.open.is_none_or(|open| !open.precedes(*time)));
-    let cutoff = succeeded.or(roster.open);
+    let succeeded =
+        success::time(pass, members).filter(|time| members.first_pending_exit.is_none_or(|open| !open.precedes(*time)));
+    let cutoff = succeeded.or(members.first_pending_exit);
 
     let mut rulings = Vec::new();
-    if !pass.is_held() {
-        rulings = failure::judge(pass, roster, cutoff);
-        if let Some(why) = fatal(pass, &rulings).or_else(|| deadlines::check(pass, roster, cutoff)) {
+    if !pass.is_suspended_or_queued() {
+        rulings = failure::judge(pass, members, cutoff);
+        if let Some(why) = fatal(pass, &rulings).or_else(|| deadlines::check(pass, members, cutoff)) {
             return (rulings, Decision::Fail(why));
         }
     }
@@ -50,7 +51,7 @@ pub fn take<'a>(pass: &Pass<'a>, roster: &Roster<'a>) -> (Vec<Ruling<'a>>, Decis
         rulings.retain(|ruling| !matches!(ruling.response, Response::Replace(_)));
         return (rulings, Decision::Succeed { decided: pass.now });
     }
-    (rulings, going_on(pass, roster))
+    (rulings, going_on(pass, members))
 }
 
 fn fatal(pass: &Pass, rulings: &[Ruling]) -> Option<Why> {
@@ -74,22 +75,24 @@ fn fatal(pass: &Pass, rulings: &[Ruling]) -> Option<Why> {
 }
 
 /// For a job whose pods have not decided its outcome.
-fn going_on(pass: &Pass, roster: &Roster) -> Decision {
+fn going_on(pass: &Pass, members: &Members) -> Decision {
     let job = pass.job;
-    let unbuildable = job.unbuildable().map(|fault| (Reason::InvalidSpec, fault.to_string()));
+    let unbuildable = job
+        .unbuildable()
+        .map(|diagnostic| (Reason::InvalidSpec, diagnostic.to_string()));
     match unbuildable {
         Some(why) if pass.present_pods().next().is_none() => Decision::Fail(why),
-        _ if pass.is_held() && roster.open.is_none() => Decision::Suspend,
+        _ if pass.is_suspended_or_queued() && members.first_pending_exit.is_none() => Decision::Suspend,
         Some(why) => Decision::Wait(why),
-        None if pass.is_held() => Decision::Wait((Reason::PodsStopping, "a pod has just exited".into())),
+        None if pass.is_suspended_or_queued() => Decision::Wait((Reason::PodsStopping, "a pod has just exited".into())),
         None => {
-            if let Some(why) = refusals::invalid_template(pass, roster) {
+            if let Some(why) = create_errors::invalid_template(pass, members) {
                 return Decision::Fail(why);
             }
-            if let Some(why) = inquiry::explain_wait(roster) {
+            if let Some(why) = exit_check::explain_wait(members) {
                 return Decision::Wait(why);
             }
-            rivals::explain_yield(pass, roster).map_or(Decision::Run, Decision::Yield)
+            rivals::explain_yield(pass, members).map_or(Decision::Run, Decision::Yield)
         }
     }
 }

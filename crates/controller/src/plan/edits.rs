@@ -1,14 +1,14 @@
 //! What an edit to a running job does to its pods.
 
-use super::roster::Member;
-use super::{Pass, Retry, Roster, ledger, retries, success, waiting};
+use super::members::Member;
+use super::{Members, Pass, Retry, ledger, retries, success, waiting};
 
-pub fn follow(pass: &mut Pass, roster: &Roster) {
+pub fn follow(pass: &mut Pass, members: &Members) {
     if !pass.job.keeps_replicas_apart() {
         follow_size(pass);
     }
-    for member in &roster.members {
-        if member.pod.ending.is_some() || ledger::is_written_off(pass.ledger(), member.pod) {
+    for member in &members.all {
+        if member.pod.ending.is_some() || ledger::is_retired(pass.ledger(), member.pod) {
             continue;
         }
         if let Some(why) = why_outdated(pass, member) {
@@ -25,14 +25,14 @@ pub fn follow(pass: &mut Pass, roster: &Roster) {
 /// Every trainer is told how many there are, so a new size takes a restart, unless the framework can follow it.
 fn follow_size(pass: &mut Pass) {
     let job = pass.job;
-    let sizes = Vec::from_iter(job.trainer_sets().map(|set| format!("{}={}", set.name, set.count)));
+    let sizes = Vec::from_iter(job.trainer_roles().map(|role| format!("{}={}", role.name, role.count)));
     let size = sizes.join(",");
     let Some(old) = pass.plan.status.ledger.size.replace(size.clone()) else {
         return;
     };
     let is_fixed = |entry: &&str| {
-        let set = entry.split_once('=').and_then(|(role, _)| job.set_named(role));
-        pass.restarts_as_whole() || set.is_none_or(|set| !job.framework.is_resizable(set))
+        let role = entry.split_once('=').and_then(|(role, _)| job.role(role));
+        pass.restarts_as_whole() || role.is_none_or(|role| !job.framework.is_resizable(role))
     };
     let has_changed = old.split(',').filter(is_fixed).ne(size.split(',').filter(is_fixed));
     if has_changed && ledger::has_attempt_begun(pass) {
@@ -52,7 +52,7 @@ fn follow_size(pass: &mut Pass) {
 /// A pod that has never started has no work to protect, so it is replaced for free.
 fn why_outdated(pass: &Pass, member: &Member) -> Option<&'static str> {
     let setup = member.pod.setup.as_ref()?;
-    let wanted = member.replica.set(pass.job).template_hash();
+    let wanted = member.replica.role(pass.job).template_hash();
     if setup.template_hash.as_ref().is_some_and(|hash| hash != wanted) {
         Some("its template has changed")
     } else if success::has_chief_succeeded(pass) && waiting::awaited_host(pass.job, member).is_some() {

@@ -2,11 +2,11 @@
 
 use super::failure::Ruling;
 use super::incident::{self, Incident};
-use super::roster::Member;
-use super::{Action, Pass, Roster, history};
+use super::members::Member;
+use super::{Action, Members, Pass, history};
 use crate::cause::{self, Certainty};
 use crate::children;
-use crate::observed::{Ending, Evidence, LogSource, Pod, Storage, Subject, Verdict};
+use crate::observe::{Ending, EndingKind, FailedRun, FailureLogs, LogSource, Pod, SaveState};
 use crate::replica::main_container;
 use tfjob_api::status::Failure;
 use tfjob_api::text;
@@ -17,7 +17,7 @@ const MAX_FINDINGS: usize = 24;
 /// After reads that used up their time, the job is not held up again for this long.
 const PAUSE_SECONDS: i64 = 10;
 
-pub fn next_step(pass: &Pass, roster: &Roster, rulings: &[Ruling]) -> Option<Action> {
+pub fn next_step(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Option<Action> {
     // A crash that follows another fault is read too, since its log shows whether it does follow from it.
     let lead = history::lead(rulings).filter(|lead| !lead.incident.ending.is_disruption());
     let crash = || {
@@ -30,48 +30,48 @@ pub fn next_step(pass: &Pass, roster: &Roster, rulings: &[Ruling]) -> Option<Act
         return None;
     }
     let Some(evidence) = of(pass, incident) else {
-        let earlier = pass.observed.evidence.as_ref();
+        let earlier = pass.observed.failure_logs.as_ref();
         if earlier.is_some_and(|earlier| earlier.was_slow && pass.now < earlier.time + PAUSE_SECONDS) {
             return None;
         }
         return Some(Action::ReadLogs {
             subject: subject(incident),
-            sources: sources(pass, roster, incident),
+            sources: sources(pass, members, incident),
         });
     };
     if lead.is_none()
-        || evidence.storage != Storage::Untried
+        || evidence.save_state != SaveState::Untried
         || evidence.log.is_empty()
         || history::is_repeat(pass, rulings)
     {
         return None;
     }
     let key = history::free_key(&pass.plan.status.history);
-    let config_map = children::evidence::with_log(pass.job, &pass.observed.header, &key, &evidence.log);
-    Some(Action::KeepLog { key, config_map })
+    let config_map = children::saved_logs::with_log(pass.job, &pass.observed.meta, &key, &evidence.log);
+    Some(Action::SaveLog { key, config_map })
 }
 
 /// What has been read for this incident.
-pub fn of<'a>(pass: &Pass<'a>, incident: &Incident) -> Option<&'a Evidence> {
+pub fn of<'a>(pass: &Pass<'a>, incident: &Incident) -> Option<&'a FailureLogs> {
     pass.observed
-        .evidence
+        .failure_logs
         .as_deref()
         .filter(|evidence| evidence.subject == subject(incident))
 }
 
 /// What sort of cause the incident's own log has shown, if it has been read.
 pub fn finding(pass: &Pass, incident: &Incident) -> Option<Certainty> {
-    finding_of_pod(pass, incident.pod).filter(|_| incident.ending.verdict == Verdict::Exited)
+    finding_of_pod(pass, incident.pod).filter(|_| incident.ending.kind == EndingKind::Exited)
 }
 
 fn finding_of_pod(pass: &Pass, pod: &Pod) -> Option<Certainty> {
-    let findings = &pass.observed.evidence.as_ref()?.findings;
+    let findings = &pass.observed.failure_logs.as_ref()?.findings;
     findings.get(&(pod.uid.clone(), pod.restart_count())).copied()
 }
 
 pub fn may_read_more(pass: &Pass) -> bool {
     pass.observed
-        .evidence
+        .failure_logs
         .as_ref()
         .is_none_or(|evidence| !evidence.was_slow && evidence.findings.len() < MAX_FINDINGS)
 }
@@ -80,7 +80,7 @@ pub fn may_read_more(pass: &Pass) -> bool {
 pub fn explain(pass: &Pass, incident: &Incident, failure: &mut Failure) {
     let Some(evidence) = of(pass, incident) else { return };
     // For a kill, the kubelet knows better.
-    let (Some(cause), Verdict::Exited) = (&evidence.cause, incident.ending.verdict) else {
+    let (Some(cause), EndingKind::Exited) = (&evidence.cause, incident.ending.kind) else {
         return;
     };
     if cause.certainty == Certainty::LastLines && has_own_message(failure, evidence) {
@@ -96,7 +96,7 @@ pub fn explain(pass: &Pass, incident: &Incident, failure: &mut Failure) {
         .observed
         .pods
         .iter()
-        .find(|pod| pod.uid == evidence.culprit && pod.uid != incident.pod.uid)
+        .find(|pod| pod.uid == evidence.source_pod_uid && pod.uid != incident.pod.uid)
     {
         failure.pod = peer.name.clone();
         failure.node = peer.node.clone();
@@ -106,13 +106,13 @@ pub fn explain(pass: &Pass, incident: &Incident, failure: &mut Failure) {
 }
 
 /// Whether the program wrote a termination message, and the kubelet did not just copy the end of its log.
-fn has_own_message(failure: &Failure, evidence: &Evidence) -> bool {
+fn has_own_message(failure: &Failure, evidence: &FailureLogs) -> bool {
     let log = text::tail(&evidence.log, 2 * text::MAX_MESSAGE);
     failure.message.rsplit(' ').take(3).any(|word| !log.contains(word))
 }
 
-fn subject(incident: &Incident) -> Subject {
-    Subject {
+fn subject(incident: &Incident) -> FailedRun {
+    FailedRun {
         pod_uid: incident.pod.uid.clone(),
         restarts: incident.pod.restart_count(),
         is_hang: incident.is_hang(),
@@ -124,15 +124,15 @@ fn is_readable(pass: &Pass, pod: &Pod) -> bool {
 }
 
 /// The incident's own log, and then some peers'. Those that have failed, and have not been read, come first.
-fn sources(pass: &Pass, roster: &Roster, incident: &Incident) -> Vec<LogSource> {
+fn sources(pass: &Pass, members: &Members, incident: &Incident) -> Vec<LogSource> {
     let is_peer = |member: &&Member| {
         member.replica != incident.replica
-            && member.replica.set(pass.job).profile.is_trainer
+            && member.replica.role(pass.job).profile.is_trainer
             && member.pod.started
             && !member.has_succeeded
             && is_readable(pass, member.pod)
     };
-    let mut peers = Vec::from_iter(roster.members.iter().filter(is_peer).map(|member| {
+    let mut peers = Vec::from_iter(members.all.iter().filter(is_peer).map(|member| {
         let crash = incident::new_restarts(pass, member).filter(|_| member.pod.ending.is_none());
         let ending = crash
             .as_ref()

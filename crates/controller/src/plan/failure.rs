@@ -2,7 +2,7 @@
 
 use super::consequences::{self, Link};
 use super::incident::{self, Incident};
-use super::{Pass, Reason, Roster, evidence, failure_rules, ledger, lost_nodes, peers, root_cause, stall, success};
+use super::{Members, Pass, Reason, evidence, failure_rules, ledger, lost_nodes, peers, root_cause, stall, success};
 use crate::cause::Certainty;
 use crate::gang::yunikorn;
 use crate::time::When;
@@ -26,7 +26,7 @@ pub enum Response {
     /// The job goes on without this replica.
     Abandon,
     /// The pod's node is unreachable, which explains its peers' crashes. The pod itself is left alone.
-    NoteSilence,
+    NoteUnreachable,
     /// What the incident costs depends on what has become of the other trainers.
     AwaitPeers,
     /// The job fails, after this many of the kubelet's restarts that it could still afford.
@@ -79,7 +79,7 @@ impl Ruling<'_> {
         if let Some(fault) = fault.as_mut().filter(|_| self.link == Link::Consequence) {
             ledger::remove(&mut fault.excused, pass.job, incident.replica);
         }
-        let is_retried = self.response.cost().is_some() || self.response == Response::NoteSilence;
+        let is_retried = self.response.cost().is_some() || self.response == Response::NoteUnreachable;
         // A pod that never ran took nobody down. Of one that vanished, that is unknown.
         let had_peers = incident.is_trainers(pass.job)
             && (incident.pod.started || incident.pod.gone)
@@ -105,7 +105,7 @@ struct Budget {
 }
 
 /// Rules on the incidents before `cutoff`. A ruling that concerns the whole job is the last.
-pub fn judge<'a>(pass: &Pass<'a>, roster: &Roster<'a>, cutoff: Option<When>) -> Vec<Ruling<'a>> {
+pub fn judge<'a>(pass: &Pass<'a>, members: &Members<'a>, cutoff: Option<When>) -> Vec<Ruling<'a>> {
     let job = pass.job;
     let mut fault = pass.ledger().fault.clone();
     let is_one_owed = fault.as_ref().is_some_and(|fault| fault.uncounted_since.is_some());
@@ -124,10 +124,10 @@ pub fn judge<'a>(pass: &Pass<'a>, roster: &Roster<'a>, cutoff: Option<When>) -> 
         abandoned_workers: 0,
     };
 
-    let incidents = root_cause::in_order(pass, roster, incident::find(pass, roster), cutoff);
+    let incidents = root_cause::in_order(pass, members, incident::find(pass, members), cutoff);
     if incidents.is_empty()
         && cutoff.is_none()
-        && let Some(incident) = stall::find(pass, roster)
+        && let Some(incident) = stall::find(pass, members)
     {
         let response = respond_to_hang(job, &budget);
         return vec![Ruling {
@@ -139,22 +139,22 @@ pub fn judge<'a>(pass: &Pass<'a>, roster: &Roster<'a>, cutoff: Option<When>) -> 
     }
     let mut rulings = Vec::new();
     for incident in incidents {
-        let link = consequences::link(pass, roster, fault.as_ref(), &incident);
+        let link = consequences::link(pass, members, fault.as_ref(), &incident);
         budget.retries = budget.retries.saturating_add((link == Link::Cause).into());
         let response = match incident.restarts {
             Some(restarts) => charge_restarts(
                 pass,
-                roster,
+                members,
                 &incident,
                 restarts.crashes - i32::from(link == Link::Consequence),
                 &mut budget,
             ),
-            None => respond(pass, roster, &incident, link, &mut budget),
+            None => respond(pass, members, &incident, link, &mut budget),
         };
-        let response = if must_await_cause(pass, roster, fault.as_ref(), &incident, link) {
+        let response = if must_await_cause(pass, members, fault.as_ref(), &incident, link) {
             Response::AwaitPeers
         } else {
-            weigh_peers(pass, roster, &incident, link, response)
+            weigh_peers(pass, members, &incident, link, response)
         };
         let goes_on = !matches!(response, Response::AwaitPeers | Response::Fail { .. });
         let shows_coupling = goes_on && consequences::shows_coupling(pass, fault.as_ref(), &incident, link);
@@ -174,8 +174,8 @@ pub fn judge<'a>(pass: &Pass<'a>, roster: &Roster<'a>, cutoff: Option<When>) -> 
     rulings
 }
 
-fn charge_restarts(pass: &Pass, roster: &Roster, incident: &Incident, crashes: i32, budget: &mut Budget) -> Response {
-    let is_free = crashes > 0 && consequences::gave_up_on_late_peer(pass, roster, incident);
+fn charge_restarts(pass: &Pass, members: &Members, incident: &Incident, crashes: i32, budget: &mut Budget) -> Response {
+    let is_free = crashes > 0 && consequences::gave_up_on_late_peer(pass, members, incident);
     let crashes = crashes - i32::from(is_free);
     let charged = crashes.min(budget.retries);
     budget.retries -= charged;
@@ -193,30 +193,30 @@ fn charge_restarts(pass: &Pass, roster: &Roster, incident: &Incident, crashes: i
     }
 }
 
-fn respond(pass: &Pass, roster: &Roster, incident: &Incident, link: Link, budget: &mut Budget) -> Response {
+fn respond(pass: &Pass, members: &Members, incident: &Incident, link: Link, budget: &mut Budget) -> Response {
     let job = pass.job;
-    let set = incident.replica.set(job);
+    let role = incident.replica.role(job);
     if incident.ending.is_disruption() && incident.ending.reason == yunikorn::TIMED_OUT {
         return Response::RestartJob(Cost::Free);
     }
     let takes_all_down = root_cause::takes_all_down(pass, incident);
     if !takes_all_down && incident.pod.ending.is_none() && !lost_nodes::is_given_up(pass, incident.pod) {
-        return Response::NoteSilence;
+        return Response::NoteUnreachable;
     }
     let fail = |reason| Response::Fail { reason, charged: 0 };
-    let cost = match (failure_rules::action(job, incident), &set.restart_policy) {
+    let cost = match (failure_rules::action(job, incident), &role.restart_policy) {
         _ if link == Link::Consequence => Cost::Nothing,
-        _ if consequences::gave_up_on_late_peer(pass, roster, incident) => Cost::Free,
+        _ if consequences::gave_up_on_late_peer(pass, members, incident) => Cost::Free,
         (Some(FailureAction::FailJob), _) => return fail(Reason::PodFailurePolicy),
         (Some(FailureAction::Ignore), _) => Cost::Free,
         (Some(FailureAction::Count), _) => Cost::Charged,
         _ if incident.ending.is_disruption() => Cost::Free,
         (_, RestartPolicy::ExitCode) if incident.ending.is_deliberate() => return fail(Reason::ReplicaFailed),
-        _ if job.never_retries(set) => {
+        _ if job.never_retries(role) => {
             if !is_dispensable(pass, incident, budget) {
                 return fail(Reason::ReplicaFailed);
             }
-            budget.abandoned_workers += usize::from(set.profile.is_worker);
+            budget.abandoned_workers += usize::from(role.profile.is_worker);
             return Response::Abandon;
         }
         _ => Cost::Charged,
@@ -237,8 +237,8 @@ fn respond(pass: &Pass, roster: &Roster, incident: &Incident, link: Link, budget
 /// A hang is a failure of every trainer, so they all restart or the job fails.
 fn respond_to_hang(job: &Job, budget: &Budget) -> Response {
     let retries = !job
-        .trainer_sets()
-        .any(|set| !set.profile.is_host && job.never_retries(set));
+        .trainer_roles()
+        .any(|role| !role.profile.is_host && job.never_retries(role));
     match (retries, budget.retries) {
         (false, _) => Response::Fail {
             reason: Reason::Stalled,
@@ -253,7 +253,7 @@ fn respond_to_hang(job: &Job, budget: &Budget) -> Response {
 }
 
 /// Puts off a charge or a failure that another trainer's fault may yet turn out to have caused.
-fn weigh_peers(pass: &Pass, roster: &Roster, incident: &Incident, link: Link, response: Response) -> Response {
+fn weigh_peers(pass: &Pass, members: &Members, incident: &Incident, link: Link, response: Response) -> Response {
     let job = pass.job;
     let is_whole = root_cause::takes_all_down(pass, incident);
     let may_be_excused = if is_whole {
@@ -266,15 +266,15 @@ fn weigh_peers(pass: &Pass, roster: &Roster, incident: &Incident, link: Link, re
         return response;
     }
     let finding = evidence::finding(pass, incident);
-    let doubt = peers::Doubt::about(pass, incident, finding == Some(Certainty::LostPeer));
-    if !doubt.exists(pass, roster) {
+    let check = peers::PeerCheck::about(pass, incident, finding == Some(Certainty::LostPeer));
+    if !check.exists(pass, members) {
         return response;
     }
     let has_own_error = finding == Some(Certainty::Error);
     match response {
-        Response::Fail { .. } if !doubt.is_over(pass, roster) => Response::AwaitPeers,
+        Response::Fail { .. } if !check.is_over(pass, members) => Response::AwaitPeers,
         // Once the pods are deleted, the exit that came first can no longer be judged.
-        Response::RestartJob(_) if doubt.lost_peer && may_fail_for_cause(job) && !doubt.is_over(pass, roster) => {
+        Response::RestartJob(_) if check.lost_peer && may_fail_for_cause(job) && !check.is_over(pass, members) => {
             Response::AwaitPeers
         }
         Response::RestartJob(Cost::Charged) if failure_rules::are_disruptions_free(job) => {
@@ -287,31 +287,37 @@ fn weigh_peers(pass: &Pass, roster: &Roster, incident: &Incident, link: Link, re
 }
 
 /// Two trainers that have each lost a peer show that the job is coupled, but its restart would hide that peer's exit.
-fn must_await_cause(pass: &Pass, roster: &Roster, fault: Option<&OpenFault>, incident: &Incident, link: Link) -> bool {
+fn must_await_cause(
+    pass: &Pass,
+    members: &Members,
+    fault: Option<&OpenFault>,
+    incident: &Incident,
+    link: Link,
+) -> bool {
     link == Link::Consequence
         && fault.is_some_and(|fault| fault.lost_peer && fault.uncounted_since.is_some())
         && consequences::shows_coupling(pass, fault, incident, link)
         && may_fail_for_cause(pass.job)
-        && !peers::Doubt::about(pass, incident, true).is_over(pass, roster)
+        && !peers::PeerCheck::about(pass, incident, true).is_over(pass, members)
 }
 
 /// Whether a trainer's own failure could be judged otherwise than as one more retry.
 fn may_fail_for_cause(job: &Job) -> bool {
-    let is_strict = |set| job.never_retries(set) || set.restart_policy == RestartPolicy::ExitCode;
-    !job.policy.failure_rules().is_empty() || job.trainer_sets().filter(|set| !set.profile.is_host).any(is_strict)
+    let is_strict = |role| job.never_retries(role) || role.restart_policy == RestartPolicy::ExitCode;
+    !job.policy.failure_rules().is_empty() || job.trainer_roles().filter(|role| !role.profile.is_host).any(is_strict)
 }
 
 /// Whether the job can still succeed without this replica, and is meant to try.
 fn is_dispensable(pass: &Pass, incident: &Incident, budget: &Budget) -> bool {
     let job = pass.job;
-    let set = incident.replica.set(job);
+    let role = incident.replica.role(job);
     let failed = pass
         .ledger()
         .failed
-        .get(set.name.as_str())
+        .get(role.name.as_str())
         .map_or(0, |failed| failed.0.len());
-    let is_spare_worker = set.profile.is_worker
+    let is_spare_worker = role.profile.is_worker
         && !success::decides(job, incident.replica)
-        && failed + budget.abandoned_workers + 1 < set.count as usize;
-    set.profile.is_helper || (is_spare_worker && job.framework.spares_failed_workers() && !pass.restarts_as_whole())
+        && failed + budget.abandoned_workers + 1 < role.count as usize;
+    role.profile.is_helper || (is_spare_worker && job.framework.spares_failed_workers() && !pass.restarts_as_whole())
 }

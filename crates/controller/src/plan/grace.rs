@@ -1,14 +1,14 @@
 //! Which pods clean-up spares: for `cleanPodGraceSeconds`, and while they log for up to `cleanPodMaxGraceSeconds`.
 
-use super::roster::Member;
-use super::{Pass, Roster, stall};
-use crate::observed::{Heard, Pod};
+use super::members::Member;
+use super::{Members, Pass, stall};
+use crate::observe::{LastLine, Pod};
 use crate::time::{Moment, moment};
 use std::collections::HashSet;
 use tfjob_api::status::State;
 
 /// Their UIDs.
-pub fn spared<'a>(pass: &mut Pass, roster: &Roster<'a>, ended: Moment) -> HashSet<&'a str> {
+pub fn spared<'a>(pass: &mut Pass, members: &Members<'a>, ended: Moment) -> HashSet<&'a str> {
     let has_failed = pass.plan.status.state() == Some(State::Failed);
     let grace = i64::from(pass.job.policy.clean_pod_grace_seconds.unwrap_or(0));
     let most = pass
@@ -22,16 +22,16 @@ pub fn spared<'a>(pass: &mut Pass, roster: &Roster<'a>, ended: Moment) -> HashSe
         return HashSet::new();
     }
     let mut members = Vec::from_iter(
-        roster
-            .members
+        members
+            .all
             .iter()
             .filter(|member| !member.pod.gone && !member.pod.deleting),
     );
     if has_failed {
-        members.retain(|member| is_culprit(pass, member.pod));
+        members.retain(|member| caused_failure(pass, member.pod));
     } else {
         let job = pass.job;
-        let serves = |member: &Member| member.replica.set(job).profile.is_server;
+        let serves = |member: &Member| member.replica.role(job).profile.is_server;
         members.retain(|member| {
             member.pod.is_live()
                 && member.pod.started
@@ -53,7 +53,7 @@ pub fn spared<'a>(pass: &mut Pass, roster: &Roster<'a>, ended: Moment) -> HashSe
 }
 
 /// A replacement has the failed pod's name, but not its log.
-fn is_culprit(pass: &Pass, pod: &Pod) -> bool {
+fn caused_failure(pass: &Pass, pod: &Pod) -> bool {
     let Some(failure) = &pass.plan.status.last_failure else {
         return false;
     };
@@ -66,7 +66,7 @@ fn is_culprit(pass: &Pass, pod: &Pod) -> bool {
 fn is_working(pass: &mut Pass, pod: &Pod, grace_ends: Moment, grace: i64) -> bool {
     if pod.ending.is_some() {
         // Once its main container has exited, a pod is working only while its sidecars have time.
-        let exited = pod.noticed().exit.unwrap_or(pass.now);
+        let exited = pod.first_seen().exit.unwrap_or(pass.now);
         return !pass.has_reached(exited.saturating_add(pass.job.policy.sidecar_grace()));
     }
     // A log that may not be read, or cannot be, is no sign that the work is done.
@@ -78,12 +78,14 @@ fn is_working(pass: &mut Pass, pod: &Pod, grace_ends: Moment, grace: i64) -> boo
         .probe
         .as_ref()
         .filter(|probe| probe.time >= grace_ends)
-        .map(|probe| (&probe.heard, probe.time))
+        .map(|probe| (&probe.last_line, probe.time))
     {
         None => pass.now,
-        Some((Heard::OnlyOldLines | Heard::Nothing, _)) => return false,
+        Some((LastLine::OnlyOldLines | LastLine::Nothing, _)) => return false,
         // The node's clock only hints at when to look again. No verdict rests on it.
-        Some((Heard::Line(Some(logged)), time)) => logged.saturating_add(grace).clamp(time + least_pause, time + grace),
+        Some((LastLine::Line(Some(logged)), time)) => {
+            logged.saturating_add(grace).clamp(time + least_pause, time + grace)
+        }
         Some((_, time)) => time + least_pause,
     };
     if pass.has_reached(next_probe) {

@@ -10,7 +10,7 @@ pub fn inherited<'a>(pass: &Pass<'a>) -> Option<&'a String> {
     }
     let pods = pass
         .present_pods()
-        .filter(|pod| pod.is_live() && !ledger::is_written_off(pass.ledger(), pod));
+        .filter(|pod| pod.is_live() && !ledger::is_retired(pass.ledger(), pod));
     pods.filter_map(|pod| pod.group.as_ref())
         .find(|group| **group != pass.job.name)
 }
@@ -18,8 +18,8 @@ pub fn inherited<'a>(pass: &Pass<'a>) -> Option<&'a String> {
 /// Has new pods join it.
 pub fn guide(pass: &mut Pass) {
     let Some(group) = inherited(pass) else { return };
-    for set in &pass.job.sets {
-        let placement = pass.plan.guidance.placements.entry(set.label.clone()).or_default();
+    for role in &pass.job.roles {
+        let placement = pass.plan.additions.placements.entry(role.label.clone()).or_default();
         placement
             .annotations
             .insert(labels::VOLCANO_GROUP.into(), group.as_str().into());

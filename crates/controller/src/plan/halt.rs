@@ -2,9 +2,9 @@
 //!
 //! The kubelet knows nothing of the job's end, and would go on restarting that container.
 
-use super::roster::Member;
-use super::{Action, Pass, Roster, incident, ledger, record};
-use crate::observed::Pod;
+use super::members::Member;
+use super::{Action, Members, Pass, incident, ledger, record};
+use crate::observe::Pod;
 use std::collections::HashSet;
 
 pub fn members(pass: &mut Pass, members: &[&Member]) {
@@ -23,9 +23,9 @@ pub fn members(pass: &mut Pass, members: &[&Member]) {
 }
 
 /// These pods stand for no replica any more, as when the job was scaled down just as it ended.
-pub fn surplus_pods(pass: &mut Pass, roster: &Roster, is_kept: impl Fn(&Pod) -> bool) {
-    let members = HashSet::<_>::from_iter(roster.members.iter().map(|member| &member.pod.uid));
-    for pod in pass.present_pods().filter(|pod| !members.contains(&pod.uid)) {
+pub fn surplus_pods(pass: &mut Pass, members: &Members, is_kept: impl Fn(&Pod) -> bool) {
+    let member_uids = HashSet::<_>::from_iter(members.all.iter().map(|member| &member.pod.uid));
+    for pod in pass.present_pods().filter(|pod| !member_uids.contains(&pod.uid)) {
         if is_kept(pod) && awaits_restart(pod) {
             halt(pass, pod);
         }

@@ -5,7 +5,7 @@ use super::failure::{Cost, Response, Ruling};
 use super::{Pass, bad_nodes, evidence};
 use crate::cause::Certainty;
 use crate::children;
-use crate::observed::Storage;
+use crate::observe::SaveState;
 use crate::time::moment;
 use tfjob_api::status::{Failure, PastFault};
 use tfjob_api::text;
@@ -61,7 +61,7 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling]) {
     if lead.is_some_and(|lead| lead.response == Response::AwaitPeers) {
         return;
     }
-    pass.plan.drops_evidence = true;
+    pass.plan.drops_failure_logs = true;
     let Some(Ruling {
         incident,
         response,
@@ -76,7 +76,7 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling]) {
     }
     let is_free = match response {
         Response::Charge(1.., _) => false,
-        Response::NoteSilence => true,
+        Response::NoteUnreachable => true,
         _ => matches!(response.cost(), Some(Cost::Free | Cost::Nothing)),
     };
     let status = &mut pass.plan.status;
@@ -85,11 +85,11 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling]) {
     }
     let mut entry = entry(&incident.failure(pass), incident.pod.attempt, !is_free);
     // If the answer to a write of status was lost, the evidence may be that of an entry which is already there.
-    if let Some(Storage::Kept(key)) = evidence::of(pass, incident).map(|evidence| &evidence.storage)
+    if let Some(SaveState::Saved(key)) = evidence::of(pass, incident).map(|evidence| &evidence.save_state)
         && !taken_keys(&pass.plan.status.history).contains(key)
     {
         entry.log = Some(key.clone());
-        pass.plan.status.evidence = Some(children::evidence::name(&pass.observed.header));
+        pass.plan.status.evidence = Some(children::saved_logs::name(&pass.observed.meta));
     }
     bad_nodes::note(pass, incident, &entry);
     make_room(&mut pass.plan.status.history);

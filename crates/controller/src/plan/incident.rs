@@ -1,8 +1,8 @@
 //! What has gone wrong since the ledger was written.
 
-use super::roster::Member;
-use super::{Pass, Roster, evidence, hosts, ledger, lost_nodes, stall};
-use crate::observed::{Ending, Pod, Verdict};
+use super::members::Member;
+use super::{Members, Pass, evidence, hosts, ledger, lost_nodes, stall};
+use crate::observe::{Ending, EndingKind, Pod};
 use crate::replica::Replica;
 use crate::time::{Moment, When, stamp};
 use tfjob_api::status::Failure;
@@ -26,9 +26,9 @@ pub struct NewRestarts {
 }
 
 /// Every incident that can be judged, earliest first.
-pub fn find<'a>(pass: &Pass, roster: &Roster<'a>) -> Vec<Incident<'a>> {
+pub fn find<'a>(pass: &Pass, members: &Members<'a>) -> Vec<Incident<'a>> {
     let mut incidents = Vec::new();
-    for member in roster.members.iter().filter(|member| !member.is_open) {
+    for member in members.all.iter().filter(|member| !member.is_exit_pending) {
         incidents.extend(new_restarts(pass, member));
         if ledger::is_done(pass.ledger(), pass.job, member.replica) {
             continue;
@@ -94,7 +94,7 @@ impl<'a> Incident<'a> {
     }
 
     pub fn is_trainers(&self, job: &Job) -> bool {
-        self.replica.set(job).profile.is_trainer
+        self.replica.role(job).profile.is_trainer
     }
 
     /// Whether the cluster has taken the program away from its peers.
@@ -109,9 +109,9 @@ impl<'a> Incident<'a> {
             .ending
             .exit
             .as_ref()
-            .is_some_and(|exit| exit.container == self.replica.set(job).main);
-        let is_hosts_exit = self.replica.set(job).profile.is_host && self.ending.is_success();
-        self.is_trainers(job) && self.ending.verdict == Verdict::Exited && is_main && !is_hosts_exit
+            .is_some_and(|exit| exit.container == self.replica.role(job).main);
+        let is_hosts_exit = self.replica.role(job).profile.is_host && self.ending.is_success();
+        self.is_trainers(job) && self.ending.kind == EndingKind::Exited && is_main && !is_hosts_exit
     }
 
     /// Whether it is known to have happened before the cutoff.
@@ -124,7 +124,7 @@ impl<'a> Incident<'a> {
         let mut failure = Failure {
             container: match &ending.exit {
                 Some(exit) => Some(exit.container.clone()),
-                None if ending.verdict == Verdict::Killed => Some(self.replica.set(pass.job).main.clone()),
+                None if ending.kind == EndingKind::Killed => Some(self.replica.role(pass.job).main.clone()),
                 None => None,
             },
             pod: self.pod.name.clone(),

@@ -3,11 +3,11 @@
 //! Any replica of the controller may hold that report back, until its next write is due. It holds none if nothing has
 //! been written for longer than that, and none after a report of 100%.
 
-use super::{Pass, Roster};
+use super::{Members, Pass};
 use crate::time::{REPORTING_SECONDS, moment};
 use tfjob_api::progress::WRITE_SECONDS;
 
-pub fn is_awaited(pass: &Pass, roster: &Roster) -> bool {
+pub fn is_awaited(pass: &Pass, members: &Members) -> bool {
     let stored = pass
         .observed
         .status
@@ -15,10 +15,10 @@ pub fn is_awaited(pass: &Pass, roster: &Roster) -> bool {
         .as_ref()
         .filter(|report| report.progress_percentage != Some(100));
     let written = stored.and_then(|report| report.last_updated_time.as_ref()).map(moment);
-    let last_exit = roster
-        .members
+    let last_exit = members
+        .all
         .iter()
-        .filter_map(|member| member.pod.noticed().exit)
+        .filter_map(|member| member.pod.first_seen().exit)
         .max();
     // A report that was written after the exit is the last. So the wait is bounded, whatever the writer's clock says.
     written.zip(last_exit).is_some_and(|(written, exit)| {

@@ -1,6 +1,6 @@
 //! Which missing children to create now.
 
-use super::{Action, Pass, Reason, Roster, Why, backoff, gangs, groups, hosts, ledger, queue, refusals, upkeep};
+use super::{Action, Members, Pass, Reason, Why, backoff, create_errors, gangs, groups, hosts, ledger, queue, upkeep};
 use crate::children::{Child, pod};
 use crate::gang;
 use crate::replica::Replica;
@@ -15,7 +15,7 @@ const MAX_BATCH: usize = 256;
 
 /// Where a launch joins its namespace's line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Place {
+pub enum LinePosition {
     #[default]
     Back,
     /// The job's other pods hold their GPUs, and can do little without these.
@@ -23,8 +23,8 @@ pub enum Place {
 }
 
 /// Creates what is missing and may be created. Returns what stands in the way of the rest.
-pub fn start_missing(pass: &mut Pass, roster: &Roster) -> Option<Why> {
-    let (mut batch, blocked) = missing_pods(pass, roster);
+pub fn start_missing(pass: &mut Pass, members: &Members) -> Option<Why> {
+    let (mut batch, blocked) = missing_pods(pass, members);
     let mut barrier = barrier(pass, !batch.is_empty() || blocked.is_some());
     if barrier.is_none() && !batch.is_empty() {
         barrier = guide(pass);
@@ -32,36 +32,36 @@ pub fn start_missing(pass: &mut Pass, roster: &Roster) -> Option<Why> {
     if barrier.is_some() {
         batch.clear();
     }
-    let (allowed, refusal) = next_children(pass, roster, batch);
-    pass.plan.place = place(roster, &allowed);
+    let (allowed, create_error) = next_children(pass, members, batch);
+    pass.plan.position = place(members, &allowed);
     let mut slowness = None;
-    match pass.observed.launching {
+    match pass.observed.pending_batch {
         None => pass.plan.actions.extend(allowed.into_iter().map(Action::Create)),
-        Some(launching) if launching.is_slow => {
+        Some(pending_batch) if pending_batch.is_slow => {
             let message =
                 "the API server is slow to create objects in this namespace; an admission webhook may not be answering";
             slowness = Some((Reason::CreateSlow, message.into()));
         }
         Some(_) => {}
     }
-    refusal
+    create_error
         .or(barrier)
         .or(slowness)
         .or(blocked.map(|replica| stopping(&replica.name(pass.job))))
 }
 
 /// The next batch of these replicas' pods, what those need, and what the job lacks besides, less what refusals hold up.
-fn next_children(pass: &mut Pass, roster: &Roster, missing: Vec<Replica>) -> (Vec<Child>, Option<Why>) {
+fn next_children(pass: &mut Pass, members: &Members, missing: Vec<Replica>) -> (Vec<Child>, Option<Why>) {
     let mut pods = Vec::from_iter(missing.into_iter().map(|replica| Child {
         type_: &pod::TYPE,
         replica: Some(replica),
     }));
     // Pods that are held up must not fill the batch.
-    let refusal_of_pods = refusals::hold_back(pass, &mut pods);
-    pods.truncate((roster.members.len() * BATCH_GROWTH).clamp(FIRST_BATCH, MAX_BATCH));
+    let error_of_pods = create_errors::filter_after_create_error(pass, &mut pods);
+    pods.truncate((members.all.len() * BATCH_GROWTH).clamp(FIRST_BATCH, MAX_BATCH));
 
-    let live = roster
-        .members
+    let live = members
+        .all
         .iter()
         .filter(|member| member.pod.is_live())
         .map(|member| member.replica);
@@ -74,27 +74,27 @@ fn next_children(pass: &mut Pass, roster: &Roster, missing: Vec<Replica>) -> (Ve
         wanted.extend(upkeep::unwatched(pass));
     }
     wanted.extend(pods);
-    let refusal = refusals::hold_back(pass, &mut wanted);
+    let create_error = create_errors::filter_after_create_error(pass, &mut wanted);
     // No watch shows that such a child exists, so every pass would send it again.
     if !wanted.iter().any(|child| child.resource() == Resource::POD) {
         let is_retried = |child: &Child| {
             pass.observed
-                .refusals
+                .create_errors
                 .iter()
-                .any(|refusal| refusal.resource == child.resource())
+                .any(|create_error| create_error.resource == child.resource())
         };
         wanted.retain(|child| child.type_.is_watched() || is_retried(child));
     }
-    (wanted, refusal.or(refusal_of_pods))
+    (wanted, create_error.or(error_of_pods))
 }
 
-fn place(roster: &Roster, children: &[Child]) -> Place {
-    let has_live_pods = roster.members.iter().any(|member| member.pod.is_live());
+fn place(members: &Members, children: &[Child]) -> LinePosition {
+    let has_live_pods = members.all.iter().any(|member| member.pod.is_live());
     let new_pods = children.iter().filter(|child| child.resource() == Resource::POD);
     if has_live_pods && new_pods.count() < MAX_BATCH {
-        Place::Front
+        LinePosition::Front
     } else {
-        Place::Back
+        LinePosition::Back
     }
 }
 
@@ -102,8 +102,8 @@ pub fn is_obsolete(pass: &Pass) -> bool {
     pass.is_finished()
         || pass
             .observed
-            .launching
-            .is_some_and(|launching| launching.attempt != pass.ledger().attempt)
+            .pending_batch
+            .is_some_and(|pending_batch| pending_batch.attempt != pass.ledger().attempt)
 }
 
 /// What keeps every pod from being created.
@@ -116,8 +116,8 @@ fn barrier(pass: &Pass, needs_pods: bool) -> Option<Why> {
         return None;
     }
     if let Some(gang) = gang::of(pass.job).filter(|_| groups::inherited(pass).is_none()) {
-        let mut objects = gang.object.iter().flat_map(|type_| pass.others(type_.resource));
-        if let Some(message) = (gang.why_queued)(pass.job, objects.find(|other| other.name == pass.job.name)) {
+        let mut objects = gang.object.iter().flat_map(|type_| pass.child_objects(type_.resource));
+        if let Some(message) = (gang.why_queued)(pass.job, objects.find(|object| object.name == pass.job.name)) {
             return Some((Reason::Queued, message));
         }
     }
@@ -126,7 +126,7 @@ fn barrier(pass: &Pass, needs_pods: bool) -> Option<Why> {
 
 /// Gathers what new pods must carry. Returns why that cannot be done yet.
 fn guide(pass: &mut Pass) -> Option<Why> {
-    pass.plan.guidance.avoided_nodes = pass.plan.status.avoided_nodes.clone();
+    pass.plan.additions.avoided_nodes = pass.plan.status.avoided_nodes.clone();
     let why = queue::guide(pass).or_else(|| gangs::guide(pass));
     groups::guide(pass);
     why
@@ -137,7 +137,7 @@ fn stopping(pod: &str) -> Why {
 }
 
 /// The replicas that need a pod and can have one, and the first whose name a stopping pod still holds.
-fn missing_pods(pass: &Pass, roster: &Roster) -> (Vec<Replica>, Option<Replica>) {
+fn missing_pods(pass: &Pass, members: &Members) -> (Vec<Replica>, Option<Replica>) {
     let job = pass.job;
     let ledger = pass.ledger();
     let retired = pass.present_pods().filter(|pod| ledger.retired.contains(&pod.uid));
@@ -149,9 +149,9 @@ fn missing_pods(pass: &Pass, roster: &Roster) -> (Vec<Replica>, Option<Replica>)
         .filter(needs_pod)
         .partition(|replica| taken.contains(replica));
     // While an exit is open the job may be about to end, or to restart as a whole.
-    if roster.open.is_some() {
+    if members.first_pending_exit.is_some() {
         missing.clear();
     }
-    missing.retain(|replica| !hosts::holds_back(pass, roster, *replica));
+    missing.retain(|replica| !hosts::holds_back(pass, members, *replica));
     (missing, blocked.first().copied())
 }

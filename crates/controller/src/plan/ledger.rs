@@ -1,21 +1,21 @@
 //! Questions to the ledger, and the entries that write pods off.
 
 use super::Pass;
-use crate::observed::Pod;
+use crate::observe::Pod;
 use crate::replica::Replica;
 use tfjob_api::Job;
 use tfjob_api::status::{Ledger, Replicas};
 
 pub fn has(replicas: &Replicas, job: &Job, replica: Replica) -> bool {
     replicas
-        .get(replica.set(job).name.as_str())
+        .get(replica.role(job).name.as_str())
         .is_some_and(|indices| indices.0.contains(&replica.index))
 }
 
 pub fn add(replicas: &mut Replicas, job: &Job, replica: Replica) {
     if !has(replicas, job, replica) {
         replicas
-            .entry(replica.set(job).name.clone())
+            .entry(replica.role(job).name.clone())
             .or_default()
             .0
             .insert(replica.index);
@@ -23,7 +23,7 @@ pub fn add(replicas: &mut Replicas, job: &Job, replica: Replica) {
 }
 
 pub fn remove(replicas: &mut Replicas, job: &Job, replica: Replica) {
-    let role = replica.set(job).name.as_str();
+    let role = replica.role(job).name.as_str();
     if let Some(indices) = replicas.get_mut(role) {
         indices.0.remove(&replica.index);
         if indices.0.is_empty() {
@@ -39,11 +39,11 @@ pub fn is_done(ledger: &Ledger, job: &Job, replica: Replica) -> bool {
 
 /// The trainers that have yet to have a result.
 pub fn unfinished_trainers<'a>(ledger: &'a Ledger, job: &'a Job) -> impl Iterator<Item = Replica> + 'a {
-    Replica::all(job).filter(move |replica| replica.set(job).profile.is_trainer && !is_done(ledger, job, *replica))
+    Replica::all(job).filter(move |replica| replica.role(job).profile.is_trainer && !is_done(ledger, job, *replica))
 }
 
 /// Whether the operator has written the pod off, so that nothing it does matters any more.
-pub fn is_written_off(ledger: &Ledger, pod: &Pod) -> bool {
+pub fn is_retired(ledger: &Ledger, pod: &Pod) -> bool {
     pod.attempt < ledger.attempt || ledger.retired.contains(&pod.uid)
 }
 
@@ -60,8 +60,8 @@ pub fn has_attempt_begun(pass: &Pass) -> bool {
     !ledger.seen.is_empty()
         || pass
             .observed
-            .launching
-            .is_some_and(|launching| launching.has_pods && launching.attempt == ledger.attempt)
+            .pending_batch
+            .is_some_and(|pending_batch| pending_batch.has_pods && pending_batch.attempt == ledger.attempt)
         || pass.observed.pods.iter().any(|pod| pod.attempt >= ledger.attempt)
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Action, Pass};
 use crate::error::ApiError;
-use crate::observed::{Lookup, Observed};
+use crate::observe::{Lookup, Observed};
 use crate::resource::Resource;
 use serde_json::Value;
 
@@ -28,7 +28,7 @@ pub fn read<'a>(pass: &mut Pass<'a>, resource: Resource, name: Option<String>) -
         _ => (Ok(None), true),
     };
     if is_due {
-        pass.plan.actions.push(Action::Look { resource, name });
+        pass.plan.actions.push(Action::LookUp { resource, name });
     }
     result
 }

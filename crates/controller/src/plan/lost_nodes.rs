@@ -1,7 +1,7 @@
 //! Pods on a node that has fallen silent. Their programs may be dead, or only cut off.
 
 use super::{Pass, Reason, Why};
-use crate::observed::{Ending, Pod};
+use crate::observe::{Ending, Pod};
 use crate::time::stamp;
 
 const NAMES_SHOWN: usize = 5;
@@ -18,7 +18,7 @@ pub fn is_given_up(pass: &Pass, pod: &Pod) -> bool {
     let Some(seconds) = pass.job.policy.lost_node_seconds else {
         return false;
     };
-    pod.noticed()
+    pod.first_seen()
         .silence
         .is_some_and(|since| pass.has_reached(since.saturating_add(seconds)))
 }

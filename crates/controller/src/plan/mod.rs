@@ -10,10 +10,12 @@ mod cleanup;
 mod conditions;
 mod consequences;
 mod counts;
+mod create_errors;
 mod deadlines;
 mod decision;
 mod edits;
 mod evidence;
+mod exit_check;
 mod failure;
 mod failure_rules;
 mod force_delete;
@@ -24,22 +26,20 @@ mod halt;
 mod history;
 mod hosts;
 mod incident;
-mod inquiry;
 mod last_report;
 mod launch;
 mod ledger;
 mod lookups;
 mod lost_nodes;
+mod members;
 mod pass;
 mod peers;
 mod queue;
 mod reason;
 mod record;
-mod refusals;
 mod retries;
 mod rivals;
 mod root_cause;
-mod roster;
 mod search;
 mod stages;
 mod stall;
@@ -57,20 +57,20 @@ mod waiting;
 mod workload;
 
 pub use action::Action;
-pub use launch::Place;
+pub use launch::LinePosition;
 pub use stages::{Outcome, PARALLEL, Stage};
 pub use time_spent::seconds_of_recovery;
 pub use urgency::Urgency;
 
-use crate::child_type::Guidance;
+use crate::child_type::Additions;
 use crate::cluster::Event;
-use crate::observed::{Observed, Rival};
+use crate::observe::{Observed, Rival};
 use crate::resource::Resource;
 use crate::time::Moment;
 use decision::Decision;
+use members::Members;
 use pass::Pass;
 use reason::Reason;
-use roster::Roster;
 use tfjob_api::Job;
 use tfjob_api::status::{JobStatus, State};
 
@@ -88,21 +88,21 @@ pub struct Plan {
     pub retries: Vec<(Retry, i32)>,
     /// Whether this plan begins to replace pods. The kubelet's restarts of containers are no such thing.
     pub replaces_pods: bool,
-    pub place: Place,
+    pub position: LinePosition,
     /// What the job waits for that others in its namespace may want too.
     pub rival: Option<Rival>,
     /// Whether the job cannot be planned until the actions have been answered, or the timer has fired.
     pub only_asks: bool,
     /// Whether creations that an earlier plan asked for must not be sent any more.
-    pub cancels_launch: bool,
+    pub cancels_batch: bool,
     /// Whether the status has all that it needs of the logs that were read.
-    pub drops_evidence: bool,
+    pub drops_failure_logs: bool,
     /// Whether the answers to the job's look-ups are still needed.
     pub uses_lookups: bool,
     /// The UIDs of departed pods that the status accounts for.
     pub forget: Vec<String>,
     pub wake_at: Option<Moment>,
-    pub guidance: Guidance,
+    pub additions: Additions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,19 +124,19 @@ type Why = (Reason, String);
 
 pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
     let mut pass = Pass::new(job, observed, now);
-    if job.policy.is_managed_elsewhere() || observed.header.deleting {
+    if job.policy.is_managed_elsewhere() || observed.meta.deleting {
         pass.plan.forget = observed
             .pods
             .iter()
             .filter(|pod| pod.gone)
             .map(|pod| pod.uid.clone())
             .collect();
-        pass.plan.cancels_launch = true;
+        pass.plan.cancels_batch = true;
         workload::evict_if_deleted(&mut pass);
         return pass.into_plan();
     }
-    let roster = Roster::sort(&pass);
-    let searches = search::actions(&pass, &roster);
+    let members = Members::sort(&pass);
+    let searches = search::actions(&pass, &members);
     if !searches.is_empty() {
         return pass.ask_first(searches);
     }
@@ -146,85 +146,85 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
             return pass.ask_first(vec![question]);
         }
         queue::remember(&mut pass);
-        record::pods(&mut pass, &roster);
+        record::pods(&mut pass, &members);
         peers::count_restart(&mut pass);
-        let (rulings, decision) = decision::take(&pass, &roster);
-        if let Some(action) = evidence::next_step(&pass, &roster, &rulings) {
+        let (rulings, decision) = decision::take(&pass, &members);
+        if let Some(action) = evidence::next_step(&pass, &members, &rulings) {
             return pass.ask_first(vec![action]);
         }
-        if decision.ends_job() && last_report::is_awaited(&pass, &roster) {
+        if decision.ends_job() && last_report::is_awaited(&pass, &members) {
             return pass.ask_first(Vec::new());
         }
         retries::commit(&mut pass, &rulings);
         if decision.ends_job() {
             retries::charge_open_fault(&mut pass);
         } else {
-            peers::follow_doubts(&mut pass, &roster, &rulings);
+            peers::follow_doubts(&mut pass, &members, &rulings);
         }
         history::note_kills(&mut pass);
-        stall::listen(&mut pass, &roster, &rulings);
-        let report = commit(&mut pass, &roster, decision);
+        stall::check_stall(&mut pass, &members, &rulings);
+        let report = commit(&mut pass, &members, decision);
         conditions::report(&mut pass, report);
         time_spent::update(&mut pass);
     }
     // A job that Kubeflow's operator finished keeps its counts.
     if pass.plan.status.observed_generation.is_some() {
-        inquiry::ask(&mut pass, &roster);
+        exit_check::ask(&mut pass, &members);
         if pass.is_finished() {
-            record::late_results(&mut pass, &roster);
+            record::late_results(&mut pass, &members);
         }
     }
     if pass.is_finished() {
-        clear_away(&mut pass, &roster);
+        clear_away(&mut pass, &members);
     }
-    workload::tend(&mut pass, &roster);
+    workload::sync_workload(&mut pass, &members);
     force_delete::stuck_pods(&mut pass);
     counts::update(&mut pass);
     record::close(&mut pass);
-    pass.plan.cancels_launch = launch::is_obsolete(&pass);
+    pass.plan.cancels_batch = launch::is_obsolete(&pass);
     pass.plan.urgency = urgency::of(job, observed, &pass.plan.status);
     pass.into_plan()
 }
 
-fn commit(pass: &mut Pass, roster: &Roster, decision: Decision) -> Report {
+fn commit(pass: &mut Pass, members: &Members, decision: Decision) -> Report {
     match decision {
-        Decision::Succeed { decided } => success::conclude(pass, roster, decided),
+        Decision::Succeed { decided } => success::conclude(pass, members, decided),
         Decision::Fail(why) => Report {
             state: State::Failed,
             why: Some(why),
         },
         Decision::Suspend => suspension::hold(pass),
-        Decision::Wait(why) => run(pass, roster, Some(why)),
+        Decision::Wait(why) => run(pass, members, Some(why)),
         Decision::Yield(why) => {
             rivals::give_way(pass);
-            let report = run(pass, roster, Some(why));
+            let report = run(pass, members, Some(why));
             waiting::as_not_running(report)
         }
         Decision::Run => {
-            edits::follow(pass, roster);
-            gangs::restart_if_stuck(pass, roster);
-            run(pass, roster, None)
+            edits::follow(pass, members);
+            gangs::restart_if_stuck(pass, members);
+            run(pass, members, None)
         }
     }
 }
 
 /// Keeps the job going. While there is something to wait for, no pod is created.
-fn run(pass: &mut Pass, roster: &Roster, wait: Option<Why>) -> Report {
+fn run(pass: &mut Pass, members: &Members, wait: Option<Why>) -> Report {
     for pod in pass.present_pods() {
-        if ledger::is_written_off(pass.ledger(), pod) {
+        if ledger::is_retired(pass.ledger(), pod) {
             pass.delete_pod(pod);
         }
     }
     // A spec that cannot be built says nothing of what the job needs.
     if pass.job.unbuildable().is_none() {
-        hosts::guide(pass, roster);
+        hosts::guide(pass, members);
         upkeep::follow_spec(pass);
-        hosts::tell_chief(pass, roster);
+        hosts::tell_chief(pass, members);
     }
-    let hindrance = wait.or_else(|| launch::start_missing(pass, roster));
-    deadlines::start_clocks(pass, roster, hindrance.as_ref());
-    pass.plan.rival = rivals::claim(pass, roster).map(|(_, claim)| claim);
-    let report = waiting::explain(pass, roster, hindrance);
+    let blocker = wait.or_else(|| launch::start_missing(pass, members));
+    deadlines::start_clocks(pass, members, blocker.as_ref());
+    pass.plan.rival = rivals::claim(pass, members).map(|(_, claim)| claim);
+    let report = waiting::explain(pass, members, blocker);
     if pass.plan.rival.is_some() && pass.restarts_as_whole() {
         waiting::as_not_running(report)
     } else {
@@ -232,11 +232,11 @@ fn run(pass: &mut Pass, roster: &Roster, wait: Option<Why>) -> Report {
     }
 }
 
-fn clear_away(pass: &mut Pass, roster: &Roster) {
+fn clear_away(pass: &mut Pass, members: &Members) {
     let ended = ttl::end_time(pass);
     if ttl::has_expired(pass, ended) {
-        pass.delete(Resource::job(pass.job.kind), &pass.job.name, &pass.observed.header.uid);
+        pass.delete(Resource::job(pass.job.kind), &pass.job.name, &pass.observed.meta.uid);
     } else {
-        cleanup::after_end(pass, roster, ended);
+        cleanup::after_end(pass, members, ended);
     }
 }

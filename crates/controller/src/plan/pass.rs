@@ -1,9 +1,9 @@
 //! One call of the planner: its inputs, and the plan so far.
 
-use super::standing::Standing;
+use super::standing::KueueState;
 use super::{Action, Plan};
 use crate::cluster::Event;
-use crate::observed::{Observed, Other, Pod};
+use crate::observe::{ChildObject, Observed, Pod};
 use crate::resource::Resource;
 use crate::time::Moment;
 use std::cell::Cell;
@@ -14,7 +14,7 @@ pub struct Pass<'a> {
     pub job: &'a Job,
     pub observed: &'a Observed,
     pub now: Moment,
-    pub standing: Standing<'a>,
+    pub kueue: KueueState<'a>,
     pub plan: Plan,
     wake_at: Cell<Option<Moment>>,
 }
@@ -29,7 +29,7 @@ impl<'a> Pass<'a> {
             job,
             observed,
             now,
-            standing: Standing::of(job, observed),
+            kueue: KueueState::of(job, observed),
             plan,
             wake_at: Cell::new(None),
         }
@@ -62,8 +62,8 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether the job may have no pods, by its author's wish or its queue's.
-    pub fn is_held(&self) -> bool {
-        self.job.policy.is_suspended() || self.standing.holds_job()
+    pub fn is_suspended_or_queued(&self) -> bool {
+        self.job.policy.is_suspended() || self.kueue.forbids_pods()
     }
 
     pub fn is_finished(&self) -> bool {
@@ -74,12 +74,12 @@ impl<'a> Pass<'a> {
         self.observed.pods.iter().map(|pod| &**pod).filter(|pod| !pod.gone)
     }
 
-    pub fn others(&self, resource: Resource) -> impl Iterator<Item = &'a Other> + use<'a> {
+    pub fn child_objects(&self, resource: Resource) -> impl Iterator<Item = &'a ChildObject> + use<'a> {
         self.observed
-            .others
+            .child_objects
             .iter()
-            .map(|other| &**other)
-            .filter(move |other| other.resource == resource)
+            .map(|object| &**object)
+            .filter(move |object| object.resource == resource)
     }
 
     /// Has the job planned again at `time`, if not before.

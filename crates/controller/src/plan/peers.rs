@@ -7,9 +7,9 @@
 use super::consequences::PEER_SECONDS;
 use super::failure::{Response, Ruling};
 use super::incident::{Incident, describe};
-use super::roster::Member;
-use super::{PARALLEL, Pass, Reason, Retry, Roster, Why, bad_nodes, history, lost_nodes, retries};
-use crate::observed::{Ending, Pod};
+use super::members::Member;
+use super::{Members, PARALLEL, Pass, Reason, Retry, Why, bad_nodes, history, lost_nodes, retries};
+use crate::observe::{Ending, Pod};
 use crate::replica::Replica;
 use crate::time::{Moment, moment};
 use std::collections::BTreeMap;
@@ -22,11 +22,11 @@ const ANSWERING_SECONDS: i64 = 5;
 /// Any line will do.
 const PROBED_SECONDS: i64 = 86_400;
 
-fn trainers<'r, 'a>(pass: &'r Pass, roster: &'r Roster<'a>) -> impl Iterator<Item = &'r Member<'a>> {
-    roster
-        .members
+fn trainers<'r, 'a>(pass: &'r Pass, members: &'r Members<'a>) -> impl Iterator<Item = &'r Member<'a>> {
+    members
+        .all
         .iter()
-        .filter(|member| member.replica.set(pass.job).profile.is_trainer)
+        .filter(|member| member.replica.role(pass.job).profile.is_trainer)
 }
 
 fn is_working(member: &Member) -> bool {
@@ -34,14 +34,14 @@ fn is_working(member: &Member) -> bool {
 }
 
 /// A trainer whose node is known to be silent.
-pub fn find_unreachable<'a>(pass: &Pass, roster: &Roster<'a>) -> Option<Incident<'a>> {
-    trainers(pass, roster)
+pub fn find_unreachable<'a>(pass: &Pass, members: &Members<'a>) -> Option<Incident<'a>> {
+    trainers(pass, members)
         .filter(|member| is_working(member))
         .find_map(|member| Some(Incident::ended(member, lost_nodes::as_ending(pass, member.pod)?)))
 }
 
 /// The question whether another trainer has caused a pod's crash.
-pub struct Doubt {
+pub struct PeerCheck {
     pod: String,
     /// The crashed pod's node, which cannot have been lost, if it is known.
     node: Option<String>,
@@ -51,13 +51,13 @@ pub struct Doubt {
     pub lost_peer: bool,
 }
 
-impl Doubt {
+impl PeerCheck {
     pub fn about(pass: &Pass, incident: &Incident, lost_peer: bool) -> Self {
         let pod = incident.pod;
         Self {
             pod: pod.name.clone(),
             node: pod.node.clone(),
-            since: pod.noticed().exit.unwrap_or(pass.now),
+            since: pod.first_seen().exit.unwrap_or(pass.now),
             lost_peer,
         }
     }
@@ -71,28 +71,28 @@ impl Doubt {
         })
     }
 
-    pub fn exists(&self, pass: &Pass, roster: &Roster) -> bool {
-        self.awaits_exit(pass, roster) || !self.pods_elsewhere(pass, roster).is_empty()
+    pub fn exists(&self, pass: &Pass, members: &Members) -> bool {
+        self.awaits_exit(pass, members) || !self.pods_elsewhere(pass, members).is_empty()
     }
 
-    pub fn is_over(&self, pass: &Pass, roster: &Roster) -> bool {
-        let has_exit_had_time = !self.awaits_exit(pass, roster) || pass.has_reached(self.since + PEER_SECONDS);
+    pub fn is_over(&self, pass: &Pass, members: &Members) -> bool {
+        let has_exit_had_time = !self.awaits_exit(pass, members) || pass.has_reached(self.since + PEER_SECONDS);
         let all_answer = self
-            .pods_elsewhere(pass, roster)
+            .pods_elsewhere(pass, members)
             .iter()
             .all(|pod| self.next_probe(pod).is_none());
         has_exit_had_time && (all_answer || pass.has_reached(self.since + DETECTION_SECONDS))
     }
 
     /// Whether a peer's exit has yet to be judged, or the peer that the pod has lost may yet be reported.
-    fn awaits_exit(&self, pass: &Pass, roster: &Roster) -> bool {
-        let mut others = trainers(pass, roster).filter(|member| member.pod.name != self.pod);
-        others.any(|member| member.is_open || (self.lost_peer && is_working(member)))
+    fn awaits_exit(&self, pass: &Pass, members: &Members) -> bool {
+        let mut others = trainers(pass, members).filter(|member| member.pod.name != self.pod);
+        others.any(|member| member.is_exit_pending || (self.lost_peer && is_working(member)))
     }
 
     /// One trainer that seems to work on each of the other nodes.
-    fn pods_elsewhere<'a>(&self, pass: &Pass, roster: &Roster<'a>) -> Vec<&'a Pod> {
-        let pods = trainers(pass, roster)
+    fn pods_elsewhere<'a>(&self, pass: &Pass, members: &Members<'a>) -> Vec<&'a Pod> {
+        let pods = trainers(pass, members)
             .filter(|member| is_working(member))
             .map(|member| member.pod);
         let elsewhere = pods.filter(|pod| pod.name != self.pod && pod.node != self.node);
@@ -115,12 +115,12 @@ impl Doubt {
         }
     }
 
-    fn probe_nodes(&self, pass: &mut Pass, roster: &Roster) {
+    fn probe_nodes(&self, pass: &mut Pass, members: &Members) {
         if !pass.job.reads_logs {
             return;
         }
         let mut due = Vec::from_iter(
-            self.pods_elsewhere(pass, roster)
+            self.pods_elsewhere(pass, members)
                 .into_iter()
                 .filter_map(|pod| Some((self.next_probe(pod)?, pod))),
         );
@@ -141,18 +141,18 @@ pub fn explain_wait(pass: &Pass, incident: &Incident) -> Why {
 }
 
 /// Asks after the nodes that a crash has put in doubt, and charges the open fault once none is.
-pub fn follow_doubts(pass: &mut Pass, roster: &Roster, rulings: &[Ruling]) {
+pub fn follow_doubts(pass: &mut Pass, members: &Members, rulings: &[Ruling]) {
     let awaiting = rulings.last().filter(|ruling| ruling.response == Response::AwaitPeers);
-    let mut doubt = awaiting.map(|ruling| Doubt::about(pass, &ruling.incident, false));
-    if let Some(uncounted) = pass.ledger().fault.as_ref().and_then(Doubt::about_uncounted) {
-        if uncounted.is_over(pass, roster) {
+    let mut check = awaiting.map(|ruling| PeerCheck::about(pass, &ruling.incident, false));
+    if let Some(uncounted) = pass.ledger().fault.as_ref().and_then(PeerCheck::about_uncounted) {
+        if uncounted.is_over(pass, members) {
             retries::charge_open_fault(pass);
         } else {
-            doubt.get_or_insert(uncounted);
+            check.get_or_insert(uncounted);
         }
     }
-    if let Some(doubt) = doubt {
-        doubt.probe_nodes(pass, roster);
+    if let Some(check) = check {
+        check.probe_nodes(pass, members);
     }
 }
 
@@ -169,7 +169,7 @@ pub fn count_restart(pass: &mut Pass) {
         .filter(|pod| pod.attempt < pass.ledger().attempt);
     let trainers: Vec<_> = old
         .filter_map(|pod| Some((Replica::named(job, &pod.name)?, &**pod)))
-        .filter(|(replica, _)| replica.set(job).profile.is_trainer)
+        .filter(|(replica, _)| replica.role(job).profile.is_trainer)
         .collect();
     let lost = trainers
         .iter()

@@ -1,11 +1,11 @@
 //! Takes a job into its queue, says why it waits there, and tells its pods where their admission puts them.
 
-use super::standing::{self, Standing};
-use super::{Action, Pass, Reason, Why, lookups, refusals, workload};
+use super::standing::{self, KueueState};
+use super::{Action, Pass, Reason, Why, create_errors, lookups, workload};
 use crate::child_type::Placement;
 use crate::children::Child;
 use crate::gang::kueue::{self, Status, WORKLOAD};
-use crate::observed::Other;
+use crate::observe::ChildObject;
 use crate::resource::Resource;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -26,12 +26,12 @@ pub fn ask_if_installed(pass: &mut Pass) -> Option<Action> {
     }
     // An answer that there is no Kueue stands until the job has started, which may wait for a gang scheduler.
     pass.plan.uses_lookups = true;
-    if !matches!(pass.standing, Standing::NotSetUp) {
+    if !matches!(pass.kueue, KueueState::NotSetUp) {
         return None;
     }
     let known = lookups::latest(pass.observed, kueue::DISCOVERY, None);
     let is_due = known.is_none_or(|known| pass.has_reached(known.time + RECHECK_SECONDS));
-    is_due.then_some(Action::Look {
+    is_due.then_some(Action::LookUp {
         resource: kueue::DISCOVERY,
         name: None,
     })
@@ -39,11 +39,11 @@ pub fn ask_if_installed(pass: &mut Pass) -> Option<Action> {
 
 /// Copies to the ledger what the labels of the job and its Workload say.
 pub fn remember(pass: &mut Pass) {
-    if matches!(pass.standing, Standing::Unknown { workload: None, .. }) && pass.ledger().queue.is_some() {
+    if matches!(pass.kueue, KueueState::Unknown { workload: None, .. }) && pass.ledger().queue.is_some() {
         return;
     }
     let name = standing::queue_name(pass.job, pass.observed).filter(|_| pass.job.kueue_native);
-    let mut workloads = pass.others(WORKLOAD);
+    let mut workloads = pass.child_objects(WORKLOAD);
     let workload = workloads.find(|workload| standing::is_ours(pass.job, pass.observed, workload));
     pass.plan.status.ledger.queue = name.map(|name| QueueRecord {
         name: name.into(),
@@ -56,16 +56,18 @@ pub fn remember(pass: &mut Pass) {
 pub fn wait(pass: &mut Pass) -> Why {
     let queue = queue_name(pass);
     let mut parts = vec![format!("waiting in Kueue's queue {queue}").trim_end().to_owned()];
-    match (pass.standing, &pass.observed.header.admission_gates) {
-        (Standing::NotSetUp, _) => return (Reason::QueueNotSetUp, missing_setup(pass)),
-        (Standing::Waiting(workload) | Standing::Foreign { workload, .. }, _) => {
+    match (pass.kueue, &pass.observed.meta.admission_gates) {
+        (KueueState::NotSetUp, _) => return (Reason::QueueNotSetUp, missing_setup(pass)),
+        (KueueState::Waiting(workload) | KueueState::ExternalWorkload { workload, .. }, _) => {
             parts.extend(
                 Status::of(workload).map_or_else(|_| vec![ignorance(Some(workload))], |status| status.explanation()),
             );
         }
-        (Standing::Unknown { workload, .. }, _) => parts.push(ignorance(workload)),
-        (Standing::Missing, Some(gates)) => parts.push(format!("its annotation {} names {gates}", labels::KUEUE_GATES)),
-        (Standing::Missing, None) if !workload::uses_quota(pass) => {
+        (KueueState::Unknown { workload, .. }, _) => parts.push(ignorance(workload)),
+        (KueueState::Missing, Some(gates)) => {
+            parts.push(format!("its annotation {} names {gates}", labels::KUEUE_GATES))
+        }
+        (KueueState::Missing, None) if !workload::uses_quota(pass) => {
             if let Some(why) = enqueue(pass) {
                 return why;
             }
@@ -92,7 +94,7 @@ fn missing_setup(pass: &Pass) -> String {
 }
 
 /// Why it is unknown whether the job is admitted.
-fn ignorance(workload: Option<&Other>) -> String {
+fn ignorance(workload: Option<&ChildObject>) -> String {
     match workload.and_then(|workload| Some((&workload.name, Status::of(workload).err()?))) {
         Some((name, error)) => format!("the status of Workload {name} cannot be read: {error}"),
         None => "Workloads cannot be listed; the operator's log says why".into(),
@@ -102,7 +104,7 @@ fn ignorance(workload: Option<&Other>) -> String {
 /// The class that the job's label names, or else Kueue's default class, or else the class of the job's pods.
 fn priority_source(pass: &Pass) -> (Resource, Option<String>) {
     let classes = kueue::WORKLOAD_PRIORITY_CLASS;
-    match pass.observed.header.queue_labels.get(labels::KUEUE_PRIORITY) {
+    match pass.observed.meta.queue_labels.get(labels::KUEUE_PRIORITY) {
         Some(name) => (classes, Some(name.clone())),
         None if lookups::is_absent(pass.observed, classes, Some(kueue::DEFAULT_CLASS)) => {
             kueue::pods_priority_source(pass.job)
@@ -113,28 +115,28 @@ fn priority_source(pass: &Pass) -> (Resource, Option<String>) {
 
 /// Returns what stands in the way.
 fn enqueue(pass: &mut Pass) -> Option<Why> {
-    if pass.observed.launching.is_some() || pass.job.unbuildable().is_some() {
+    if pass.observed.pending_batch.is_some() || pass.job.unbuildable().is_some() {
         return None;
     }
     let (resource, name) = priority_source(pass);
     match lookups::read(pass, resource, name) {
-        Ok(found) => pass.plan.guidance.priority = kueue::read_priority(resource, found?),
+        Ok(found) => pass.plan.additions.priority = kueue::read_priority(resource, found?),
         Err(message) => return Some((Reason::CreateRefused, format!("it cannot join its queue: {message}"))),
     }
     let mut allowed = vec![Child {
         type_: &kueue::TYPE,
         replica: None,
     }];
-    let refusal = refusals::hold_back(pass, &mut allowed);
+    let create_error = create_errors::filter_after_create_error(pass, &mut allowed);
     pass.plan.actions.extend(allowed.into_iter().map(Action::Create));
-    refusal
+    create_error
 }
 
 /// Tells new pods where their admission puts them. Returns why that cannot be done yet.
 pub fn guide(pass: &mut Pass) -> Option<Why> {
-    let workload = match pass.standing {
-        Standing::Admitted(workload) => workload,
-        Standing::Unknown { .. } => return Some(wait(pass)),
+    let workload = match pass.kueue {
+        KueueState::Admitted(workload) => workload,
+        KueueState::Unknown { .. } => return Some(wait(pass)),
         _ => return None,
     };
     let status = Status::of(workload).ok()?;
@@ -155,14 +157,14 @@ pub fn guide(pass: &mut Pass) -> Option<Why> {
         }
     }
     let queue = queue_name(pass);
-    pass.plan.guidance.placements = kueue::placements(&status, &workload.name, queue, &flavors);
+    pass.plan.additions.placements = kueue::placements(&status, &workload.name, queue, &flavors);
     why
 }
 
 /// For a job that begins to run: says so if this operator is not the one that holds it to its quota.
 pub fn announce_start(pass: &mut Pass) {
-    match (pass.standing, standing::queue_name(pass.job, pass.observed)) {
-        (Standing::Foreign { workload, .. }, _) if pass.job.kueue_native => {
+    match (pass.kueue, standing::queue_name(pass.job, pass.observed)) {
+        (KueueState::ExternalWorkload { workload, .. }, _) if pass.job.kueue_native => {
             let message = format!(
                 "Workload {} is not this operator's, so queueing is left to whoever made it.",
                 workload.name
@@ -170,7 +172,7 @@ pub fn announce_start(pass: &mut Pass) {
             pass.announce(false, "ForeignWorkload", message);
         }
         // An integration of an older Kueue would have suspended the job and resumed it, which is an edit.
-        (Standing::Unqueued, Some(queue)) if pass.observed.header.generation == 1 => {
+        (KueueState::Unqueued, Some(queue)) if pass.observed.meta.generation == 1 => {
             let message = format!("The job names the queue {queue}, but runs with no queue holding it.");
             pass.announce(true, "NotQueued", message);
         }

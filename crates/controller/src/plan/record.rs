@@ -1,26 +1,26 @@
 //! Keeps the ledger in step with the pods.
 
 use super::incident::Incident;
-use super::ledger::{add, has, is_done, is_written_off};
-use super::{Pass, Roster, consequences};
-use crate::observed::Pod;
+use super::ledger::{add, has, is_done, is_retired};
+use super::{Members, Pass, consequences};
+use crate::observe::Pod;
 use crate::replica::Replica;
 use std::collections::HashSet;
 use tfjob_api::status::{Ledger, State};
 
 /// Enters new pods and successes, and takes out replicas that were scaled away.
-pub fn pods(pass: &mut Pass, roster: &Roster) {
+pub fn pods(pass: &mut Pass, members: &Members) {
     let job = pass.job;
     let ledger = &mut pass.plan.status.ledger;
     let mut removed = None;
     if job.unbuildable().is_none() {
         for replicas in [&mut ledger.seen, &mut ledger.succeeded, &mut ledger.failed] {
-            for (role, indices) in replicas {
+            for (name, indices) in replicas {
                 let count = job
-                    .sets
+                    .roles
                     .iter()
-                    .find(|set| set.name.as_str() == role)
-                    .map_or(0, |set| set.count);
+                    .find(|role| role.name == *name)
+                    .map_or(0, |role| role.count);
                 indices.0.split_off(&count);
             }
         }
@@ -32,26 +32,26 @@ pub fn pods(pass: &mut Pass, roster: &Roster) {
             }
         }
     }
-    for member in &roster.members {
+    for member in &members.all {
         add(&mut ledger.seen, job, member.replica);
         if member.has_succeeded && !has(&ledger.failed, job, member.replica) {
             add(&mut ledger.succeeded, job, member.replica);
         }
     }
-    consequences::note_return(pass, roster);
+    consequences::note_return(pass, members);
     if let Some(pod) = removed {
         consequences::open_for_removal(pass, &pod.name);
     }
 }
 
 /// Counts the results that come with the job's end, or after it.
-pub fn late_results(pass: &mut Pass, roster: &Roster) {
+pub fn late_results(pass: &mut Pass, members: &Members) {
     let job = pass.job;
-    for member in roster.members.iter().filter(|member| !member.is_open) {
+    for member in members.all.iter().filter(|member| !member.is_exit_pending) {
         let Some(ending) = member.pod.ending.as_deref() else {
             continue;
         };
-        if is_done(pass.ledger(), job, member.replica) || is_written_off(pass.ledger(), member.pod) {
+        if is_done(pass.ledger(), job, member.replica) || is_retired(pass.ledger(), member.pod) {
             continue;
         }
         if member.has_succeeded {
@@ -113,8 +113,7 @@ pub fn close(pass: &mut Pass) {
         replicas.retain(|_, indices| !indices.0.is_empty());
     }
     let is_unjudged = |pod: &Pod| {
-        !is_written_off(ledger, pod)
-            && Replica::named(job, &pod.name).is_some_and(|replica| !is_done(ledger, job, replica))
+        !is_retired(ledger, pod) && Replica::named(job, &pod.name).is_some_and(|replica| !is_done(ledger, job, replica))
     };
     let closed = pods.iter().filter(|pod| pod.gone && (is_finished || !is_unjudged(pod)));
     pass.plan.forget = closed.map(|pod| pod.uid.clone()).collect();

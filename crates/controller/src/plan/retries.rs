@@ -38,8 +38,8 @@ pub fn commit(pass: &mut Pass, rulings: &[Ruling]) {
             }
             Response::Abandon => ledger::add(&mut pass.plan.status.ledger.failed, pass.job, incident.replica),
             // The silent pod is about to be written off, and so will never be counted by itself.
-            Response::NoteSilence if rulings.iter().any(Ruling::restarts_job) => count(pass, Retry::Disruption, 1),
-            Response::NoteSilence | Response::AwaitPeers => {}
+            Response::NoteUnreachable if rulings.iter().any(Ruling::restarts_job) => count(pass, Retry::Disruption, 1),
+            Response::NoteUnreachable | Response::AwaitPeers => {}
             Response::Fail { .. } if incident.is_hang() => fail_trainers(pass),
             Response::Fail { charged, .. } => {
                 note_restarts(pass, incident, charged);
@@ -85,7 +85,7 @@ fn retry_of_open_fault(pass: &Pass) -> Retry {
         .fault
         .as_ref()
         .and_then(|fault| Replica::named(pass.job, &fault.pod));
-    match replica.map(|replica| pod::restart_policy(pass.job, replica.set(pass.job), pass.ledger())) {
+    match replica.map(|replica| pod::restart_policy(pass.job, replica.role(pass.job), pass.ledger())) {
         Some(RestartPolicy::Never) | None => Retry::Replica,
         Some(_) => Retry::Container,
     }

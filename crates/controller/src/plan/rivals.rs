@@ -2,12 +2,12 @@
 //!
 //! So the oldest keeps what it has, and gathers the rest. The others give theirs up, and wait until it is whole.
 
-use super::{Pass, Roster, Why, ledger, refusals, upkeep};
+use super::{Members, Pass, Why, create_errors, ledger, upkeep};
 use crate::child_type::Lifetime;
-use crate::observed::{Cause, Contest, Rank, Refusal, Rival};
+use crate::observe::{Contested, CreateError, CreateErrorKind, Precedence, Rival};
 use crate::time::moment;
 use tfjob_api::status::State;
-use tfjob_api::{Quantity, ReplicaSet};
+use tfjob_api::{Quantity, Role};
 
 /// Independent shards work even while their job is part made. After this long they have work to lose.
 const EXPENDABLE_SECONDS: i64 = 60;
@@ -17,14 +17,15 @@ const OVERTAKING_SECONDS: i64 = 300;
 const CHECKING_SECONDS: i64 = 10;
 
 /// The refusal that keeps the job from having enough trainers to work, and what its rivals should know of it.
-pub fn claim<'a>(pass: &Pass<'a>, roster: &Roster) -> Option<(&'a Refusal, Rival)> {
+pub fn claim<'a>(pass: &Pass<'a>, members: &Members) -> Option<(&'a CreateError, Rival)> {
     let job = pass.job;
-    let mut about_trainers = pass.observed.refusals.iter().filter(|refusal| {
-        refusal
+    let mut about_trainers = pass.observed.create_errors.iter().filter(|create_error| {
+        create_error
             .replica
-            .is_none_or(|replica| replica.set(job).profile.is_trainer)
+            .is_none_or(|replica| replica.role(job).profile.is_trainer)
     });
-    let (refusal, contest) = about_trainers.find_map(|refusal| Some((refusal, contest(pass, refusal)?)))?;
+    let (create_error, contested) =
+        about_trainers.find_map(|create_error| Some((create_error, contested(pass, create_error)?)))?;
     let lacks_pod = |replica: &_| !ledger::has(&pass.ledger().seen, job, *replica);
     let missing = ledger::unfinished_trainers(pass.ledger(), job)
         .filter(lacks_pod)
@@ -32,35 +33,35 @@ pub fn claim<'a>(pass: &Pass<'a>, roster: &Roster) -> Option<(&'a Refusal, Rival
     if job.trainer_count().saturating_sub(missing) >= job.framework.fewest_trainers(job) {
         return None;
     }
-    let rank = Rank {
-        can_never_fit: can_never_fit(pass, refusal),
-        can_yield: can_yield(pass, roster),
-        created: pass.observed.header.created,
+    let precedence = Precedence {
+        can_never_fit: can_never_fit(pass, create_error),
+        can_yield: can_yield(pass, members),
+        created: pass.observed.meta.created,
         name: job.name.clone(),
         kind: job.kind,
     };
     Some((
-        refusal,
+        create_error,
         Rival {
-            uid: pass.observed.header.uid.clone(),
-            contest,
-            rank,
+            uid: pass.observed.meta.uid.clone(),
+            contested,
+            precedence,
         },
     ))
 }
 
-fn contest(pass: &Pass, refusal: &Refusal) -> Option<Contest> {
-    if refusal.cause == Cause::NameInUse {
-        return Some(Contest::Name);
+fn contested(pass: &Pass, create_error: &CreateError) -> Option<Contested> {
+    if create_error.cause == CreateErrorKind::NameInUse {
+        return Some(Contested::Name);
     }
     // A job that can work with one pod never holds a part of what it needs.
-    let excess = refusal
+    let excess = create_error
         .excess()
         .filter(|_| pass.job.framework.fewest_trainers(pass.job) > 1)?;
-    Some(Contest::Quota(excess.quota.into()))
+    Some(Contested::Quota(excess.quota.into()))
 }
 
-fn can_yield(pass: &Pass, roster: &Roster) -> bool {
+fn can_yield(pass: &Pass, members: &Members) -> bool {
     let status = &pass.observed.status;
     let running = status
         .holds(State::Running)
@@ -69,14 +70,14 @@ fn can_yield(pass: &Pass, roster: &Roster) -> bool {
         None | Some(State::Created) => true,
         _ => running.is_some_and(|since| pass.now < moment(since) + EXPENDABLE_SECONDS),
     };
-    let has_no_work = is_new || !roster.members.iter().any(|member| member.pod.started);
+    let has_no_work = is_new || !members.all.iter().any(|member| member.pod.started);
     pass.restarts_as_whole() || (has_no_work && pass.ledger().succeeded.is_empty())
 }
 
 /// Whether the trainers that the job needs exceed the whole quota. What is unknown counts as nothing.
-pub fn can_never_fit(pass: &Pass, refusal: &Refusal) -> bool {
+pub fn can_never_fit(pass: &Pass, create_error: &CreateError) -> bool {
     let job = pass.job;
-    let Some(excess) = refusal
+    let Some(excess) = create_error
         .excess()
         .filter(|_| job.framework.fewest_trainers(job) == job.trainer_count())
     else {
@@ -84,26 +85,33 @@ pub fn can_never_fit(pass: &Pass, refusal: &Refusal) -> bool {
     };
     excess.amounts.into_iter().any(|(resource, requested, limit)| {
         let counts_objects = ["pods", "services"].contains(&resource.trim_start_matches("count/"));
-        let of_one = |set: &ReplicaSet| match refusal.replica {
-            Some(refused) if counts_objects || refused.set(job).name == set.name => requested,
-            _ => set
+        let of_one = |role: &Role| match create_error.replica {
+            Some(refused) if counts_objects || refused.role(job).name == role.name => requested,
+            _ => role
                 .requests()
                 .get(resource.trim_start_matches("requests."))
                 .copied()
                 .unwrap_or_default(),
         };
         let mut needed = Quantity::default();
-        job.trainer_sets().for_each(|set| needed += of_one(set) * set.count);
+        job.trainer_roles().for_each(|role| needed += of_one(role) * role.count);
         needed > limit
     })
 }
 
 /// Why the job must give way to another, if it must.
-pub fn explain_yield(pass: &Pass, roster: &Roster) -> Option<Why> {
-    let (refusal, own) = claim(pass, roster)?;
+pub fn explain_yield(pass: &Pass, members: &Members) -> Option<Why> {
+    let (create_error, own) = claim(pass, members)?;
     let is_ahead = |rival: &&Rival| {
-        let has_the_name = || refusal.holder.as_ref().is_some_and(|holder| holder.uid == rival.uid);
-        rival.contest == own.contest && rival.rank < own.rank && (own.contest != Contest::Name || has_the_name())
+        let has_the_name = || {
+            create_error
+                .holder
+                .as_ref()
+                .is_some_and(|holder| holder.uid == rival.uid)
+        };
+        rival.contested == own.contested
+            && rival.precedence < own.precedence
+            && (own.contested != Contested::Name || has_the_name())
     };
     let first = pass
         .observed
@@ -111,14 +119,14 @@ pub fn explain_yield(pass: &Pass, roster: &Roster) -> Option<Why> {
         .iter()
         .map(|rival| &**rival)
         .filter(is_ahead)
-        .min_by_key(|rival| &rival.rank);
+        .min_by_key(|rival| &rival.precedence);
     // The other job may be refused only after this one was.
     pass.wake_at(pass.now + CHECKING_SECONDS);
-    let Rank { kind, name, .. } = &first?.rank;
-    if !own.rank.can_yield || pass.has_reached(refusal.time + OVERTAKING_SECONDS) {
+    let Precedence { kind, name, .. } = &first?.precedence;
+    if !own.precedence.can_yield || pass.has_reached(create_error.time + OVERTAKING_SECONDS) {
         return None;
     }
-    let (reason, message) = refusals::explain(pass, refusal);
+    let (reason, message) = create_errors::explain(pass, create_error);
     Some((
         reason,
         format!("{message}; it holds no pods while {kind} {name}, which comes first, is made whole"),

@@ -2,24 +2,24 @@
 
 use super::consequences::PEER_SECONDS;
 use super::incident::Incident;
-use super::{Pass, Roster, evidence, peers};
+use super::{Members, Pass, evidence, peers};
 use crate::cause::Certainty;
 use crate::time::{Moment, REPORTING_SECONDS, When, stamp};
 
 /// `all` are in the order of their times.
 pub fn in_order<'a>(
     pass: &Pass<'a>,
-    roster: &Roster<'a>,
+    members: &Members<'a>,
     all: Vec<Incident<'a>>,
     cutoff: Option<When>,
 ) -> Vec<Incident<'a>> {
     let (shared, alone): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| takes_all_down(pass, found));
-    let mut incidents = causes_first(pass, roster, alone, cutoff);
+    let mut incidents = causes_first(pass, members, alone, cutoff);
     if shared
         .iter()
         .any(|incident| incident.is_before(cutoff) || may_have_caused(incident, cutoff))
     {
-        incidents.extend(first_of_one_fault(pass, roster, shared));
+        incidents.extend(first_of_one_fault(pass, members, shared));
     }
     incidents
 }
@@ -45,7 +45,7 @@ fn has_lost_peer(pass: &Pass, incident: &Incident) -> bool {
 /// For replicas that restart alone. A lost node is reported long after its peers have crashed, so losses come first.
 fn causes_first<'a>(
     pass: &Pass<'a>,
-    roster: &Roster<'a>,
+    members: &Members<'a>,
     mut incidents: Vec<Incident<'a>>,
     cutoff: Option<When>,
 ) -> Vec<Incident<'a>> {
@@ -62,7 +62,7 @@ fn causes_first<'a>(
             let since = silent.ending.time.map(|time| stamp(time.by_server));
             fault.is_none_or(|fault| !fault.disruption || fault.pod != silent.pod.name || fault.time < since)
         };
-        incidents.extend(peers::find_unreachable(pass, roster).filter(is_news));
+        incidents.extend(peers::find_unreachable(pass, members).filter(is_news));
     }
     incidents.sort_by_key(|incident| {
         let time = incident.ending.time.map_or(Moment::MAX, |time| time.by_server);
@@ -73,9 +73,9 @@ fn causes_first<'a>(
 }
 
 /// For trainers that restart together. Their fault is judged by its disruption if it has one, else by its first exit.
-fn first_of_one_fault<'a>(pass: &Pass, roster: &Roster<'a>, mut shared: Vec<Incident<'a>>) -> Option<Incident<'a>> {
+fn first_of_one_fault<'a>(pass: &Pass, members: &Members<'a>, mut shared: Vec<Incident<'a>>) -> Option<Incident<'a>> {
     let disruption = shared.iter().find(|incident| incident.ending.is_disruption()).cloned();
-    if let Some(disruption) = disruption.or_else(|| peers::find_unreachable(pass, roster)) {
+    if let Some(disruption) = disruption.or_else(|| peers::find_unreachable(pass, members)) {
         return Some(disruption);
     }
     // A program that has only lost a peer may well exit before that peer, which is still tidying up.

@@ -2,24 +2,24 @@
 //!
 //! The watches select by a label, which anyone can remove. So a pod counts as lost only once a request says so.
 
-use super::{Action, Pass, Roster, ledger};
-use crate::observed::Stray;
+use super::{Action, Members, Pass, ledger};
+use crate::observe::UnlabelledChild;
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::json;
 use std::collections::{BTreeSet, HashSet};
 use tfjob_api::Job;
 
-pub fn actions(pass: &Pass, roster: &Roster) -> Vec<Action> {
+pub fn actions(pass: &Pass, members: &Members) -> Vec<Action> {
     let observed = pass.observed;
-    if !observed.strays.is_empty() {
-        return observed.strays.iter().map(|stray| adopt(pass.job, stray)).collect();
+    if !observed.unlabelled.is_empty() {
+        return observed.unlabelled.iter().map(|child| adopt(pass.job, child)).collect();
     }
     let unlisted = pass
         .present_pods()
         .filter(|pod| pod.is_unlisted)
         .map(|pod| (Resource::POD, pod.name.clone()));
-    let doubtful = BTreeSet::from_iter(unlisted.chain(observed.unsure.iter().cloned()));
+    let doubtful = BTreeSet::from_iter(unlisted.chain(observed.unconfirmed.iter().cloned()));
     if !doubtful.is_empty() {
         return doubtful
             .into_iter()
@@ -31,7 +31,7 @@ pub fn actions(pass: &Pass, roster: &Roster) -> Vec<Action> {
             .collect();
     }
     let seen_in_attempt = Some(pass.ledger().attempt);
-    let absent = seen_but_absent(pass, roster).into_iter();
+    let absent = seen_but_absent(pass, members).into_iter();
     absent
         .map(|name| Action::Find {
             resource: Resource::POD,
@@ -41,7 +41,7 @@ pub fn actions(pass: &Pass, roster: &Roster) -> Vec<Action> {
         .collect()
 }
 
-fn adopt(job: &Job, Stray { resource, name, uid }: &Stray) -> Action {
+fn adopt(job: &Job, UnlabelledChild { resource, name, uid }: &UnlabelledChild) -> Action {
     let replica = match *resource {
         Resource::POD | Resource::SERVICE => Replica::named(job, name),
         _ => None,
@@ -55,18 +55,18 @@ fn adopt(job: &Job, Stray { resource, name, uid }: &Stray) -> Action {
 }
 
 /// The names of the pods that the ledger knows, and the cache does not.
-fn seen_but_absent(pass: &Pass, roster: &Roster) -> Vec<String> {
+fn seen_but_absent(pass: &Pass, members: &Members) -> Vec<String> {
     let job = pass.job;
     let ledger = pass.ledger();
     let mut absent = Vec::new();
-    for (set, spec) in job.sets.iter().enumerate() {
+    for (role, spec) in job.roles.iter().enumerate() {
         let seen = ledger
             .seen
             .get(&spec.name)
             .into_iter()
             .flat_map(|seen| seen.0.range(..spec.count));
-        for replica in seen.map(|index| Replica { set, index: *index }) {
-            if roster.member(replica).is_none() && !ledger::is_done(ledger, job, replica) {
+        for replica in seen.map(|index| Replica { role, index: *index }) {
+            if members.of(replica).is_none() && !ledger::is_done(ledger, job, replica) {
                 absent.push(replica.name(job));
             }
         }

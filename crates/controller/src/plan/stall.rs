@@ -4,9 +4,9 @@
 
 use super::failure::Ruling;
 use super::incident::Incident;
-use super::roster::Member;
-use super::{Action, PARALLEL, Pass, Roster, ledger};
-use crate::observed::{Ending, Listening, Pulse, Verdict};
+use super::members::Member;
+use super::{Action, Members, PARALLEL, Pass, ledger};
+use crate::observe::{Ending, EndingKind, StallCheck, StallQuery};
 use crate::replica::Replica;
 use crate::time::{Moment, REPORTING_SECONDS, moment};
 use tfjob_api::progress;
@@ -20,13 +20,13 @@ struct Suspects<'r, 'a> {
     timeout: i64,
     quiet_since: Moment,
     /// What their logs have shown since then.
-    pulse: Option<&'a Pulse>,
+    stall_check: Option<&'a StallCheck>,
 }
 
-fn suspects<'r, 'a>(pass: &Pass<'a>, roster: &'r Roster<'a>) -> Option<Suspects<'r, 'a>> {
+fn suspects<'r, 'a>(pass: &Pass<'a>, members: &'r Members<'a>) -> Option<Suspects<'r, 'a>> {
     let job = pass.job;
     let timeout = job.policy.stall_timeout_seconds.filter(|timeout| *timeout > 0)?;
-    if !job.reads_logs || pass.is_held() || pass.ledger().decided_time.is_some() {
+    if !job.reads_logs || pass.is_suspended_or_queued() || pass.ledger().decided_time.is_some() {
         return None;
     }
     let mut trainers = Vec::new();
@@ -39,9 +39,9 @@ fn suspects<'r, 'a>(pass: &Pass<'a>, roster: &'r Roster<'a>) -> Option<Suspects<
         .and_then(|report| report.last_updated_time.as_ref());
     let mut quiet_since = report.map_or(0, |time| moment(time) + progress::WRITE_SECONDS + REPORTING_SECONDS);
     for replica in Replica::all(job) {
-        if replica.set(job).profile.is_trainer && !ledger::is_done(pass.ledger(), job, replica) {
-            let member = roster
-                .member(replica)
+        if replica.role(job).profile.is_trainer && !ledger::is_done(pass.ledger(), job, replica) {
+            let member = members
+                .of(replica)
                 .filter(|member| pass.observed.unreachable_since(member.pod).is_none())?;
             quiet_since = quiet_since.max(member.pod.running_since()?);
             trainers.push(member);
@@ -50,62 +50,64 @@ fn suspects<'r, 'a>(pass: &Pass<'a>, roster: &'r Roster<'a>) -> Option<Suspects<
     if trainers.is_empty() || !pass.has_reached(quiet_since.saturating_add(timeout)) {
         return None;
     }
-    let pulse = pass.observed.pulse.as_deref();
-    let speaker = pulse.and_then(|pulse| pulse.speaker.as_ref());
+    let stall_check = pass.observed.stall_check.as_deref();
+    let last_logger = stall_check.and_then(|stall_check| stall_check.last_logger.as_ref());
     trainers.sort_by_key(|member| {
         (
-            Some(&member.pod.name) != speaker,
-            member.replica.set(job).profile.is_server,
+            Some(&member.pod.name) != last_logger,
+            member.replica.role(job).profile.is_server,
         )
     });
     Some(Suspects {
         trainers,
         timeout,
         quiet_since,
-        pulse: pulse.filter(|pulse| pulse.quiet_since == quiet_since),
+        stall_check: stall_check.filter(|stall_check| stall_check.quiet_since == quiet_since),
     })
 }
 
-pub fn find<'a>(pass: &Pass<'a>, roster: &Roster<'a>) -> Option<Incident<'a>> {
+pub fn find<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Option<Incident<'a>> {
     let Suspects {
         trainers,
         timeout,
-        pulse,
+        stall_check,
         ..
-    } = suspects(pass, roster)?;
-    if !pulse?.is_silent {
+    } = suspects(pass, members)?;
+    if !stall_check?.is_silent {
         return None;
     }
     let message = format!("no trainer has logged a line or reported progress for {timeout} s");
     let ending = Ending {
-        verdict: Verdict::Killed,
+        kind: EndingKind::Killed,
         ..Ending::disruption(REASON, &message, None)
     };
     Some(Incident::ended(trainers.first()?, ending))
 }
 
-pub fn listen<'a>(pass: &mut Pass<'a>, roster: &Roster<'a>, rulings: &[Ruling]) {
+pub fn check_stall<'a>(pass: &mut Pass<'a>, members: &Members<'a>, rulings: &[Ruling]) {
     let Some(Suspects {
         mut trainers,
         timeout,
         quiet_since,
-        pulse,
-    }) = suspects(pass, roster)
+        stall_check,
+    }) = suspects(pass, members)
     else {
         return;
     };
-    if !rulings.is_empty() || pulse.is_some_and(|pulse| pulse.is_silent || !pass.has_reached(pulse.next)) {
+    if !rulings.is_empty()
+        || stall_check.is_some_and(|stall_check| stall_check.is_silent || !pass.has_reached(stall_check.next))
+    {
         return;
     }
     let all = trainers.len();
-    trainers.retain(|member| pulse.is_none_or(|pulse| !pulse.quiet.contains(&member.pod.name)));
+    trainers.retain(|member| stall_check.is_none_or(|stall_check| !stall_check.quiet.contains(&member.pod.name)));
     let count = if trainers.len() == all { 1 } else { PARALLEL };
     let pods = trainers
         .iter()
         .take(count)
         .map(|member| member.pod.name.clone())
         .collect();
-    pass.plan.actions.push(Action::Listen(Listening {
+    pass.plan.actions.push(Action::CheckStall(StallQuery {
         pods,
         timeout,
         quiet_since,

@@ -2,46 +2,46 @@
 
 use super::lookups;
 use crate::gang::kueue::{self, Status, WORKLOAD};
-use crate::observed::{Observed, Other};
+use crate::observe::{ChildObject, Observed};
 use tfjob_api::Job;
 use tfjob_api::status::State;
 
 #[derive(Clone, Copy)]
-pub enum Standing<'a> {
+pub enum KueueState<'a> {
     Unqueued,
     /// The job names a queue and has yet to start, but nothing has made it a Workload, and the operator is not to.
     NotSetUp,
     /// Someone else has made its Workload.
-    Foreign {
-        workload: &'a Other,
-        holds_job: bool,
+    ExternalWorkload {
+        workload: &'a ChildObject,
+        forbids_pods: bool,
     },
     /// Workloads have not been listed, or the status of this one cannot be read. Pods run on, and none is created.
     Unknown {
-        workload: Option<&'a Other>,
-        holds_job: bool,
+        workload: Option<&'a ChildObject>,
+        forbids_pods: bool,
     },
     Missing,
     /// It is for a job other than this one now is, or is going, or has been finished by someone else.
     Obsolete,
-    Waiting(&'a Other),
-    Admitted(&'a Other),
+    Waiting(&'a ChildObject),
+    Admitted(&'a ChildObject),
 }
 
-impl<'a> Standing<'a> {
+impl<'a> KueueState<'a> {
     pub fn of(job: &Job, observed: &'a Observed) -> Self {
         let workloads = || {
-            let others = observed.others.iter().map(|other| &**other);
-            others.filter(|other| other.resource == WORKLOAD)
+            let objects = observed.child_objects.iter().map(|object| &**object);
+            objects.filter(|object| object.resource == WORKLOAD)
         };
-        let mut foreign = workloads().filter(|workload| !is_ours(job, observed, workload));
-        if let Some(workload) = foreign.clone().next() {
+        let mut external = workloads().filter(|workload| !is_ours(job, observed, workload));
+        if let Some(workload) = external.clone().next() {
             // Outside native mode it is for Kueue to stop a job that runs, which it does through `suspend`.
-            let holds_job = foreign.all(|workload| match Status::of(workload) {
+            let forbids_pods = external.all(|workload| match Status::of(workload) {
                 Ok(status) => !status.lets_pods_run() && (job.kueue_native || !has_started(observed)),
                 Err(_) => !has_started(observed),
             });
-            return Self::Foreign { workload, holds_job };
+            return Self::ExternalWorkload { workload, forbids_pods };
         }
         if let Some(workload) = workloads().next() {
             return Self::with_own(job, observed, workload);
@@ -59,8 +59,8 @@ impl<'a> Standing<'a> {
         }
     }
 
-    fn with_own(job: &Job, observed: &Observed, workload: &'a Other) -> Self {
-        let wanted = kueue::demand_hash(job, &observed.header, &observed.status.ledger);
+    fn with_own(job: &Job, observed: &Observed, workload: &'a ChildObject) -> Self {
+        let wanted = kueue::demand_hash(job, &observed.meta, &observed.status.ledger);
         // A spec that cannot be built says nothing of what the job needs.
         let is_current = job.unbuildable().is_some() || demand_hash_of(observed, workload) == Some(&wanted);
         match Status::of(workload) {
@@ -72,16 +72,16 @@ impl<'a> Standing<'a> {
         }
     }
 
-    fn unknown(observed: &Observed, workload: Option<&'a Other>) -> Self {
-        let holds_job = !has_started(observed);
-        Self::Unknown { workload, holds_job }
+    fn unknown(observed: &Observed, workload: Option<&'a ChildObject>) -> Self {
+        let forbids_pods = !has_started(observed);
+        Self::Unknown { workload, forbids_pods }
     }
 
     /// Whether the job may have no pods.
-    pub fn holds_job(self) -> bool {
+    pub fn forbids_pods(self) -> bool {
         match self {
             Self::Unqueued | Self::Admitted(_) => false,
-            Self::Foreign { holds_job, .. } | Self::Unknown { holds_job, .. } => holds_job,
+            Self::ExternalWorkload { forbids_pods, .. } | Self::Unknown { forbids_pods, .. } => forbids_pods,
             Self::NotSetUp | Self::Missing | Self::Obsolete | Self::Waiting(_) => true,
         }
     }
@@ -90,18 +90,18 @@ impl<'a> Standing<'a> {
 /// Outside native mode, a job is in a queue only for as long as its label says so.
 pub fn queue_name<'a>(job: &Job, observed: &'a Observed) -> Option<&'a str> {
     if job.kueue_native {
-        kueue::queue_name(&observed.header, &observed.status.ledger)
+        kueue::queue_name(&observed.meta, &observed.status.ledger)
     } else {
-        kueue::labelled_queue(&observed.header)
+        kueue::labelled_queue(&observed.meta)
     }
 }
 
-pub fn is_ours(job: &Job, observed: &Observed, workload: &Other) -> bool {
+pub fn is_ours(job: &Job, observed: &Observed, workload: &ChildObject) -> bool {
     job.kueue_native && demand_hash_of(observed, workload).is_some()
 }
 
 /// What the operator made this Workload for. The ledger knows that even if the Workload has lost its label.
-pub fn demand_hash_of<'a>(observed: &'a Observed, workload: &'a Other) -> Option<&'a String> {
+pub fn demand_hash_of<'a>(observed: &'a Observed, workload: &'a ChildObject) -> Option<&'a String> {
     match &observed.status.ledger.queue {
         Some(record) if record.workload_uid.as_ref() == Some(&workload.uid) => record.demand_hash.as_ref(),
         _ => workload.spec_hash.as_ref(),

@@ -1,27 +1,27 @@
 //! When a job has succeeded.
 
-use super::roster::Member;
-use super::{Pass, Reason, Report, Roster, ledger};
+use super::members::Member;
+use super::{Members, Pass, Reason, Report, ledger};
 use crate::replica::Replica;
 use crate::time::{Moment, When, stamp};
-use tfjob_api::{Job, ReplicaSet, WorkerRule, status::State};
+use tfjob_api::{Job, Role, WorkerRule, status::State};
 
 /// Whether this replica's success counts towards the job's.
 pub fn decides(job: &Job, replica: Replica) -> bool {
-    job.deciding_sets().any(|set| set.name == replica.set(job).name)
+    job.deciding_roles().any(|role| role.name == replica.role(job).name)
         && (job.deciding_rule() != WorkerRule::First || replica.index == 0)
 }
 
-fn succeeded_deciders<'a>(job: &'a Job, roster: &'a Roster) -> impl Iterator<Item = &'a Member<'a>> {
-    roster
-        .members
+fn succeeded_deciders<'a>(job: &'a Job, members: &'a Members) -> impl Iterator<Item = &'a Member<'a>> {
+    members
+        .all
         .iter()
         .filter(|member| member.has_succeeded && decides(job, member.replica))
 }
 
-fn count_succeeded(pass: &Pass, set: &ReplicaSet) -> u32 {
-    let succeeded = pass.ledger().succeeded.get(set.name.as_str());
-    succeeded.map_or(0, |succeeded| succeeded.0.range(..set.count).count() as u32)
+fn count_succeeded(pass: &Pass, role: &Role) -> u32 {
+    let succeeded = pass.ledger().succeeded.get(role.name.as_str());
+    succeeded.map_or(0, |succeeded| succeeded.0.range(..role.count).count() as u32)
 }
 
 pub fn has_chief_succeeded(pass: &Pass) -> bool {
@@ -29,14 +29,20 @@ pub fn has_chief_succeeded(pass: &Pass) -> bool {
 }
 
 /// When the job's success became certain. An unknown time is the earliest, so that success wins.
-pub fn time(pass: &Pass, roster: &Roster) -> Option<When> {
+pub fn time(pass: &Pass, members: &Members) -> Option<When> {
     let job = pass.job;
-    let set = job.deciding_set()?;
-    let times = succeeded_deciders(job, roster).filter_map(Member::end_time);
+    let role = job.deciding_role()?;
+    let times = succeeded_deciders(job, members).filter_map(Member::end_time);
     let first = || Replica::all(job).find(|replica| decides(job, *replica));
     let time = match job.deciding_rule() {
-        WorkerRule::Any if count_succeeded(pass, set) > 0 => times.min(),
-        WorkerRule::All if job.deciding_sets().all(|set| count_succeeded(pass, set) == set.count) => times.max(),
+        WorkerRule::Any if count_succeeded(pass, role) > 0 => times.min(),
+        WorkerRule::All
+            if job
+                .deciding_roles()
+                .all(|role| count_succeeded(pass, role) == role.count) =>
+        {
+            times.max()
+        }
         WorkerRule::First if first().is_some_and(|first| ledger::has(&pass.ledger().succeeded, job, first)) => {
             times.max()
         }
@@ -46,10 +52,10 @@ pub fn time(pass: &Pass, roster: &Roster) -> Option<When> {
 }
 
 /// Ends a job whose success was `decided`, once its deciding pods have stopped or their sidecars' time is up.
-pub fn conclude(pass: &mut Pass, roster: &Roster, decided: Moment) -> Report {
+pub fn conclude(pass: &mut Pass, members: &Members, decided: Moment) -> Report {
     let job = pass.job;
     let grace = job.policy.sidecar_grace();
-    if let Some(lingering) = succeeded_deciders(job, roster).find(|member| member.pod.is_live())
+    if let Some(lingering) = succeeded_deciders(job, members).find(|member| member.pod.is_live())
         && !pass.has_reached(decided.saturating_add(grace))
     {
         pass.plan.status.ledger.decided_time = Some(stamp(decided));
@@ -70,7 +76,9 @@ pub fn conclude(pass: &mut Pass, roster: &Roster, decided: Moment) -> Report {
 
 pub fn explain(job: &Job) -> String {
     match (job.chief(), job.deciding_rule()) {
-        (Some(chief), _) if job.deciding_sets().count() > 1 => format!("the {} and every worker succeeded", chief.name),
+        (Some(chief), _) if job.deciding_roles().count() > 1 => {
+            format!("the {} and every worker succeeded", chief.name)
+        }
         (Some(chief), _) => format!("the {} succeeded", chief.name),
         (None, WorkerRule::First) => "worker 0 succeeded".into(),
         (None, WorkerRule::All) => "every worker succeeded".into(),

@@ -16,8 +16,11 @@ pub fn hold(pass: &mut Pass) -> Report {
     }
     upkeep::release(pass, Lifetime::Pods);
     upkeep::release(pass, Lifetime::Run);
-    let is_stopping =
-        pass.present_pods().next().is_some() || pass.observed.launching.is_some_and(|launching| launching.has_pods);
+    let is_stopping = pass.present_pods().next().is_some()
+        || pass
+            .observed
+            .pending_batch
+            .is_some_and(|pending_batch| pending_batch.has_pods);
     let is_by_author = pass.job.policy.is_suspended();
     let why = match (is_by_author, is_stopping) {
         (false, _) => queue::wait(pass),

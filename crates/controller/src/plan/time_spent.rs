@@ -19,7 +19,7 @@ pub fn update(pass: &mut Pass) {
     if pass.observed.status.state().is_none() {
         status.time_spent = Some(TimeSpent {
             phase: Some(phase.unwrap_or(STARTING).into()),
-            since: Some(stamp(pass.observed.header.created)),
+            since: Some(stamp(pass.observed.meta.created)),
             ..TimeSpent::default()
         });
     }

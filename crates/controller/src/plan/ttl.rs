@@ -11,7 +11,7 @@ pub fn end_time(pass: &Pass) -> Moment {
         .completion_time
         .as_ref()
         .or(outcome.and_then(|outcome| outcome.last_transition_time.as_ref()));
-    time.map_or(pass.observed.header.created, moment)
+    time.map_or(pass.observed.meta.created, moment)
 }
 
 pub fn has_expired(pass: &Pass, ended: Moment) -> bool {

@@ -3,18 +3,18 @@
 use super::{Action, Pass, groups};
 use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
 use crate::children::{self, Child, spec_hash};
-use crate::observed::Other;
+use crate::observe::ChildObject;
 use crate::replica::Replica;
 use serde_json::json;
 use std::collections::HashSet;
 use tfjob_api::labels;
 
 /// Of those that exist, the ones that are not already going.
-fn held<'a>(pass: &Pass<'a>, type_: &'a ChildType) -> impl Iterator<Item = &'a Other> + use<'a> {
-    let name = (type_.name)(pass.job, &pass.observed.header);
-    let all = pass.others(type_.resource).filter(|other| !other.deleting);
+fn held<'a>(pass: &Pass<'a>, type_: &'a ChildType) -> impl Iterator<Item = &'a ChildObject> + use<'a> {
+    let name = (type_.name)(pass.job, &pass.observed.meta);
+    let all = pass.child_objects(type_.resource).filter(|object| !object.deleting);
     // Others make such objects too, and name the job as their owner.
-    all.filter(move |other| type_.lifetime == Lifetime::Pods || other.name == name)
+    all.filter(move |object| type_.lifetime == Lifetime::Pods || object.name == name)
 }
 
 fn types_besides_pods() -> impl Iterator<Item = &'static ChildType> {
@@ -22,7 +22,7 @@ fn types_besides_pods() -> impl Iterator<Item = &'static ChildType> {
 }
 
 fn scope(pass: &Pass, type_: &ChildType) -> Option<Scope> {
-    if type_.is_foreign && groups::inherited(pass).is_some() {
+    if type_.is_third_party && groups::inherited(pass).is_some() {
         None
     } else {
         (type_.scope)(pass.job)
@@ -34,11 +34,11 @@ pub fn missing(pass: &Pass, replicas: &[Replica], limit: usize) -> Vec<Child> {
     let job = pass.job;
     let mut missing = Vec::new();
     for type_ in types_besides_pods().filter(|type_| type_.lifetime != Lifetime::Pods || !replicas.is_empty()) {
-        let mut names = pass.others(type_.resource).map(|other| &other.name);
+        let mut names = pass.child_objects(type_.resource).map(|object| &object.name);
         let child = Child { type_, replica: None };
         match scope(pass, type_) {
             Some(Scope::Job) => {
-                let wanted = child.name(job, &pass.observed.header);
+                let wanted = child.name(job, &pass.observed.meta);
                 if !names.any(|name| *name == wanted) {
                     missing.push(child);
                 }
@@ -67,28 +67,28 @@ pub fn unwatched(pass: &Pass) -> impl Iterator<Item = Child> {
 pub fn follow_spec(pass: &mut Pass) {
     let job = pass.job;
     for type_ in types_besides_pods() {
-        for other in held(pass, type_) {
+        for object in held(pass, type_) {
             let replica = match type_.lifetime {
-                Lifetime::Pods => Replica::named(job, &other.name),
+                Lifetime::Pods => Replica::named(job, &object.name),
                 _ => None,
             };
             let child = Child { type_, replica };
-            if scope(pass, type_).is_none() || other.name != child.name(job, &pass.observed.header) {
-                pass.delete(other.resource, &other.name, &other.uid);
+            if scope(pass, type_).is_none() || object.name != child.name(job, &pass.observed.meta) {
+                pass.delete(object.resource, &object.name, &object.uid);
             } else {
-                update(pass, child, other);
+                update(pass, child, object);
             }
         }
     }
 }
 
-fn update(pass: &mut Pass, child: Child, held: &Other) {
+fn update(pass: &mut Pass, child: Child, held: &ChildObject) {
     let Some(patcher) = child.type_.patch else { return };
     let spec = child.spec(&Blueprint {
         job: pass.job,
-        owner: &pass.observed.header,
+        owner: &pass.observed.meta,
         ledger: pass.ledger(),
-        guidance: &pass.plan.guidance,
+        additions: &pass.plan.additions,
     });
     if held
         .spec_hash
@@ -121,15 +121,15 @@ fn update(pass: &mut Pass, child: Child, held: &Other) {
 pub fn release(pass: &mut Pass, lifetime: Lifetime) {
     for type_ in children::types().filter(|type_| type_.lifetime == lifetime) {
         let all = Vec::from_iter(held(pass, type_));
-        if all.len() > 1 && all.iter().all(|other| other.is_selectable) {
-            let uids = all.iter().map(|other| other.uid.clone()).collect();
+        if all.len() > 1 && all.iter().all(|object| object.is_selectable) {
+            let uids = all.iter().map(|object| object.uid.clone()).collect();
             pass.plan.actions.push(Action::DeleteAll {
                 resource: type_.resource,
                 uids,
             });
         } else {
-            for other in all {
-                pass.delete(other.resource, &other.name, &other.uid);
+            for object in all {
+                pass.delete(object.resource, &object.name, &object.uid);
             }
         }
     }

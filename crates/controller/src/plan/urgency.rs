@@ -1,7 +1,7 @@
 //! Whether a status must be written before anything else happens. It must, unless all that changed is named here.
 
 use super::Reason;
-use crate::observed::Observed;
+use crate::observe::Observed;
 use jiff::SignedDuration;
 use tfjob_api::Job;
 use tfjob_api::status::{JobStatus, State};
@@ -24,10 +24,10 @@ pub enum Urgency {
 
 impl Urgency {
     /// How long the write may wait for company, while its namespace has this many launches to get through.
-    pub fn patience(self, launches: usize) -> Option<SignedDuration> {
+    pub fn patience(self, batches: usize) -> Option<SignedDuration> {
         match self {
             // A status costs the API server as much as several pods do, and pods are what users wait for.
-            Self::Later => Some(SignedDuration::from_secs(10 + launches as i64 / LAUNCHES_A_SECOND).min(MAX_PATIENCE)),
+            Self::Later => Some(SignedDuration::from_secs(10 + batches as i64 / LAUNCHES_A_SECOND).min(MAX_PATIENCE)),
             Self::Soon => Some(SignedDuration::from_secs(1)),
             Self::Unchanged | Self::Now => None,
         }
@@ -41,7 +41,7 @@ pub fn of(job: &Job, observed: &Observed, new: &JobStatus) -> Urgency {
     // The old status takes on the changes that can wait, until it is the new one.
     let mut status = observed.status.clone();
     // If the whole job restarts for a pod that vanishes, a crash must not lose the record that there was one.
-    if !job.restarts_as_whole(&new.ledger) || observed.launching.is_some() {
+    if !job.restarts_as_whole(&new.ledger) || observed.pending_batch.is_some() {
         status.ledger.seen.clone_from(&new.ledger.seen);
     }
     if are_counts_in_motion(observed, new) {
@@ -103,7 +103,7 @@ mod tests {
 
     #[test]
     fn only_routine_writes_give_way_to_launches_and_for_a_minute_at_most() {
-        let seconds = |urgency: Urgency| [1, 200, 100_000].map(|launches| Some(urgency.patience(launches)?.as_secs()));
+        let seconds = |urgency: Urgency| [1, 200, 100_000].map(|batches| Some(urgency.patience(batches)?.as_secs()));
         assert_eq!(seconds(Urgency::Later), [10, 20, 60].map(Some));
         assert_eq!(seconds(Urgency::Soon), [Some(1); 3]);
         assert_eq!(seconds(Urgency::Now), [None; 3]);

@@ -1,25 +1,25 @@
 //! The state of a job that goes on, and what it is waiting for.
 
 use super::incident::describe;
-use super::roster::Member;
-use super::{Action, Pass, Reason, Report, Roster, Why, hosts, ledger, lost_nodes};
-use crate::observed::{Phase, Pod};
+use super::members::Member;
+use super::{Action, Members, Pass, Reason, Report, Why, hosts, ledger, lost_nodes};
+use crate::observe::{Phase, Pod};
 use crate::time::Moment;
 use tfjob_api::{Job, status::State};
 
 /// A sandbox takes a second or two. After this long, the kubelet's events are worth a request.
 const SANDBOX_SECONDS: i64 = 10;
-const DIAGNOSIS_SECONDS: i64 = 30;
+const WARNING_REFRESH_SECONDS: i64 = 30;
 const CRASH_LOOP: &str = "CrashLoopBackOff";
 
-pub fn explain(pass: &mut Pass, roster: &Roster, hindrance: Option<Why>) -> Report {
+pub fn explain(pass: &mut Pass, members: &Members, blocker: Option<Why>) -> Report {
     let job = pass.job;
     let ledger = pass.ledger();
     let current = || {
-        roster
-            .members
+        members
+            .all
             .iter()
-            .filter(|member| !ledger::is_written_off(ledger, member.pod))
+            .filter(|member| !ledger::is_retired(ledger, member.pod))
     };
     let working: Vec<_> = current()
         .filter(|member| !ledger::is_done(ledger, job, member.replica))
@@ -33,7 +33,10 @@ pub fn explain(pass: &mut Pass, roster: &Roster, hindrance: Option<Why>) -> Repo
     let started = working.iter().filter(|member| member.pod.started).count();
     let all_started = started + done >= job.total_replicas() as usize;
     let is_training = current().any(|member| {
-        member.pod.phase == Phase::Running && job.deciding_sets().any(|set| set.name == member.replica.set(job).name)
+        member.pod.phase == Phase::Running
+            && job
+                .deciding_roles()
+                .any(|role| role.name == member.replica.role(job).name)
     });
 
     let state = match pass.observed.status.state() {
@@ -44,9 +47,9 @@ pub fn explain(pass: &mut Pass, roster: &Roster, hindrance: Option<Why>) -> Repo
         _ => State::Created,
     };
     let mut why = lost_nodes::explain_wait(pass)
-        .or(hindrance)
+        .or(blocker)
         .or_else(|| pods_trouble(pass, &working))
-        .or_else(|| hosts::explain_wait(pass, roster));
+        .or_else(|| hosts::explain_wait(pass, members));
     if why.is_none() && !all_started {
         why = Some((Reason::Starting, "waiting for its pods to start".into()));
     }
@@ -67,9 +70,9 @@ pub fn as_not_running(report: Report) -> Report {
 /// The name that the member's init container is waiting for.
 pub fn awaited_host(job: &Job, member: &Member) -> Option<String> {
     let init = member.pod.setup.as_ref()?.running_init.as_ref()?;
-    let set = member.replica.set(job);
-    if job.is_waiting_container(set, init) {
-        job.awaited_host(set)
+    let role = member.replica.role(job);
+    if job.is_waiting_container(role, init) {
+        job.awaited_host(role)
     } else {
         None
     }
@@ -78,7 +81,7 @@ pub fn awaited_host(job: &Job, member: &Member) -> Option<String> {
 /// The kubelet names a crash loop for only part of each wait, and never says what the crash was.
 fn crash_loop(pass: &Pass, pod: &Pod) -> Option<Why> {
     let restarts = pod.restarts.as_ref()?;
-    let is_named = pod.obstacle.as_ref().is_some_and(|obstacle| obstacle.0 == CRASH_LOOP);
+    let is_named = pod.waiting.as_ref().is_some_and(|waiting| waiting.0 == CRASH_LOOP);
     let is_looping = (is_named && pod.running_since().is_none()) || (restarts.is_exit_current && restarts.total() > 1);
     let failure = pass.plan.status.last_failure.as_ref()?;
     is_looping.then(|| {
@@ -90,20 +93,20 @@ fn crash_loop(pass: &Pass, pod: &Pod) -> Option<Why> {
 }
 
 fn pods_trouble(pass: &mut Pass, working: &[&Member]) -> Option<Why> {
-    let obstacle = working.iter().find_map(|member| {
+    let waiting = working.iter().find_map(|member| {
         if let Some(why) = crash_loop(pass, member.pod) {
             return Some(why);
         }
-        let (reason, message) = member.pod.obstacle.as_deref()?;
+        let (reason, message) = member.pod.waiting.as_deref()?;
         Some((
             Reason::OfPod(reason.clone()),
             format!("pod {}: {message}", member.pod.name),
         ))
     });
-    let trouble = obstacle.or_else(|| {
+    let trouble = waiting.or_else(|| {
         let (pod, since) = working
             .iter()
-            .find_map(|member| Some((member.pod, member.pod.setup.as_ref()?.bare_since?)))?;
+            .find_map(|member| Some((member.pod, member.pod.setup.as_ref()?.no_sandbox_since?)))?;
         diagnose(pass, pod, since)
     });
     let name_wait = working.iter().find_map(|member| {
@@ -122,14 +125,16 @@ fn pods_trouble(pass: &mut Pass, working: &[&Member]) -> Option<Why> {
 }
 
 /// A pod that cannot mount a Secret, say, only ever reports that it is being created.
-fn diagnose(pass: &mut Pass, pod: &Pod, bare_since: Moment) -> Option<Why> {
+fn diagnose(pass: &mut Pass, pod: &Pod, no_sandbox_since: Moment) -> Option<Why> {
     let known = pass
         .observed
-        .diagnosis
+        .sandbox_warning
         .as_ref()
-        .filter(|diagnosis| diagnosis.pod_uid == pod.uid);
-    if pass.has_reached(known.map_or(bare_since + SANDBOX_SECONDS, |known| known.time + DIAGNOSIS_SECONDS)) {
-        pass.plan.actions.push(Action::Diagnose {
+        .filter(|sandbox_warning| sandbox_warning.pod_uid == pod.uid);
+    if pass.has_reached(known.map_or(no_sandbox_since + SANDBOX_SECONDS, |known| {
+        known.time + WARNING_REFRESH_SECONDS
+    })) {
+        pass.plan.actions.push(Action::ReadSandboxWarning {
             pod_uid: pod.uid.clone(),
         });
     }

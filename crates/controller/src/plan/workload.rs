@@ -1,13 +1,13 @@
 //! Keeps a queued job's Workload up to date. It gives up its quota only when the job's pods are gone.
 
-use super::standing::{self, Standing};
-use super::{Action, Pass, Roster, ledger, lost_nodes};
+use super::standing::{self, KueueState};
+use super::{Action, Members, Pass, ledger, lost_nodes};
 use crate::gang::kueue::{Status, WORKLOAD};
-use crate::observed::Other;
+use crate::observe::ChildObject;
 use serde_json::{Value, json};
 
-fn own_workload<'a>(pass: &Pass<'a>) -> Option<&'a Other> {
-    pass.others(WORKLOAD)
+fn own_workload<'a>(pass: &Pass<'a>) -> Option<&'a ChildObject> {
+    pass.child_objects(WORKLOAD)
         .find(|workload| standing::is_ours(pass.job, pass.observed, workload) && !workload.deleting)
 }
 
@@ -15,18 +15,21 @@ fn own_workload<'a>(pass: &Pass<'a>) -> Option<&'a Other> {
 pub fn uses_quota(pass: &Pass) -> bool {
     pass.present_pods()
         .any(|pod| pod.is_live() && !lost_nodes::is_overdue(pass, pod))
-        || pass.observed.launching.is_some_and(|launching| launching.has_pods)
+        || pass
+            .observed
+            .pending_batch
+            .is_some_and(|pending_batch| pending_batch.has_pods)
 }
 
 /// Brings the Workload into line with the state that the job is now in.
-pub fn tend(pass: &mut Pass, roster: &Roster) {
+pub fn sync_workload(pass: &mut Pass, members: &Members) {
     let Some(workload) = own_workload(pass) else { return };
     let status = Status::of(workload).ok();
     let is_idle = !uses_quota(pass);
     let outcome = pass.plan.status.state().filter(|state| state.is_final());
-    let is_unwanted = pass.job.policy.is_suspended() || matches!(pass.standing, Standing::Obsolete);
-    let change = match (pass.standing, outcome, status) {
-        (Standing::Foreign { .. }, _, _) => return pass.delete(WORKLOAD, &workload.name, &workload.uid),
+    let is_unwanted = pass.job.policy.is_suspended() || matches!(pass.kueue, KueueState::Obsolete);
+    let change = match (pass.kueue, outcome, status) {
+        (KueueState::ExternalWorkload { .. }, _, _) => return pass.delete(WORKLOAD, &workload.name, &workload.uid),
         // Pods that outlive their job keep its quota, until Kueue wants it back.
         (_, Some(_), Some(status)) if !is_idle => {
             if status.is_evicted() {
@@ -41,7 +44,7 @@ pub fn tend(pass: &mut Pass, roster: &Roster) {
             }
             None
         }
-        (Standing::Admitted(_), _, Some(status)) => status.report_readiness(is_ready(pass, roster), pass.now),
+        (KueueState::Admitted(_), _, Some(status)) => status.report_readiness(is_ready(pass, members), pass.now),
         (_, _, status) => status.filter(|_| is_idle).and_then(|status| status.release(pass.now)),
     };
     if let Some(status) = change {
@@ -51,8 +54,7 @@ pub fn tend(pass: &mut Pass, roster: &Roster) {
 
 /// A finalizer can keep a deleted job for ever, and its pods with it. They must still give way when Kueue says so.
 pub fn evict_if_deleted(pass: &mut Pass) {
-    let Some(workload) = own_workload(pass).filter(|_| pass.observed.header.deleting && pass.standing.holds_job())
-    else {
+    let Some(workload) = own_workload(pass).filter(|_| pass.observed.meta.deleting && pass.kueue.forbids_pods()) else {
         return;
     };
     if uses_quota(pass) {
@@ -73,11 +75,11 @@ fn evict_leftovers(pass: &mut Pass) {
 
 /// Whether enough trainers' programs run for the job to train. Kueue evicts a job that stays unready, so a helper, a
 /// sidecar or an elastic job's spare worker has no say.
-fn is_ready(pass: &Pass, roster: &Roster) -> bool {
+fn is_ready(pass: &Pass, members: &Members) -> bool {
     let (job, ledger) = (pass.job, pass.ledger());
-    let running = roster.members.iter().filter(|member| {
-        member.replica.set(job).profile.is_trainer
-            && !ledger::is_written_off(ledger, member.pod)
+    let running = members.all.iter().filter(|member| {
+        member.replica.role(job).profile.is_trainer
+            && !ledger::is_retired(ledger, member.pod)
             && !ledger::is_done(ledger, job, member.replica)
             && (member.pod.running_since().is_some() || member.has_succeeded)
     });
@@ -87,7 +89,7 @@ fn is_ready(pass: &Pass, roster: &Roster) -> bool {
     absent <= job.spare_trainers() as usize || ledger.decided_time.is_some()
 }
 
-fn update(workload: &Other, status: Value) -> Action {
+fn update(workload: &ChildObject, status: Value) -> Action {
     let patch = json!({"metadata": {"resourceVersion": workload.version.to_string()}, "status": status});
     Action::UpdateStatus {
         resource: WORKLOAD,

@@ -13,8 +13,8 @@ use crate::error::ApiError;
 use crate::gang::kueue;
 use crate::metrics::Metrics;
 use crate::object::Object;
-use crate::observed::{Header, PodEvent};
-use crate::plan::Place;
+use crate::observe::{JobMeta, PodEvent};
+use crate::plan::LinePosition;
 use crate::resource::Resource;
 use anyhow::Context;
 use futures::{AsyncReadExt, StreamExt};
@@ -31,7 +31,7 @@ use tokio::sync::{Notify, mpsc};
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// In requests plus MiB. One namespace gets half, which is twice what a job with a small spec may use. The bounds also
 /// keep the API server's queue for this account short, and Lease renewals wait in that queue.
-const LAUNCH_CAPACITY: usize = 64;
+const BATCH_CAPACITY: usize = 64;
 const REQUEST_CAPACITY: usize = 32;
 /// Reads of logs mostly wait for kubelets, and take no place in that queue.
 const LOG_CAPACITY: usize = 64;
@@ -48,7 +48,7 @@ const PARALLEL_EVENTS: usize = 4;
 pub struct ApiClient {
     pub kube: kube::Client,
     throttle: Arc<Throttle>,
-    pub launches: Arc<Shares>,
+    pub batches: Arc<Shares>,
     /// For all but creations, writes of status and logs.
     requests: Arc<Shares>,
     logs: Arc<Shares>,
@@ -72,7 +72,7 @@ impl ApiClient {
         let client = Self {
             kube,
             throttle: Throttle::new(rate_limit).into(),
-            launches: Shares::new(LAUNCH_CAPACITY).into(),
+            batches: Shares::new(BATCH_CAPACITY).into(),
             requests: Shares::new(REQUEST_CAPACITY).into(),
             logs: Shares::new(LOG_CAPACITY).into(),
             lookups: Arc::default(),
@@ -160,7 +160,7 @@ impl ApiClient {
 
     /// Requests that are stuck keep nothing busy, and must not hold up the events that tell of them.
     fn is_busy(&self) -> bool {
-        self.launches.used() + self.requests.used() >= BUSY && !self.slowness.is_anywhere()
+        self.batches.used() + self.requests.used() >= BUSY && !self.slowness.is_anywhere()
     }
 
     async fn deliver(&self, event: Pending) {
@@ -198,7 +198,7 @@ impl Cluster for ApiClient {
         // Creations have their share with their launch, and a status with its pass.
         let _permit = match request {
             Request::Create(_) | Request::WriteStatus { .. } => None,
-            _ => Some(self.requests.take(namespace, 1, Place::Back).await),
+            _ => Some(self.requests.take(namespace, 1, LinePosition::Back).await),
         };
         let request = requests::build(resource, namespace, request);
         self.throttle.turn().await;
@@ -213,7 +213,7 @@ impl Cluster for ApiClient {
         } else {
             answer.await?
         };
-        if children::type_of(resource).is_some_and(|type_| type_.is_foreign) {
+        if children::type_of(resource).is_some_and(|type_| type_.is_third_party) {
             self.crd_appeared.notify_waiters();
         }
         Ok(object)
@@ -225,7 +225,7 @@ impl Cluster for ApiClient {
             items: Vec<PodEvent>,
         }
         let params = ListParams::default().fields(&format!("involvedObject.uid={pod_uid}"));
-        let _permit = self.requests.take(namespace, 1, Place::Back).await;
+        let _permit = self.requests.take(namespace, 1, LinePosition::Back).await;
         self.throttle.turn().await;
         let list: List = self
             .call(
@@ -254,7 +254,7 @@ impl Cluster for ApiClient {
 
     async fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> Result<String, ApiError> {
         let request = requests::log(namespace, query).map_err(ApiError::unanswered)?;
-        let _permit = self.logs.take(namespace, 1, query.place).await;
+        let _permit = self.logs.take(namespace, 1, query.position).await;
         self.throttle.turn().await;
         let read = async {
             let log = self.kube.request_stream(request).await?;
@@ -265,11 +265,11 @@ impl Cluster for ApiClient {
         answer
     }
 
-    fn launches_in(&self, namespace: &str) -> usize {
-        self.launches.permits_of(namespace)
+    fn batches_in(&self, namespace: &str) -> usize {
+        self.batches.permits_of(namespace)
     }
 
-    fn announce(&self, job: &Header, event: Event) {
+    fn announce(&self, job: &JobMeta, event: Event) {
         if self.events.try_send(Pending::new(job, event)).is_err() {
             tracing::debug!("dropped an event, because too many are waiting");
         }

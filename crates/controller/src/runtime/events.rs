@@ -1,7 +1,7 @@
 //! A Kubernetes event that waits to be sent.
 
 use crate::cluster::Event;
-use crate::observed::Header;
+use crate::observe::JobMeta;
 use crate::time::stamp;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub fn new(job: &Header, mut event: Event) -> Self {
+    pub fn new(job: &JobMeta, mut event: Event) -> Self {
         event.message = text::head(&event.message, text::MAX_MESSAGE);
         Self {
             kind: job.kind,

@@ -33,10 +33,10 @@ impl Health {
         let mut contacts = self.contacts.lock();
         let watches = contacts.entry(resource).or_default();
         watches.insert(namespace.clone(), Instant::now());
-        let heard = jiff::Timestamp::now().as_second() - longest_silence(watches).as_secs() as i64;
+        let last_line = jiff::Timestamp::now().as_second() - longest_silence(watches).as_secs() as i64;
         self.gauge
             .with_label_values(&[resource.api_version, resource.plural])
-            .set(heard);
+            .set(last_line);
     }
 
     /// The error names a watch that is out of touch.

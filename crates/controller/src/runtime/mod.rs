@@ -7,7 +7,6 @@ mod lease;
 mod list;
 mod log_end;
 mod lookups;
-mod queue;
 mod requests;
 mod shares;
 mod slowness;
@@ -16,6 +15,7 @@ mod tests;
 mod throttle;
 mod watch;
 mod work;
+mod work_queue;
 
 pub use health::Health;
 pub use lease::Election;

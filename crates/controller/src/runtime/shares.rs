@@ -2,7 +2,7 @@
 //!
 //! A namespace may hold half of what the others leave. Within a namespace, requests wait in a line.
 
-use crate::plan::Place;
+use crate::plan::LinePosition;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -61,7 +61,7 @@ impl Shares {
         }
     }
 
-    pub async fn take<'a>(&'a self, namespace: &'a str, weight: usize, place: Place) -> Permit<'a> {
+    pub async fn take<'a>(&'a self, namespace: &'a str, weight: usize, position: LinePosition) -> Permit<'a> {
         let line = {
             let mut state = self.state.lock();
             let share = state.namespaces.entry(namespace.into()).or_default();
@@ -73,9 +73,9 @@ impl Shares {
             namespace,
             weight: 0,
         };
-        let _back = match place {
-            Place::Back => Some(line.back.lock().await),
-            Place::Front => None,
+        let _back = match position {
+            LinePosition::Back => Some(line.back.lock().await),
+            LinePosition::Front => None,
         };
         let _front = line.front.lock().await;
         loop {
@@ -137,7 +137,7 @@ mod tests {
         let shares = Shares::new(64);
         let take_all = |namespace| {
             Vec::from_iter(std::iter::from_fn(|| {
-                shares.take(namespace, 1, Place::Back).now_or_never()
+                shares.take(namespace, 1, LinePosition::Back).now_or_never()
             }))
         };
         let held = ["a", "b", "c", "d", "e", "f", "g", "h"].map(take_all);
@@ -149,9 +149,11 @@ mod tests {
     #[test]
     fn a_heavy_request_keeps_its_place_in_line() {
         let shares = Shares::new(64);
-        let first = shares.take("a", 20, Place::Back).now_or_never();
-        let mut heavy = Box::pin(shares.take("a", 20, Place::Back));
-        assert!((&mut heavy).now_or_never().is_none() && shares.take("a", 1, Place::Back).now_or_never().is_none());
+        let first = shares.take("a", 20, LinePosition::Back).now_or_never();
+        let mut heavy = Box::pin(shares.take("a", 20, LinePosition::Back));
+        assert!(
+            (&mut heavy).now_or_never().is_none() && shares.take("a", 1, LinePosition::Back).now_or_never().is_none()
+        );
         assert_eq!([shares.permits_of("a"), shares.permits_of("b")], [2, 0]);
         drop(first);
         assert!(heavy.now_or_never().is_some());
@@ -161,13 +163,13 @@ mod tests {
     async fn the_front_passes_all_of_the_back_but_its_first() {
         let shares = Shares::new(2);
         let served = Mutex::new(String::new());
-        let wait = async |name, place| {
-            let _permit = shares.take("a", 1, place).await;
+        let wait = async |name, position| {
+            let _permit = shares.take("a", 1, position).await;
             served.lock().push(name);
             tokio::task::yield_now().await;
         };
-        let back = "abcd".chars().map(|name| wait(name, Place::Back));
-        let front = "XY".chars().map(|name| wait(name, Place::Front));
+        let back = "abcd".chars().map(|name| wait(name, LinePosition::Back));
+        let front = "XY".chars().map(|name| wait(name, LinePosition::Front));
         futures::future::join_all(back.chain(front)).await;
         assert_eq!(*served.lock(), "abXYcd");
     }

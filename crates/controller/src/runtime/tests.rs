@@ -98,11 +98,11 @@ impl Space {
 
     fn cached(&self) -> Vec<String> {
         let mut cache = self.reconciler.cache.lock();
-        let family = cache.family(&Key::new(self.name, "job"));
+        let entry = cache.entry(&Key::new(self.name, "job"));
         let mut names = Vec::from_iter(
-            family
+            entry
                 .iter()
-                .flat_map(|family| family.others.values())
+                .flat_map(|entry| entry.child_objects.values())
                 .map(|other| other.name.clone()),
         );
         names.sort();

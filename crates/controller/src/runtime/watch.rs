@@ -74,7 +74,7 @@ impl Watch {
     pub fn new(context: Context, resource: Resource, kinds: &[Kind], namespace: Option<&str>) -> Self {
         let operators: Vec<_> = kinds.iter().map(|kind| kind.profile().controller).collect();
         // Kubeflow's PodGroups have no labels, and must be found to be released.
-        let is_labelled = children::type_of(resource).is_some_and(|type_| !type_.is_foreign);
+        let is_labelled = children::type_of(resource).is_some_and(|type_| !type_.is_third_party);
         let selector = is_labelled.then(|| format!("{} in ({})", labels::OPERATOR_NAME, operators.join(",")));
         let request = collection(resource, if resource == Resource::NODE { None } else { namespace });
         let namespace = namespace.unwrap_or_default().into();
@@ -159,8 +159,8 @@ impl Watch {
             return true;
         }
         // Kubernetes has ResourceClaims from 1.34.
-        let is_optional =
-            self.resource == Resource::CLAIM || children::type_of(self.resource).is_some_and(|type_| type_.is_foreign);
+        let is_optional = self.resource == Resource::CLAIM
+            || children::type_of(self.resource).is_some_and(|type_| type_.is_third_party);
         is_optional && error.code == ApiError::NOT_FOUND
     }
 
@@ -310,7 +310,7 @@ impl Watch {
         let mut keys = cache.watched(self.resource, object, is_deleted);
         if change.r#type == "ADDED" {
             // One pass at the end of a launch takes in all that it created.
-            keys.retain(|key| cache.family(key).is_none_or(|family| family.launching.is_none()));
+            keys.retain(|key| cache.entry(key).is_none_or(|entry| entry.pending_batch.is_none()));
         }
         self.wake(keys);
         Ok(())

@@ -1,9 +1,9 @@
 //! Runs passes as the queue hands them out, and the launches that they leave.
 
 use super::client::ApiClient;
-use super::queue::Queue;
+use super::work_queue::Queue;
+use crate::batch::CreateBatch;
 use crate::cache::Key;
-use crate::launch::Launch;
 use crate::reconcile::{Next, Reconciler};
 use futures::FutureExt;
 use jiff::Timestamp;
@@ -16,9 +16,9 @@ use tokio_util::sync::CancellationToken;
 /// Planning reads every pod, so a large job rests between idle passes and takes in a burst of changes at once.
 const REST_PER_POD: Duration = Duration::from_micros(50);
 /// For the same reason a job rests while its children are created, but for no longer than this.
-const LAUNCH_REST: Duration = Duration::from_secs(1);
+const BATCH_REST: Duration = Duration::from_secs(1);
 /// A launch that could not read its job is tried again after this long.
-const LAUNCH_RETRY: Duration = Duration::from_secs(2);
+const BATCH_RETRY: Duration = Duration::from_secs(2);
 /// At shutdown, work in flight gets this long, so that the next leader finds no request half done.
 const DRAIN: Duration = Duration::from_secs(1);
 
@@ -58,7 +58,7 @@ pub async fn run(
     };
     let mut passes = JoinSet::new();
     let mut rests = JoinSet::new();
-    let mut launches = JoinSet::new();
+    let mut batches = JoinSet::new();
     // Jobs that nothing has happened to get their first pass when no other job is waiting.
     let mut unvisited = reconciler.cache.lock().keys().into_iter();
     loop {
@@ -80,18 +80,18 @@ pub async fn run(
             Some(()) = queue.ring() => {}
             Some(Ok((key, mut next))) = passes.join_next() => {
                 queue.release(&key);
-                let launched = next.launch.take().map(|planned| {
-                    let (ended, launched) = oneshot::channel();
-                    launches.spawn(launch(reconciler.clone(), planned, wake.clone(), ended));
-                    launched
+                let batch_ended = next.batch.take().map(|planned| {
+                    let (ended, batch_ended) = oneshot::channel();
+                    batches.spawn(run_batch(reconciler.clone(), planned, wake.clone(), ended));
+                    batch_ended
                 });
-                rests.spawn(rest(key, next, launched));
+                rests.spawn(rest(key, next, batch_ended));
             }
             Some(Ok((key, wait))) = rests.join_next() => queue.finish(key, wait),
-            Some(_) = launches.join_next() => {}
+            Some(_) = batches.join_next() => {}
         }
     }
-    let _ = timeout(DRAIN, async { tokio::join!(passes.join_all(), launches.join_all()) }).await;
+    let _ = timeout(DRAIN, async { tokio::join!(passes.join_all(), batches.join_all()) }).await;
 }
 
 async fn pass(reconciler: Shared, key: Key) -> (Key, Next) {
@@ -112,10 +112,10 @@ async fn pass(reconciler: Shared, key: Key) -> (Key, Next) {
 }
 
 /// Returns the time until the job's next pass, or an error if this one failed.
-async fn rest(key: Key, next: Next, launched: Option<oneshot::Receiver<()>>) -> (Key, Result<Option<Duration>, ()>) {
+async fn rest(key: Key, next: Next, batch_ended: Option<oneshot::Receiver<()>>) -> (Key, Result<Option<Duration>, ()>) {
     let pause = REST_PER_POD * next.idle_pods as u32;
-    if let Some(launched) = launched {
-        let _ = timeout(LAUNCH_REST, launched).await;
+    if let Some(batch_ended) = batch_ended {
+        let _ = timeout(BATCH_REST, batch_ended).await;
     } else if pause >= Duration::from_millis(1) {
         sleep(pause).await;
     }
@@ -126,15 +126,20 @@ async fn rest(key: Key, next: Next, launched: Option<oneshot::Receiver<()>>) -> 
 }
 
 /// `_ended` tells of the end by being dropped.
-async fn launch(reconciler: Shared, launch: Launch, wake: mpsc::UnboundedSender<Key>, _ended: oneshot::Sender<()>) {
-    let key = &launch.key;
+async fn run_batch(
+    reconciler: Shared,
+    batch: CreateBatch,
+    wake: mpsc::UnboundedSender<Key>,
+    _ended: oneshot::Sender<()>,
+) {
+    let key = &batch.key;
     let create = async {
-        let shares = &reconciler.cluster.launches;
-        let turn = shares.take(key.namespace(), launch.weight(), launch.place);
-        let Some(_permit) = launch.withdrawn.run_until_cancelled(turn).await else {
+        let shares = &reconciler.cluster.batches;
+        let turn = shares.take(key.namespace(), batch.weight(), batch.position);
+        let Some(_permit) = batch.withdrawn.run_until_cancelled(turn).await else {
             return Ok(Ok(()));
         };
-        AssertUnwindSafe(reconciler.launch(&launch, Timestamp::now()))
+        AssertUnwindSafe(reconciler.run_batch(&batch, Timestamp::now()))
             .catch_unwind()
             .await
     };
@@ -146,12 +151,12 @@ async fn launch(reconciler: Shared, launch: Launch, wake: mpsc::UnboundedSender<
         if let Ok(Err(error)) = result
             && !error.is_outdated()
         {
-            tracing::warn!(namespace = key.namespace(), name = launch.header.name, %error, "cannot read a job; will retry");
+            tracing::warn!(namespace = key.namespace(), name = batch.meta.name, %error, "cannot read a job; will retry");
             reconciler.metrics.reconcile_errors.inc();
         }
-        sleep(LAUNCH_RETRY).await;
+        sleep(BATCH_RETRY).await;
     }
-    reconciler.end_launch(key);
+    reconciler.end_batch(key);
     // The queue is gone only when the controller is stopping.
     let _ = wake.send(key.clone());
 }
@@ -162,13 +167,13 @@ async fn report_slowness(
     wake: &mpsc::UnboundedSender<Key>,
 ) -> std::convert::Infallible {
     reconciler.cluster.slowness.until_it_lasts(key.namespace()).await;
-    if let Some(launching) = reconciler
+    if let Some(pending_batch) = reconciler
         .cache
         .lock()
-        .family(key)
-        .and_then(|family| family.launching.as_mut())
+        .entry(key)
+        .and_then(|entry| entry.pending_batch.as_mut())
     {
-        launching.is_slow = true;
+        pending_batch.is_slow = true;
     }
     let _ = wake.send(key.clone());
     std::future::pending().await

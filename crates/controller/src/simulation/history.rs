@@ -37,7 +37,7 @@ pub enum Step {
         watching: bool,
     },
     /// A pass whose creations, and any that wait already, are left until a later step.
-    PassWithSlowLaunch,
+    PassWithSlowBatch,
     /// The watches catch up, and the controller works until it has nothing to do now.
     Work,
     Deliver(Resource, u8),
@@ -265,7 +265,7 @@ impl Step {
             Resource::job(kind),
         ];
         match rng.u8(..if edits { 63 } else { 56 }) {
-            0..2 => Self::PassWithSlowLaunch,
+            0..2 => Self::PassWithSlowBatch,
             2..4 => Self::Pass {
                 trouble: None,
                 watching: rng.bool(),

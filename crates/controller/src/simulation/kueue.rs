@@ -14,14 +14,17 @@ fn has_quota(workload: &Value) -> bool {
 
 impl Model {
     fn workload(&self) -> Option<(String, Value)> {
-        let mut workloads = self.others.iter().filter(|((resource, _), _)| *resource == WORKLOAD);
+        let mut workloads = self
+            .child_objects
+            .iter()
+            .filter(|((resource, _), _)| *resource == WORKLOAD);
         workloads
             .next()
             .map(|((_, name), (_, workload))| (name.clone(), workload.clone()))
     }
 
     fn set_conditions(&mut self, name: &str, change: Value, conditions: &[(&str, &str)]) {
-        let Some((_, workload)) = self.others.get_mut(&(WORKLOAD, name.into())) else {
+        let Some((_, workload)) = self.child_objects.get_mut(&(WORKLOAD, name.into())) else {
             return;
         };
         let mut all = workload["status"]["conditions"].as_array().cloned().unwrap_or_default();
@@ -80,7 +83,10 @@ impl Model {
     pub fn unlabel_workload(&mut self) {
         let record = self.oracle.status.ledger.queue.as_ref();
         let recorded = record.and_then(|record| record.workload_uid.as_ref());
-        let found = self.others.iter_mut().find(|(_, (uid, _))| Some(uid) == recorded);
+        let found = self
+            .child_objects
+            .iter_mut()
+            .find(|(_, (uid, _))| Some(uid) == recorded);
         if let Some(((_, name), (_, workload))) = found {
             workload["metadata"]["labels"] = json!({});
             let name = name.clone();

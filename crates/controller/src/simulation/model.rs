@@ -8,7 +8,7 @@ use crate::error::ApiError;
 use crate::fakes::{self, EPOCH, FakePod};
 use crate::gang::kueue::FLAVOR;
 use crate::object::Object;
-use crate::observed::{Header, PodEvent};
+use crate::observe::{JobMeta, PodEvent};
 use crate::resource::Resource;
 use crate::time::Moment;
 use parking_lot::Mutex;
@@ -29,7 +29,7 @@ pub struct Model {
     pub job: Value,
     pub pods: BTreeMap<String, FakePod>,
     /// Children other than pods, each with its UID.
-    pub others: BTreeMap<(Resource, String), (String, Value)>,
+    pub child_objects: BTreeMap<(Resource, String), (String, Value)>,
     pub nodes: BTreeMap<String, Value>,
     pub dead_nodes: BTreeSet<&'static str>,
     pub skews: [i64; 3],
@@ -82,7 +82,7 @@ impl Model {
             kind: *kind,
             job: job.clone(),
             pods: BTreeMap::new(),
-            others: BTreeMap::new(),
+            child_objects: BTreeMap::new(),
             nodes: BTreeMap::new(),
             dead_nodes: BTreeSet::new(),
             skews: *skews,
@@ -123,7 +123,7 @@ impl Model {
             _ if resource.job_kind().is_some() => fakes::read(&self.job, JOB_UID, self.version),
             Resource::POD => fakes::read(&self.pods[name].object, &self.pods[name].uid, self.version),
             Resource::NODE => fakes::read(&self.nodes[name], name, self.version),
-            _ => fakes::read(&self.others[&key].1, &self.others[&key].0, self.version),
+            _ => fakes::read(&self.child_objects[&key].1, &self.child_objects[&key].0, self.version),
         };
         self.watches
             .entry(resource)
@@ -139,7 +139,7 @@ impl Model {
         self.version += 1;
         object.metadata.resource_version = self.version.to_string();
         self.watches.entry(resource).or_default().push_back((object, true));
-        self.others.remove(&key);
+        self.child_objects.remove(&key);
         if resource == Resource::POD {
             let pod = self.pods.remove(name).unwrap();
             self.old_events.insert(pod.uid, pod.events);
@@ -218,7 +218,7 @@ impl Model {
                     self.check_new_pod(&pod);
                     self.pods.insert(name.clone(), pod);
                 } else {
-                    self.others.insert((resource, name.clone()), (uid, object));
+                    self.child_objects.insert((resource, name.clone()), (uid, object));
                 }
                 Ok(self.publish(resource, &name))
             }
@@ -231,7 +231,7 @@ impl Model {
             }
             Request::Merge { name, patch } => {
                 get(name)?;
-                let held = &mut self.others.get_mut(&(resource, name.into())).unwrap().1;
+                let held = &mut self.child_objects.get_mut(&(resource, name.into())).unwrap().1;
                 held["spec"] = patch["spec"].clone();
                 held["metadata"]["labels"] = patch["metadata"]["labels"].clone();
                 Ok(self.publish(resource, name))
@@ -241,7 +241,7 @@ impl Model {
                     return Err(error(409, "has been modified"));
                 }
                 json_patch::merge(
-                    &mut self.others.get_mut(&(resource, name.into())).unwrap().1["status"],
+                    &mut self.child_objects.get_mut(&(resource, name.into())).unwrap().1["status"],
                     &patch["status"],
                 );
                 Ok(self.publish(resource, name))
@@ -338,9 +338,9 @@ impl Cluster for Mutex<Model> {
         })
     }
 
-    fn launches_in(&self, _namespace: &str) -> usize {
+    fn batches_in(&self, _namespace: &str) -> usize {
         0
     }
 
-    fn announce(&self, _: &Header, _: Event) {}
+    fn announce(&self, _: &JobMeta, _: Event) {}
 }

@@ -229,11 +229,11 @@ impl Oracle {
             let faults = restarts + 2 * self.disrupted.values().sum::<i32>();
             (undisturbed.map(|(_, count)| count).sum(), faults * (trainers - 1))
         };
-        let is_written_off = self.was_edited || self.status.ledger.coupled;
+        let is_retired = self.was_edited || self.status.ledger.coupled;
         // A replica that has succeeded before its crashes were seen keeps its success, even past the limit.
         let is_spent = self.limit == Some(restarts.into()) && !self.status.ledger.succeeded.is_empty();
         self.require(
-            is_written_off || is_spent || restarts + excusable >= evident,
+            is_retired || is_spent || restarts + excusable >= evident,
             "every failure is charged, or is the one crash that a fault excuses",
         );
     }

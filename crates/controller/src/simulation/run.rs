@@ -33,7 +33,7 @@ pub struct Run {
     /// How far the controller's clock is ahead of the API server's.
     skew: i64,
     /// Creations that wait for their turn.
-    launch: Option<crate::launch::Launch>,
+    batch: Option<crate::batch::CreateBatch>,
     /// When the queue would next plan the job. Only watches and the passes themselves set it.
     due: Option<Moment>,
     /// Whether a request of the latest pass failed, so that the controller has yet to catch up.
@@ -57,7 +57,7 @@ pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
         skew: history.controller_skew,
         due: None,
         awaits_retry: false,
-        launch: None,
+        batch: None,
     };
     run.step(Step::Restart);
     if matches!(history.steps.first(), Some(Step::Episode { .. })) {
@@ -99,20 +99,20 @@ impl Run {
             Step::Pass { trouble, watching } => {
                 self.model().trouble = trouble;
                 self.pass(watching);
-                self.finish_launch(watching);
+                self.finish_batch(watching);
                 self.model().trouble = None;
                 if std::mem::take(&mut self.model().has_crashed) {
                     self.step(Step::Restart);
                 }
             }
-            Step::PassWithSlowLaunch => self.pass(true),
+            Step::PassWithSlowBatch => self.pass(true),
             Step::Work => self.work(),
             Step::Deliver(Resource::NODE, _) | Step::Relist(Resource::NODE) if !self.watches_nodes => {}
             Step::Deliver(resource, count) => self.wake_if(self.deliver(resource, count.into())),
             Step::Relist(resource) => self.wake_if(self.relist(resource)),
             Step::Restart => {
                 *self.controller.cache.lock() = Cache::new(self.controller.settings.clone());
-                self.launch = None;
+                self.batch = None;
                 self.watched().for_each(|resource| _ = self.relist(resource));
                 self.wake_if(true);
             }
@@ -191,7 +191,7 @@ impl Run {
             Step::Admit => {
                 let mut model = self.model();
                 model.admit_workload();
-                let group = model.others.get_mut(&(volcano::POD_GROUP, "j".into()));
+                let group = model.child_objects.get_mut(&(volcano::POD_GROUP, "j".into()));
                 if let Some((_, group)) = group.filter(|(_, group)| group["status"].is_null()) {
                     group["status"] = json!({"phase": "Inqueue"});
                     model.publish(volcano::POD_GROUP, "j");
@@ -320,22 +320,22 @@ impl Run {
             next.at.map(|at| at.as_second() - self.skew)
         };
         self.wake_if(is_woken);
-        if next.launch.is_some() {
-            self.launch = next.launch;
+        if next.batch.is_some() {
+            self.batch = next.batch;
         }
     }
 
-    fn finish_launch(&mut self, watching: bool) {
-        let Some(launch) = self.launch.take() else { return };
+    fn finish_batch(&mut self, watching: bool) {
+        let Some(batch) = self.batch.take() else { return };
         let now = stamp(self.model().now + self.skew).0;
-        let _ = self.drive(self.controller.launch(&launch, now), watching);
-        self.controller.end_launch(&launch.key);
+        let _ = self.drive(self.controller.run_batch(&batch, now), watching);
+        self.controller.end_batch(&batch.key);
         self.wake_if(true);
     }
 
     fn work(&mut self) {
         for _ in 0..PATIENCE {
-            self.finish_launch(true);
+            self.finish_batch(true);
             self.wake_if(self.deliver_all());
             if self.due.is_none_or(|due| due > self.model().now) {
                 return;
@@ -406,7 +406,7 @@ fn is_as_wanted(model: &Model) -> bool {
     .unwrap();
     let status = &model.oracle.status;
     let running = model.pods.values().filter(|pod| pod.is_running()).count();
-    let has_service = |name: &str| model.others.contains_key(&(Resource::SERVICE, name.into()));
+    let has_service = |name: &str| model.child_objects.contains_key(&(Resource::SERVICE, name.into()));
     let count =
         |field: fn(&tfjob_api::status::ReplicaStatus) -> i32| status.replica_statuses.values().map(field).sum::<i32>();
     let outlives_run = |resource| {
@@ -415,7 +415,7 @@ fn is_as_wanted(model: &Model) -> bool {
             Lifetime::Queue | Lifetime::Job | Lifetime::Unwatched
         )
     };
-    let has_no_others = model.others.keys().all(|(resource, _)| outlives_run(*resource));
+    let has_no_others = model.child_objects.keys().all(|(resource, _)| outlives_run(*resource));
     let needs_no_service = model.kind == Kind::MPIJob && job.policy.services.is_none();
     let is_tidy = match (
         status.state(),

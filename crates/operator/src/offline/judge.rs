@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 use std::collections::HashMap;
-use tfjob_api::{Fault, Kind, Settings, Severity, admission, defaults, schema::Schema, size, text};
+use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission, defaults, schema::Schema, size, text};
 
 /// The kind that an object is meant to be, with its version or else what keeps the cluster from serving it.
-pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Fault>)> {
+pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Diagnostic>)> {
     let written = object["kind"].as_str();
     let api_version = object["apiVersion"].as_str().unwrap_or_default();
     let (group, version) = api_version.split_once('/').unwrap_or((Kind::GROUP, ""));
@@ -23,7 +23,7 @@ pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Fault>)> {
         .iter()
         .find(|served| **served == version && group == Kind::GROUP)
     {
-        _ if written != Some(kind.profile().kind) => Err(Fault::refused(
+        _ if written != Some(kind.profile().kind) => Err(Diagnostic::refused(
             "kind",
             format!("is {}; write {kind}", text::shown(&object["kind"])),
         )),
@@ -32,16 +32,16 @@ pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Fault>)> {
             let message = format!(
                 "is {}, which is not served; write {}",
                 text::quoted(api_version),
-                text::alternatives(&Vec::from_iter(kind.twins().map(Kind::api_version)))
+                text::alternatives(&Vec::from_iter(kind.same_named().map(Kind::api_version)))
             );
-            Err(Fault::refused("apiVersion", message))
+            Err(Diagnostic::refused("apiVersion", message))
         }
     };
     Some((kind, served))
 }
 
 /// For an object that is not one of the kinds: a warning if someone might expect it to be judged all the same.
-pub fn passed_over(object: &Value) -> Option<Fault> {
+pub fn passed_over(object: &Value) -> Option<Diagnostic> {
     object["apiVersion"]
         .as_str()?
         .strip_prefix(Kind::GROUP)?
@@ -51,7 +51,7 @@ pub fn passed_over(object: &Value) -> Option<Fault> {
         text::shown(&object["kind"]),
         Kind::alternatives()
     );
-    Some(Fault::new(Severity::Warning, "kind", message))
+    Some(Diagnostic::new(Severity::Warning, "kind", message))
 }
 
 pub struct Judge {
@@ -68,13 +68,13 @@ impl Judge {
     }
 
     /// Leaves a job as it would be stored, and returns its faults. Other kinds are passed over.
-    pub fn admit(&mut self, object: &mut Value, namespace: &str) -> Option<(Kind, Vec<Fault>)> {
+    pub fn admit(&mut self, object: &mut Value, namespace: &str) -> Option<(Kind, Vec<Diagnostic>)> {
         let (kind, version) = identify(object)?;
         if let Err(error) = size::check(&object.to_string()) {
-            return Some((kind, vec![Fault::refused("the job", error.to_string())]));
+            return Some((kind, vec![Diagnostic::refused("the job", error.to_string())]));
         }
-        let mut faults = Vec::from_iter(version.clone().err());
-        faults.extend(
+        let mut diagnostics = Vec::from_iter(version.clone().err());
+        diagnostics.extend(
             self.schemas
                 .entry(kind)
                 .or_insert_with(|| Schema::of(kind))
@@ -94,18 +94,18 @@ impl Judge {
                 .strip_prefix(outer)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
-        judged.retain(|fault| {
-            !faults
+        judged.retain(|diagnostic| {
+            !diagnostics
                 .iter()
                 .filter(|known| known.refuses())
-                .any(|known| is_within(&fault.path, &known.path) || is_unreadable(fault, known))
+                .any(|known| is_within(&diagnostic.path, &known.path) || is_unreadable(diagnostic, known))
         });
-        faults.extend(judged);
-        Some((kind, faults))
+        diagnostics.extend(judged);
+        Some((kind, diagnostics))
     }
 }
 
 /// Whether decoding stopped at the field that the schema check has already reported.
-fn is_unreadable(fault: &Fault, known: &Fault) -> bool {
-    fault.message.starts_with("missing field") && known.path.starts_with(&fault.path)
+fn is_unreadable(diagnostic: &Diagnostic, known: &Diagnostic) -> bool {
+    diagnostic.message.starts_with("missing field") && known.path.starts_with(&diagnostic.path)
 }

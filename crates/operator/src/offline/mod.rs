@@ -11,7 +11,7 @@ pub use output::Output;
 use report::Report;
 use serde_json::Value;
 use std::{io::Write, path::PathBuf, process::ExitCode};
-use tfjob_api::{Fault, Kind, RemoteShell, Settings, Severity, admission, crd};
+use tfjob_api::{Diagnostic, Kind, RemoteShell, Settings, Severity, admission, crd};
 
 #[derive(clap::Args)]
 pub struct CrdFlags {
@@ -49,7 +49,7 @@ pub struct ConvertFlags {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The version for kinds that have two which behave differently [default: the one that each job has]
-    #[arg(long, visible_alias = "mpi-version", value_name = "VERSION", value_parser = twin_versions())]
+    #[arg(long, visible_alias = "mpi-version", value_name = "VERSION", value_parser = alternative_versions())]
     to: Option<String>,
     #[command(flatten)]
     output: Output,
@@ -84,15 +84,15 @@ pub fn check(flags: CheckFlags) -> anyhow::Result<ExitCode> {
     let mut accepted = 0;
     let mut refused = 0;
     report.each_object(&flags.files, |object| {
-        let Some((_, faults)) = judge.admit(object, "default") else {
+        let Some((_, diagnostics)) = judge.admit(object, "default") else {
             return Vec::from_iter(judge::passed_over(object));
         };
-        if faults.iter().any(|fault| fault.refuses()) {
+        if diagnostics.iter().any(|diagnostic| diagnostic.refuses()) {
             refused += 1;
         } else {
             accepted += 1;
         }
-        faults
+        diagnostics
     })?;
     match accepted + refused {
         0 if report.has_errors => {}
@@ -113,11 +113,11 @@ pub fn render(flags: RenderFlags) -> anyhow::Result<ExitCode> {
     let mut judge = Judge::new(settings.clone());
     let mut jobs = Vec::new();
     report.each_object(&flags.input.files, |object| {
-        let Some((kind, faults)) = judge.admit(object, &flags.namespace) else {
+        let Some((kind, diagnostics)) = judge.admit(object, &flags.namespace) else {
             return Vec::from_iter(judge::passed_over(object));
         };
         jobs.extend(admission::read(kind, object, &settings));
-        faults
+        diagnostics
     })?;
     if report.has_errors {
         return Ok(ExitCode::FAILURE);
@@ -130,9 +130,9 @@ pub fn convert(flags: ConvertFlags) -> anyhow::Result<ExitCode> {
     let mut report = Report::new(std::io::stderr());
     let mut objects = Vec::new();
     report.each_object(&flags.files, |object| {
-        let faults = convert_object(object, flags.to.as_deref());
+        let diagnostics = convert_object(object, flags.to.as_deref());
         objects.push(object.take());
-        faults.unwrap_or_else(|fault| vec![fault])
+        diagnostics.unwrap_or_else(|diagnostic| vec![diagnostic])
     })?;
     if report.has_errors {
         Ok(ExitCode::FAILURE)
@@ -141,27 +141,27 @@ pub fn convert(flags: ConvertFlags) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn twin_versions() -> Vec<&'static str> {
+fn alternative_versions() -> Vec<&'static str> {
     Kind::all()
-        .filter(|kind| kind.twins().count() > 1)
+        .filter(|kind| kind.same_named().count() > 1)
         .map(Kind::version)
         .collect()
 }
 
-fn convert_object(object: &mut Value, version: Option<&str>) -> Result<Vec<Fault>, Fault> {
+fn convert_object(object: &mut Value, version: Option<&str>) -> Result<Vec<Diagnostic>, Diagnostic> {
     let Some((kind, served)) = judge::identify(object) else {
         return Ok(Vec::new());
     };
     served?;
-    match (kind.twins().find(|twin| *twin != kind), version) {
-        (Some(_), Some(version)) => admission::convert_to_twin(kind, kind.in_version(version), object),
-        (Some(twin), None) => {
+    match (kind.same_named().find(|other| *other != kind), version) {
+        (Some(_), Some(version)) => admission::convert_to_version(kind, kind.in_version(version), object),
+        (Some(other), None) => {
             admission::convert(object)?;
             let message = format!(
                 "stays as it is; `--to {}` turns it into the other version",
-                twin.version()
+                other.version()
             );
-            Ok(vec![Fault::new(Severity::Warning, "apiVersion", message)])
+            Ok(vec![Diagnostic::new(Severity::Warning, "apiVersion", message)])
         }
         (None, _) => admission::convert(object).map(|()| Vec::new()),
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use std::io;
 use std::path::{Path, PathBuf};
-use tfjob_api::Fault;
+use tfjob_api::Diagnostic;
 use tfjob_manifest::{self as manifest, Item, Problem};
 
 pub struct Report<W> {
@@ -20,7 +20,7 @@ impl<W: io::Write> Report<W> {
     pub fn each_object(
         &mut self,
         paths: &[PathBuf],
-        mut visit: impl FnMut(&mut Value) -> Vec<Fault>,
+        mut visit: impl FnMut(&mut Value) -> Vec<Diagnostic>,
     ) -> io::Result<()> {
         for path in paths {
             match manifest::find(path) {
@@ -31,7 +31,7 @@ impl<W: io::Write> Report<W> {
         Ok(())
     }
 
-    fn each_in_file(&mut self, file: &Path, visit: &mut impl FnMut(&mut Value) -> Vec<Fault>) -> io::Result<()> {
+    fn each_in_file(&mut self, file: &Path, visit: &mut impl FnMut(&mut Value) -> Vec<Diagnostic>) -> io::Result<()> {
         let text = match manifest::load(file) {
             Ok(text) => text,
             Err(problem) => return self.write(file, true, problem),
@@ -41,13 +41,13 @@ impl<W: io::Write> Report<W> {
                 Err(problem) => self.write(file, true, problem)?,
                 Ok(Item::Warning(problem)) => self.write(file, false, problem)?,
                 Ok(Item::Object(mut object)) => {
-                    let mut faults = visit(&mut object.value);
-                    faults.sort_by_key(|fault| object.line_of(&fault.path));
-                    for fault in faults {
+                    let mut diagnostics = visit(&mut object.value);
+                    diagnostics.sort_by_key(|diagnostic| object.line_of(&diagnostic.path));
+                    for diagnostic in diagnostics {
                         self.write(
                             file,
-                            fault.refuses(),
-                            Problem::at(object.line_of(&fault.path), fault.to_string()),
+                            diagnostic.refuses(),
+                            Problem::at(object.line_of(&diagnostic.path), diagnostic.to_string()),
                         )?;
                     }
                 }

@@ -1,7 +1,7 @@
 //! Follows replicas' logs through new pods, restarts of their containers, and outages of the API server.
 
 use super::cursor::Cursor;
-use super::{Source, evidence};
+use super::{Source, saved};
 use crate::cluster::{Cluster, FORBIDDEN, code, plain};
 use crate::job::StoredJob;
 use crate::{screen, wait};
@@ -300,7 +300,7 @@ impl Follower<'_> {
                 .history
                 .iter()
                 .rfind(|fault| fault.pod == self.source.pod && fault.attempt == run.attempt)?;
-            evidence::kept_log(self.cluster, &job, fault).await.ok()?
+            saved::kept_log(self.cluster, &job, fault).await.ok()?
         };
         match kept.await {
             Some(log) => log

@@ -1,8 +1,8 @@
 //! `kubectl train logs`.
 
 mod cursor;
-mod evidence;
 mod follow;
+mod saved;
 
 use crate::cli::Logs;
 use crate::cluster::{Cluster, NOT_FOUND, code, plain};
@@ -28,7 +28,7 @@ struct Source {
 
 pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Result<()> {
     if let Some(attempt) = flags.attempt {
-        return evidence::print_attempt(cluster, &job, attempt).await;
+        return saved::print_attempt(cluster, &job, attempt).await;
     }
     let sources = choose(&job, &flags)?;
     if flags.follow && !job.has_ended() {
@@ -60,31 +60,31 @@ pub async fn attend(cluster: &Cluster, job: StoredJob) -> anyhow::Result<Option<
 
 fn choose(stored: &StoredJob, flags: &Logs) -> anyhow::Result<Vec<Source>> {
     let job = stored.spec()?;
-    let sets = match &flags.role {
-        _ if flags.all => Vec::from_iter(&job.sets),
-        Some(role) => {
-            let roles = text::alternatives(&Vec::from_iter(job.sets.iter().map(|set| set.label.as_str())));
+    let roles = match &flags.role {
+        _ if flags.all => Vec::from_iter(&job.roles),
+        Some(wanted) => {
+            let roles = text::alternatives(&Vec::from_iter(job.roles.iter().map(|role| role.label.as_str())));
             vec![
-                job.sets
+                job.roles
                     .iter()
-                    .find(|set| set.label.eq_ignore_ascii_case(role))
-                    .with_context(|| format!("{stored} has no role {role}; write {roles}"))?,
+                    .find(|role| role.label.eq_ignore_ascii_case(wanted))
+                    .with_context(|| format!("{stored} has no role {wanted}; write {roles}"))?,
             ]
         }
-        None if flags.index.is_some() => Vec::from_iter(job.workers().or(job.deciding_set())),
-        None => Vec::from_iter(job.deciding_set()),
+        None if flags.index.is_some() => Vec::from_iter(job.workers().or(job.deciding_role())),
+        None => Vec::from_iter(job.deciding_role()),
     };
     let is_whole_role = flags.index.is_none() && (flags.all || flags.role.is_some());
     let mut sources = Vec::new();
-    for set in sets {
-        for index in (0..set.count.min(tfjob_api::MAX_REPLICAS))
+    for role in roles {
+        for index in (0..role.count.min(tfjob_api::MAX_REPLICAS))
             .filter(|index| is_whole_role || *index == flags.index.unwrap_or(0))
         {
             sources.push(Source {
-                pod: job.replica_name(set, index),
-                container: flags.container.clone().unwrap_or(set.main.clone()),
+                pod: job.replica_name(role, index),
+                container: flags.container.clone().unwrap_or(role.main.clone()),
                 prefix: if is_whole_role {
-                    Prefix::new(&format!("{}-{index}", set.label), sources.len())
+                    Prefix::new(&format!("{}-{index}", role.label), sources.len())
                 } else {
                     Prefix::none()
                 },

@@ -145,7 +145,7 @@ impl Draft {
                 self.code.is_some(),
                 "this cluster has {served} in {version} only; `tfjob-operator convert --to {version}` rewrites the manifest"
             );
-            tfjob_api::admission::convert_to_twin(self.kind, served, &mut self.job)?;
+            tfjob_api::admission::convert_to_version(self.kind, served, &mut self.job)?;
             self.kind = served;
         }
         // From here on, Ctrl-C cannot leave a job without its code.

@@ -1,7 +1,7 @@
 //! What to try next.
 
 use crate::job::StoredJob;
-use tfjob_api::ReplicaSet;
+use tfjob_api::Role;
 use tfjob_api::status::State;
 
 /// By words in the cause of the latest fault, or in its reason.
@@ -75,16 +75,20 @@ fn unused_limit(stored: &StoredJob) -> Option<String> {
         .policy
         .backoff_limit
         .filter(|limit| Some(*limit) > status.restarts)?;
-    let has_failed = |set: &&ReplicaSet| {
+    let has_failed = |role: &&Role| {
         status
             .replica_statuses
-            .get(&set.name)
+            .get(&role.name)
             .is_some_and(|counts| counts.failed > 0)
     };
-    let set = job.sets.iter().filter(has_failed).find(|set| job.never_retries(set))?;
+    let role = job
+        .roles
+        .iter()
+        .filter(has_failed)
+        .find(|role| job.never_retries(role))?;
     Some(format!(
         "The {}'s restartPolicy is Never, which leaves the backoffLimit of {limit} unused. To retry, make it OnFailure.",
-        set.name
+        role.name
     ))
 }
 

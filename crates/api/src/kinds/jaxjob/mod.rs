@@ -4,8 +4,8 @@ pub mod v1;
 
 use crate::environment::texts;
 use crate::{
-    Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
-    Source, WorkerRule, crd, framework,
+    Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
+    VariableValue, WorkerRule, crd, framework,
 };
 use serde::Deserialize;
 
@@ -40,8 +40,8 @@ pub(crate) static PROFILE: Profile = Profile {
 struct Jax {}
 
 impl Framework for Jax {
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
-        let workers = job.workers().unwrap_or(set);
+    fn environment(&self, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, VariableValue)> {
+        let workers = job.workers().unwrap_or(role);
         texts([
             ("COORDINATOR_PORT", workers.port.to_string()),
             ("COORDINATOR_ADDRESS", job.short_host(workers, 0)),
@@ -58,5 +58,5 @@ impl Framework for Jax {
         WorkerRule::All
     }
 
-    fn validate(&self, _: &Job, _: &mut Faults) {}
+    fn validate(&self, _: &Job, _: &mut Diagnostics) {}
 }

@@ -3,67 +3,67 @@
 use super::Mpi;
 use crate::policy::chosen;
 use crate::validate::choice;
-use crate::{Faults, Job, RemoteShell, ReplicaSet, Severity, SuccessPolicy, text};
+use crate::{Diagnostics, Job, RemoteShell, Role, Severity, SuccessPolicy, text};
 
 /// A ConfigMap holds 1 MiB.
 const MAX_FILES_BYTES: usize = 1000 << 10;
 
-pub(super) fn check(mpi: &Mpi, job: &Job, faults: &mut Faults) {
+pub(super) fn check(mpi: &Mpi, job: &Job, diagnostics: &mut Diagnostics) {
     let fields = &mpi.fields;
     if mpi.slots() < 0 {
-        faults.refuse("spec.slotsPerWorker", format!("is {}; write 1 or more", mpi.slots()));
+        diagnostics.refuse("spec.slotsPerWorker", format!("is {}; write 1 or more", mpi.slots()));
     } else if mpi.slots() == 0 {
-        faults.warn("spec.slotsPerWorker", "is 0, so the hostfile has room for no rank");
+        diagnostics.warn("spec.slotsPerWorker", "is 0, so the hostfile has room for no rank");
     }
     choice(
         "spec.mpiImplementation",
         chosen(&fields.mpi_implementation).as_ref(),
         Severity::Refused,
-        faults,
+        diagnostics,
     );
     choice(
         "spec.launcherCreationPolicy",
         chosen(&fields.launcher_creation_policy).as_ref(),
         Severity::Refused,
-        faults,
+        diagnostics,
     );
     if job.success_policy == Some(SuccessPolicy::ChiefAndWorkers) {
-        faults.refuse(
+        diagnostics.refuse(
             "spec.successPolicy",
             "is ChiefAndWorkers, but an MPIJob's workers never exit; remove it",
         );
     }
     if let Some(workers) = job.workers() {
-        check_workers(mpi, job, workers, faults);
+        check_workers(mpi, job, workers, diagnostics);
     }
 }
 
-fn check_workers(mpi: &Mpi, job: &Job, workers: &ReplicaSet, faults: &mut Faults) {
+fn check_workers(mpi: &Mpi, job: &Job, workers: &Role, diagnostics: &mut Diagnostics) {
     let replicas = job.path(workers) + ".replicas";
     match mpi.shell {
         RemoteShell::Ssh if workers.count == 0 => {
-            faults.refuse(&replicas, "is 0, or is left out; write 1 or more, or remove the role");
+            diagnostics.refuse(&replicas, "is 0, or is left out; write 1 or more, or remove the role");
         }
         RemoteShell::Exec if workers.count == 0 => {
-            faults.warn(&replicas, "is 0, or is left out, so the launcher runs alone");
+            diagnostics.warn(&replicas, "is 0, or is left out, so the launcher runs alone");
         }
         _ => {}
     }
     if workers.count > 0 {
         let hosts = workers.count + u32::from(mpi.launcher_runs_ranks());
-        mpi.command.check(job, mpi.shell, hosts, faults);
+        mpi.command.check(job, mpi.shell, hosts, diagnostics);
     }
     let container = mpi.exec_container(workers);
     if mpi.shell == RemoteShell::Exec && !workers.template.containers().is_empty() {
         let shown = text::quoted(container);
         if workers.template.container(container).is_none() && container != workers.main {
-            faults.unbuildable(
+            diagnostics.unbuildable(
                 "spec.mainContainer",
                 format!("is {shown}, which the workers do not have; name one of their containers"),
             );
         } else if !text::is_dns_word(container) {
             let path = job.path(workers) + ".template.spec.containers";
-            faults.unbuildable(
+            diagnostics.unbuildable(
                 path,
                 format!("{shown} cannot name a container; use only a-z, 0-9 and '-'"),
             );
@@ -73,7 +73,7 @@ fn check_workers(mpi: &Mpi, job: &Job, workers: &ReplicaSet, faults: &mut Faults
     let size: usize = super::files::of(mpi, job, &all).values().map(String::len).sum();
     if size > MAX_FILES_BYTES {
         let advice = "use fewer workers, or a shorter job name or namespace";
-        faults.unbuildable(
+        diagnostics.unbuildable(
             replicas,
             format!(
                 "the lists of hosts would take {} KiB, more than a ConfigMap holds; {advice}",

@@ -1,7 +1,7 @@
 //! What the launcher's command line shows of the program that starts the ranks.
 
 use crate::template::command_line;
-use crate::{Faults, Job, RemoteShell};
+use crate::{Diagnostics, Job, RemoteShell};
 use serde_json::Value;
 
 #[derive(Debug)]
@@ -47,9 +47,9 @@ impl Command {
         self.runs_deepspeed && !self.names_hostfile
     }
 
-    pub fn check(&self, job: &Job, shell: RemoteShell, hosts: u32, faults: &mut Faults) {
+    pub fn check(&self, job: &Job, shell: RemoteShell, hosts: u32, diagnostics: &mut Diagnostics) {
         let Some(launcher) = job.chief() else { return };
-        let mut warn = |message| faults.warn(job.path(launcher) + ".template.spec.containers", message);
+        let mut warn = |message| diagnostics.warn(job.path(launcher) + ".template.spec.containers", message);
         if self.is_elastic && !self.has_cooldown {
             warn(
                 "Horovod never uses a host again once it has failed, so a replaced worker would stay idle; give horovodrun --blacklist-cooldown-range 5 60",

@@ -2,11 +2,11 @@
 
 use super::{Implementation, Mpi, REPLICAS_FIELD, V2BETA1, V2BETA1_RETRIES};
 use crate::template::items;
-use crate::{Fault, Faults, Job, RemoteShell};
+use crate::{Diagnostic, Diagnostics, Job, RemoteShell};
 use serde_json::Value;
 
-pub(super) fn rewrite(mpi: &Mpi, job: &Job, spec: &mut Value) -> Vec<Fault> {
-    let mut faults = Faults::default();
+pub(super) fn rewrite(mpi: &Mpi, job: &Job, spec: &mut Value) -> Vec<Diagnostic> {
+    let mut diagnostics = Diagnostics::default();
     // The versions have different defaults.
     if let Some(launcher) = job.chief() {
         spec[REPLICAS_FIELD][&launcher.key]["restartPolicy"] = launcher.restart_policy.to_string().into();
@@ -20,14 +20,14 @@ pub(super) fn rewrite(mpi: &Mpi, job: &Job, spec: &mut Value) -> Vec<Fault> {
         remove(spec.get_mut("runPolicy"), "managedBy");
     }
     match mpi.shell {
-        RemoteShell::Exec => to_ssh(mpi, job, spec, &mut faults),
-        RemoteShell::Ssh => to_exec(mpi, job, spec, &mut faults),
+        RemoteShell::Exec => to_ssh(mpi, job, spec, &mut diagnostics),
+        RemoteShell::Ssh => to_exec(mpi, job, spec, &mut diagnostics),
     }
-    faults.into_vec()
+    diagnostics.into_vec()
 }
 
-fn to_ssh(mpi: &Mpi, job: &Job, spec: &mut Value, faults: &mut Faults) {
-    faults.warn(
+fn to_ssh(mpi: &Mpi, job: &Job, spec: &mut Value, diagnostics: &mut Diagnostics) {
+    diagnostics.warn(
         "apiVersion",
         "v2beta1 works over ssh: the image must have ssh and /usr/sbin/sshd with host keys, check neither host keys nor file modes, \
          and put MPI on the PATH of a login. For MPICH or Intel MPI, set spec.mpiImplementation",
@@ -47,7 +47,7 @@ fn to_ssh(mpi: &Mpi, job: &Job, spec: &mut Value, faults: &mut Faults) {
         .unwrap_or(0);
     let path = format!("{}.template.spec.containers[{main}]", job.path(workers));
     if mpi.exec_container(workers) != workers.main {
-        faults.warn(
+        diagnostics.warn(
             &path,
             format!(
                 "ranks now run where sshd does; put container {} first",
@@ -62,23 +62,23 @@ fn to_ssh(mpi: &Mpi, job: &Job, spec: &mut Value, faults: &mut Faults) {
             "args",
         );
     } else {
-        faults.warn(
+        diagnostics.warn(
             path + ".command",
             "must now start sshd; remove it, or end it with `exec /usr/sbin/sshd -De`",
         );
     }
 }
 
-fn to_exec(mpi: &Mpi, job: &Job, spec: &mut Value, faults: &mut Faults) {
-    faults.warn("apiVersion", "v1 works by exec: the image must have /bin/sh and sleep, and needs no sshd. Hosts are bare pod names, which do not resolve");
+fn to_exec(mpi: &Mpi, job: &Job, spec: &mut Value, diagnostics: &mut Diagnostics) {
+    diagnostics.warn("apiVersion", "v1 works by exec: the image must have /bin/sh and sleep, and needs no sshd. Hosts are bare pod names, which do not resolve");
     if mpi.implementation() != Implementation::OpenMPI {
-        faults.warn(
+        diagnostics.warn(
             "spec.mpiImplementation",
             "is dropped; give mpirun `-iface eth0`, so that workers call back to the launcher's address",
         );
     }
     if mpi.launcher_runs_ranks() != mpi.launcher_has_gpu {
-        faults.warn(
+        diagnostics.warn(
             "spec.runLauncherAsWorker",
             "has no counterpart: in v1 the launcher runs ranks if, and only if, it has a GPU",
         );

@@ -3,25 +3,25 @@
 use super::files::{HOSTFILE, HYDRA_HOSTFILE, KUBEXEC, path};
 use super::{Implementation, Mpi};
 use crate::template::items;
-use crate::{Job, RemoteShell, ReplicaSet};
+use crate::{Job, RemoteShell, Role};
 
 const SSH_RETRY: &str = "-o ConnectionAttempts=10";
 
 type Variables = Vec<(&'static str, String)>;
 
-pub(super) fn of(mpi: &Mpi, job: &Job, set: &ReplicaSet) -> Variables {
+pub(super) fn of(mpi: &Mpi, job: &Job, role: &Role) -> Variables {
     let mut variables = Vec::new();
     if mpi.shell == RemoteShell::Ssh {
-        variables.push(("K_MPI_JOB_ROLE", set.label.clone()));
+        variables.push(("K_MPI_JOB_ROLE", role.label.clone()));
     }
-    if !set.profile.is_chief {
+    if !role.profile.is_chief {
         return variables;
     }
     variables.extend(match mpi.shell {
         RemoteShell::Exec => by_exec(),
         RemoteShell::Ssh => over_ssh(mpi),
     });
-    variables.retain(|(name, _)| !would_shadow(name, set));
+    variables.retain(|(name, _)| !would_shadow(name, role));
     if overflows_open_mpi_4(&job.name) {
         variables.push(("OMPI_MCA_regx", "naive".into()));
     }
@@ -35,7 +35,7 @@ pub(super) fn of(mpi: &Mpi, job: &Job, set: &ReplicaSet) -> Variables {
 }
 
 /// Open MPI 5 reads a setting by its old name unless the new one is set. So ours would hide the template's own.
-fn would_shadow(name: &str, set: &ReplicaSet) -> bool {
+fn would_shadow(name: &str, role: &Role) -> bool {
     let Some(setting) = name.strip_prefix("PRTE_MCA_") else {
         return false;
     };
@@ -43,9 +43,9 @@ fn would_shadow(name: &str, set: &ReplicaSet) -> bool {
         "OMPI_MCA_{}",
         setting.replace("prte_", "orte_").replace("plm_ssh_", "plm_rsh_")
     );
-    let written = set
+    let written = role
         .template
-        .container(&set.main)
+        .container(&role.main)
         .map_or(&[][..], |main| items(&main["env"]));
     written.iter().any(|variable| variable["name"] == old_name)
 }

@@ -1,7 +1,7 @@
 //! The files in `/etc/mpi`. The scripts hold names of pods and containers, which validation keeps to DNS labels.
 
 use super::{Implementation, Mpi};
-use crate::{Job, RemoteShell, ReplicaSet};
+use crate::{Job, RemoteShell, Role};
 use serde_json::json;
 use std::collections::BTreeMap;
 
@@ -48,9 +48,9 @@ pub(super) fn of(mpi: &Mpi, job: &Job, running: &[u32]) -> BTreeMap<&'static str
 
 /// These workers, after the launcher if it runs ranks too.
 fn hosts(mpi: &Mpi, job: &Job, indices: impl Iterator<Item = u32>) -> Vec<String> {
-    let host = |set: &ReplicaSet, index| match mpi.shell {
-        RemoteShell::Exec => job.replica_name(set, index),
-        RemoteShell::Ssh => job.host(set, index),
+    let host = |role: &Role, index| match mpi.shell {
+        RemoteShell::Exec => job.replica_name(role, index),
+        RemoteShell::Ssh => job.host(role, index),
     };
     let mut hosts = Vec::new();
     if mpi.launcher_runs_ranks() {

@@ -13,8 +13,8 @@ use crate::environment::texts;
 use crate::policy::chosen;
 use crate::template::items;
 use crate::{
-    Agent, CleanPodPolicy, Coupling, ExecAccount, Fault, Faults, Framework, Job, Kind, Profile, RemoteShell,
-    ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, Source, WorkerRule, crd, spec,
+    Agent, CleanPodPolicy, Coupling, Diagnostic, Diagnostics, ExecAccount, Framework, Job, Kind, Profile, RemoteShell,
+    RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue, WorkerRule, crd, spec,
 };
 use command::Command;
 use serde::Deserialize;
@@ -117,7 +117,7 @@ struct Mpi {
 }
 
 impl Mpi {
-    fn read(shell: RemoteShell, spec: &Value) -> Result<Box<dyn Framework>, Fault> {
+    fn read(shell: RemoteShell, spec: &Value) -> Result<Box<dyn Framework>, Diagnostic> {
         let mut roles = spec[REPLICAS_FIELD].as_object().into_iter().flatten();
         let launcher = roles.find(|(key, _)| key.eq_ignore_ascii_case(LAUNCHER.name));
         let pod = launcher.map_or(&Value::Null, |(_, role)| &role["template"]["spec"]);
@@ -154,7 +154,7 @@ impl Mpi {
     }
 
     /// The workers' container in which ranks are started by exec.
-    fn exec_container<'a>(&'a self, workers: &'a ReplicaSet) -> &'a str {
+    fn exec_container<'a>(&'a self, workers: &'a Role) -> &'a str {
         let written = self.fields.main_container.as_deref();
         written.filter(|name| !name.is_empty()).unwrap_or(&workers.main)
     }
@@ -165,8 +165,8 @@ fn is_positive(amount: &Value) -> bool {
 }
 
 impl Framework for Mpi {
-    fn environment(&self, job: &Job, set: &ReplicaSet, _: u32) -> Vec<(&'static str, Source)> {
-        texts(environment::of(self, job, set))
+    fn environment(&self, job: &Job, role: &Role, _: u32) -> Vec<(&'static str, VariableValue)> {
+        texts(environment::of(self, job, role))
     }
 
     /// mpirun does not outlive a worker.
@@ -202,8 +202,8 @@ impl Framework for Mpi {
         self.command.is_elastic
     }
 
-    fn is_resizable(&self, set: &ReplicaSet) -> bool {
-        set.profile.is_worker
+    fn is_resizable(&self, role: &Role) -> bool {
+        role.profile.is_worker
     }
 
     fn imply_policy(&self, policy: &mut RunPolicy) {
@@ -216,8 +216,8 @@ impl Framework for Mpi {
         }
     }
 
-    fn equip_pod(&self, job: &Job, set: &ReplicaSet, index: u32, secret: &str, pod: &mut Value) {
-        pod::equip(self, job, set, index, secret, pod);
+    fn equip_pod(&self, job: &Job, role: &Role, index: u32, secret: &str, pod: &mut Value) {
+        pod::equip(self, job, role, index, secret, pod);
     }
 
     fn files(&self, job: &Job, running: &[u32]) -> BTreeMap<&'static str, String> {
@@ -241,11 +241,11 @@ impl Framework for Mpi {
         self.fields.launcher_creation_policy == Some(LauncherCreationPolicy::WaitForWorkersReady)
     }
 
-    fn rewrite_for_twin(&self, job: &Job, spec: &mut Value) -> Vec<Fault> {
+    fn rewrite_for_other_version(&self, job: &Job, spec: &mut Value) -> Vec<Diagnostic> {
         convert::rewrite(self, job, spec)
     }
 
-    fn validate(&self, job: &Job, faults: &mut Faults) {
-        checks::check(self, job, faults);
+    fn validate(&self, job: &Job, diagnostics: &mut Diagnostics) {
+        checks::check(self, job, diagnostics);
     }
 }

@@ -3,7 +3,7 @@
 use super::files::{self, AGENT_FOLDER, DISCOVERY, FOLDER, TOKEN_FOLDER};
 use super::{Implementation, Mpi};
 use crate::template::items;
-use crate::{Agent, Framework, Job, RemoteShell, ReplicaSet, helper_container, labels};
+use crate::{Agent, Framework, Job, RemoteShell, Role, helper_container, labels};
 use serde_json::{Value, json};
 
 const FILES: &str = "mpi-job-config";
@@ -19,29 +19,29 @@ const DEEPSPEEDS_HOSTFILE: &str = "/job/hostfile";
 /// Unlike `sleep` as process 1, a shell stops when it is asked to, and reaps the daemons that have ended.
 const IDLE: &str = "trap 'exit 143' TERM; while :; do sleep 3600 & wait $!; done";
 
-pub(super) fn equip(mpi: &Mpi, job: &Job, set: &ReplicaSet, index: u32, secret: &str, pod: &mut Value) {
+pub(super) fn equip(mpi: &Mpi, job: &Job, role: &Role, index: u32, secret: &str, pod: &mut Value) {
     let spec = &mut pod["spec"];
     let Some(main) = items(&spec["containers"])
         .iter()
-        .position(|container| container["name"] == set.main)
+        .position(|container| container["name"] == role.main)
     else {
         return;
     };
     let files = json!({"name": FILES, "configMap": {"name": job.files_name(), "defaultMode": 0o555}});
     mount(spec, main, files, FOLDER);
     match mpi.shell {
-        RemoteShell::Exec if set.profile.is_chief => let_exec(mpi, job, secret, spec, main),
+        RemoteShell::Exec if role.profile.is_chief => let_exec(mpi, job, secret, spec, main),
         RemoteShell::Exec => idle(&mut spec["containers"][main]),
-        RemoteShell::Ssh => set_up_ssh(mpi, job, set, secret, spec, main),
+        RemoteShell::Ssh => set_up_ssh(mpi, job, role, secret, spec, main),
     }
-    if set.profile.is_chief && job.workers().is_some_and(|workers| workers.count > 0) {
+    if role.profile.is_chief && job.workers().is_some_and(|workers| workers.count > 0) {
         await_workers(mpi, spec, main);
     }
     if mpi.shell == RemoteShell::Ssh {
         let marks = &mut pod["metadata"]["labels"];
-        marks[labels::JOB_ROLE] = set.label.as_str().into();
+        marks[labels::JOB_ROLE] = role.label.as_str().into();
         // Kueue's own integration expects ranks to count from the launcher. In our Workloads each role counts from 0.
-        if set.profile.is_worker && mpi.launcher_runs_ranks() && !job.kueue_native {
+        if role.profile.is_worker && mpi.launcher_runs_ranks() && !job.kueue_native {
             marks[labels::REPLICA_INDEX] = (index + 1).to_string().into();
         }
     }
@@ -79,7 +79,7 @@ fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
     add(spec, "initContainers", "name", delivery);
 }
 
-fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut Value, main: usize) {
+fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value, main: usize) {
     // A template may mount the key for itself, by the name that Kubeflow gives it.
     for volume in spec
         .get_mut("volumes")
@@ -106,7 +106,7 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut V
     } else {
         mount(spec, main, volume, folder);
     }
-    if set.profile.is_chief
+    if role.profile.is_chief
         && mpi.implementation() == Implementation::OpenMPI
         && mpi.command.needs_deepspeeds_hostfile()
     {
@@ -129,7 +129,7 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, set: &ReplicaSet, secret: &str, spec: &mut V
     }
 
     let main = &mut spec["containers"][main];
-    if set.profile.is_worker && items(&main["command"]).is_empty() && items(&main["args"]).is_empty() {
+    if role.profile.is_worker && items(&main["command"]).is_empty() && items(&main["args"]).is_empty() {
         main["command"] = json!(["/usr/sbin/sshd", "-De"]);
     }
 }

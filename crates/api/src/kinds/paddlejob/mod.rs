@@ -4,8 +4,8 @@ pub mod v1;
 
 use crate::environment::texts;
 use crate::{
-    Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
-    Source, WorkerRule, crd, framework,
+    Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
+    VariableValue, WorkerRule, crd, framework,
 };
 use serde::Deserialize;
 
@@ -52,15 +52,15 @@ struct Paddle {
 }
 
 /// Whether this replica serves the rendezvous.
-fn is_lead(job: &Job, set: &ReplicaSet, index: u32) -> bool {
-    index == 0 && job.deciding_set().is_some_and(|lead| lead.name == set.name)
+fn is_lead(job: &Job, role: &Role, index: u32) -> bool {
+    index == 0 && job.deciding_role().is_some_and(|lead| lead.name == role.name)
 }
 
 impl Framework for Paddle {
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
-        let lead = job.deciding_set().unwrap_or(set);
+    fn environment(&self, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, VariableValue)> {
+        let lead = job.deciding_role().unwrap_or(role);
         // Paddle's launcher serves the rendezvous only if it is given its own address.
-        let host = if is_lead(job, set, index) {
+        let host = if is_lead(job, role, index) {
             "$(POD_IP_DUMMY)".into()
         } else {
             job.short_host(lead, 0)
@@ -71,14 +71,15 @@ impl Framework for Paddle {
             ("PADDLE_MASTER", format!("{host}:{}", lead.port)),
         ];
         if job.chief().is_some() {
-            let name = if set.profile.is_chief {
+            let name = if role.profile.is_chief {
                 "PADDLE_SERVER_NUM"
             } else {
                 "PADDLE_TRAINER_NUM"
             };
             variables.push((name, "1".into()));
         }
-        let own_address = is_lead(job, set, index).then_some(("POD_IP_DUMMY", Source::PodField("status.podIP")));
+        let own_address =
+            is_lead(job, role, index).then_some(("POD_IP_DUMMY", VariableValue::PodField("status.podIP")));
         own_address.into_iter().chain(texts(variables)).collect()
     }
 
@@ -95,9 +96,9 @@ impl Framework for Paddle {
         WorkerRule::All
     }
 
-    fn validate(&self, _: &Job, faults: &mut Faults) {
+    fn validate(&self, _: &Job, diagnostics: &mut Diagnostics) {
         if self.elastic_policy.is_some() {
-            faults.warn(
+            diagnostics.warn(
                 "spec.elasticPolicy",
                 "has no effect in a PaddleJob, as under Kubeflow; remove it",
             );

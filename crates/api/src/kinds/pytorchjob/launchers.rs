@@ -2,7 +2,7 @@
 
 use super::PyTorch;
 use crate::template::{command_line, items};
-use crate::{Faults, Job, ReplicaSet};
+use crate::{Diagnostics, Job, Role};
 use serde_json::Value;
 
 const SHUTDOWN_TIMEOUT: &str = "TORCH_ELASTIC_SHUTDOWN_TIMEOUT";
@@ -21,9 +21,9 @@ const USUAL_GRACE_SECONDS: i64 = 30;
 struct Command<'a>(Vec<&'a str>);
 
 impl<'a> Command<'a> {
-    fn of(set: &'a ReplicaSet) -> Self {
+    fn of(role: &'a Role) -> Self {
         let is_separator = |c: char| c.is_whitespace() || "=;&|()\"'\\".contains(c);
-        let words = command_line(main(set)).flat_map(|text| text.split(is_separator));
+        let words = command_line(main(role)).flat_map(|text| text.split(is_separator));
         Self(words.filter(|word| !word.is_empty()).collect())
     }
 
@@ -63,27 +63,27 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn main(set: &ReplicaSet) -> &Value {
-    set.template.container(&set.main).unwrap_or(&Value::Null)
+fn main(role: &Role) -> &Value {
+    role.template.container(&role.main).unwrap_or(&Value::Null)
 }
 
-fn own_variable<'a>(set: &'a ReplicaSet, name: &str) -> Option<&'a Value> {
-    items(&main(set)["env"])
+fn own_variable<'a>(role: &'a Role, name: &str) -> Option<&'a Value> {
+    items(&main(role)["env"])
         .iter()
         .find(|variable| variable["name"] == name)
 }
 
 /// Whether the job has only workers, and these have told torchrun that each pod is a group of its own.
-pub(super) fn runs_apart(job: &Job, set: &ReplicaSet) -> bool {
-    let has_one_node = own_variable(set, "PET_NNODES").is_some_and(|variable| variable["value"] == "1");
+pub(super) fn runs_apart(job: &Job, role: &Role) -> bool {
+    let has_one_node = own_variable(role, "PET_NNODES").is_some_and(|variable| variable["value"] == "1");
     job.has_current_defaults
         && job.chief().is_none()
-        && (has_one_node || Command::of(set).tells_torchrun_to_stay_in_pod())
+        && (has_one_node || Command::of(role).tells_torchrun_to_stay_in_pod())
 }
 
-pub(super) fn variables(pytorch: &PyTorch, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, String)> {
+pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, String)> {
     let mut variables = Vec::new();
-    let grace = set.template.spec()["terminationGracePeriodSeconds"].as_i64();
+    let grace = role.template.spec()["terminationGracePeriodSeconds"].as_i64();
     if let Some(seconds) = grace.filter(|seconds| *seconds > USUAL_GRACE_SECONDS) {
         variables.push((SHUTDOWN_TIMEOUT, seconds.to_string()));
     }
@@ -94,24 +94,24 @@ pub(super) fn variables(pytorch: &PyTorch, job: &Job, set: &ReplicaSet, index: u
     if pytorch.elastic.is_some() {
         // Otherwise a worker that joins late waits in vain for the address of torchrun's shared store.
         variables.push((UNSHARED_STORE, "1".into()));
-    } else if job.total_replicas() == 1 || runs_apart(job, set) {
+    } else if job.total_replicas() == 1 || runs_apart(job, role) {
         return variables;
     } else if job.chief().is_some() {
         // Lightning reads this in place of RANK.
-        variables.push(("NODE_RANK", (index + u32::from(!set.profile.is_chief)).to_string()));
+        variables.push(("NODE_RANK", (index + u32::from(!role.profile.is_chief)).to_string()));
         // Accelerate joins a group only if it finds this. Lightning then starts no process for a second GPU.
         let processes = pytorch.nproc_per_node().and_then(|count| count.parse::<u32>().ok());
-        if processes.unwrap_or(1) == 1 && set.template.accelerators(&set.main).is_some_and(|count| count <= 1) {
+        if processes.unwrap_or(1) == 1 && role.template.accelerators(&role.main).is_some_and(|count| count <= 1) {
             variables.push(("LOCAL_RANK", "0".into()));
         }
     } else {
         variables.extend([
-            ("PET_MASTER_ADDR", job.short_host(set, 0)),
-            ("PET_MASTER_PORT", set.port.to_string()),
+            ("PET_MASTER_ADDR", job.short_host(role, 0)),
+            ("PET_MASTER_PORT", role.port.to_string()),
             ("PET_NODE_RANK", index.to_string()),
         ]);
     }
-    if !set.template.may_use_accelerators() {
+    if !role.template.may_use_accelerators() {
         // Accelerate forms a group of CPUs only if it is told to, even under torchrun.
         variables.push((ACCELERATE_ON_CPU, "true".into()));
     }
@@ -129,18 +129,20 @@ pub(super) fn is_preference(pytorch: &PyTorch, job: &Job, variable: &str) -> boo
 }
 
 /// These are only warnings, because a script or a file in the image may do what the manifest does not show.
-pub(super) fn warn_of_separate_copies(job: &Job, faults: &mut Faults) {
+pub(super) fn warn_of_separate_copies(job: &Job, diagnostics: &mut Diagnostics) {
     if job.total_replicas() < 2 {
         return;
     }
-    let first = job.trainer_sets().find_map(|set| Some((set, why_separate(job, set)?)));
-    if let Some((set, why)) = first {
-        faults.warn(job.path(set) + ".template.spec.containers", why);
+    let first = job
+        .trainer_roles()
+        .find_map(|role| Some((role, why_separate(job, role)?)));
+    if let Some((role, why)) = first {
+        diagnostics.warn(job.path(role) + ".template.spec.containers", why);
     }
 }
 
-fn why_separate(job: &Job, set: &ReplicaSet) -> Option<&'static str> {
-    let command = Command::of(set);
+fn why_separate(job: &Job, role: &Role) -> Option<&'static str> {
+    let command = Command::of(role);
     let has_master = job.chief().is_some();
     if command.runs_accelerate_launch() {
         matches!(command.flag("--num-machines"), None | Some([_, "1", ..])).then_some(
@@ -157,11 +159,11 @@ fn why_separate(job: &Job, set: &ReplicaSet) -> Option<&'static str> {
     } else if !command.is_plain_python() {
         None
     } else if !has_master {
-        own_variable(set, "RANK").is_none().then_some(
+        own_variable(role, "RANK").is_none().then_some(
             "with no Master, plain python gets no RANK, so each pod works alone; to train as one group, run the script with torchrun, or add a Master",
         )
     } else {
-        (set.template.accelerators(&set.main) > Some(1)).then_some(
+        (role.template.accelerators(&role.main) > Some(1)).then_some(
             "plain python is one process for several GPUs, so under Accelerate or Hugging Face's Trainer each pod trains a copy of its own; run such a script with torchrun",
         )
     }

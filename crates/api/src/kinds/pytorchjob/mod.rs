@@ -5,8 +5,8 @@ pub mod v1;
 
 use crate::environment::texts;
 use crate::{
-    Coupling, Faults, Framework, Job, Kind, Profile, Quantity, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy,
-    ScriptProfile, Source, WorkerRule,
+    Coupling, Diagnostics, Framework, Job, Kind, Profile, Quantity, RestartPolicy, Role, RoleProfile, RunPolicy,
+    ScriptProfile, VariableValue, WorkerRule,
 };
 use crate::{crd, framework, text};
 use serde::Deserialize;
@@ -74,7 +74,7 @@ impl ElasticPolicy {
     }
 
     /// torchrun serves the rendezvous only if the endpoint is its own host name, or else if it is told to.
-    fn must_be_told_to_host(&self, job: &Job, workers: &ReplicaSet) -> bool {
+    fn must_be_told_to_host(&self, job: &Job, workers: &Role) -> bool {
         let pod = workers.template.spec();
         let has_other_name = job.policy.has_one_service()
             || pod["hostNetwork"] == true
@@ -89,7 +89,7 @@ impl ElasticPolicy {
     fn environment(
         &self,
         job: &Job,
-        workers: &ReplicaSet,
+        workers: &Role,
         is_first_worker: bool,
     ) -> impl Iterator<Item = (&'static str, String)> {
         let host = self.rdzv_host.clone().unwrap_or_else(|| job.short_host(workers, 0));
@@ -121,10 +121,10 @@ impl ElasticPolicy {
         variables.into_iter().filter_map(|(name, value)| Some((name, value?)))
     }
 
-    fn validate(&self, job: &Job, faults: &mut Faults) {
+    fn validate(&self, job: &Job, diagnostics: &mut Diagnostics) {
         let path = |field: &str| format!("spec.elasticPolicy.{field}");
         let Some(workers) = job.workers() else {
-            return faults.unbuildable(
+            return diagnostics.unbuildable(
                 "spec.elasticPolicy",
                 "needs a Worker role; add one, or remove the policy",
             );
@@ -137,7 +137,7 @@ impl ElasticPolicy {
             ("rdzvPort", self.rdzv_port, 1),
         ] {
             if let Some(value) = value.filter(|value| *value < least) {
-                faults.refuse(path(field), format!("is {value}; write {least} or more"));
+                diagnostics.refuse(path(field), format!("is {value}; write {least} or more"));
             }
         }
         let (min, max) = self.bounds(job.total_replicas());
@@ -146,7 +146,7 @@ impl ElasticPolicy {
                 "the job has {} replicas, but torchrun trains with {min} to {max}",
                 job.total_replicas()
             );
-            faults.warn(job.path(workers) + ".replicas", message);
+            diagnostics.warn(job.path(workers) + ".replicas", message);
         }
         for (position, metric) in self.metrics.iter().enumerate() {
             for (source, details) in metric.as_object().into_iter().flatten() {
@@ -155,13 +155,13 @@ impl ElasticPolicy {
                     if let Some(value) = details["target"].get(field)
                         && let Err(error) = Quantity::from_json(value)
                     {
-                        faults.refuse(path, format!("{} {error}", text::shown(value)));
+                        diagnostics.refuse(path, format!("{} {error}", text::shown(value)));
                     }
                 }
             }
         }
         if !self.metrics.is_empty() && workers.key != workers.name {
-            faults.refuse(
+            diagnostics.refuse(
                 job.path(workers),
                 "an autoscaler finds only the exact key Worker; write that",
             );
@@ -182,9 +182,9 @@ impl PyTorch {
     }
 
     /// With no GPU, torchrun would start a process for each CPU of the node, whatever the container's limit.
-    fn processes(&self, set: &ReplicaSet) -> String {
+    fn processes(&self, role: &Role) -> String {
         let written = self.written_processes().unwrap_or("auto".into());
-        match set.template.cpu_limit_without_devices(PROFILE.container) {
+        match role.template.cpu_limit_without_devices(PROFILE.container) {
             Some(limit) if written == "auto" || written == "cpu" => limit.whole_units().max(1).to_string(),
             _ => written,
         }
@@ -192,14 +192,14 @@ impl PyTorch {
 }
 
 impl Framework for PyTorch {
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
+    fn environment(&self, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, VariableValue)> {
         let mut variables = vec![("PYTHONUNBUFFERED", "1".to_owned())];
         if let Some(master) = job.chief() {
             let processes = self
                 .nproc_per_node()
                 .and_then(|nproc| nproc.parse::<u32>().ok())
                 .unwrap_or(1);
-            let rank = index + u32::from(!set.profile.is_chief);
+            let rank = index + u32::from(!role.profile.is_chief);
             variables.extend(["MASTER_PORT", "PET_MASTER_PORT"].map(|name| (name, master.port.to_string())));
             variables.extend(["MASTER_ADDR", "PET_MASTER_ADDR"].map(|name| (name, job.short_host(master, 0))));
             variables.push((
@@ -208,15 +208,15 @@ impl Framework for PyTorch {
             ));
             variables.extend(["RANK", "PET_NODE_RANK"].map(|name| (name, rank.to_string())));
         }
-        variables.push((PROCESSES, self.processes(set)));
+        variables.push((PROCESSES, self.processes(role)));
         match self.elastic.as_ref().zip(job.workers()) {
             Some((elastic, workers)) => {
-                variables.extend(elastic.environment(job, workers, set.profile.is_worker && index == 0))
+                variables.extend(elastic.environment(job, workers, role.profile.is_worker && index == 0))
             }
-            None if launchers::runs_apart(job, set) => {}
+            None if launchers::runs_apart(job, role) => {}
             None => variables.push(("PET_NNODES", job.total_replicas().to_string())),
         }
-        variables.extend(launchers::variables(self, job, set, index));
+        variables.extend(launchers::variables(self, job, role, index));
         texts(variables)
     }
 
@@ -224,7 +224,7 @@ impl Framework for PyTorch {
         match (&self.elastic, job.chief()) {
             (Some(_), _) => Coupling::Independent,
             (None, Some(_)) => Coupling::Coupled,
-            (None, None) if job.trainer_sets().all(|set| launchers::runs_apart(job, set)) => Coupling::Independent,
+            (None, None) if job.trainer_roles().all(|role| launchers::runs_apart(job, role)) => Coupling::Independent,
             (None, None) => Coupling::Unknown,
         }
     }
@@ -250,8 +250,8 @@ impl Framework for PyTorch {
         (variable == PROCESSES && self.written_processes().is_none()) || launchers::is_preference(self, job, variable)
     }
 
-    fn is_resizable(&self, set: &ReplicaSet) -> bool {
-        self.elastic.is_some() && set.profile.is_worker
+    fn is_resizable(&self, role: &Role) -> bool {
+        self.elastic.is_some() && role.profile.is_worker
     }
 
     fn autoscaler(&self, job: &Job) -> Option<Value> {
@@ -261,10 +261,10 @@ impl Framework for PyTorch {
         Some(json!({"scaleTargetRef": target, "minReplicas": min, "maxReplicas": max, "metrics": elastic.metrics}))
     }
 
-    fn validate(&self, job: &Job, faults: &mut Faults) {
-        for set in job.sets.iter().filter(|set| set.count == 0) {
-            faults.refuse(
-                job.path(set) + ".replicas",
+    fn validate(&self, job: &Job, diagnostics: &mut Diagnostics) {
+        for role in job.roles.iter().filter(|role| role.count == 0) {
+            diagnostics.refuse(
+                job.path(role) + ".replicas",
                 "must be at least 1; remove the role if it is not wanted",
             );
         }
@@ -276,18 +276,18 @@ impl Framework for PyTorch {
                 "is {}; torchrun expects a number above 0, auto, cpu or gpu",
                 text::quoted(nproc)
             );
-            faults.warn("spec.nprocPerNode", message);
+            diagnostics.warn("spec.nprocPerNode", message);
         }
-        launchers::warn_of_separate_copies(job, faults);
+        launchers::warn_of_separate_copies(job, diagnostics);
         let Some(elastic) = &self.elastic else { return };
-        elastic.validate(job, faults);
+        elastic.validate(job, diagnostics);
         let deprecated = "spec.elasticPolicy.nProcPerNode";
         match (elastic.n_proc_per_node, self.nproc_per_node()) {
-            (Some(count), Some(_)) => faults.refuse(
+            (Some(count), Some(_)) => diagnostics.refuse(
                 deprecated,
                 format!("is {count}, but spec.nprocPerNode is set too; keep only the latter"),
             ),
-            (Some(_), None) => faults.warn(deprecated, "is deprecated; write spec.nprocPerNode"),
+            (Some(_), None) => diagnostics.warn(deprecated, "is deprecated; write spec.nprocPerNode"),
             (None, _) => {}
         }
     }

@@ -5,8 +5,8 @@ pub mod v1;
 
 use crate::environment::texts;
 use crate::{
-    Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
-    Source, SuccessPolicy, WorkerRule,
+    Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
+    SuccessPolicy, VariableValue, WorkerRule,
 };
 use crate::{crd, framework};
 use serde::Deserialize;
@@ -58,12 +58,12 @@ impl TensorFlow {
 }
 
 impl Framework for TensorFlow {
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
-        texts(self.tf_config(job, set, index).map(|config| ("TF_CONFIG", config)))
+    fn environment(&self, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, VariableValue)> {
+        texts(self.tf_config(job, role, index).map(|config| ("TF_CONFIG", config)))
     }
 
     fn coupling(&self, job: &Job) -> Coupling {
-        if self.has_dynamic_workers() || job.trainer_sets().any(|set| set.profile.is_server) {
+        if self.has_dynamic_workers() || job.trainer_roles().any(|role| role.profile.is_server) {
             Coupling::Independent
         } else {
             Coupling::Unknown
@@ -83,13 +83,13 @@ impl Framework for TensorFlow {
         self.has_dynamic_workers()
     }
 
-    fn is_resizable(&self, set: &ReplicaSet) -> bool {
-        self.has_dynamic_workers() && set.profile.is_worker
+    fn is_resizable(&self, role: &Role) -> bool {
+        self.has_dynamic_workers() && role.profile.is_worker
     }
 
-    fn validate(&self, job: &Job, faults: &mut Faults) {
-        if let Some(master) = job.set_named("Master").filter(|master| master.count > 0) {
-            faults.warn(
+    fn validate(&self, job: &Job, diagnostics: &mut Diagnostics) {
+        if let Some(master) = job.role("Master").filter(|master| master.count > 0) {
+            diagnostics.warn(
                 job.path(master),
                 "TensorFlow 2's strategies do not accept Master; name the role Chief",
             );

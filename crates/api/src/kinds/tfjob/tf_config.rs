@@ -1,7 +1,7 @@
 //! TF_CONFIG, which tells a TensorFlow process who it is and where its peers are.
 
 use super::TensorFlow;
-use crate::{Job, ReplicaSet};
+use crate::{Job, Role};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -28,21 +28,21 @@ struct Task<'a> {
 
 impl TensorFlow {
     /// A job of one replica gets none, so that TensorFlow runs it locally.
-    pub(super) fn tf_config(&self, job: &Job, own: &ReplicaSet, index: u32) -> Option<String> {
+    pub(super) fn tf_config(&self, job: &Job, own: &Role, index: u32) -> Option<String> {
         if job
-            .sets
+            .roles
             .iter()
-            .filter(|set| !set.profile.is_helper)
-            .map(|set| u64::from(set.count))
+            .filter(|role| !role.profile.is_helper)
+            .map(|role| u64::from(role.count))
             .sum::<u64>()
             == 1
         {
             return None;
         }
         let sparse = self.has_dynamic_workers() && !own.profile.is_chief;
-        let addresses = |set: &ReplicaSet| {
-            let address = |index| format!("{}:{}", job.host(set, index), set.port);
-            if sparse && set.profile.is_worker {
+        let addresses = |role: &Role| {
+            let address = |index| format!("{}:{}", job.host(role, index), role.port);
+            if sparse && role.profile.is_worker {
                 Addresses::ByIndex(
                     (own.profile.is_worker)
                         .then(|| (index, address(index)))
@@ -50,16 +50,16 @@ impl TensorFlow {
                         .collect(),
                 )
             } else {
-                Addresses::All((0..set.count).map(address).collect())
+                Addresses::All((0..role.count).map(address).collect())
             }
         };
         // TensorFlow's strategies wait for ever on a listed evaluator, and reject any role that they do not know.
         let listed = job
-            .sets
+            .roles
             .iter()
-            .filter(|set| set.profile.is_trainer || set.name == own.name || self.list_all_roles == Some(true));
+            .filter(|role| role.profile.is_trainer || role.name == own.name || self.list_all_roles == Some(true));
         let config = TfConfig {
-            cluster: listed.map(|set| (set.label.as_str(), addresses(set))).collect(),
+            cluster: listed.map(|role| (role.label.as_str(), addresses(role))).collect(),
             task: Task {
                 r#type: &own.label,
                 index,

@@ -4,8 +4,8 @@ pub mod v1;
 
 use crate::environment::texts;
 use crate::{
-    Coupling, Faults, Framework, Job, Kind, Profile, ReplicaSet, RestartPolicy, RoleProfile, RunPolicy, ScriptProfile,
-    Source, WorkerRule, crd, framework,
+    Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
+    VariableValue, WorkerRule, crd, framework,
 };
 use serde::Deserialize;
 
@@ -52,9 +52,9 @@ pub(crate) static PROFILE: Profile = Profile {
 struct XGBoost {}
 
 impl Framework for XGBoost {
-    fn environment(&self, job: &Job, set: &ReplicaSet, index: u32) -> Vec<(&'static str, Source)> {
-        let master = job.chief().unwrap_or(set);
-        let rank = if set.profile.is_chief {
+    fn environment(&self, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, VariableValue)> {
+        let master = job.chief().unwrap_or(role);
+        let rank = if role.profile.is_chief {
             index
         } else {
             master.count + index
@@ -82,5 +82,5 @@ impl Framework for XGBoost {
         WorkerRule::All
     }
 
-    fn validate(&self, _: &Job, _: &mut Faults) {}
+    fn validate(&self, _: &Job, _: &mut Diagnostics) {}
 }

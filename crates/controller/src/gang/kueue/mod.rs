@@ -9,12 +9,12 @@ pub use status::Status;
 pub use topology::group_offset;
 
 use crate::child_type::{Blueprint, ChildType, Lifetime};
-use crate::observed::Header;
+use crate::observe::JobMeta;
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Map, Value, json};
 use tfjob_api::status::Ledger;
-use tfjob_api::{Job, Kind, ReplicaSet, labels};
+use tfjob_api::{Job, Kind, Role, labels};
 
 const API_VERSION: &str = "kueue.x-k8s.io/v1beta2";
 /// The API server's list of Kueue's resources, which anyone may read. It exists only where Kueue is installed.
@@ -42,7 +42,7 @@ const PRIORITY_CLASS: Resource = Resource {
 pub const DEFAULT_CLASS: &str = "default";
 
 pub static TYPE: ChildType = ChildType {
-    is_foreign: true,
+    is_third_party: true,
     lifetime: Lifetime::Queue,
     name: |_, owner| workload_name(owner),
     // It depends on the job's labels, and not on its spec.
@@ -52,7 +52,7 @@ pub static TYPE: ChildType = ChildType {
 };
 
 /// The name that Kueue would choose, so that two makers cannot both succeed.
-pub fn workload_name(owner: &Header) -> String {
+pub fn workload_name(owner: &JobMeta) -> String {
     let kind = owner.kind.profile().kind;
     let hash = sha1_smol::Sha1::from([kind, Kind::GROUP, &owner.name, &owner.uid].join("\n"))
         .digest()
@@ -61,26 +61,26 @@ pub fn workload_name(owner: &Header) -> String {
 }
 
 /// To Kueue, an empty label is no label.
-pub fn labelled_queue(owner: &Header) -> Option<&str> {
+pub fn labelled_queue(owner: &JobMeta) -> Option<&str> {
     let label = owner.queue_labels.get(labels::KUEUE_QUEUE);
     label.map(String::as_str).filter(|name| !name.is_empty())
 }
 
 /// A job that has lost its label stays in the queue that it named last.
-pub fn queue_name<'a>(owner: &'a Header, ledger: &'a Ledger) -> Option<&'a str> {
+pub fn queue_name<'a>(owner: &'a JobMeta, ledger: &'a Ledger) -> Option<&'a str> {
     labelled_queue(owner).or(ledger.queue.as_ref().map(|record| record.name.as_str()))
 }
 
 /// Changes when the job must queue again. Kueue fills in defaults, so the Workload itself cannot be compared.
-pub fn demand_hash(job: &Job, owner: &Header, ledger: &Ledger) -> String {
-    let sets = Vec::from_iter(
-        job.sets
+pub fn demand_hash(job: &Job, owner: &JobMeta, ledger: &Ledger) -> String {
+    let roles = Vec::from_iter(
+        job.roles
             .iter()
-            .map(|set| json!([set.label, set.count, set.demand_hash()])),
+            .map(|role| json!([role.label, role.count, role.demand_hash()])),
     );
     let mut queue_labels = owner.queue_labels.clone();
     queue_labels.extend(queue_name(owner, ledger).map(|name| (labels::KUEUE_QUEUE.into(), name.into())));
-    tfjob_api::digest(&json!([sets, queue_labels, super::priority_class(job)]))
+    tfjob_api::digest(&json!([roles, queue_labels, super::priority_class(job)]))
 }
 
 /// Where to look if no WorkloadPriorityClass applies. With no name, it is the cluster's default class.
@@ -102,7 +102,7 @@ fn build(
         job,
         owner,
         ledger,
-        guidance,
+        additions,
     }: &Blueprint,
     _: Option<Replica>,
 ) -> Value {
@@ -118,7 +118,7 @@ fn build(
         .queue_labels
         .get(labels::KUEUE_TIME_LIMIT)
         .and_then(|seconds| seconds.parse::<i32>().ok());
-    let (class, priority) = guidance.priority.clone().unwrap_or_default();
+    let (class, priority) = additions.priority.clone().unwrap_or_default();
     json!({
         "metadata": {"labels": marks, "annotations": annotations},
         "spec": {
@@ -126,13 +126,13 @@ fn build(
             "priorityClassRef": class,
             "priority": priority,
             "maximumExecutionTimeSeconds": time_limit,
-            "podSets": Vec::from_iter(job.sets.iter().filter(|set| set.count > 0).map(|set| pod_set(job, set))),
+            "podSets": Vec::from_iter(job.roles.iter().filter(|role| role.count > 0).map(|role| pod_set(job, role))),
         },
     })
 }
 
-fn pod_set(job: &Job, set: &ReplicaSet) -> Value {
-    let mut spec = set.template.spec().clone();
+fn pod_set(job: &Job, role: &Role) -> Value {
+    let mut spec = role.template.spec().clone();
     for list in ["initContainers", "containers"] {
         for container in spec
             .get_mut(list)
@@ -145,8 +145,8 @@ fn pod_set(job: &Job, set: &ReplicaSet) -> Value {
             container.retain(|field, _| !["command", "args", "env", "envFrom"].contains(&field.as_str()));
         }
     }
-    let metadata = set.template.metadata();
+    let metadata = role.template.metadata();
     let template =
         json!({"metadata": {"labels": metadata["labels"], "annotations": metadata["annotations"]}, "spec": spec});
-    json!({"name": set.label, "count": set.count, "template": template, "topologyRequest": topology::request(job, set)})
+    json!({"name": role.label, "count": role.count, "template": template, "topologyRequest": topology::request(job, role)})
 }

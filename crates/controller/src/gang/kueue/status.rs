@@ -2,7 +2,7 @@
 
 use crate::child_type::Placement;
 use crate::object::decode;
-use crate::observed::Other;
+use crate::observe::ChildObject;
 use crate::time::{Moment, moment, stamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use serde::Deserialize;
@@ -52,7 +52,7 @@ pub(super) struct Update {
 }
 
 impl Status {
-    pub fn of(workload: &Other) -> serde_json::Result<Self> {
+    pub fn of(workload: &ChildObject) -> serde_json::Result<Self> {
         decode(&workload.status)
     }
 

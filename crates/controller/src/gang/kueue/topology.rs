@@ -1,7 +1,7 @@
 //! What a role's annotations ask of Kueue's topology-aware scheduling.
 
 use serde_json::{Value, json};
-use tfjob_api::{Job, ReplicaSet, labels};
+use tfjob_api::{Job, Role, labels};
 
 /// The annotations by which a template asks for a topology, in order of precedence, and their fields in a Workload.
 pub const MODES: [(&str, &str); 3] = [
@@ -23,10 +23,10 @@ const DETAILS: [(&str, &str); 4] = [
     (GROUP, "podSetGroupName"),
 ];
 
-pub fn request(job: &Job, set: &ReplicaSet) -> Value {
-    let annotations = &set.template.metadata()["annotations"];
+pub fn request(job: &Job, role: &Role) -> Value {
+    let annotations = &role.template.metadata()["annotations"];
     let written = |(annotation, field): &(&str, &'static str)| Some((*field, annotations[annotation].as_str()?));
-    let index_label = match group_offset(job, set) {
+    let index_label = match group_offset(job, role) {
         Some(_) => labels::GROUP_INDEX,
         None => labels::REPLICA_INDEX,
     };
@@ -46,15 +46,15 @@ pub fn request(job: &Job, set: &ReplicaSet) -> Value {
 
 /// For a role that is placed with another as one group: the rank of its first pod. Kueue expects the smaller role's
 /// ranks to come first, and otherwise places the pods in no order.
-pub fn group_offset(job: &Job, set: &ReplicaSet) -> Option<u32> {
-    fn group(set: &ReplicaSet) -> Option<&str> {
-        set.template.metadata()["annotations"][GROUP].as_str()
+pub fn group_offset(job: &Job, role: &Role) -> Option<u32> {
+    fn group(role: &Role) -> Option<&str> {
+        role.template.metadata()["annotations"][GROUP].as_str()
     }
-    let name = group(set)?;
+    let name = group(role)?;
     let members = job
-        .sets
+        .roles
         .iter()
         .filter(|other| other.count > 0 && group(other) == Some(name));
     let smaller = members.min_by_key(|member| member.count)?;
-    Some(if smaller.name == set.name { 0 } else { smaller.count })
+    Some(if smaller.name == role.name { 0 } else { smaller.count })
 }

@@ -6,7 +6,7 @@ use super::{Gang, PodMarks, size};
 use crate::child_type::Blueprint;
 use crate::resource::Resource;
 use serde_json::Value;
-use tfjob_api::{GangKind, Job, ReplicaSet, labels};
+use tfjob_api::{GangKind, Job, Role, labels};
 
 pub const RUNTIME_CLASS: Resource = Resource {
     api_version: "node.k8s.io/v1",
@@ -26,7 +26,7 @@ pub static GANG: Gang = Gang {
     why_queued: |_, _| None,
 };
 
-fn mark_pod(blueprint: &Blueprint, set: &ReplicaSet, pod: &mut PodMarks) {
+fn mark_pod(blueprint: &Blueprint, role: &Role, pod: &mut PodMarks) {
     let Blueprint { job, owner, ledger, .. } = blueprint;
     // Only a new application gets new placeholders.
     pod.labels
@@ -36,14 +36,14 @@ fn mark_pod(blueprint: &Blueprint, set: &ReplicaSet, pod: &mut PodMarks) {
 
     // One group with no members would void them all.
     let members = size::members(blueprint);
-    if members.iter().any(|(member, _)| member.label == set.label) {
+    if members.iter().any(|(member, _)| member.label == role.label) {
         pod.annotations
-            .insert(labels::YUNIKORN_GROUP.into(), set.label.as_str().into());
+            .insert(labels::YUNIKORN_GROUP.into(), role.label.as_str().into());
     }
     let groups = Value::from_iter(
         members
             .into_iter()
-            .map(|(set, count)| placeholders::task_group(blueprint, set, count)),
+            .map(|(role, count)| placeholders::task_group(blueprint, role, count)),
     );
     pod.annotations
         .insert("yunikorn.apache.org/task-groups".into(), groups.to_string().into());

@@ -11,7 +11,7 @@ use kube::core::{Selector, SelectorExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use tfjob_api::{Job, ReplicaSet, labels};
+use tfjob_api::{Job, Role, labels};
 
 const JOB: &str = "training.kubeflow.org/placeholder-job";
 const ROLE: &str = "training.kubeflow.org/placeholder-role";
@@ -21,19 +21,19 @@ const SPREAD: &str = "/topologySpreadConstraints";
 
 pub fn task_group(
     Blueprint {
-        job, owner, guidance, ..
+        job, owner, additions, ..
     }: &Blueprint,
-    set: &ReplicaSet,
+    role: &Role,
     count: u32,
 ) -> Value {
-    let mut resources = set.requests().clone();
-    for (resource, amount) in guidance.overheads.get(&set.label).into_iter().flatten() {
+    let mut resources = role.requests().clone();
+    for (resource, amount) in additions.overheads.get(&role.label).into_iter().flatten() {
         *resources.entry(resource.clone()).or_default() += *amount;
     }
-    let marks = json!({JOB: owner.uid, ROLE: set.label});
-    let mut group = json!({"name": set.label, "minMember": count, "minResource": resources, "labels": marks});
+    let marks = json!({JOB: owner.uid, ROLE: role.label});
+    let mut group = json!({"name": role.label, "minMember": count, "minResource": resources, "labels": marks});
     for field in ["nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"] {
-        if let Some(value) = set.template.spec().get(field) {
+        if let Some(value) = role.template.spec().get(field) {
             group[field] = value.clone();
         }
     }
@@ -63,17 +63,17 @@ fn selected_roles<'a>(job: &'a Job, rule: &Value) -> Vec<&'a str> {
     let Some(wanted) = written.and_then(|written| Selector::try_from(written).ok()) else {
         return Vec::new();
     };
-    let is_selected = |set: &&ReplicaSet| {
+    let is_selected = |role: &&Role| {
         let read = |map: &Value| BTreeMap::<String, String>::deserialize(map).unwrap_or_default();
-        let mut held = read(&set.template.metadata()["labels"]);
+        let mut held = read(&role.template.metadata()["labels"]);
         held.extend(read(&selector(job, None)));
-        held.insert(labels::REPLICA_TYPE.into(), set.label.clone());
+        held.insert(labels::REPLICA_TYPE.into(), role.label.clone());
         wanted.matches(&held)
     };
-    job.sets
+    job.roles
         .iter()
         .filter(is_selected)
-        .map(|set| set.label.as_str())
+        .map(|role| role.label.as_str())
         .collect()
 }
 

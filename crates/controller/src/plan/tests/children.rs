@@ -223,7 +223,7 @@ proptest! {
         let mut scene = Scene::new(kind, &roles, spec);
         let mut object = json!({"metadata": {"name": "j"}, "spec": scene.spec});
         defaults::on_create(kind, "v1", &mut object, &Settings::default());
-        if !admission::judge(kind, &object, None, &Settings::default()).iter().any(|fault| fault.refuses()) {
+        if !admission::judge(kind, &object, None, &Settings::default()).iter().any(|diagnostic| diagnostic.refuses()) {
             scene.spec = object["spec"].take();
             prop_assert_eq!(scene.play(&[Recover]).summary(), "Running");
             prop_assert_eq!(scene.pods_created, scene.job().total_replicas() as usize);

@@ -61,7 +61,7 @@ fn counts_end_true() {
 #[rustfmt::skip]
 fn the_ttl_runs_from_completion() {
     let spec = json!({"ttlSecondsAfterFinished": 60, "runPolicy": {"cleanPodPolicy": "Running", "cleanPodGraceSeconds": 300}});
-    check_view(Kind::TFJob, spec, |scene| if scene.observed.header.deleting { "deleted" } else { "kept" }.into(), &[
+    check_view(Kind::TFJob, spec, |scene| if scene.observed.meta.deleting { "deleted" } else { "kept" }.into(), &[
         ("early", ROLES, &[Wait(99), WIN, Wait(59)], "kept"),
         ("on time, within the grace", ROLES, &[WIN, Wait(60)], "deleted"),
         ("after a failure", "Worker=1:ExitCode", &[Exit("worker-0", 1), Wait(60)], "deleted"),
@@ -77,8 +77,8 @@ fn a_job_that_kubeflow_ended_without_a_completion_time_keeps_its_status_and_expi
     let status =
         json!({"conditions": [holds("Restarting"), holds("Failed")], "replicaStatuses": {"Worker": {"failed": 1}}});
     scene.observed.status = serde_json::from_value(status.clone()).unwrap();
-    assert!(!scene.play(&[Wait(59)]).observed.header.deleting);
-    assert!(scene.play(&[Wait(1)]).observed.header.deleting);
+    assert!(!scene.play(&[Wait(59)]).observed.meta.deleting);
+    assert!(scene.play(&[Wait(1)]).observed.meta.deleting);
     assert_eq!((json!(scene.observed.status), scene.pods_created), (status, 0));
 }
 

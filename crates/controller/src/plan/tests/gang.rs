@@ -17,7 +17,7 @@ fn scene(scheduler: &str, scheduling: Value) -> Scene {
 
 fn companions(scene: &Scene) -> Vec<(Resource, Value)> {
     let companions = scene
-        .others
+        .child_objects
         .iter()
         .filter(|((resource, _), _)| *resource != Resource::SERVICE);
     companions
@@ -126,13 +126,13 @@ fn a_group_that_cannot_be_written_hides_no_outcome() {
     scene
         .play(&[Recover])
         .observed
-        .others
+        .child_objects
         .retain(|other| other.resource == Resource::SERVICE);
     let error = crate::error::ApiError {
         code: 403,
         message: "forbidden".into(),
     };
-    scene.observed.refusals = vec![crate::observed::Refusal::new(
+    scene.observed.create_errors = vec![crate::observe::CreateError::new(
         CoschedulingGroup,
         "j".into(),
         None,
@@ -243,13 +243,13 @@ fn a_gang_that_yunikorn_gives_up_tries_again_as_a_new_application() {
 #[test]
 fn yunikorns_placeholders_have_the_pods_overhead_and_are_placed_among_themselves_as_the_pods_are() {
     let near = json!({"labelSelector": {"matchLabels": {"app": "a", "training.kubeflow.org/job-name": "j"}}});
-    let foreign = json!({"labelSelector": {"matchLabels": {"app": "b"}}});
+    let external = json!({"labelSelector": {"matchLabels": {"app": "b"}}});
     let template = json!({
         "metadata": {
             "labels": {"app": "a", "served": "yes"},
             "annotations": {"yunikorn.apache.org/schedulingPolicyParameters": "gangSchedulingStyle=Soft"},
         },
-        "spec": {"runtimeClassName": "kata", "topologySpreadConstraints": [near, foreign]},
+        "spec": {"runtimeClassName": "kata", "topologySpreadConstraints": [near, external]},
     });
     let spec = json!({"schedulerName": "yunikorn", "tfReplicaSpecs": {"Worker": {"template": template}}});
     let mut scene = Scene::new(Kind::TFJob, "Worker=2", spec);
@@ -265,7 +265,7 @@ fn yunikorns_placeholders_have_the_pods_overhead_and_are_placed_among_themselves
     });
     assert_eq!(
         groups[0]["topologySpreadConstraints"],
-        json!([{"labelSelector": own}, foreign])
+        json!([{"labelSelector": own}, external])
     );
     assert_eq!(groups[0]["minResource"], json!({"cpu": "250m"}));
     assert_eq!(

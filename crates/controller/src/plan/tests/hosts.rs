@@ -11,7 +11,7 @@ fn elastic(run_policy: Value) -> Value {
 }
 
 fn child<'a>(scene: &'a Scene, kind: &str) -> &'a Value {
-    let mut others = scene.others.iter();
+    let mut others = scene.child_objects.iter();
     others
         .find(|((resource, _), _)| resource.kind == kind)
         .map_or(&Value::Null, |(_, object)| object)
@@ -179,7 +179,7 @@ fn hosts_are_named_as_kubeflow_names_them() {
     ] {
         let scene = Scene::running(kind, "Launcher=1 Worker=1", fields);
         assert_eq!(
-            scene.others[&(Resource::CONFIG_MAP, "j-config".into())]["data"]["hostfile"],
+            scene.child_objects[&(Resource::CONFIG_MAP, "j-config".into())]["data"]["hostfile"],
             expected
         );
     }

@@ -97,7 +97,7 @@ fn a_job_that_is_created_suspended_gets_nothing() {
     assert_eq!(
         (
             scene.pods_created,
-            scene.others.len(),
+            scene.child_objects.len(),
             &scene.observed.status.start_time
         ),
         (0, 0, &None)
@@ -179,7 +179,7 @@ fn a_job_that_is_managed_elsewhere_or_being_deleted_is_left_alone() {
         ("kubeflow.org/training-operator", false, true),
     ] {
         let mut scene = Scene::new(Kind::TFJob, "Worker=1", policy(json!({"managedBy": manager})));
-        Arc::make_mut(&mut scene.observed.header).deleting = deleting;
+        Arc::make_mut(&mut scene.observed.meta).deleting = deleting;
         let plan = scene.plan();
         assert_eq!(
             (plan.urgency != Urgency::Unchanged, !plan.actions.is_empty()),
@@ -205,12 +205,12 @@ fn a_stored_job_that_cannot_be_built_fails_only_if_nothing_runs() {
 fn a_launch_starts_slowly_and_grows() {
     let mut scene = Scene::new(Kind::TFJob, "Worker=400", json!({}));
     assert_eq!(scene.plan().actions.len(), 2 * 8);
-    assert_eq!((scene.play(&[]).pods_created, scene.others.len()), (400, 400));
+    assert_eq!((scene.play(&[]).pods_created, scene.child_objects.len()), (400, 400));
 }
 
 #[test]
 fn a_job_with_live_pods_goes_to_the_front_unless_it_takes_a_full_batch() {
-    use crate::plan::Place::{Back, Front};
+    use crate::plan::LinePosition::{Back, Front};
     let mut scene = Scene::new(Kind::TFJob, "Worker=700", json!({}));
     for (pods, place) in [
         (0, Back),
@@ -220,7 +220,7 @@ fn a_job_with_live_pods_goes_to_the_front_unless_it_takes_a_full_batch() {
         (384, Back),
         (640, Front),
     ] {
-        assert_eq!((scene.pods_created, scene.plan().place), (pods, place));
+        assert_eq!((scene.pods_created, scene.plan().position), (pods, place));
         scene.carry_out();
     }
 }

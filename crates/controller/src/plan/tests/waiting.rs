@@ -1,13 +1,13 @@
 use super::*;
 use crate::error::ApiError;
-use crate::observed::{Diagnosis, Refusal};
+use crate::observe::{CreateError, SandboxWarning};
 use crate::plan::Action;
 use crate::resource::Resource;
 
-pub fn refusal_of_pod(scene: &Scene, pod: &str, error: ApiError) -> Refusal {
+pub fn error_for_pod(scene: &Scene, pod: &str, error: ApiError) -> CreateError {
     let name = format!("j-{pod}");
     let replica = crate::replica::Replica::named(&scene.job(), &name);
-    Refusal::new(Resource::POD, name, replica, error, &[], scene.now)
+    CreateError::new(Resource::POD, name, replica, error, &[], scene.now)
 }
 
 fn refused(code: u16, message: &str) -> Scene {
@@ -16,7 +16,7 @@ fn refused(code: u16, message: &str) -> Scene {
         code,
         message: message.into(),
     };
-    scene.observed.refusals = vec![refusal_of_pod(&scene, "worker-0", error)];
+    scene.observed.create_errors = vec![error_for_pod(&scene, "worker-0", error)];
     scene.play(&[]);
     scene
 }
@@ -31,10 +31,10 @@ fn the_one_pod_that_a_large_job_tries_again_goes_to_the_front() {
         code: 403,
         message: "exceeded quota".into(),
     };
-    let refusal = refusal_of_pod(&scene, "worker-128", error);
-    scene.now += refusal.delay;
-    scene.observed.refusals = vec![refusal];
-    assert_eq!(scene.plan().place, crate::plan::Place::Front);
+    let create_error = error_for_pod(&scene, "worker-128", error);
+    scene.now += create_error.delay;
+    scene.observed.create_errors = vec![create_error];
+    assert_eq!(scene.plan().position, crate::plan::LinePosition::Front);
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn one_refused_pod_is_retried_on_a_timer_while_the_deadline_runs() {
     let is_pod = |action: &Action| matches!(action, Action::Create(child) if child.resource() == Resource::POD);
     assert_eq!(scene.plan().actions.iter().filter(|action| is_pod(action)).count(), 1);
     // The cache forgets a refusal once such a pod has been made.
-    scene.observed.refusals.clear();
+    scene.observed.create_errors.clear();
     assert_eq!(scene.play(&[Recover]).summary(), "Running");
     assert_eq!(
         refused(403, "exceeded quota").play(&[Miss(60)]).summary(),
@@ -155,11 +155,11 @@ fn a_pod_with_no_sandbox_is_explained_by_the_kubelets_events() {
     scene.play(&[Wait(9)]).now += 1;
     assert_eq!(
         scene.plan().actions,
-        [Action::Diagnose {
+        [Action::ReadSandboxWarning {
             pod_uid: "pod-1".into()
         }]
     );
-    scene.observed.diagnosis = Some(Diagnosis {
+    scene.observed.sandbox_warning = Some(SandboxWarning {
         pod_uid: "pod-1".into(),
         warning: Some("no secret".into()),
         time: scene.now,
@@ -171,13 +171,13 @@ fn a_pod_with_no_sandbox_is_explained_by_the_kubelets_events() {
 fn creations_in_flight_hold_back_neither_the_deadline_nor_a_suspension() {
     let stuck = |steps: &[Step]| {
         let mut scene = Scene::new(Kind::TFJob, "Worker=2", json!({"activeDeadlineSeconds": 60}));
-        scene.observed.launching = Some(crate::observed::Launching {
+        scene.observed.pending_batch = Some(crate::observe::PendingBatch {
             has_pods: true,
             attempt: 0,
             is_slow: true,
         });
         scene.play(steps);
-        (scene.summary(), scene.pods_created, scene.plan().cancels_launch)
+        (scene.summary(), scene.pods_created, scene.plan().cancels_batch)
     };
     assert_eq!(stuck(&[Wait(59)]), ("Created CreateSlow".into(), 0, false));
     assert_eq!(stuck(&[Wait(60)]), ("Failed DeadlineExceeded".into(), 0, true));

@@ -1,12 +1,12 @@
 //! Carries out a plan's actions on the scene, as the executor does on a cluster.
 
 use super::{Scene, notice};
-use crate::child_type::{Blueprint, Guidance};
+use crate::child_type::{Additions, Blueprint};
 use crate::children::Child;
 use crate::error::ApiError;
 use crate::fakes::FakePod;
 use crate::gang::kueue::DISCOVERY;
-use crate::observed::{Evidence, Heard, Listening, Lookup, Pod, Storage};
+use crate::observe::{FailureLogs, LastLine, Lookup, Pod, SaveState, StallQuery};
 use crate::plan::Action;
 use crate::resource::Resource;
 use std::sync::Arc;
@@ -23,15 +23,15 @@ impl Scene {
         self.wake_at = plan.wake_at;
         self.events.extend(plan.events);
         self.observed.pods.retain(|pod| !plan.forget.contains(&pod.uid));
-        if plan.drops_evidence {
-            self.observed.evidence = None;
+        if plan.drops_failure_logs {
+            self.observed.failure_logs = None;
         }
         if !plan.uses_lookups && !plan.only_asks {
             self.observed.lookups.clear();
         }
         for action in plan.actions {
             match action {
-                Action::Create(child) => self.create(&job, &child, &plan.guidance),
+                Action::Create(child) => self.create(&job, &child, &plan.additions),
                 Action::Update {
                     resource: Resource::POD,
                     name,
@@ -52,11 +52,11 @@ impl Scene {
                     ..
                 } => self.change(&name[2..], FakePod::delete),
                 Action::Delete { resource, .. } if resource.job_kind().is_some() => {
-                    Arc::make_mut(&mut self.observed.header).deleting = true
+                    Arc::make_mut(&mut self.observed.meta).deleting = true
                 }
                 Action::Delete { uid, .. } => self.delete_others(&[uid]),
                 Action::DeleteAll { uids, .. } => self.delete_others(&uids),
-                Action::Inquire { pod_uid } => self.inquire(&pod_uid),
+                Action::CheckExit { pod_uid } => self.check_exit(&pod_uid),
                 Action::Find { name, .. } if self.pods.contains_key(&name[2..]) => self.change(&name[2..], |_, _| {}),
                 Action::Find {
                     name, seen_in_attempt, ..
@@ -73,12 +73,13 @@ impl Scene {
                             .iter()
                             .filter_map(|source| Some((source, self.logs.get(&source.pod)?.0.clone()))),
                     );
-                    self.observed.evidence =
-                        Some(Evidence::new(subject, &logs, self.observed.evidence.as_deref(), self.now, false).into());
+                    self.observed.failure_logs = Some(
+                        FailureLogs::new(subject, &logs, self.observed.failure_logs.as_deref(), self.now, false).into(),
+                    );
                 }
-                Action::KeepLog { key, config_map } => {
+                Action::SaveLog { key, config_map } => {
                     json_patch::merge(&mut self.kept, &config_map["data"]);
-                    Arc::make_mut(self.observed.evidence.as_mut().unwrap()).storage = Storage::Kept(key);
+                    Arc::make_mut(self.observed.failure_logs.as_mut().unwrap()).save_state = SaveState::Saved(key);
                 }
                 Action::Halt { name, .. } => self.change(&name[2..], |pod, _| {
                     pod.object["spec"]["activeDeadlineSeconds"] = 1.into()
@@ -89,12 +90,12 @@ impl Scene {
                     within_seconds,
                 } => {
                     self.log_reads += 1;
-                    let (heard, now) = (self.hear(&name, within_seconds), self.now);
-                    self.observed_pod(&uid).record_probe(heard, now);
+                    let (last_line, now) = (self.hear(&name, within_seconds), self.now);
+                    self.observed_pod(&uid).record_probe(last_line, now);
                 }
-                Action::Listen(listening) => self.listen(&listening),
-                Action::Look { resource, name } => self.look(resource, name),
-                Action::Diagnose { .. } => panic!("only a test can answer {action:?}"),
+                Action::CheckStall(query) => self.check_stall(&query),
+                Action::LookUp { resource, name } => self.look(resource, name),
+                Action::ReadSandboxWarning { .. } => panic!("only a test can answer {action:?}"),
             }
         }
         is_news
@@ -118,7 +119,7 @@ impl Scene {
         }));
     }
 
-    fn inquire(&mut self, uid: &str) {
+    fn check_exit(&mut self, uid: &str) {
         let events = self
             .pods
             .values()
@@ -131,35 +132,35 @@ impl Scene {
             Err("forbidden".into())
         };
         let now = self.now;
-        self.observed_pod(uid).answer_inquiry(answer, now);
+        self.observed_pod(uid).finish_exit_check(answer, now);
     }
 
-    fn hear(&self, pod: &str, within_seconds: i64) -> Heard {
+    fn hear(&self, pod: &str, within_seconds: i64) -> LastLine {
         match self.logs.get(pod) {
-            None => Heard::Unreadable("no".into()),
-            Some((text, _)) if text.is_empty() => Heard::Nothing,
-            Some((_, time)) if self.now - time < within_seconds => Heard::Line(Some(*time)),
-            Some(_) => Heard::OnlyOldLines,
+            None => LastLine::Unreadable("no".into()),
+            Some((text, _)) if text.is_empty() => LastLine::Nothing,
+            Some((_, time)) if self.now - time < within_seconds => LastLine::Line(Some(*time)),
+            Some(_) => LastLine::OnlyOldLines,
         }
     }
 
-    fn listen(&mut self, listening: &Listening) {
-        self.log_reads += listening.pods.len();
-        let answers = listening
+    fn check_stall(&mut self, query: &StallQuery) {
+        self.log_reads += query.pods.len();
+        let answers = query
             .pods
             .iter()
-            .map(|pod| (pod.clone(), self.hear(pod, listening.timeout)))
+            .map(|pod| (pod.clone(), self.hear(pod, query.timeout)))
             .collect();
-        Arc::make_mut(self.observed.pulse.get_or_insert_default()).hear(listening, answers, self.now);
+        Arc::make_mut(self.observed.stall_check.get_or_insert_default()).record(query, answers, self.now);
     }
 
-    fn create(&mut self, job: &Job, child: &Child, guidance: &Guidance) {
-        let name = child.name(job, &self.observed.header);
+    fn create(&mut self, job: &Job, child: &Child, additions: &Additions) {
+        let name = child.name(job, &self.observed.meta);
         let built = child.build(&Blueprint {
             job,
-            owner: &self.observed.header,
+            owner: &self.observed.meta,
             ledger: &self.observed.status.ledger,
-            guidance,
+            additions,
         });
         if child.resource() != Resource::POD {
             return self.change_other(child.resource(), &name, |held| *held = built);
@@ -174,8 +175,8 @@ impl Scene {
     }
 
     fn delete_others(&mut self, uids: &[String]) {
-        self.observed.others.retain(|other| !uids.contains(&other.uid));
-        self.others
+        self.observed.child_objects.retain(|other| !uids.contains(&other.uid));
+        self.child_objects
             .retain(|(resource, name), _| !uids.contains(&format!("{resource:?}/{name}")));
     }
 }

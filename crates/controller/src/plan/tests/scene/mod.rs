@@ -5,7 +5,7 @@ mod execution;
 use crate::cluster::Event;
 use crate::fakes::{self, EPOCH, FakePod};
 use crate::object::Metadata;
-use crate::observed::{Header, Observed, Other, Pod};
+use crate::observe::{ChildObject, JobMeta, Observed, Pod};
 use crate::plan::{self, Plan};
 use crate::resource::Resource;
 use crate::time::Moment;
@@ -63,7 +63,7 @@ pub struct Scene {
     pub observed: Observed,
     pub pods: BTreeMap<String, FakePod>,
     /// The children other than pods, as they were built.
-    pub others: BTreeMap<(Resource, String), Value>,
+    pub child_objects: BTreeMap<(Resource, String), Value>,
     pub now: Moment,
     pub events: Vec<Event>,
     pub pods_created: usize,
@@ -93,18 +93,18 @@ impl Scene {
             ..Metadata::default()
         };
         let observed = Observed {
-            header: Header::new(kind, metadata).into(),
+            meta: JobMeta::new(kind, metadata).into(),
             status: Default::default(),
             pods: Vec::new(),
-            others: Vec::new(),
-            unsure: Vec::new(),
-            strays: Vec::new(),
-            launching: None,
-            refusals: Vec::new(),
+            child_objects: Vec::new(),
+            unconfirmed: Vec::new(),
+            unlabelled: Vec::new(),
+            pending_batch: None,
+            create_errors: Vec::new(),
             rivals: Vec::new(),
-            diagnosis: None,
-            evidence: None,
-            pulse: None,
+            sandbox_warning: None,
+            failure_logs: None,
+            stall_check: None,
             lookups: Vec::new(),
             claimed_accelerators: 0,
             are_workloads_listed: true,
@@ -114,7 +114,7 @@ impl Scene {
             spec: fakes::spec(kind, roles, extra),
             observed,
             pods: BTreeMap::new(),
-            others: BTreeMap::new(),
+            child_objects: BTreeMap::new(),
             now: EPOCH,
             events: Vec::new(),
             pods_created: 0,
@@ -151,7 +151,7 @@ impl Scene {
 
     pub fn job(&self) -> Job {
         Job::read(
-            self.observed.header.kind,
+            self.observed.meta.kind,
             "ml",
             "j",
             self.defaults_version,
@@ -192,7 +192,7 @@ impl Scene {
             .filter(|(_, pod)| !pod.is_deleting())
             .map(|(name, _)| format!("{name} "));
         let services = self
-            .others
+            .child_objects
             .keys()
             .filter(|(resource, _)| *resource == Resource::SERVICE)
             .count();
@@ -220,18 +220,18 @@ impl Scene {
             .position(|held| held.uid == pod.uid)
             .map(|at| self.observed.pods.remove(at));
         let object = fakes::read(&pod.object, &pod.uid, 1);
-        let main = Pod::main_container(self.observed.header.kind, &object);
+        let main = Pod::main_container(self.observed.meta.kind, &object);
         self.observed
             .pods
             .push(Pod::read(&object, &main, previous.as_deref()).into());
     }
 
     pub fn change_other(&mut self, resource: Resource, name: &str, change: impl FnOnce(&mut Value)) {
-        let object = self.others.entry((resource, name.into())).or_default();
+        let object = self.child_objects.entry((resource, name.into())).or_default();
         change(object);
-        let other = Other::read(resource, fakes::read(object, &format!("{resource:?}/{name}"), 1), true);
-        self.observed.others.retain(|held| held.uid != other.uid);
-        self.observed.others.push(other.into());
+        let other = ChildObject::read(resource, fakes::read(object, &format!("{resource:?}/{name}"), 1), true);
+        self.observed.child_objects.retain(|held| held.uid != other.uid);
+        self.observed.child_objects.push(other.into());
     }
 
     fn step(&mut self, step: Step) {
@@ -302,14 +302,14 @@ impl Scene {
                 self.observed_pod(&uid).is_unlisted = true;
             }
             Step::Image(role, image) => {
-                let template = &mut self.spec[self.observed.header.kind.profile().replicas_field][role]["template"];
+                let template = &mut self.spec[self.observed.meta.kind.profile().replicas_field][role]["template"];
                 template["spec"]["containers"][0]["image"] = image.into();
             }
             Step::Log(name, text) => _ = self.logs.insert(format!("j-{name}"), (text.into(), self.now)),
             Step::Gone(name) => self.remove(name),
             Step::Suspend(suspend) => self.spec["runPolicy"]["suspend"] = suspend.into(),
             Step::Scale(role, count) => {
-                self.spec[self.observed.header.kind.profile().replicas_field][role]["replicas"] = count.into()
+                self.spec[self.observed.meta.kind.profile().replicas_field][role]["replicas"] = count.into()
             }
         }
     }

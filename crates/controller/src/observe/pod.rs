@@ -1,9 +1,9 @@
 //! The few facts about a pod that planning reads.
 
 use super::ending::{self, Ending, Exit, Interference};
-use super::inquiry::{Inquiry, PodEvent};
+use super::exit_check::{ExitCheck, PodEvent};
+use super::first_seen::FirstSeen;
 use super::nodes::LostNodes;
-use super::noticed::Noticed;
 use super::probe::Probe;
 use super::restarts::Restarts;
 use super::snapshot::Snapshot;
@@ -35,12 +35,12 @@ pub struct Pod {
     /// What matters only until the main container first runs.
     pub setup: Option<Box<Setup>>,
     /// Why it does not run: a reason and a message.
-    pub obstacle: Option<Box<(String, String)>>,
+    pub waiting: Option<Box<(String, String)>>,
     pub restarts: Option<Box<Restarts>>,
     pub ending: Option<Box<Ending>>,
     /// Whether the last container has exited, and the kubelet has yet to say what that means.
     pub is_unconfirmed: bool,
-    pub inquiry: Option<Box<Inquiry>>,
+    pub exit_check: Option<Box<ExitCheck>>,
     /// What failure rules look at, once it has an ending: its conditions' types and statuses, and its failed exits.
     pub conditions: Vec<(String, String)>,
     pub failed_exits: Vec<Exit>,
@@ -66,7 +66,7 @@ pub struct Pod {
     /// The digest of the workers that it was last told of.
     pub workers: Option<Box<str>>,
     pub probe: Option<Box<Probe>>,
-    pub(super) noticed: Option<Box<Noticed>>,
+    pub(super) first_seen: Option<Box<FirstSeen>>,
     run: Run,
 }
 
@@ -74,7 +74,7 @@ pub struct Pod {
 pub struct Setup {
     pub template_hash: Option<String>,
     /// When it was given a node, while it has no sandbox there.
-    pub bare_since: Option<Moment>,
+    pub no_sandbox_since: Option<Moment>,
     /// The init container that runs now.
     pub running_init: Option<String>,
 }
@@ -115,12 +115,12 @@ impl Pod {
             Ok(snapshot) => Self::from_snapshot(snapshot, previous),
             // What cannot be read is no evidence, so the pod stays as it was last known.
             Err(error) => {
-                let obstacle = (
+                let waiting = (
                     "PodUnreadable".into(),
                     text::head(&error.to_string(), text::MAX_MESSAGE),
                 );
                 Self {
-                    obstacle: Some(Box::new(obstacle)),
+                    waiting: Some(Box::new(waiting)),
                     is_unlisted: false,
                     ..previous.cloned().unwrap_or_default()
                 }
@@ -154,7 +154,7 @@ impl Pod {
             pod.deleting |= previous.deleting;
             pod.is_halted |= previous.is_halted;
             pod.probe.clone_from(&previous.probe);
-            pod.noticed.clone_from(&previous.noticed);
+            pod.first_seen.clone_from(&previous.first_seen);
         }
         pod.is_force_deleted = metadata.deletion_grace_period_seconds == Some(0);
         pod
@@ -170,7 +170,7 @@ impl Pod {
             started,
             stopped: snapshot.has_stopped(),
             setup: (!started).then(|| Box::new(Setup::read(&snapshot))),
-            obstacle: snapshot.obstacle().map(Box::new),
+            waiting: snapshot.waiting().map(Box::new),
             disruption: previous
                 .and_then(|previous| previous.disruption.clone())
                 .or_else(|| ending::sign_of_disruption(&snapshot).map(Box::new)),
@@ -199,14 +199,14 @@ impl Pod {
     fn read_ending(&mut self, snapshot: &Snapshot, previous: Option<&Pod>) {
         if let Some(settled) = previous.filter(|previous| previous.ending.is_some() && !previous.is_unconfirmed) {
             self.ending.clone_from(&settled.ending);
-            self.inquiry.clone_from(&settled.inquiry);
+            self.exit_check.clone_from(&settled.exit_check);
             self.failed_exits.clone_from(&settled.failed_exits);
         } else {
             let earlier = previous.and_then(|previous| previous.ending.as_deref());
             self.ending = ending::judge(snapshot, earlier, self.run.interference).map(Box::new);
             self.is_unconfirmed = is_unconfirmed(snapshot);
             if let Some(ending) = &self.ending {
-                self.inquiry = Inquiry::open(snapshot, ending, self.is_unconfirmed).map(Box::new);
+                self.exit_check = ExitCheck::open(snapshot, ending, self.is_unconfirmed).map(Box::new);
                 self.failed_exits = failed_exits(snapshot);
             }
         }
@@ -242,19 +242,21 @@ impl Pod {
     }
 
     /// Takes in the answer to the pod's inquiry.
-    pub fn answer_inquiry(&mut self, events: Result<&[PodEvent], String>, now: Moment) {
-        let Some(mut inquiry) = self.inquiry.take() else { return };
+    pub fn finish_exit_check(&mut self, events: Result<&[PodEvent], String>, now: Moment) {
+        let Some(mut exit_check) = self.exit_check.take() else {
+            return;
+        };
         match events {
             Ok(events) => {
                 self.ending = self
                     .ending
                     .take()
-                    .map(|ending| Box::new(inquiry.close(*ending, events)));
+                    .map(|ending| Box::new(exit_check.close(*ending, events)));
                 self.is_unconfirmed = false;
             }
             Err(message) => {
-                inquiry.failure = Some((now, message));
-                self.inquiry = Some(inquiry);
+                exit_check.failure = Some((now, message));
+                self.exit_check = Some(exit_check);
             }
         }
     }
@@ -281,7 +283,7 @@ impl Pod {
 
     /// When its grace period ends at the latest, by the controller's clock.
     pub fn deletion_due(&self) -> Option<Moment> {
-        Some(self.noticed().deletion?.saturating_add(self.grace_seconds?))
+        Some(self.first_seen().deletion?.saturating_add(self.grace_seconds?))
     }
 
     pub fn restart_count(&self) -> i32 {
@@ -299,13 +301,13 @@ impl Pod {
 
 impl Setup {
     fn read(pod: &Snapshot) -> Self {
-        let is_bare = pod.status.phase == Phase::Pending && pod.lacks_sandbox();
+        let has_no_sandbox = pod.status.phase == Phase::Pending && pod.lacks_sandbox();
         let scheduled = pod
             .condition("PodScheduled", "True")
             .and_then(|condition| condition.since());
         Self {
             template_hash: pod.metadata.labels.get(labels::TEMPLATE_HASH).cloned(),
-            bare_since: if is_bare { scheduled } else { None },
+            no_sandbox_since: if has_no_sandbox { scheduled } else { None },
             running_init: pod
                 .awaited_inits()
                 .find(|init| init.state.running.is_some())

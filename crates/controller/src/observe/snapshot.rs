@@ -162,7 +162,7 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Why the pod does not run: a reason and a message.
-    pub fn obstacle(&self) -> Option<(String, String)> {
+    pub fn waiting(&self) -> Option<(String, String)> {
         let bounded = |reason: &str, message: &str| (text::head(reason, 64), text::head(message, text::MAX_MESSAGE));
         if let Some(unscheduled) = self.condition("PodScheduled", "False") {
             let reason = if unscheduled.reason.is_empty() {

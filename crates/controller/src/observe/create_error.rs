@@ -12,11 +12,11 @@ const MAX_RETRY_SECONDS: i64 = 30;
 const MAX_NAMES: usize = 8;
 
 #[derive(Clone, Debug)]
-pub struct Refusal {
+pub struct CreateError {
     pub resource: Resource,
     pub name: String,
     pub replica: Option<Replica>,
-    pub cause: Cause,
+    pub cause: CreateErrorKind,
     pub message: String,
     pub time: Moment,
     /// Seconds until the next try.
@@ -40,7 +40,7 @@ pub struct Excess<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum CreateErrorKind {
     Quota,
     /// The object itself is at fault, so trying again cannot help.
     Invalid,
@@ -49,7 +49,7 @@ pub enum Cause {
     Other,
 }
 
-impl Refusal {
+impl CreateError {
     /// `earlier` are the job's other refusals, of which one may be about this child.
     pub fn new(
         resource: Resource,
@@ -64,21 +64,23 @@ impl Refusal {
             .iter()
             .any(|by| error.message.contains(by));
         let cause = match error.code {
-            _ if by_policy => Cause::Other,
-            400 | 413 | 422 => Cause::Invalid,
+            _ if by_policy => CreateErrorKind::Other,
+            400 | 413 | 422 => CreateErrorKind::Invalid,
             ApiError::FORBIDDEN
                 if ["exceeded quota", "failed quota"]
                     .iter()
                     .any(|q| error.message.contains(q)) =>
             {
-                Cause::Quota
+                CreateErrorKind::Quota
             }
             // A missing namespace is named in the message.
-            ApiError::NOT_FOUND if !error.message.contains("namespaces") => Cause::MissingCrd,
-            _ if error.is_name_taken() => Cause::NameInUse,
-            _ => Cause::Other,
+            ApiError::NOT_FOUND if !error.message.contains("namespaces") => CreateErrorKind::MissingCrd,
+            _ if error.is_name_taken() => CreateErrorKind::NameInUse,
+            _ => CreateErrorKind::Other,
         };
-        let previous = earlier.iter().find(|refusal| refusal.is_about(resource, replica));
+        let previous = earlier
+            .iter()
+            .find(|create_error| create_error.is_about(resource, replica));
         let delay = previous.map_or(1, |previous| (previous.delay * 2).min(MAX_RETRY_SECONDS));
         Self {
             resource,
@@ -89,14 +91,14 @@ impl Refusal {
             time: now,
             delay,
             holder: previous.and_then(|previous| previous.holder.clone()),
-            is_about_name_alone: cause == Cause::NameInUse
+            is_about_name_alone: cause == CreateErrorKind::NameInUse
                 && previous.map_or(earlier.len() < MAX_NAMES, |previous| previous.is_about_name_alone),
         }
     }
 
     /// Whether this child would meet the same answer. The children of one role are made from one template.
     pub fn is_about(&self, resource: Resource, replica: Option<Replica>) -> bool {
-        let role = |replica: Option<Replica>| replica.map(|replica| replica.set);
+        let role = |replica: Option<Replica>| replica.map(|replica| replica.role);
         self.resource == resource
             && if self.is_about_name_alone {
                 self.replica == replica
@@ -110,7 +112,7 @@ impl Refusal {
         let (_, rest) = self
             .message
             .split_once("exceeded quota: ")
-            .filter(|_| self.cause == Cause::Quota)?;
+            .filter(|_| self.cause == CreateErrorKind::Quota)?;
         let amounts = |heading: &str| {
             let list = rest
                 .split(", ")
@@ -134,8 +136,8 @@ impl Refusal {
 mod tests {
     use super::*;
 
-    fn refusal(resource: Resource, code: u16, message: &str, previous: Option<&Refusal>) -> Refusal {
-        Refusal::new(
+    fn create_error(resource: Resource, code: u16, message: &str, previous: Option<&CreateError>) -> CreateError {
+        CreateError::new(
             resource,
             "x".into(),
             None,
@@ -155,47 +157,55 @@ mod tests {
                 Resource::POD,
                 403,
                 "pods \"x\" is forbidden: exceeded quota: gpus",
-                Cause::Quota,
+                CreateErrorKind::Quota,
             ),
-            (Resource::POD, 403, "violates PodSecurity", Cause::Other),
-            (Resource::POD, 422, "Pod \"x\" is invalid", Cause::Invalid),
+            (Resource::POD, 403, "violates PodSecurity", CreateErrorKind::Other),
+            (Resource::POD, 422, "Pod \"x\" is invalid", CreateErrorKind::Invalid),
             (
                 Resource::POD,
                 400,
                 "admission webhook \"w\" denied the request",
-                Cause::Other,
+                CreateErrorKind::Other,
             ),
             (
                 Resource::POD,
                 422,
                 "ValidatingAdmissionPolicy 'p' denied request",
-                Cause::Other,
+                CreateErrorKind::Other,
             ),
-            (Resource::POD, 409, "pods \"x\" already exists", Cause::NameInUse),
+            (
+                Resource::POD,
+                409,
+                "pods \"x\" already exists",
+                CreateErrorKind::NameInUse,
+            ),
             (
                 Resource::POD,
                 409,
                 "Operation cannot be fulfilled on resourcequotas",
-                Cause::Other,
+                CreateErrorKind::Other,
             ),
-            (Resource::POD, 404, "namespaces \"n\" not found", Cause::Other),
+            (Resource::POD, 404, "namespaces \"n\" not found", CreateErrorKind::Other),
             (
                 crate::gang::volcano::POD_GROUP,
                 404,
                 "404 page not found",
-                Cause::MissingCrd,
+                CreateErrorKind::MissingCrd,
             ),
         ] {
-            assert_eq!(refusal(resource, code, message, None).cause, cause, "{message}");
+            assert_eq!(create_error(resource, code, message, None).cause, cause, "{message}");
         }
     }
 
     #[test]
     fn the_delay_doubles_to_thirty_seconds() {
-        let next = |previous: Option<&Refusal>| refusal(Resource::POD, 403, "", previous);
+        let next = |previous: Option<&CreateError>| create_error(Resource::POD, 403, "", previous);
         let delays = std::iter::successors(Some(next(None)), |previous| Some(next(Some(previous))));
         assert_eq!(
-            delays.take(7).map(|refusal| refusal.delay).collect::<Vec<_>>(),
+            delays
+                .take(7)
+                .map(|create_error| create_error.delay)
+                .collect::<Vec<_>>(),
             [1, 2, 4, 8, 16, 30, 30]
         );
     }

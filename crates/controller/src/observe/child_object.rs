@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use tfjob_api::labels;
 
 #[derive(Clone, Debug)]
-pub struct Other {
+pub struct ChildObject {
     pub resource: Resource,
     pub name: String,
     pub uid: String,
@@ -20,7 +20,7 @@ pub struct Other {
     pub status: Option<Box<RawValue>>,
 }
 
-impl Other {
+impl ChildObject {
     pub fn read(resource: Resource, object: Object, keeps_contents: bool) -> Self {
         let metadata = &object.metadata;
         let job_uid = metadata.job().map(|(_, uid)| uid);
@@ -46,7 +46,7 @@ impl Other {
 /// A child that the watches miss, because it lacks the label that they select by. It comes from an old Kubeflow, or
 /// someone has removed the label.
 #[derive(Clone, Debug)]
-pub struct Stray {
+pub struct UnlabelledChild {
     pub resource: Resource,
     pub name: String,
     pub uid: String,

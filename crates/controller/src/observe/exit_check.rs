@@ -1,7 +1,7 @@
 //! Kills that leave no mark on the pod. A program that exits with 0 on SIGTERM then looks like a success, and only
 //! the kubelet's events tell otherwise.
 
-use super::ending::{Ending, Verdict};
+use super::ending::{Ending, EndingKind};
 use super::snapshot::Snapshot;
 use crate::time::{Moment, moment};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -15,14 +15,14 @@ pub struct PodEvent {
     pub type_: String,
     pub reason: String,
     pub message: String,
-    involved_object: Subject,
+    involved_object: InvolvedObject,
     source: Option<Reporter>,
     pub last_timestamp: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Subject {
+struct InvolvedObject {
     field_path: String,
 }
 
@@ -34,18 +34,18 @@ struct Reporter {
 
 /// A look at the pod's events that its exit is waiting for.
 #[derive(Clone, Debug)]
-pub struct Inquiry {
+pub struct ExitCheck {
     /// If the container had been restarted: when its last run began, by the node's clock.
     restarted: Option<Moment>,
     /// When the last look failed, and why.
     pub failure: Option<(Moment, String)>,
 }
 
-impl Inquiry {
+impl ExitCheck {
     /// None unless the pod's spec makes such a kill possible, or the kubelet has yet to confirm the exit.
     pub(super) fn open(pod: &Snapshot, ending: &Ending, is_unconfirmed: bool) -> Option<Self> {
         let may_be_killed = is_unconfirmed || has_storage_limit(pod) || has_health_check(pod);
-        if ending.verdict != Verdict::Exited || !may_be_killed {
+        if ending.kind != EndingKind::Exited || !may_be_killed {
             return None;
         }
         let main = pod.main_status().filter(|main| main.restart_count > 0);
@@ -73,20 +73,20 @@ impl Inquiry {
             .find(|event| event.reason == "Evicted" && event.is_from_kubelet())
         {
             let is_nodes_fault = eviction.message.starts_with("The node");
-            let verdict = if is_nodes_fault {
-                Verdict::Disrupted
+            let kind = if is_nodes_fault {
+                EndingKind::Disrupted
             } else {
-                Verdict::Killed
+                EndingKind::Killed
             };
-            return ending.caused_by(verdict, &eviction.reason, &eviction.message);
+            return ending.caused_by(kind, &eviction.reason, &eviction.message);
         }
         let is_of_last_run = |kill: &&PodEvent| self.restarted.is_none_or(|start| kill.time() > Some(start));
         let Some(kill) = latest(|event| event.reason == "Killing").filter(is_of_last_run) else {
             return ending;
         };
         match latest(PodEvent::is_failed_check) {
-            Some(check) => ending.caused_by(Verdict::Killed, &check.reason, &check.message),
-            None => ending.caused_by(Verdict::Disrupted, "StoppedByKubelet", &kill.message),
+            Some(check) => ending.caused_by(EndingKind::Killed, &check.reason, &check.message),
+            None => ending.caused_by(EndingKind::Disrupted, "StoppedByKubelet", &kill.message),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 /// One thing wrong with one field.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Fault {
+pub struct Diagnostic {
     /// Such as `spec.tfReplicaSpecs.Worker.template.spec.containers[0].image`.
     pub path: String,
     /// The value found, and what to write instead.
@@ -23,7 +23,7 @@ pub enum Severity {
     Unbuildable,
 }
 
-impl Fault {
+impl Diagnostic {
     pub fn new(severity: Severity, path: impl AsRef<str>, message: impl AsRef<str>) -> Self {
         // Both may hold users' keys.
         let path = text::head(path.as_ref(), 256);
@@ -44,28 +44,28 @@ impl Fault {
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.path, self.message)
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for Diagnostic {}
 
 /// Collects faults, up to a limit for each severity, so that a huge manifest cannot make a huge answer.
 #[derive(Debug, Default)]
-pub struct Faults {
-    found: Vec<Fault>,
+pub struct Diagnostics {
+    found: Vec<Diagnostic>,
     counts: [usize; 3],
 }
 
-impl Faults {
+impl Diagnostics {
     pub const LIMIT: usize = 100;
 
     pub fn add(&mut self, severity: Severity, path: impl AsRef<str>, message: impl AsRef<str>) {
         self.counts[severity as usize] += 1;
         if self.counts[severity as usize] <= Self::LIMIT {
-            self.found.push(Fault::new(severity, path, message));
+            self.found.push(Diagnostic::new(severity, path, message));
         }
     }
 
@@ -81,7 +81,7 @@ impl Faults {
         self.add(Severity::Unbuildable, path, message);
     }
 
-    pub fn into_vec(self) -> Vec<Fault> {
+    pub fn into_vec(self) -> Vec<Diagnostic> {
         self.found
     }
 }

@@ -15,7 +15,7 @@ const SIGKILL_CODE: i32 = 137;
 const RESTARTING_ALL: &str = "RestartingAllContainers";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum EndingKind {
     /// The program was left alone, so its exit code is its result.
     Exited,
     /// The kubelet or the kernel stopped it for a fault of the pod's own. That is a failure, whatever the code.
@@ -27,7 +27,7 @@ pub enum Verdict {
 /// How a pod's work ended, or one run of a container.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ending {
-    pub verdict: Verdict,
+    pub kind: EndingKind,
     pub reason: String,
     pub message: String,
     /// None for a disruption, whose exit code means nothing.
@@ -44,7 +44,7 @@ pub struct Exit {
 impl Ending {
     pub fn disruption(reason: &str, message: &str, time: Option<Moment>) -> Self {
         Self {
-            verdict: Verdict::Disrupted,
+            kind: EndingKind::Disrupted,
             reason: text::head(reason, 64),
             message: text::head(message, text::MAX_MESSAGE),
             exit: None,
@@ -53,7 +53,7 @@ impl Ending {
     }
 
     pub fn is_disruption(&self) -> bool {
-        self.verdict == Verdict::Disrupted
+        self.kind == EndingKind::Disrupted
     }
 
     pub fn is_success(&self) -> bool {
@@ -66,17 +66,17 @@ impl Ending {
     }
 
     fn result(&self) -> Option<i32> {
-        match (self.verdict, &self.exit) {
-            (Verdict::Exited, Some(exit)) => Some(exit.code),
+        match (self.kind, &self.exit) {
+            (EndingKind::Exited, Some(exit)) => Some(exit.code),
             _ => None,
         }
     }
 
     /// The same ending, now that its real cause is known.
-    pub fn caused_by(self, verdict: Verdict, reason: &str, message: &str) -> Self {
+    pub fn caused_by(self, kind: EndingKind, reason: &str, message: &str) -> Self {
         Self {
-            verdict,
-            exit: if verdict == Verdict::Disrupted { None } else { self.exit },
+            kind,
+            exit: if kind == EndingKind::Disrupted { None } else { self.exit },
             time: self.time,
             ..Self::disruption(reason, message, None)
         }
@@ -95,10 +95,10 @@ impl Ending {
             None
         };
         let ending = Self {
-            verdict: if reason == "OOMKilled" {
-                Verdict::Killed
+            kind: if reason == "OOMKilled" {
+                EndingKind::Killed
             } else {
-                Verdict::Exited
+                EndingKind::Exited
             },
             reason: text::head(reason, 64),
             message: passed_limit.unwrap_or_else(|| text::tail(&detail.message, text::MAX_MESSAGE)),
@@ -110,12 +110,12 @@ impl Ending {
         };
         if is_lost_in_reboot(detail) {
             let message = format!("the node lost container {container}, as it does when it reboots");
-            ending.caused_by(Verdict::Disrupted, "ContainerLost", &message)
+            ending.caused_by(EndingKind::Disrupted, "ContainerLost", &message)
         } else if reason == "ContainerStatusUnknown" {
-            ending.caused_by(Verdict::Disrupted, "ContainerLost", &detail.message)
+            ending.caused_by(EndingKind::Disrupted, "ContainerLost", &detail.message)
         } else if is_swept_along(pod, detail) {
             let message = "another exit in its pod matched a rule that restarts all containers";
-            Self { exit: None, ..ending }.caused_by(Verdict::Killed, RESTARTING_ALL, message)
+            Self { exit: None, ..ending }.caused_by(EndingKind::Killed, RESTARTING_ALL, message)
         } else {
             ending
         }
@@ -174,7 +174,7 @@ impl Interference {
                 "the pod's image was edited, so the kubelet stopped its container",
             ),
         };
-        ending.caused_by(Verdict::Disrupted, reason, message)
+        ending.caused_by(EndingKind::Disrupted, reason, message)
     }
 }
 
@@ -192,8 +192,8 @@ pub(super) fn judge(pod: &Snapshot, earlier: Option<&Ending>, interference: Opti
     }
     let ending = exit.unwrap_or_else(|| Ending::disruption("PodFailed", &pod.status.message, pod.written()));
     // The kubelet gives its reason a moment after it reports the exits that it caused.
-    if let Some((verdict, reason, message)) = kubelets_reason(pod) {
-        return Some(ending.caused_by(verdict, reason, message));
+    if let Some((kind, reason, message)) = kubelets_reason(pod) {
+        return Some(ending.caused_by(kind, reason, message));
     }
     Some(match interference {
         Some(interference) if !ending.is_disruption() => interference.explain(ending),
@@ -250,18 +250,18 @@ pub(super) fn sign_of_disruption(pod: &Snapshot) -> Option<Ending> {
     })
 }
 
-fn kubelets_reason<'a>(pod: &'a Snapshot) -> Option<(Verdict, &'a str, &'a str)> {
+fn kubelets_reason<'a>(pod: &'a Snapshot) -> Option<(EndingKind, &'a str, &'a str)> {
     let target = pod.condition("DisruptionTarget", "True");
     if let Some(target) = target.filter(|target| target.reason == "TerminationByKubelet") {
-        return Some((Verdict::Disrupted, &target.reason, &target.message));
+        return Some((EndingKind::Disrupted, &target.reason, &target.message));
     }
     let message = pod.status.message.as_str();
     match pod.status.reason.as_str() {
         "" => None,
         // An eviction for the node's sake comes with the condition above, or is a refusal to start the pod.
         reason @ ("Evicted" | "DeadlineExceeded") if !message.starts_with("Pod was rejected") => {
-            Some((Verdict::Killed, reason, message))
+            Some((EndingKind::Killed, reason, message))
         }
-        reason => Some((Verdict::Disrupted, reason, message)),
+        reason => Some((EndingKind::Disrupted, reason, message)),
     }
 }

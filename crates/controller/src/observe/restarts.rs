@@ -9,7 +9,7 @@ pub struct Restarts {
     /// For the main container, then each awaited init container. A restart counts from the exit that calls for it.
     counts: Vec<i32>,
     /// The restarts that were no crash, each with the total at the time that it was seen.
-    excuses: Vec<(i32, Excuse)>,
+    exemptions: Vec<(i32, Exemption)>,
     pub last_crash: Option<Ending>,
     pub last_disruption: Option<Ending>,
     /// Whether the kubelet has yet to take up the latest exit. Until it does, that run's log is not the previous one.
@@ -17,7 +17,7 @@ pub struct Restarts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Excuse {
+enum Exemption {
     Disruption,
     /// An init container that had succeeded runs again in each new sandbox, and when all containers restart. And when
     /// the kubelet removes the container of a pod that has ended, it counts a restart that never happens.
@@ -64,12 +64,12 @@ impl Restarts {
             let is_main = container.name == pod.main;
             let is_rerun = !is_main && (exit.exit_code == 0 || ending::is_swept_along(pod, exit));
             if is_rerun || (has_ended && exit.reason == "ContainerStatusUnknown") {
-                restarts.excuses.push((total, Excuse::Routine));
+                restarts.exemptions.push((total, Exemption::Routine));
             } else if ending.is_disruption() {
-                restarts.excuses.push((total, Excuse::Disruption));
+                restarts.exemptions.push((total, Exemption::Disruption));
                 restarts.last_disruption = Some(ending);
             } else if is_main && let Some(interference) = interference {
-                restarts.excuses.push((total, Excuse::Disruption));
+                restarts.exemptions.push((total, Exemption::Disruption));
                 restarts.last_disruption = Some(interference.explain(ending));
             } else {
                 restarts.last_crash = Some(ending);
@@ -84,15 +84,15 @@ impl Restarts {
 
     /// How many of the restarts after the first `known` followed a crash.
     pub fn crashes_after(&self, known: i32) -> i32 {
-        let excused = self.excuses.iter().filter(|(total, _)| *total > known).count();
+        let excused = self.exemptions.iter().filter(|(total, _)| *total > known).count();
         self.total().saturating_sub(known).saturating_sub(excused as i32).max(0)
     }
 
     /// How many of them followed a disruption.
     pub fn disruptions_after(&self, known: i32) -> i32 {
-        self.excuses
+        self.exemptions
             .iter()
-            .filter(|(total, excuse)| *total > known && *excuse == Excuse::Disruption)
+            .filter(|(total, exemption)| *total > known && *exemption == Exemption::Disruption)
             .count() as i32
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// One step of a round.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Listening {
+pub struct StallQuery {
     /// Names.
     pub pods: Vec<String>,
     pub timeout: i64,
@@ -18,7 +18,7 @@ pub struct Listening {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Heard {
+pub enum LastLine {
     /// A line that the kubelet, by its own clock, calls more recent than the timeout. It has this time.
     Line(Option<Moment>),
     OnlyOldLines,
@@ -28,12 +28,12 @@ pub enum Heard {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Pulse {
+pub struct StallCheck {
     pub quiet_since: Moment,
     /// No look is needed before this.
     pub next: Moment,
     /// The pod that last had a recent line, and so is asked first.
-    pub speaker: Option<String>,
+    pub last_logger: Option<String>,
     /// The pods that have had none in this round.
     pub quiet: BTreeSet<String>,
     pub is_silent: bool,
@@ -41,21 +41,23 @@ pub struct Pulse {
     empty_since: BTreeMap<String, Moment>,
 }
 
-impl Pulse {
-    pub fn hear(&mut self, listening: &Listening, answers: Vec<(String, Heard)>, now: Moment) {
-        let timeout = listening.timeout;
-        if self.quiet_since != listening.quiet_since {
+impl StallCheck {
+    pub fn record(&mut self, query: &StallQuery, answers: Vec<(String, LastLine)>, now: Moment) {
+        let timeout = query.timeout;
+        if self.quiet_since != query.quiet_since {
             *self = Self {
-                quiet_since: listening.quiet_since,
-                speaker: self.speaker.take(),
+                quiet_since: query.quiet_since,
+                last_logger: self.last_logger.take(),
                 ..Self::default()
             };
         }
-        self.is_unreadable = answers.iter().any(|(_, heard)| matches!(heard, Heard::Unreadable(_)));
-        for (pod, heard) in answers {
-            match heard {
-                Heard::Line(time) => {
-                    self.speaker = Some(pod);
+        self.is_unreadable = answers
+            .iter()
+            .any(|(_, last_line)| matches!(last_line, LastLine::Unreadable(_)));
+        for (pod, last_line) in answers {
+            match last_line {
+                LastLine::Line(time) => {
+                    self.last_logger = Some(pod);
                     self.empty_since.clear();
                     // The node's clock only hints at when to look again. No verdict rests on it.
                     let age = time
@@ -63,14 +65,14 @@ impl Pulse {
                         .clamp(0, timeout - timeout / 4);
                     return self.rest_until(now.saturating_add((timeout - age).max(1)));
                 }
-                Heard::Nothing => _ = self.empty_since.entry(pod.clone()).or_insert(now),
+                LastLine::Nothing => _ = self.empty_since.entry(pod.clone()).or_insert(now),
                 _ => _ = self.empty_since.remove(&pod),
             }
             self.quiet.insert(pod);
         }
         if self.is_unreadable {
             self.rest_until(now.saturating_add(timeout));
-        } else if listening.is_last {
+        } else if query.is_last {
             // An empty log is silence only once it has stayed empty for the whole timeout.
             match self
                 .empty_since

@@ -1,9 +1,9 @@
 //! Which pods a refusal holds up, and who goes first when two jobs are refused the same.
 
-use super::waiting::refusal_of_pod;
+use super::waiting::error_for_pod;
 use super::*;
 use crate::error::ApiError;
-use crate::observed::{Contest, Rank, Refusal, Rival};
+use crate::observe::{Contested, CreateError, Precedence, Rival};
 use crate::plan::Action;
 use crate::resource::Resource;
 
@@ -15,9 +15,9 @@ fn refuse(scene: &mut Scene, pod: &'static str, code: u16, message: &str) {
         code,
         message: message.into(),
     };
-    let mut refusal = refusal_of_pod(scene, pod, error);
-    refusal.delay = 100;
-    scene.observed.refusals.push(refusal);
+    let mut create_error = error_for_pod(scene, pod, error);
+    create_error.delay = 100;
+    scene.observed.create_errors.push(create_error);
 }
 
 #[test]
@@ -49,11 +49,11 @@ fn a_refused_job_sends_its_secret_only_with_a_pod() {
                     code: 403,
                     message: "exceeded quota: configmaps".into(),
                 };
-                let refusal = Refusal::new(refused, "j-config".into(), None, error, &[], scene.now);
-                scene.observed.refusals.push(refusal);
+                let create_error = CreateError::new(refused, "j-config".into(), None, error, &[], scene.now);
+                scene.observed.create_errors.push(create_error);
             }
             assert!(!sends_secret(&scene), "{kind} with a refused {}", refused.kind);
-            scene.now += scene.observed.refusals[0].delay;
+            scene.now += scene.observed.create_errors[0].delay;
             assert_eq!(sends_secret(&scene), refused == Resource::POD, "{kind}");
         }
     }
@@ -99,14 +99,14 @@ fn a_part_made_job_yields_to_an_older_one_unless_it_has_work_to_lose() {
             scene.observed.status.ledger.seen.clear();
         }
         refuse(&mut scene, "worker-1", 403, FULL);
-        let rank = Rank {
+        let precedence = Precedence {
             can_never_fit: rival_never_fits,
             can_yield: true,
             created: crate::fakes::EPOCH - rival_age,
             name: "other".into(),
             kind,
         };
-        scene.observed.rivals = vec![Rival { uid: "other".into(), contest: Contest::Quota("team".into()), rank }.into()];
+        scene.observed.rivals = vec![Rival { uid: "other".into(), contested: Contested::Quota("team".into()), precedence }.into()];
         scene.play(if has_run_for > 0 { &[Gone("worker-1"), Wait(20)] } else { &[Wait(20)] });
         let status = &scene.observed.status;
         assert_eq!(status.reason.as_deref(), Some("QuotaExceeded"), "{title}");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use tfjob_api::labels;
 
 fn label(scene: &mut Scene, queue: Option<&str>) {
-    let held = &mut Arc::make_mut(&mut scene.observed.header).queue_labels;
+    let held = &mut Arc::make_mut(&mut scene.observed.meta).queue_labels;
     held.remove(labels::KUEUE_QUEUE);
     held.extend(queue.map(|queue| (labels::KUEUE_QUEUE.into(), queue.into())));
 }
@@ -16,7 +16,7 @@ fn install_kueue(scene: &mut Scene) {
 fn labelled(kind: Kind, roles: &str, spec: Value, is_native: bool) -> Scene {
     let mut scene = Scene::new(kind, roles, spec);
     scene.settings.kueue_native = is_native;
-    Arc::make_mut(&mut scene.observed.header).generation = 1;
+    Arc::make_mut(&mut scene.observed.meta).generation = 1;
     label(&mut scene, Some("team"));
     install_kueue(&mut scene);
     scene
@@ -31,7 +31,7 @@ fn admitted(kind: Kind, roles: &str, spec: Value) -> Scene {
 }
 
 fn change_workload(scene: &mut Scene, change: impl FnOnce(&mut Value)) {
-    let name = kueue::workload_name(&scene.observed.header);
+    let name = kueue::workload_name(&scene.observed.meta);
     scene.change_other(WORKLOAD, &name, change);
 }
 
@@ -45,8 +45,8 @@ fn set_conditions(scene: &mut Scene, types: &[&str]) {
 }
 
 fn workload(scene: &Scene) -> Value {
-    let name = kueue::workload_name(&scene.observed.header);
-    scene.others.get(&(WORKLOAD, name)).cloned().unwrap_or_default()
+    let name = kueue::workload_name(&scene.observed.meta);
+    scene.child_objects.get(&(WORKLOAD, name)).cloned().unwrap_or_default()
 }
 
 fn holds(scene: &Scene, type_: &str) -> bool {
@@ -126,7 +126,7 @@ fn what_is_unknown_of_a_workload_stops_no_pod_and_starts_none() {
     let garble: fn(&mut Scene) =
         |scene| change_workload(scene, |workload| workload["status"] = json!({"conditions": 7}));
     let unlist = |scene: &mut Scene| {
-        scene.observed.others.retain(|other| other.resource != WORKLOAD);
+        scene.observed.child_objects.retain(|other| other.resource != WORKLOAD);
         scene.observed.are_workloads_listed = false;
     };
     for obscure in [garble, unlist] {
@@ -187,9 +187,9 @@ fn pods_that_outlive_their_job_keep_its_quota_until_kueue_wants_it_back() {
 #[test]
 fn a_gated_job_joins_its_queue_when_the_last_gate_is_removed() {
     let mut scene = labelled(Kind::TFJob, "Worker=1", json!({}), true);
-    Arc::make_mut(&mut scene.observed.header).admission_gates = Some("example.com/data".into());
+    Arc::make_mut(&mut scene.observed.meta).admission_gates = Some("example.com/data".into());
     assert!(workload(scene.play(&[])).is_null() && scene.message().contains("example.com/data"));
-    Arc::make_mut(&mut scene.observed.header).admission_gates = None;
+    Arc::make_mut(&mut scene.observed.meta).admission_gates = None;
     assert!(workload(scene.play(&[])).is_object());
 }
 
@@ -208,8 +208,8 @@ fn the_priority_is_the_labels_then_kueues_default_then_the_pods() {
             );
         }
         if has_label {
-            let header = Arc::make_mut(&mut scene.observed.header);
-            header.queue_labels.insert(labels::KUEUE_PRIORITY.into(), "own".into());
+            let meta = Arc::make_mut(&mut scene.observed.meta);
+            meta.queue_labels.insert(labels::KUEUE_PRIORITY.into(), "own".into());
             scene
                 .shared
                 .insert((kueue::WORKLOAD_PRIORITY_CLASS, Some("own".into())), class("own", 3));
@@ -251,7 +251,7 @@ fn grouped_roles_count_their_ranks_together_and_slices_reach_the_workload() {
 #[test]
 fn a_deleted_job_that_a_finalizer_keeps_can_still_be_preempted() {
     let mut scene = admitted(Kind::TFJob, "Worker=1", json!({}));
-    Arc::make_mut(&mut scene.play(&[Recover]).observed.header).deleting = true;
+    Arc::make_mut(&mut scene.play(&[Recover]).observed.meta).deleting = true;
     assert_eq!(scene.play(&[]).remains(), "worker-0 services=1");
     set_conditions(&mut scene, &["Admitted", "Evicted"]);
     assert!(scene.play(&[]).remains() == "services=1" && workload(&scene).is_object());

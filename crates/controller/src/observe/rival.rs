@@ -6,12 +6,12 @@ use tfjob_api::Kind;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rival {
     pub uid: String,
-    pub contest: Contest,
-    pub rank: Rank,
+    pub contested: Contested,
+    pub precedence: Precedence,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Contest {
+pub enum Contested {
     /// Room in the ResourceQuota of this name.
     Quota(String),
     /// The name of a pod or a Service.
@@ -20,7 +20,7 @@ pub enum Contest {
 
 /// Of two rivals, the one with the lower rank goes first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank {
+pub struct Precedence {
     /// Whether the job needs more than the whole quota.
     pub can_never_fit: bool,
     /// Whether its pods have no work to lose.

@@ -4,18 +4,18 @@
 //! every ConfigMap. It goes with its job.
 
 use super::owner_references;
-use crate::observed::Header;
+use crate::observe::JobMeta;
 use crate::replica::selector;
 use serde_json::{Value, json};
 use tfjob_api::Job;
 
 /// With part of the UID, it is not that of an earlier job of this name.
-pub fn name(owner: &Header) -> String {
+pub fn name(owner: &JobMeta) -> String {
     format!("{}-evidence-{:.8}", owner.name, owner.uid)
 }
 
 /// As it is created, with its first log.
-pub fn with_log(job: &Job, owner: &Header, key: &str, log: &str) -> Value {
+pub fn with_log(job: &Job, owner: &JobMeta, key: &str, log: &str) -> Value {
     let metadata = json!({"name": name(owner), "labels": selector(job, None), "ownerReferences": owner_references(&owner.uid, job)});
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {key: log}})
 }

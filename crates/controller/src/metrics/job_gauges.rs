@@ -1,6 +1,6 @@
 //! Metrics about the jobs that exist now. They are worked out at each scrape, so a series goes when its jobs do.
 
-use crate::observed::{Header, Observed};
+use crate::observe::{JobMeta, Observed};
 use crate::time::{Moment, moment};
 use parking_lot::Mutex;
 use prometheus::core::{Collector, Desc};
@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 /// What the metrics say of one job.
 pub struct Entry {
-    header: Arc<Header>,
+    meta: Arc<JobMeta>,
     state: State,
     reason: Box<str>,
     is_running: bool,
@@ -38,7 +38,7 @@ impl Entry {
             .as_ref()
             .filter(|failure| failure.reason == "Stalled");
         Some(Self {
-            header: observed.header.clone(),
+            meta: observed.meta.clone(),
             state,
             reason: reason.into(),
             is_running: state == State::Running && (reason.is_empty() || only_lacks_room),
@@ -56,12 +56,12 @@ impl Entry {
     }
 
     fn holder(&self) -> [&str; 2] {
-        [&self.header.namespace, if self.is_running { "true" } else { "false" }]
+        [&self.meta.namespace, if self.is_running { "true" } else { "false" }]
     }
 }
 
 #[derive(Clone)]
-pub struct Census(Arc<Shared>);
+pub struct JobGauges(Arc<Shared>);
 
 struct Shared {
     entries: Mutex<Entries>,
@@ -82,27 +82,27 @@ struct Entries {
 }
 
 /// One job's place in the census, which it leaves when this is dropped.
-pub struct Tally {
-    census: Census,
+pub struct GaugeEntry {
+    job_gauges: JobGauges,
     number: u64,
 }
 
-impl Tally {
+impl GaugeEntry {
     pub fn set(&self, entry: Entry) {
-        self.census.0.in_state(&entry).inc();
-        let earlier = self.census.0.entries.lock().by_number.insert(self.number, entry);
-        self.census.0.retire(earlier);
+        self.job_gauges.0.in_state(&entry).inc();
+        let earlier = self.job_gauges.0.entries.lock().by_number.insert(self.number, entry);
+        self.job_gauges.0.retire(earlier);
     }
 }
 
-impl Drop for Tally {
+impl Drop for GaugeEntry {
     fn drop(&mut self) {
-        let last = self.census.0.entries.lock().by_number.remove(&self.number);
-        self.census.0.retire(last);
+        let last = self.job_gauges.0.entries.lock().by_number.remove(&self.number);
+        self.job_gauges.0.retire(last);
     }
 }
 
-impl Census {
+impl JobGauges {
     pub fn new() -> prometheus::Result<Self> {
         let gauge = |name: &str, help: &str, labels: &[&str]| {
             IntGaugeVec::new(Opts::new(format!("tfjob_operator_{name}"), help), labels)
@@ -143,11 +143,11 @@ impl Census {
         })))
     }
 
-    pub fn enrol(&self) -> Tally {
+    pub fn register(&self) -> GaugeEntry {
         let mut entries = self.0.entries.lock();
         entries.last_number += 1;
-        Tally {
-            census: self.clone(),
+        GaugeEntry {
+            job_gauges: self.clone(),
             number: entries.last_number,
         }
     }
@@ -156,7 +156,7 @@ impl Census {
 impl Shared {
     fn in_state(&self, entry: &Entry) -> prometheus::IntGauge {
         self.jobs
-            .with_label_values(&[entry.header.kind.profile().framework, entry.state.as_str()])
+            .with_label_values(&[entry.meta.kind.profile().framework, entry.state.as_str()])
     }
 
     fn retire(&self, entry: Option<Entry>) {
@@ -177,9 +177,9 @@ impl Shared {
     }
 
     fn show(&self, entry: &Entry) {
-        let Header {
+        let JobMeta {
             namespace, name, kind, ..
-        } = &*entry.header;
+        } = &*entry.meta;
         let kind = kind.profile().kind;
         let job = [namespace, name, kind];
         self.by_reason
@@ -226,7 +226,7 @@ impl Shared {
     }
 }
 
-impl Collector for Census {
+impl Collector for JobGauges {
     fn desc(&self) -> Vec<&Desc> {
         self.0.all().flat_map(Collector::desc).collect()
     }
@@ -237,8 +237,8 @@ impl Collector for Census {
             self.0.count_time(entry);
             self.0.show(entry);
         }
-        let families = self.0.all().flat_map(Collector::collect).collect();
+        let entries = self.0.all().flat_map(Collector::collect).collect();
         self.0.per_scrape().into_iter().for_each(IntGaugeVec::reset);
-        families
+        entries
     }
 }

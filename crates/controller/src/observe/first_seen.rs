@@ -9,7 +9,7 @@ use crate::time::Moment;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Noticed {
+pub struct FirstSeen {
     /// How many endings and restarts the pod has shown.
     exits: i32,
     /// The latest of those.
@@ -22,17 +22,17 @@ pub struct Noticed {
 }
 
 impl Pod {
-    pub fn noticed(&self) -> Noticed {
-        self.noticed.as_deref().copied().unwrap_or_default()
+    pub fn first_seen(&self) -> FirstSeen {
+        self.first_seen.as_deref().copied().unwrap_or_default()
     }
 
     /// Gives the time `now` to whatever is new. It must be called before each plan.
     pub fn notice(pod: &mut Arc<Self>, lost_nodes: Option<&LostNodes>, now: Moment) {
-        let old = pod.noticed();
+        let old = pod.first_seen();
         let exits = pod.restart_count().saturating_add(pod.ending.is_some().into());
-        let of_same_exit = if exits == old.exits { old } else { Noticed::default() };
+        let of_same_exit = if exits == old.exits { old } else { FirstSeen::default() };
         let since = |holds: bool, known: Option<Moment>| holds.then(|| known.unwrap_or(now));
-        let new = Noticed {
+        let new = FirstSeen {
             exits,
             exit: since(exits > 0, of_same_exit.exit),
             unconfirmed: since(pod.is_unconfirmed, of_same_exit.unconfirmed),
@@ -40,7 +40,7 @@ impl Pod {
             silence: since(pod.unreachable_since(lost_nodes).is_some(), old.silence),
         };
         if new != old {
-            Arc::make_mut(pod).noticed = Some(Box::new(new));
+            Arc::make_mut(pod).first_seen = Some(Box::new(new));
         }
     }
 }

@@ -2,9 +2,12 @@
 
 use super::job::StoredJob;
 use crate::children;
-use crate::metrics::Tally;
+use crate::metrics::GaugeEntry;
 use crate::object::Object;
-use crate::observed::{Diagnosis, Evidence, Holder, Launching, Lookup, Other, Pod, Pulse, Refusal, Stray};
+use crate::observe::{
+    ChildObject, CreateError, FailureLogs, Holder, Lookup, PendingBatch, Pod, SandboxWarning, StallCheck,
+    UnlabelledChild,
+};
 use crate::resource::Resource;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,62 +15,57 @@ use tfjob_api::{Kind, Settings};
 use tokio_util::sync::DropGuard;
 
 #[derive(Default)]
-pub struct Family {
+pub struct JobEntry {
     pub job: Option<StoredJob>,
     pub pods: BTreeMap<Arc<str>, Arc<Pod>>,
-    pub others: BTreeMap<Arc<str>, Arc<Other>>,
-    pub unsure: Vec<(Resource, String)>,
-    pub strays: Vec<Stray>,
-    pub launching: Option<Launching>,
+    pub child_objects: BTreeMap<Arc<str>, Arc<ChildObject>>,
+    pub unconfirmed: Vec<(Resource, String)>,
+    pub unlabelled: Vec<UnlabelledChild>,
+    pub pending_batch: Option<PendingBatch>,
     /// Held while the launch is wanted. Without it the launch leaves its namespace's line, or sends no more.
-    pub launch_ticket: Option<DropGuard>,
+    pub batch_guard: Option<DropGuard>,
     /// Whether the API server has found no room for its status.
     pub is_too_large: bool,
-    pub refusals: Vec<Refusal>,
-    pub diagnosis: Option<Box<Diagnosis>>,
-    pub evidence: Option<Arc<Evidence>>,
-    pub pulse: Option<Arc<Pulse>>,
+    pub create_errors: Vec<CreateError>,
+    pub sandbox_warning: Option<Box<SandboxWarning>>,
+    pub failure_logs: Option<Arc<FailureLogs>>,
+    pub stall_check: Option<Arc<StallCheck>>,
     pub lookups: Vec<Arc<Lookup>>,
     /// When a postponed status write falls due.
     pub write_due: Option<jiff::Timestamp>,
-    pub tally: Option<Tally>,
+    pub gauge_entry: Option<GaugeEntry>,
 }
 
-impl Family {
+impl JobEntry {
     pub(super) fn uids(&self) -> impl Iterator<Item = &str> {
-        let job = self.job.iter().map(|job| job.header.uid.as_str());
-        job.chain(self.pods.keys().chain(self.others.keys()).map(Arc::as_ref))
+        let job = self.job.iter().map(|job| job.meta.uid.as_str());
+        job.chain(self.pods.keys().chain(self.child_objects.keys()).map(Arc::as_ref))
     }
 
     pub(super) fn version_of(&self, resource: Resource, uid: &str) -> Option<u64> {
         if resource == Resource::POD {
             return self.pods.get(uid).map(|pod| pod.version);
         }
-        match self
-            .job
-            .as_ref()
-            .map(|job| &job.header)
-            .filter(|header| header.uid == uid)
-        {
-            Some(header) => (Resource::job(header.kind) == resource).then_some(header.version),
+        match self.job.as_ref().map(|job| &job.meta).filter(|meta| meta.uid == uid) {
+            Some(meta) => (Resource::job(meta.kind) == resource).then_some(meta.version),
             None => self
-                .others
+                .child_objects
                 .get(uid)
-                .filter(|other| other.resource == resource)
-                .map(|other| other.version),
+                .filter(|child| child.resource == resource)
+                .map(|child| child.version),
         }
     }
 
     pub(super) fn put_job(&mut self, kind: Kind, object: Object, settings: &Settings) {
         if let Some(held) = &self.job {
-            if held.header.version >= object.metadata.version() {
+            if held.meta.version >= object.metadata.version() {
                 return;
             }
-            if held.header.generation != object.metadata.generation {
+            if held.meta.generation != object.metadata.generation {
                 // The new spec may be the cure.
-                self.refusals.clear();
+                self.create_errors.clear();
                 self.is_too_large = false;
-                self.pulse = None;
+                self.stall_check = None;
             }
         }
         self.job = Some(StoredJob::new(kind, object, self.job.take(), settings));
@@ -91,16 +89,16 @@ impl Family {
         } else {
             let type_ = children::type_of(resource);
             let is_updated = type_.is_some_and(|type_| type_.patch.is_some());
-            let mut other = Other::read(
+            let mut child = ChildObject::read(
                 resource,
                 object,
-                is_updated || type_.is_some_and(|type_| type_.is_foreign),
+                is_updated || type_.is_some_and(|type_| type_.is_third_party),
             );
             if !is_updated {
-                other.spec = None;
+                child.spec = None;
             }
-            other.deleting |= self.others.get(&uid).is_some_and(|previous| previous.deleting);
-            self.others.insert(uid, other.into());
+            child.deleting |= self.child_objects.get(&uid).is_some_and(|previous| previous.deleting);
+            self.child_objects.insert(uid, child.into());
         }
         true
     }
@@ -108,9 +106,9 @@ impl Family {
     pub(super) fn remove(&mut self, resource: Resource, uid: &str) {
         if resource.job_kind().is_some() {
             self.job = None;
-            self.tally = None;
+            self.gauge_entry = None;
         }
-        self.others.remove(uid);
+        self.child_objects.remove(uid);
         // A deleted pod takes the evidence with it, so it stays until a plan has accounted for it.
         match self.pod_mut(uid) {
             Some(pod) if pod.deleting || pod.gone => pod.depart(),
@@ -128,10 +126,11 @@ impl Family {
 
     /// Records which of the job's children, if any, has this name. Any pod of that name that was unlisted has gone.
     pub fn conclude_search(&mut self, resource: Resource, name: &str, found_uid: Option<&str>) {
-        self.unsure.retain(|unsure| unsure.0 != resource || unsure.1 != name);
+        self.unconfirmed
+            .retain(|unconfirmed| unconfirmed.0 != resource || unconfirmed.1 != name);
         if found_uid.is_some() {
-            self.refusals
-                .retain(|refusal| refusal.resource != resource || refusal.name != name);
+            self.create_errors
+                .retain(|create_error| create_error.resource != resource || create_error.name != name);
         }
         for pod in self.pods.values_mut() {
             if resource == Resource::POD && pod.name == name && pod.is_unlisted && found_uid != Some(&pod.uid) {
@@ -142,9 +141,11 @@ impl Family {
 
     /// Records which other job has a name that this one was refused.
     pub fn note_holder(&mut self, resource: Resource, name: &str, holder: Option<Holder>) {
-        let mut refusals = self.refusals.iter_mut();
-        if let Some(refusal) = refusals.find(|refusal| refusal.resource == resource && refusal.name == name) {
-            refusal.holder = holder;
+        let mut create_errors = self.create_errors.iter_mut();
+        if let Some(create_error) =
+            create_errors.find(|create_error| create_error.resource == resource && create_error.name == name)
+        {
+            create_error.holder = holder;
         }
     }
 
@@ -153,7 +154,7 @@ impl Family {
         if let Some(job) = &self.job
             && self.pods.values().all(|pod| pod.name != name)
         {
-            let uid = format!("{name}@{}", job.header.version);
+            let uid = format!("{name}@{}", job.meta.version);
             self.pods
                 .insert(uid.as_str().into(), Pod::vanished(name, uid, attempt).into());
         }
@@ -164,16 +165,16 @@ impl Family {
         if let Some(pod) = self.pod_mut(uid) {
             pod.deleting = true;
             pod.is_force_deleted |= forced;
-        } else if let Some(other) = self.others.get_mut(uid) {
-            Arc::make_mut(other).deleting = true;
-        } else if let Some(job) = self.job.as_mut().filter(|job| job.header.uid == uid) {
-            Arc::make_mut(&mut job.header).deleting = true;
+        } else if let Some(child) = self.child_objects.get_mut(uid) {
+            Arc::make_mut(child).deleting = true;
+        } else if let Some(job) = self.job.as_mut().filter(|job| job.meta.uid == uid) {
+            Arc::make_mut(&mut job.meta).deleting = true;
         }
     }
 
     pub fn mark_unselectable(&mut self, uid: &str) {
-        if let Some(other) = self.others.get_mut(uid) {
-            Arc::make_mut(other).is_selectable = false;
+        if let Some(child) = self.child_objects.get_mut(uid) {
+            Arc::make_mut(child).is_selectable = false;
         }
     }
 
@@ -185,10 +186,10 @@ impl Family {
             }
         }
         // An emptied map keeps its storage.
-        if self.others.is_empty() {
-            self.others = BTreeMap::new();
+        if self.child_objects.is_empty() {
+            self.child_objects = BTreeMap::new();
         }
-        self.refusals.shrink_to_fit();
+        self.create_errors.shrink_to_fit();
         if self.pods.is_empty() {
             self.pods = BTreeMap::new();
         }

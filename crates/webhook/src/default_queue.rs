@@ -4,7 +4,7 @@ use crate::review::Answer;
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind};
 use serde_json::json;
 use std::time::Duration;
-use tfjob_api::{Fault, labels};
+use tfjob_api::{Diagnostic, labels};
 
 const DEFAULT: &str = "default";
 /// Well within the time for which the API server waits.
@@ -37,7 +37,7 @@ pub async fn add_default(answer: &mut Answer, client: kube::Client) {
         }
         Err(error) if matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 404) => {}
         // To let it pass might let it run outside its quota.
-        Err(error) => answer.faults.push(Fault::refused(
+        Err(error) => answer.diagnostics.push(Diagnostic::refused(
             "the job",
             format!("names no queue, and its namespace's default one cannot be looked up: {error}"),
         )),

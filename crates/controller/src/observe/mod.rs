@@ -1,30 +1,30 @@
 //! What the planner knows about one job's world.
 
+mod child_object;
+mod create_error;
 mod ending;
-mod evidence;
-mod inquiry;
+mod exit_check;
+mod failure_logs;
+mod first_seen;
 pub mod nodes;
-mod noticed;
-mod other;
 mod pod;
 mod probe;
-mod pulse;
-mod refusal;
 mod restarts;
 mod rival;
 mod snapshot;
+mod stall_check;
 #[cfg(test)]
 mod tests;
 mod wire;
 
-pub use ending::{Ending, Verdict};
-pub use evidence::{Evidence, LogSource, Storage, Subject};
-pub use inquiry::PodEvent;
-pub use other::{Other, Stray};
+pub use child_object::{ChildObject, UnlabelledChild};
+pub use create_error::{CreateError, CreateErrorKind, Holder};
+pub use ending::{Ending, EndingKind};
+pub use exit_check::PodEvent;
+pub use failure_logs::{FailedRun, FailureLogs, LogSource, SaveState};
 pub use pod::Pod;
-pub use pulse::{Heard, Listening, Pulse};
-pub use refusal::{Cause, Holder, Refusal};
-pub use rival::{Contest, Rank, Rival};
+pub use rival::{Contested, Precedence, Rival};
+pub use stall_check::{LastLine, StallCheck, StallQuery};
 pub use wire::{Condition, Phase};
 
 use crate::object::Metadata;
@@ -35,22 +35,22 @@ use tfjob_api::{Kind, labels, status::JobStatus, text};
 
 #[derive(Clone, Debug)]
 pub struct Observed {
-    pub header: Arc<Header>,
+    pub meta: Arc<JobMeta>,
     pub status: JobStatus,
     /// Includes pods that have gone, until status accounts for them.
     pub pods: Vec<Arc<Pod>>,
     /// Children other than pods.
-    pub others: Vec<Arc<Other>>,
+    pub child_objects: Vec<Arc<ChildObject>>,
     /// Children whose creation may or may not have happened, by name.
-    pub unsure: Vec<(Resource, String)>,
-    pub strays: Vec<Stray>,
-    pub launching: Option<Launching>,
-    pub refusals: Vec<Refusal>,
+    pub unconfirmed: Vec<(Resource, String)>,
+    pub unlabelled: Vec<UnlabelledChild>,
+    pub pending_batch: Option<PendingBatch>,
+    pub create_errors: Vec<CreateError>,
     /// The namespace's other jobs that wait for a quota or a name. Empty unless this job has been refused something.
     pub rivals: Vec<Arc<Rival>>,
-    pub diagnosis: Option<Diagnosis>,
-    pub evidence: Option<Arc<Evidence>>,
-    pub pulse: Option<Arc<Pulse>>,
+    pub sandbox_warning: Option<SandboxWarning>,
+    pub failure_logs: Option<Arc<FailureLogs>>,
+    pub stall_check: Option<Arc<StallCheck>>,
     pub lookups: Vec<Arc<Lookup>>,
     /// Those that its pods hold through ResourceClaims.
     pub claimed_accelerators: usize,
@@ -68,7 +68,7 @@ impl Observed {
 
 /// A job's metadata.
 #[derive(Clone, Debug)]
-pub struct Header {
+pub struct JobMeta {
     pub kind: Kind,
     pub namespace: String,
     pub name: String,
@@ -84,7 +84,7 @@ pub struct Header {
     pub admission_gates: Option<String>,
 }
 
-impl Header {
+impl JobMeta {
     pub fn new(kind: Kind, mut metadata: Metadata) -> Self {
         metadata
             .annotations
@@ -131,7 +131,7 @@ impl Header {
 
 /// Creations that an earlier plan asked for, and that have yet to end.
 #[derive(Clone, Copy, Debug)]
-pub struct Launching {
+pub struct PendingBatch {
     pub attempt: u32,
     /// Whether any is a replica's.
     pub has_pods: bool,
@@ -150,13 +150,13 @@ pub struct Lookup {
 
 /// What its events say about a pod that has no sandbox. A pod's own status does not mention its volumes.
 #[derive(Clone, Debug)]
-pub struct Diagnosis {
+pub struct SandboxWarning {
     pub pod_uid: String,
     pub warning: Option<String>,
     pub time: Moment,
 }
 
-impl Diagnosis {
+impl SandboxWarning {
     pub fn new(pod_uid: &str, events: Vec<PodEvent>, time: Moment) -> Self {
         let warnings = events
             .into_iter()

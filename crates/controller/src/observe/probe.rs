@@ -1,6 +1,6 @@
 //! The latest look at the end of a running pod's log. It shows whether its node answers, and whether it still logs.
 
-use super::{Heard, Pod};
+use super::{LastLine, Pod};
 use crate::time::Moment;
 
 /// A node can reboot between two answers that are further apart than this.
@@ -9,24 +9,24 @@ const MAX_GAP_SECONDS: i64 = 15;
 #[derive(Clone, Debug)]
 pub struct Probe {
     pub time: Moment,
-    pub heard: Heard,
+    pub last_line: LastLine,
     /// Since when its node has answered every look. None if it did not answer this one.
     pub answering_since: Option<Moment>,
 }
 
 impl Pod {
-    pub fn record_probe(&mut self, heard: Heard, now: Moment) {
+    pub fn record_probe(&mut self, last_line: LastLine, now: Moment) {
         let recent = self
             .probe
             .take()
             .filter(|earlier| now - earlier.time <= MAX_GAP_SECONDS);
-        let answering_since = match heard {
-            Heard::Unreadable(_) => None,
+        let answering_since = match last_line {
+            LastLine::Unreadable(_) => None,
             _ => recent.and_then(|earlier| earlier.answering_since).or(Some(now)),
         };
         self.probe = Some(Box::new(Probe {
             time: now,
-            heard,
+            last_line,
             answering_since,
         }));
     }

@@ -77,14 +77,14 @@ fn replay(versions: &[Value], events: &[PodEvent]) -> Pod {
     let read =
         |previous: Option<Pod>, version| Some(Pod::read(&fakes::read(version, "uid", 1), "main", previous.as_ref()));
     let mut pod = versions.iter().fold(None, read).unwrap();
-    pod.answer_inquiry(Ok(events), 0);
+    pod.finish_exit_check(Ok(events), 0);
     pod
 }
 
 fn verdict(pod: &Pod) -> String {
     let mut words = Vec::new();
     if let Some(ending) = &pod.ending {
-        words.push(format!("{:?} {}", ending.verdict, ending.reason));
+        words.push(format!("{:?} {}", ending.kind, ending.reason));
         words.extend(
             ending
                 .exit
@@ -145,7 +145,7 @@ fn only_a_spec_that_allows_an_unmarked_kill_costs_an_inquiry() {
         ("liveness", true),
     ] {
         let pod = Pod::read(&fakes::read(recording(name).0.last().unwrap(), "uid", 1), "main", None);
-        assert_eq!(pod.inquiry.is_some(), expected, "{name}");
+        assert_eq!(pod.exit_check.is_some(), expected, "{name}");
     }
 }
 
@@ -179,7 +179,7 @@ fn a_version_that_cannot_be_read_changes_nothing_and_is_reported() {
     versions.push(garbled);
     let pod = replay(&versions, &[]);
     assert!(pod.started && pod.ending.is_none());
-    assert_eq!(pod.obstacle.unwrap().0, "PodUnreadable");
+    assert_eq!(pod.waiting.unwrap().0, "PodUnreadable");
 }
 
 /// These statuses follow the kubelet's source. The recordings are of a release that lacks the feature.

@@ -1,12 +1,12 @@
 //! One plan's creations. Only they need the whole of a job, which is decoded for them and then dropped.
 
 use crate::apply::Executor;
-use crate::cache::{Cache, Key, Source, SpecSize};
-use crate::child_type::{Blueprint, Guidance};
+use crate::cache::{Cache, Key, RawJob, SpecSize};
+use crate::child_type::{Additions, Blueprint};
 use crate::cluster::{Cluster, Request};
 use crate::error::ApiError;
-use crate::observed::Header;
-use crate::plan::{PARALLEL, Place, Stage};
+use crate::observe::JobMeta;
+use crate::plan::{LinePosition, PARALLEL, Stage};
 use crate::resource::Resource;
 use crate::time::Moment;
 use parking_lot::Mutex;
@@ -21,21 +21,21 @@ const IN_FLIGHT_BYTES: usize = 12 * MIB;
 /// A request is held as it is sent, as its answer arrives, and as that is decoded.
 const COPIES: usize = 4;
 
-pub struct Launch {
+pub struct CreateBatch {
     pub key: Key,
-    pub header: Arc<Header>,
+    pub meta: Arc<JobMeta>,
     /// None if the job must be read again.
-    pub source: Option<Arc<Source>>,
+    pub raw: Option<Arc<RawJob>>,
     pub size: SpecSize,
     pub ledger: Ledger,
-    pub guidance: Guidance,
+    pub additions: Additions,
     pub stages: Vec<Stage>,
-    pub place: Place,
+    pub position: LinePosition,
     /// Says that its turn is no longer worth waiting for.
     pub withdrawn: CancellationToken,
 }
 
-impl Launch {
+impl CreateBatch {
     fn parallel(&self) -> usize {
         let widest = self.stages.iter().map(|stage| stage.actions.len()).max().unwrap_or(1);
         (IN_FLIGHT_BYTES / (COPIES * self.size.text).max(1))
@@ -57,23 +57,23 @@ impl Launch {
         settings: &Settings,
         now: Moment,
     ) -> Result<(), ApiError> {
-        let source = match &self.source {
-            Some(source) => source.clone(),
+        let raw = match &self.raw {
+            Some(raw) => raw.clone(),
             None => self.fetch(cluster).await?.into(),
         };
-        let Some(job) = source.read(settings) else {
+        let Some(job) = raw.read(settings) else {
             return Ok(());
         };
         // Labels change with no new generation, so those of a source that was kept may be old.
-        let owner = Header {
-            queue_labels: self.header.queue_labels.clone(),
-            ..source.header.clone()
+        let owner = JobMeta {
+            queue_labels: self.meta.queue_labels.clone(),
+            ..raw.meta.clone()
         };
         let blueprint = Blueprint {
             job: &job,
             owner: &owner,
             ledger: &self.ledger,
-            guidance: &self.guidance,
+            additions: &self.additions,
         };
         let executor = Executor {
             cluster,
@@ -86,15 +86,15 @@ impl Launch {
         executor.apply(&self.stages).await
     }
 
-    async fn fetch(&self, cluster: &impl Cluster) -> Result<Source, ApiError> {
-        let Header {
+    async fn fetch(&self, cluster: &impl Cluster) -> Result<RawJob, ApiError> {
+        let JobMeta {
             kind,
             namespace,
             name,
             uid,
             generation,
             ..
-        } = &*self.header;
+        } = &*self.meta;
         let object = cluster
             .send(Resource::job(*kind), namespace, Request::Get { name })
             .await?;
@@ -104,6 +104,6 @@ impl Launch {
                 message: "the job has changed since it was planned".into(),
             });
         }
-        Ok(Source::new(*kind, object))
+        Ok(RawJob::new(*kind, object))
     }
 }

@@ -10,7 +10,7 @@ const KEPT_BYTES: usize = 32 << 10;
 
 /// The fault that logs are read for.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Subject {
+pub struct FailedRun {
     pub pod_uid: String,
     /// Tells one crash of a container from the next.
     pub restarts: i32,
@@ -33,25 +33,25 @@ pub struct LogSource {
 }
 
 #[derive(Clone, Debug)]
-pub struct Evidence {
-    pub subject: Subject,
+pub struct FailureLogs {
+    pub subject: FailedRun,
     pub time: Moment,
     /// Whether the reads used up their time.
     pub was_slow: bool,
     /// The UID of the pod that the cause and the log are from.
-    pub culprit: String,
+    pub source_pod_uid: String,
     pub cause: Option<Cause>,
     pub log: String,
-    pub storage: Storage,
+    pub save_state: SaveState,
     /// What sort of cause each ended run's log has shown, by the pod's UID and restarts, in this read or one before it.
     pub findings: BTreeMap<(String, i32), Certainty>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Storage {
+pub enum SaveState {
     Untried,
     /// Under this key.
-    Kept(String),
+    Saved(String),
     Failed,
 }
 
@@ -65,10 +65,10 @@ impl LogSource {
     }
 }
 
-impl Evidence {
+impl FailureLogs {
     /// `logs` are those that could be read. Findings never change, so the choice of the next subject cannot go round in circles.
     pub fn new(
-        subject: Subject,
+        subject: FailedRun,
         logs: &[(&LogSource, String)],
         earlier: Option<&Self>,
         time: Moment,
@@ -84,13 +84,13 @@ impl Evidence {
                 .or_insert(certainty);
         }
         let mut evidence = Self {
-            culprit: subject.pod_uid.clone(),
+            source_pod_uid: subject.pod_uid.clone(),
             subject,
             time,
             was_slow,
             cause: None,
             log: String::new(),
-            storage: Storage::Untried,
+            save_state: SaveState::Untried,
             findings,
         };
         if evidence.subject.is_hang {
@@ -101,8 +101,8 @@ impl Evidence {
                     text::last_lines(log, KEPT_BYTES / logs.len())
                 );
             }
-        } else if let Some((source, log, cause)) = culprit(&evidence.subject, logs) {
-            evidence.culprit = source.pod_uid.clone();
+        } else if let Some((source, log, cause)) = log_with_cause(&evidence.subject, logs) {
+            evidence.source_pod_uid = source.pod_uid.clone();
             evidence.cause = cause;
             evidence.log = text::last_lines(log, KEPT_BYTES).into();
         }
@@ -111,7 +111,10 @@ impl Evidence {
 }
 
 /// A program that has only lost its peers may well exit before the one that failed, which is still tidying up.
-fn culprit<'a>(subject: &Subject, logs: &'a [(&LogSource, String)]) -> Option<(&'a LogSource, &'a str, Option<Cause>)> {
+fn log_with_cause<'a>(
+    subject: &FailedRun,
+    logs: &'a [(&LogSource, String)],
+) -> Option<(&'a LogSource, &'a str, Option<Cause>)> {
     let (source, log) = logs.iter().find(|(source, _)| source.pod_uid == subject.pod_uid)?;
     let own = source.cause_in(log);
     if own.as_ref().is_some_and(|own| own.certainty == Certainty::LostPeer) {
