@@ -18,53 +18,38 @@
 mod accelerator;
 pub mod admission;
 pub mod crd;
-pub mod defaults;
 mod diagnostic;
 mod digest;
-mod environment;
-mod framework;
-mod gang;
-mod helper_container;
-mod index_set;
-mod job;
 pub mod kinds;
 pub mod labels;
-mod name_wait;
-mod policy;
-mod policy_annotation;
-mod profile;
-pub mod progress;
+mod model;
 mod quantity;
-mod run_policy;
-pub mod schema;
-mod settings;
 pub mod size;
 mod spec;
 pub mod status;
-mod template;
 pub mod text;
-mod validate;
 
 pub use accelerator::{is_accelerator, is_accelerator_driver};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use digest::digest;
-pub use environment::{Variable, VariableValue};
-pub use framework::{Coupling, ExecAccount, Framework, WorkerRule};
-pub use gang::GangKind;
-pub use index_set::IndexSet;
-pub use job::{Job, Role};
 pub use kinds::Kind;
-pub use name_wait::NameWait;
-pub use policy::{
+pub use model::environment::{Variable, VariableValue};
+pub use model::framework::{Coupling, ExecAccount, Framework, WorkerRule};
+pub use model::gang::GangKind;
+pub use model::job::Job;
+pub use model::name_wait::NameWait;
+pub use model::profile::{Profile, RemoteShell, RoleProfile, ScriptProfile};
+pub use model::progress;
+pub use model::role::Role;
+pub use model::settings::{Agent, Settings};
+pub use quantity::{Quantity, QuantityError};
+pub use size::{MAX_REPLICAS, MAX_ROLES};
+pub use spec::choices::{
     CleanPodPolicy, ExitCodeOperator, FailureAction, RestartPolicy, RestartScope, SchedulerName, ServiceMode,
     SuccessPolicy,
 };
-pub use profile::{Profile, RemoteShell, RoleProfile, ScriptProfile};
-pub use quantity::{Quantity, QuantityError};
-pub use run_policy::{
+pub use spec::run_policy::{
     FlatRunPolicy, OnExitCodes, OnPodCondition, PodFailurePolicy, PodFailureRule, RunPolicy, SchedulingPolicy,
 };
-pub use settings::{Agent, Settings};
+pub use spec::template::PodTemplate;
 pub use spec::{CommonSpec, ReplicaSpec};
-pub use template::PodTemplate;
-pub use validate::{MAX_REPLICAS, MAX_ROLES};

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+pub const MAX_REPLICAS: u32 = 5000;
+pub const MAX_ROLES: usize = 64;
 /// etcd stores 1,536 KiB by default. The rest is room for the largest status.
 pub const MAX_STORED_BYTES: usize = 1152 << 10;
 /// Of a spec, what is not in its templates. The controller keeps that part of every job in memory.

@@ -6,7 +6,8 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
-use tfjob_api::{Agent, GangKind, Kind, RunPolicy, SchedulerName, Settings, admission, schema::Schema};
+use tfjob_api::admission::schema::Schema;
+use tfjob_api::{Agent, GangKind, Kind, RunPolicy, SchedulerName, Settings, admission};
 
 #[derive(Args)]
 #[command(next_help_heading = "Job settings")]

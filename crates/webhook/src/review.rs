@@ -8,7 +8,9 @@ use k8s_openapi::ByteString;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use std::{collections::HashMap, sync::LazyLock, sync::OnceLock};
-use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission, defaults, labels, schema::Schema, size};
+use tfjob_api::admission::defaults;
+use tfjob_api::admission::schema::Schema;
+use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission, labels, size};
 
 /// Each is built when its kind is first seen.
 static SCHEMAS: LazyLock<HashMap<Kind, OnceLock<Schema>>> =

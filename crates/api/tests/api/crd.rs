@@ -1,5 +1,6 @@
 use super::*;
-use tfjob_api::{crd, schema::Schema};
+use tfjob_api::admission::schema::Schema;
+use tfjob_api::crd;
 
 #[test]
 fn each_crd_fits_in_a_client_side_apply() {

@@ -1,5 +1,6 @@
 use super::*;
-use tfjob_api::{Settings, admission, defaults};
+use tfjob_api::admission::defaults;
+use tfjob_api::{Settings, admission};
 
 fn created(kind: Kind, patch: &str, settings: &Settings) -> Value {
     let mut job = manifest(kind, "Worker=", patch);

@@ -29,7 +29,7 @@ fn manifest(kind: Kind, roles: &str, patch: &str) -> Value {
 /// The same, as admission stores it.
 fn admitted(kind: Kind, roles: &str, patch: &str) -> Value {
     let mut job = manifest(kind, roles, patch);
-    tfjob_api::defaults::on_create(kind, kind.version(), &mut job, &Default::default());
+    tfjob_api::admission::defaults::on_create(kind, kind.version(), &mut job, &Default::default());
     job
 }
 

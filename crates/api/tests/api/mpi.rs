@@ -1,5 +1,7 @@
 use super::*;
-use tfjob_api::{Settings, admission, defaults, schema::Schema};
+use tfjob_api::admission::defaults;
+use tfjob_api::admission::schema::Schema;
+use tfjob_api::{Settings, admission};
 
 const V1: Kind = Kind::MPIJob;
 const V2: Kind = Kind::MPIJobV2beta1;

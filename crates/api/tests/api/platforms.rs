@@ -79,7 +79,7 @@ fn kai_is_told_the_size_of_a_gang_that_it_cannot_count() {
     let old = admitted(Kind::PyTorchJob, "Master=0 Worker=4", "schedulerName: kai-scheduler");
     let mut resized = old.clone();
     resized["spec"]["pytorchReplicaSpecs"]["Worker"]["replicas"] = 2.into();
-    tfjob_api::defaults::on_update(Kind::PyTorchJob, &mut resized, &old, &settings);
+    tfjob_api::admission::defaults::on_update(Kind::PyTorchJob, &mut resized, &old, &settings);
     assert_eq!(resized["spec"]["runPolicy"]["schedulingPolicy"]["minAvailable"], 2);
     let scaled = admission::judge_scale(Kind::PyTorchJob, &old, 2, &settings);
     assert!(

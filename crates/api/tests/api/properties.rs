@@ -1,7 +1,8 @@
 use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use tfjob_api::{Quantity, Settings, defaults};
+use tfjob_api::admission::defaults;
+use tfjob_api::{Quantity, Settings};
 
 const ROLES: &str = "((Chief|master|PS|Worker|board)=[0-3]? ){0,3}";
 const FIELDS: &str = "(cleanPodPolicy: (All|None|odd|''), )?(ttlSecondsAfterFinished: [0-9], )?(backoffLimit: [0-9], )?\

@@ -3,74 +3,42 @@
 //! It sorts the pods, judges their exits, and takes one decision. Only then does it derive children, status and events.
 
 mod action;
-mod announcements;
-mod backoff;
-mod bad_nodes;
-mod cleanup;
-mod conditions;
-mod consequences;
-mod counts;
-mod create_errors;
-mod deadlines;
-mod decision;
-mod edits;
-mod evidence;
-mod exit_check;
-mod failure;
-mod failure_rules;
-mod force_delete;
-mod gangs;
-mod grace;
-mod groups;
-mod halt;
-mod history;
-mod hosts;
-mod incident;
-mod last_report;
-mod launch;
+mod children;
+mod judge;
+mod kueue_state;
 mod ledger;
 mod lookups;
 mod lost_nodes;
-mod members;
 mod pass;
-mod peers;
-mod queue;
 mod reason;
 mod record;
-mod retries;
-mod rivals;
-mod root_cause;
-mod search;
+mod report;
+mod sort;
 mod stages;
-mod stall;
-mod standing;
-mod success;
-mod suspension;
+
 #[cfg(test)]
 mod tests;
-mod time_spent;
-mod ttl;
-mod unfinished;
-mod upkeep;
-mod urgency;
-mod waiting;
-mod workload;
 
 pub use action::Action;
-pub use launch::LinePosition;
+pub use children::create::LinePosition;
+pub use report::time_spent::seconds_of_recovery;
+pub use report::urgency::Urgency;
 pub use stages::{Outcome, PARALLEL, Stage};
-pub use time_spent::seconds_of_recovery;
-pub use urgency::Urgency;
 
 use crate::child_type::Additions;
 use crate::cluster::Event;
 use crate::observe::{Observed, Rival};
 use crate::resource::Resource;
 use crate::time::Moment;
-use decision::Decision;
-use members::Members;
+use children::{cleanup, create, enqueue, force_delete, hosts, suspension, ttl, upkeep, workload};
+use judge::decision::Decision;
+use judge::{deadlines, decision, edits, gangs, last_report, logs, peers, rivals, stall, success};
 use pass::Pass;
 use reason::Reason;
+use record::{history, results, retries};
+use report::{conditions, counts, time_spent, urgency, waiting};
+use sort::members::Members;
+use sort::{exit_check, search};
 use tfjob_api::Job;
 use tfjob_api::status::{JobStatus, State};
 
@@ -142,14 +110,14 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
     }
 
     if !pass.is_finished() {
-        if let Some(question) = queue::ask_if_installed(&mut pass) {
+        if let Some(question) = enqueue::ask_if_installed(&mut pass) {
             return pass.ask_first(vec![question]);
         }
-        queue::remember(&mut pass);
-        record::pods(&mut pass, &members);
+        enqueue::remember(&mut pass);
+        results::pods(&mut pass, &members);
         peers::count_restart(&mut pass);
         let (rulings, decision) = decision::take(&pass, &members);
-        if let Some(action) = evidence::next_step(&pass, &members, &rulings) {
+        if let Some(action) = logs::next_step(&pass, &members, &rulings) {
             return pass.ask_first(vec![action]);
         }
         if decision.ends_job() && last_report::is_awaited(&pass, &members) {
@@ -171,7 +139,7 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
     if pass.plan.status.observed_generation.is_some() {
         exit_check::ask(&mut pass, &members);
         if pass.is_finished() {
-            record::late_results(&mut pass, &members);
+            results::late_results(&mut pass, &members);
         }
     }
     if pass.is_finished() {
@@ -180,8 +148,8 @@ pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
     workload::sync_workload(&mut pass, &members);
     force_delete::stuck_pods(&mut pass);
     counts::update(&mut pass);
-    record::close(&mut pass);
-    pass.plan.cancels_batch = launch::is_obsolete(&pass);
+    results::close(&mut pass);
+    pass.plan.cancels_batch = create::is_obsolete(&pass);
     pass.plan.urgency = urgency::of(job, observed, &pass.plan.status);
     pass.into_plan()
 }
@@ -221,7 +189,7 @@ fn run(pass: &mut Pass, members: &Members, wait: Option<Why>) -> Report {
         upkeep::follow_spec(pass);
         hosts::tell_chief(pass, members);
     }
-    let blocker = wait.or_else(|| launch::start_missing(pass, members));
+    let blocker = wait.or_else(|| create::start_missing(pass, members));
     deadlines::start_clocks(pass, members, blocker.as_ref());
     pass.plan.rival = rivals::claim(pass, members).map(|(_, claim)| claim);
     let report = waiting::explain(pass, members, blocker);

@@ -1,6 +1,6 @@
 //! One call of the planner: its inputs, and the plan so far.
 
-use super::standing::KueueState;
+use super::kueue_state::KueueState;
 use super::{Action, Plan};
 use crate::cluster::Event;
 use crate::observe::{ChildObject, Observed, Pod};

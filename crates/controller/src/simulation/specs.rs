@@ -3,7 +3,8 @@
 use crate::fakes;
 use fastrand::Rng;
 use serde_json::{Value, json};
-use tfjob_api::{Kind, Settings, defaults, labels};
+use tfjob_api::admission::defaults;
+use tfjob_api::{Kind, Settings, labels};
 
 pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 use std::collections::HashMap;
-use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission, defaults, schema::Schema, size, text};
+use tfjob_api::admission::defaults;
+use tfjob_api::admission::schema::Schema;
+use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission, size, text};
 
 /// The kind that an object is meant to be, with its version or else what keeps the cluster from serving it.
 pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Diagnostic>)> {

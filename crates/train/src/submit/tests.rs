@@ -2,7 +2,8 @@ use super::*;
 use crate::cli::{Cli, Command};
 use clap::Parser;
 use std::path::{Path, PathBuf};
-use tfjob_api::{Settings, admission, schema::Schema};
+use tfjob_api::admission::schema::Schema;
+use tfjob_api::{Settings, admission};
 
 /// Removed when dropped.
 struct Folder(PathBuf);

@@ -2,10 +2,11 @@
 
 pub mod v1;
 
-use crate::environment::texts;
+use crate::model::environment::texts;
+use crate::model::framework;
 use crate::{
     Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
-    VariableValue, WorkerRule, crd, framework,
+    VariableValue, WorkerRule, spec::openapi,
 };
 use serde::Deserialize;
 
@@ -32,7 +33,7 @@ pub(crate) static PROFILE: Profile = Profile {
     remote_shell: None,
     manager: RunPolicy::OPERATOR,
     script: ScriptProfile::PLAIN,
-    spec_schema: crd::structural::<v1::JAXJobSpec>,
+    spec_schema: openapi::structural::<v1::JAXJobSpec>,
     read_framework: framework::read::<Jax>,
 };
 

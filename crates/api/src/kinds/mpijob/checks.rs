@@ -1,8 +1,7 @@
 //! The rules that only an MPIJob must follow.
 
 use super::Mpi;
-use crate::policy::chosen;
-use crate::validate::choice;
+use crate::spec::choices::{check_choice, chosen};
 use crate::{Diagnostics, Job, RemoteShell, Role, Severity, SuccessPolicy, text};
 
 /// A ConfigMap holds 1 MiB.
@@ -15,13 +14,13 @@ pub(super) fn check(mpi: &Mpi, job: &Job, diagnostics: &mut Diagnostics) {
     } else if mpi.slots() == 0 {
         diagnostics.warn("spec.slotsPerWorker", "is 0, so the hostfile has room for no rank");
     }
-    choice(
+    check_choice(
         "spec.mpiImplementation",
         chosen(&fields.mpi_implementation).as_ref(),
         Severity::Refused,
         diagnostics,
     );
-    choice(
+    check_choice(
         "spec.launcherCreationPolicy",
         chosen(&fields.launcher_creation_policy).as_ref(),
         Severity::Refused,

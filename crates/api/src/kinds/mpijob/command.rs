@@ -1,6 +1,6 @@
 //! What the launcher's command line shows of the program that starts the ranks.
 
-use crate::template::command_line;
+use crate::spec::template::command_line;
 use crate::{Diagnostics, Job, RemoteShell};
 use serde_json::Value;
 

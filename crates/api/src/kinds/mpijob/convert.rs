@@ -1,7 +1,7 @@
 //! Rewrites a spec of one version as the other, so that it means the same.
 
 use super::{Implementation, Mpi, REPLICAS_FIELD, V2BETA1, V2BETA1_RETRIES};
-use crate::template::items;
+use crate::spec::template::items;
 use crate::{Diagnostic, Diagnostics, Job, RemoteShell};
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use super::files::{HOSTFILE, HYDRA_HOSTFILE, KUBEXEC, path};
 use super::{Implementation, Mpi};
-use crate::template::items;
+use crate::spec::template::items;
 use crate::{Job, RemoteShell, Role};
 
 const SSH_RETRY: &str = "-o ConnectionAttempts=10";

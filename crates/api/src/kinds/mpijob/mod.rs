@@ -9,12 +9,13 @@ mod pod;
 pub mod v1;
 pub mod v2beta1;
 
-use crate::environment::texts;
-use crate::policy::chosen;
-use crate::template::items;
+use crate::model::environment::texts;
+use crate::spec::choices::chosen;
+use crate::spec::template::items;
 use crate::{
     Agent, CleanPodPolicy, Coupling, Diagnostic, Diagnostics, ExecAccount, Framework, Job, Kind, Profile, RemoteShell,
-    RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue, WorkerRule, crd, spec,
+    RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue, WorkerRule,
+    spec::{self, openapi},
 };
 use command::Command;
 use serde::Deserialize;
@@ -68,7 +69,7 @@ const BASE: Profile = Profile {
         has_numeric_processes: true,
         ..ScriptProfile::PLAIN
     },
-    spec_schema: crd::structural::<v1::MPIJobSpec>,
+    spec_schema: openapi::structural::<v1::MPIJobSpec>,
     read_framework: |spec| Mpi::read(RemoteShell::Exec, spec),
 };
 
@@ -88,7 +89,7 @@ pub(crate) static V2BETA1: Profile = Profile {
     ],
     remote_shell: Some(RemoteShell::Ssh),
     manager: "kubeflow.org/mpi-operator",
-    spec_schema: crd::structural::<v2beta1::MPIJobSpec>,
+    spec_schema: openapi::structural::<v2beta1::MPIJobSpec>,
     read_framework: |spec| Mpi::read(RemoteShell::Ssh, spec),
     ..BASE
 };

@@ -2,8 +2,9 @@
 
 use super::files::{self, AGENT_FOLDER, DISCOVERY, FOLDER, TOKEN_FOLDER};
 use super::{Implementation, Mpi};
-use crate::template::items;
-use crate::{Agent, Framework, Job, RemoteShell, Role, helper_container, labels};
+use crate::model::helper_container;
+use crate::spec::template::items;
+use crate::{Agent, Framework, Job, RemoteShell, Role, labels};
 use serde_json::{Value, json};
 
 const FILES: &str = "mpi-job-config";

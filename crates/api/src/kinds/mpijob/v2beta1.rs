@@ -1,6 +1,6 @@
 //! `kubeflow.org/v2beta1`, which is mpi-operator's.
 
-use crate::policy::{Choice, choice};
+use crate::spec::choices::{Choice, choice};
 use crate::{CommonSpec, ReplicaSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

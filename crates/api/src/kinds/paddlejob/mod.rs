@@ -2,10 +2,11 @@
 
 pub mod v1;
 
-use crate::environment::texts;
+use crate::model::environment::texts;
+use crate::model::framework;
 use crate::{
     Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
-    VariableValue, WorkerRule, crd, framework,
+    VariableValue, WorkerRule, spec::openapi,
 };
 use serde::Deserialize;
 
@@ -41,7 +42,7 @@ pub(crate) static PROFILE: Profile = Profile {
         launcher: &["python", "-m", "paddle.distributed.launch"],
         ..ScriptProfile::PLAIN
     },
-    spec_schema: crd::structural::<v1::PaddleJobSpec>,
+    spec_schema: openapi::structural::<v1::PaddleJobSpec>,
     read_framework: framework::read::<Paddle>,
 };
 

@@ -3,12 +3,13 @@
 mod launchers;
 pub mod v1;
 
-use crate::environment::texts;
+use crate::model::environment::texts;
+use crate::model::framework;
 use crate::{
     Coupling, Diagnostics, Framework, Job, Kind, Profile, Quantity, RestartPolicy, Role, RoleProfile, RunPolicy,
     ScriptProfile, VariableValue, WorkerRule,
 };
-use crate::{crd, framework, text};
+use crate::{spec::openapi, text};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use v1::ElasticPolicy;
@@ -49,7 +50,7 @@ pub(crate) static PROFILE: Profile = Profile {
         processes_field: Some("nprocPerNode"),
         has_numeric_processes: false,
     },
-    spec_schema: crd::structural::<v1::PyTorchJobSpec>,
+    spec_schema: openapi::structural::<v1::PyTorchJobSpec>,
     read_framework: framework::read::<PyTorch>,
 };
 

@@ -3,12 +3,13 @@
 mod tf_config;
 pub mod v1;
 
-use crate::environment::texts;
+use crate::model::environment::texts;
+use crate::model::framework;
+use crate::spec::openapi;
 use crate::{
     Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
     SuccessPolicy, VariableValue, WorkerRule,
 };
-use crate::{crd, framework};
 use serde::Deserialize;
 
 pub(crate) static PROFILE: Profile = Profile {
@@ -40,7 +41,7 @@ pub(crate) static PROFILE: Profile = Profile {
     remote_shell: None,
     manager: RunPolicy::OPERATOR,
     script: ScriptProfile::PLAIN,
-    spec_schema: crd::structural::<v1::TFJobSpec>,
+    spec_schema: openapi::structural::<v1::TFJobSpec>,
     read_framework: framework::read::<TensorFlow>,
 };
 

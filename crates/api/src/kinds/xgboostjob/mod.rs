@@ -2,10 +2,11 @@
 
 pub mod v1;
 
-use crate::environment::texts;
+use crate::model::environment::texts;
+use crate::model::framework;
 use crate::{
     Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
-    VariableValue, WorkerRule, crd, framework,
+    VariableValue, WorkerRule, spec::openapi,
 };
 use serde::Deserialize;
 
@@ -44,7 +45,7 @@ pub(crate) static PROFILE: Profile = Profile {
         first_role: Some("Master"),
         ..ScriptProfile::PLAIN
     },
-    spec_schema: crd::structural::<v1::XGBoostJobSpec>,
+    spec_schema: openapi::structural::<v1::XGBoostJobSpec>,
     read_framework: framework::read::<XGBoost>,
 };
 

@@ -1,7 +1,8 @@
 use super::*;
 use proptest::prelude::*;
 use proptest::{option, sample::select, test_runner::RngSeed};
-use tfjob_api::{Settings, admission, defaults, labels};
+use tfjob_api::admission::defaults;
+use tfjob_api::{Settings, admission, labels};
 
 fn rendered(kind: Kind, roles: &str, spec: Value) -> Vec<Value> {
     crate::render(&Scene::new(kind, roles, spec).job()).collect()

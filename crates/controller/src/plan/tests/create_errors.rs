@@ -88,7 +88,7 @@ fn a_part_made_job_yields_to_an_older_one_unless_it_has_work_to_lose() {
         ("working ones have", shards, 600, 5, false, false),
     ] {
         let mut scene = Scene::new(kind, roles, json!({}));
-        scene.defaults_version = Some(tfjob_api::defaults::VERSION);
+        scene.defaults_version = Some(tfjob_api::admission::defaults::VERSION);
         if has_run_for > 0 {
             scene.play(&[Recover, Wait(has_run_for)]);
         } else {

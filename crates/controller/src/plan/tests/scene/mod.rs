@@ -11,7 +11,8 @@ use crate::resource::Resource;
 use crate::time::Moment;
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc};
-use tfjob_api::{Job, Kind, Settings, defaults};
+use tfjob_api::admission::defaults;
+use tfjob_api::{Job, Kind, Settings};
 
 /// Pods are named without the job's name. The planner sees nothing until `Plan`, `Wait` or the end of the steps.
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,12 @@
+//! What a spec means, in one shape for every kind, version and spelling.
+
+pub mod environment;
+pub mod framework;
+pub mod gang;
+pub mod helper_container;
+pub mod job;
+pub mod name_wait;
+pub mod profile;
+pub mod progress;
+pub mod role;
+pub mod settings;

@@ -1,0 +1,233 @@
+//! How a job is run, retried and cleaned up. The comments on fields are what `kubectl explain` prints.
+
+use crate::spec::choices::chosen;
+use crate::{CleanPodPolicy, Diagnostic, ExitCodeOperator, FailureAction, RestartScope, ServiceMode};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::{collections::BTreeMap, fmt};
+
+/// How the job is run, retried and cleaned up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunPolicy {
+    /// Which pods to delete when the job ends: Running (those that have not exited for good), All or None.
+    /// Defaults to Running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clean_pod_policy: Option<CleanPodPolicy>,
+    /// How long clean-up spares replicas that are still working after a success, or the failed pod after a failure.
+    /// Defaults to 300 when cleanPodPolicy is left out, else 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clean_pod_grace_seconds: Option<i32>,
+    /// Delete the job this long after it ends. By default it is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ttl_seconds_after_finished: Option<i32>,
+    /// Fail the job this long after status.startTime. The clock starts again when the job is resumed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_deadline_seconds: Option<i64>,
+    /// Fail the job if an attempt's pods have not all started this long after they were due.
+    /// Time in a gang queue does not count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub startup_deadline_seconds: Option<i64>,
+    /// How many retries the job gets in all, container restarts and pod replacements alike.
+    /// Disruptions are free. By default there is no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backoff_limit: Option<i32>,
+    /// What restarts when a trainer fails or is lost: Replica, or Job, which also retries under Never.
+    /// By default, trainers that cannot do without each other restart together, and others alone. Immutable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restart_scope: Option<RestartScope>,
+    /// Rules for failed pods, consulted before the replica's restartPolicy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod_failure_policy: Option<PodFailurePolicy>,
+    /// Force-delete a pod that is still terminating this long after its grace period, as on a lost node.
+    /// Off by default, because the pod's program may still be running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub force_delete_after_seconds: Option<i64>,
+    /// PerReplica (the default) makes one headless Service for each pod, and PerJob one for the whole job. Immutable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub services: Option<ServiceMode>,
+    /// Settings for a gang scheduler.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scheduling_policy: Option<SchedulingPolicy>,
+    /// While true, the job has no pods. Suspending costs no retry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspend: Option<bool>,
+    /// kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which means this one and is the default. Immutable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub managed_by: Option<String>,
+    /// Replace a pod, for free, once its node has been unreachable for this long.
+    /// Off by default, because the program may still be running on a node that is only cut off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_node_seconds: Option<i64>,
+    /// After a success, clean-up spares a replica for up to this long, if it has logged in the last cleanPodGraceSeconds.
+    /// Defaults to 3600 when cleanPodPolicy and cleanPodGraceSeconds are both left out, else 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clean_pod_max_grace_seconds: Option<i32>,
+    /// How long a pod's other containers get to finish after its main container has succeeded. Defaults to 30.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sidecar_grace_seconds: Option<i64>,
+    /// Treat the job as hung once none of its trainers has logged a line or reported progress for this long.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stall_timeout_seconds: Option<i64>,
+    /// Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report_progress: Option<bool>,
+}
+
+impl RunPolicy {
+    /// The `managedBy` value that means this operator.
+    pub const OPERATOR: &str = "kubeflow.org/training-operator";
+    pub const MULTIKUEUE: &str = "kueue.x-k8s.io/multikueue";
+
+    pub fn is_managed_elsewhere(&self) -> bool {
+        self.managed_by
+            .as_deref()
+            .is_some_and(|manager| manager != Self::OPERATOR)
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.suspend == Some(true)
+    }
+
+    pub fn has_one_service(&self) -> bool {
+        self.services == Some(ServiceMode::PerJob)
+    }
+
+    /// A metrics collector gets this long to finish. A proxy that never exits cannot hold the job for longer.
+    pub fn sidecar_grace(&self) -> i64 {
+        self.sidecar_grace_seconds.unwrap_or(30)
+    }
+
+    pub fn failure_rules(&self) -> &[PodFailureRule] {
+        self.pod_failure_policy.as_ref().map_or(&[], |policy| &policy.rules)
+    }
+}
+
+/// The run policy fields that v1alpha2 and early v1 put directly under `spec`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FlatRunPolicy {
+    /// The older spelling of runPolicy.cleanPodPolicy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clean_pod_policy: Option<CleanPodPolicy>,
+    /// The older spelling of runPolicy.ttlSecondsAfterFinished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ttl_seconds_after_finished: Option<i32>,
+    /// The older spelling of runPolicy.activeDeadlineSeconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_deadline_seconds: Option<i64>,
+    /// The older spelling of runPolicy.backoffLimit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backoff_limit: Option<i32>,
+}
+
+impl FlatRunPolicy {
+    pub const FIELDS: [&str; 4] = [
+        "cleanPodPolicy",
+        "ttlSecondsAfterFinished",
+        "activeDeadlineSeconds",
+        "backoffLimit",
+    ];
+
+    /// Fills `policy` from these fields. Where the two disagree, `policy` keeps its value and a fault says so.
+    pub fn merge_into(&self, policy: &mut RunPolicy) -> Vec<Diagnostic> {
+        fn merge<T: PartialEq + fmt::Display>(
+            field: &str,
+            flat: Option<T>,
+            nested: &mut Option<T>,
+        ) -> Option<Diagnostic> {
+            let flat = flat?;
+            let Some(nested) = nested else {
+                *nested = Some(flat);
+                return None;
+            };
+            let message = || format!("is {flat}, but spec.runPolicy.{field} is {nested}; keep only the latter");
+            (flat != *nested).then(|| Diagnostic::refused(format!("spec.{field}"), message()))
+        }
+        let [clean, ttl, deadline, limit] = Self::FIELDS;
+        policy.clean_pod_policy = chosen(&policy.clean_pod_policy);
+        let conflicts = [
+            merge(clean, chosen(&self.clean_pod_policy), &mut policy.clean_pod_policy),
+            merge(
+                ttl,
+                self.ttl_seconds_after_finished,
+                &mut policy.ttl_seconds_after_finished,
+            ),
+            merge(
+                deadline,
+                self.active_deadline_seconds,
+                &mut policy.active_deadline_seconds,
+            ),
+            merge(limit, self.backoff_limit, &mut policy.backoff_limit),
+        ];
+        conflicts.into_iter().flatten().collect()
+    }
+}
+
+/// Settings for a gang scheduler.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SchedulingPolicy {
+    /// How many pods must fit before any starts. Defaults to all of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_available: Option<i32>,
+    /// The Volcano queue. It cannot be changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queue: Option<String>,
+    /// What the gang needs to start. Defaults to the requests of its first minAvailable pods.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>>")]
+    pub min_resources: Option<BTreeMap<String, Value>>,
+    /// The gang's PriorityClass, for Volcano and Kueue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority_class: Option<String>,
+    /// How long coscheduling holds some of the gang's pods while it waits for the rest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule_timeout_seconds: Option<i32>,
+}
+
+/// Rules for failed pods, in the shape of a batch/v1 Job's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PodFailurePolicy {
+    /// The first rule that matches applies.
+    pub rules: Vec<PodFailureRule>,
+}
+
+/// One rule. It has either onExitCodes or onPodConditions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PodFailureRule {
+    /// FailJob, Ignore (retry for free) or Count (retry, against backoffLimit).
+    pub action: FailureAction,
+    /// Matches a pod in which a container exited with a non-zero code before any disruption began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_exit_codes: Option<OnExitCodes>,
+    /// Matches a pod that has any of these conditions. Every disruption matches DisruptionTarget.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub on_pod_conditions: Vec<OnPodCondition>,
+}
+
+/// A set of exit codes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OnExitCodes {
+    /// The container or init container to look at. By default, all of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container_name: Option<String>,
+    /// In or NotIn.
+    pub operator: ExitCodeOperator,
+    /// The exit codes.
+    pub values: Vec<i32>,
+}
+
+/// A pod condition to look for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OnPodCondition {
+    /// The condition's type, such as DisruptionTarget.
+    #[serde(rename = "type")]
+    pub type_: String,
+    /// True (the default), False or Unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<String>,
+}

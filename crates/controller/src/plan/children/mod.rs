@@ -1,0 +1,13 @@
+pub mod cleanup;
+pub mod create;
+pub mod create_errors;
+pub mod enqueue;
+pub mod force_delete;
+pub mod grace;
+pub mod groups;
+pub mod halt;
+pub mod hosts;
+pub mod suspension;
+pub mod ttl;
+pub mod upkeep;
+pub mod workload;

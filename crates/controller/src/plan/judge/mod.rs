@@ -1,0 +1,15 @@
+pub mod deadlines;
+pub mod decision;
+pub mod edits;
+pub mod failure_rules;
+pub mod gangs;
+pub mod incident;
+pub mod last_report;
+pub mod logs;
+pub mod open_fault;
+pub mod peers;
+pub mod responses;
+pub mod rivals;
+pub mod root_cause;
+pub mod stall;
+pub mod success;

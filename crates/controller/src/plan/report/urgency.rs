@@ -1,0 +1,111 @@
+//! Whether a status must be written before anything else happens. It must, unless all that changed is named here.
+
+use crate::observe::Observed;
+use crate::plan::Reason;
+use jiff::SignedDuration;
+use tfjob_api::Job;
+use tfjob_api::status::{JobStatus, State};
+
+/// Roughly what a small API server gets through.
+const LAUNCHES_A_SECOND: i64 = 20;
+const MAX_PATIENCE: SignedDuration = SignedDuration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Urgency {
+    #[default]
+    Unchanged,
+    /// Only the record of which pods exist has changed, or counts that are about to change again. The write can usually
+    /// go with the one that says that all pods run, or that all have ended.
+    Later,
+    /// Only progress has changed. The write may wait a moment, so that a burst of pod changes costs one.
+    Soon,
+    Now,
+}
+
+impl Urgency {
+    /// How long the write may wait for company, while its namespace has this many launches to get through.
+    pub fn patience(self, batches: usize) -> Option<SignedDuration> {
+        match self {
+            // A status costs the API server as much as several pods do, and pods are what users wait for.
+            Self::Later => Some(SignedDuration::from_secs(10 + batches as i64 / LAUNCHES_A_SECOND).min(MAX_PATIENCE)),
+            Self::Soon => Some(SignedDuration::from_secs(1)),
+            Self::Unchanged | Self::Now => None,
+        }
+    }
+}
+
+pub fn of(job: &Job, observed: &Observed, new: &JobStatus) -> Urgency {
+    if *new == observed.status {
+        return Urgency::Unchanged;
+    }
+    // The old status takes on the changes that can wait, until it is the new one.
+    let mut status = observed.status.clone();
+    // If the whole job restarts for a pod that vanishes, a crash must not lose the record that there was one.
+    if !job.restarts_as_whole(&new.ledger) || observed.pending_batch.is_some() {
+        status.ledger.seen.clone_from(&new.ledger.seen);
+    }
+    if are_counts_in_motion(observed, new) {
+        take_counts(observed, &mut status, new);
+    }
+    if status == *new {
+        return Urgency::Later;
+    }
+    take_counts(observed, &mut status, new);
+    take_progress(&mut status, new);
+    if status == *new { Urgency::Soon } else { Urgency::Now }
+}
+
+/// Whether the job's pods are starting one by one, or ending so.
+fn are_counts_in_motion(observed: &Observed, new: &JobStatus) -> bool {
+    if new.state().is_some_and(State::is_final) {
+        observed.pods.iter().any(|pod| pod.is_live() && !pod.gone)
+    } else {
+        new.reason.as_deref().is_some_and(Reason::is_start_up)
+    }
+}
+
+fn take_counts(observed: &Observed, status: &mut JobStatus, new: &JobStatus) {
+    status.replica_statuses.clone_from(&new.replica_statuses);
+    status.tf_replica_statuses.clone_from(&new.tf_replica_statuses);
+    status.ready.clone_from(&new.ready);
+    // A success that only its pod shows would be lost in a crash, once that pod is going.
+    if !observed.pods.iter().any(|pod| pod.gone || pod.deleting) {
+        status.ledger.succeeded.clone_from(&new.ledger.succeeded);
+    }
+}
+
+fn take_progress(status: &mut JobStatus, new: &JobStatus) {
+    status.time_spent.clone_from(&new.time_spent);
+    status.observed_generation = new.observed_generation;
+    status.message.clone_from(&new.message);
+    if is_untroubled(&status.reason) && is_untroubled(&new.reason) {
+        status.reason.clone_from(&new.reason);
+    }
+    for (condition, new) in status.conditions.iter_mut().zip(&new.conditions) {
+        condition.message.clone_from(&new.message);
+        condition.last_update_time.clone_from(&new.last_update_time);
+    }
+    if let (Some(record), Some(new)) = (&mut status.ledger.queue, &new.ledger.queue) {
+        record.workload_uid.clone_from(&new.workload_uid);
+        record.demand_hash.clone_from(&new.demand_hash);
+    }
+    status.ledger.charged.clone_from(&new.ledger.charged);
+    status.ledger.retired.retain(|uid| new.ledger.retired.contains(uid));
+}
+
+fn is_untroubled(reason: &Option<String>) -> bool {
+    reason.as_deref().is_none_or(Reason::is_start_up)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_routine_writes_give_way_to_launches_and_for_a_minute_at_most() {
+        let seconds = |urgency: Urgency| [1, 200, 100_000].map(|batches| Some(urgency.patience(batches)?.as_secs()));
+        assert_eq!(seconds(Urgency::Later), [10, 20, 60].map(Some));
+        assert_eq!(seconds(Urgency::Soon), [Some(1); 3]);
+        assert_eq!(seconds(Urgency::Now), [None; 3]);
+    }
+}

@@ -1,0 +1,3 @@
+pub mod exit_check;
+pub mod members;
+pub mod search;
