@@ -38,6 +38,7 @@ pub use model::framework::{Coupling, ExecAccount, Framework, WorkerRule};
 pub use model::gang::GangKind;
 pub use model::job::Job;
 pub use model::name_wait::NameWait;
+pub use model::outline::Outline;
 pub use model::profile::{Profile, RemoteShell, RoleProfile, ScriptProfile};
 pub use model::progress;
 pub use model::role::Role;

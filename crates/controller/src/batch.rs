@@ -3,10 +3,11 @@
 use crate::apply::Executor;
 use crate::cache::{Cache, Key, RawJob, SpecSize};
 use crate::child_type::{Additions, Blueprint};
+use crate::children::{self, Child};
 use crate::cluster::{Cluster, Request};
 use crate::error::ApiError;
 use crate::observe::JobMeta;
-use crate::plan::{LinePosition, PARALLEL, Stage};
+use crate::plan::{LinePosition, PARALLEL};
 use crate::resource::Resource;
 use crate::time::Moment;
 use parking_lot::Mutex;
@@ -29,7 +30,7 @@ pub struct CreateBatch {
     pub size: SpecSize,
     pub ledger: Ledger,
     pub additions: Additions,
-    pub stages: Vec<Stage>,
+    pub children: Vec<Child>,
     pub position: LinePosition,
     /// Says that its turn is no longer worth waiting for.
     pub withdrawn: CancellationToken,
@@ -37,7 +38,16 @@ pub struct CreateBatch {
 
 impl CreateBatch {
     fn parallel(&self) -> usize {
-        let widest = self.stages.iter().map(|stage| stage.actions.len()).max().unwrap_or(1);
+        let of_type = |resource| {
+            self.children
+                .iter()
+                .filter(|child| child.resource() == resource)
+                .count()
+        };
+        let widest = children::types()
+            .map(|type_| of_type(type_.resource))
+            .max()
+            .unwrap_or(1);
         (IN_FLIGHT_BYTES / (COPIES * self.size.text).max(1))
             .clamp(1, PARALLEL)
             .min(widest)
@@ -79,11 +89,12 @@ impl CreateBatch {
             cluster,
             cache,
             key: &self.key,
-            blueprint,
+            job: &job,
+            owner: &owner,
             now,
-            parallel: self.parallel(),
         };
-        executor.apply(&self.stages).await
+        executor.create_all(&self.children, &blueprint, self.parallel()).await;
+        Ok(())
     }
 
     async fn fetch(&self, cluster: &impl Cluster) -> Result<RawJob, ApiError> {

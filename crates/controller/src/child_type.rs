@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use tfjob_api::status::Ledger;
-use tfjob_api::{Job, Kind, Quantity};
+use tfjob_api::{Job, Kind, Outline, Quantity};
 
 pub struct ChildType {
     pub resource: Resource,
@@ -22,11 +22,11 @@ pub struct ChildType {
     pub is_used_by: fn(Kind) -> bool,
     pub lifetime: Lifetime,
     /// The name of one that belongs to the whole job.
-    pub name: fn(&Job, &JobMeta) -> String,
+    pub name: fn(&Outline, &JobMeta) -> String,
     /// None if the job should have no child of this type.
-    pub scope: fn(&Job) -> Option<Scope>,
+    pub scope: fn(&Outline) -> Option<Scope>,
     /// The object, less its type, name, namespace and owner.
-    pub build: fn(&Blueprint, Option<Replica>) -> Value,
+    pub build: Build,
     /// None for a type that is never updated.
     pub patch: Option<Patcher>,
     /// The field that an update replaces, which most types call `spec`.
@@ -47,7 +47,7 @@ impl ChildType {
             lifetime: Lifetime::Run,
             name: |job, _| job.name.clone(),
             scope: |_| None,
-            build: |_, _| Value::Null,
+            build: Build::FromOutline(|_| Value::Null),
             patch: None,
             contents: "spec",
             complete: |_| Ok(()),
@@ -57,6 +57,15 @@ impl ChildType {
     pub fn is_watched(&self) -> bool {
         self.lifetime != Lifetime::Unwatched
     }
+}
+
+/// What a child is built from.
+#[derive(Clone, Copy)]
+pub enum Build {
+    /// The planner can build such a child too, and so can tell whether it is out of date.
+    FromOutline(fn(&Blueprint) -> Value),
+    /// Such a child is built only as it is created.
+    FromTemplates(fn(&Blueprint<Job>, Option<Replica>) -> Value),
 }
 
 /// Turns a new spec into the merge patch for an object that has an old one.
@@ -122,11 +131,21 @@ impl Placement {
     }
 }
 
-/// All that children are built from.
-#[derive(Clone, Copy)]
-pub struct Blueprint<'a> {
-    pub job: &'a Job,
+/// All that children are built from. `J` is the job's outline, or else the whole [`Job`].
+pub struct Blueprint<'a, J = Outline> {
+    pub job: &'a J,
     pub owner: &'a JobMeta,
     pub ledger: &'a Ledger,
     pub additions: &'a Additions,
+}
+
+impl<'a> Blueprint<'a, Job> {
+    pub fn without_templates(&self) -> Blueprint<'a> {
+        Blueprint {
+            job: &self.job.outline,
+            owner: self.owner,
+            ledger: self.ledger,
+            additions: self.additions,
+        }
+    }
 }

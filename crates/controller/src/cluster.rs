@@ -1,6 +1,7 @@
 //! Everything that reconciling asks of Kubernetes.
 
 use crate::error::ApiError;
+use crate::event::Event;
 use crate::object::Object;
 use crate::observe::{JobMeta, PodEvent};
 use crate::plan::LinePosition;
@@ -69,14 +70,6 @@ pub enum LogPart {
     LastLine {
         within_seconds: Option<i64>,
     },
-}
-
-/// A Kubernetes event on a job.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Event {
-    pub is_warning: bool,
-    pub reason: String,
-    pub message: String,
 }
 
 pub trait Cluster: Sync {

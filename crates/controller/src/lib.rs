@@ -15,6 +15,7 @@ mod child_type;
 mod children;
 mod cluster;
 mod error;
+mod event;
 #[cfg(test)]
 mod fakes;
 mod gang;

@@ -3,14 +3,14 @@
 use crate::apply::Executor;
 use crate::batch::CreateBatch;
 use crate::cache::{Cache, Key};
-use crate::child_type::Blueprint;
-use crate::cluster::{Cluster, Event, Request};
+use crate::cluster::{Cluster, Request};
 use crate::error::ApiError;
+use crate::event::Event;
 use crate::gang::kueue::WORKLOAD;
 use crate::metrics::Metrics;
 use crate::object::decode;
 use crate::observe::{Observed, PendingBatch, Pod};
-use crate::plan::{Action, PARALLEL, Plan, Urgency, plan};
+use crate::plan::{Plan, Urgency, plan};
 use crate::resource::Resource;
 use crate::time::{Moment, stamp};
 use jiff::Timestamp;
@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use serde_json::value::to_raw_value;
 use std::sync::Arc;
 use tfjob_api::status::State;
-use tfjob_api::{Job, Settings, size};
+use tfjob_api::{Outline, Settings, size};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
@@ -80,7 +80,7 @@ impl<C: Cluster> Reconciler<C> {
         }
     }
 
-    fn observe(&self, key: &Key, now: Moment) -> Option<(Arc<Job>, Observed)> {
+    fn observe(&self, key: &Key, now: Moment) -> Option<(Arc<Outline>, Observed)> {
         let mut cache = self.cache.lock();
         let lost_nodes = cache.lost_nodes();
         let are_workloads_listed = cache.has_listed(WORKLOAD);
@@ -122,7 +122,7 @@ impl<C: Cluster> Reconciler<C> {
         Some((stored.outline.clone()?, observed))
     }
 
-    async fn pass(&self, key: &Key, job: &Job, observed: &Observed, now: Timestamp) -> Next {
+    async fn pass(&self, key: &Key, job: &Outline, observed: &Observed, now: Timestamp) -> Next {
         let plan = plan(job, observed, now.as_second());
         if plan.cancels_batch {
             self.cancel_batch(key);
@@ -155,23 +155,16 @@ impl<C: Cluster> Reconciler<C> {
             self.metrics.gauge_entry(&mut entry.gauge_entry, job, observed, &plan);
         }
 
-        let changes = plan.changes();
-        let has_changed = !changes.actions.is_empty() || (write_due.is_none() && !plan.forget.is_empty());
-        let blueprint = Blueprint {
-            job,
-            owner: &observed.meta,
-            ledger: &plan.status.ledger,
-            additions: &plan.additions,
-        };
+        let has_changed = !plan.actions.is_empty() || (write_due.is_none() && !plan.forget.is_empty());
         let executor = Executor {
             cluster: &self.cluster,
             cache: &self.cache,
             key,
-            blueprint,
+            job,
+            owner: &observed.meta,
             now: now.as_second(),
-            parallel: PARALLEL,
         };
-        let has_failed = log(executor.apply(&[changes]).await);
+        let has_failed = log(executor.apply(&plan).await);
         let batch = self.prepare_batch(key, observed, &plan);
         if has_changed {
             return Next {
@@ -210,8 +203,7 @@ impl<C: Cluster> Reconciler<C> {
             .job
             .as_mut()
             .filter(|stored| stored.meta.generation == observed.meta.generation)?;
-        let stages = plan.creations();
-        if stages.is_empty() {
+        if plan.creations.is_empty() {
             if plan.status.state() != Some(State::Created) {
                 stored.raw = None;
             }
@@ -220,10 +212,7 @@ impl<C: Cluster> Reconciler<C> {
         let ledger = plan.status.ledger.clone();
         entry.pending_batch = Some(PendingBatch {
             attempt: ledger.attempt,
-            has_pods: stages
-                .iter()
-                .flat_map(|stage| &stage.actions)
-                .any(|action| matches!(action, Action::Create(child) if child.replica.is_some())),
+            has_pods: plan.creations.iter().any(|child| child.replica.is_some()),
             is_slow: false,
         });
         let withdrawn = CancellationToken::new();
@@ -235,7 +224,7 @@ impl<C: Cluster> Reconciler<C> {
             size: stored.size,
             additions: plan.additions.clone(),
             ledger,
-            stages,
+            children: plan.creations.clone(),
             position: plan.position,
             withdrawn,
         })
@@ -279,14 +268,7 @@ impl<C: Cluster> Reconciler<C> {
                 size::MAX_STORED_BYTES >> 10,
             );
             tracing::warn!("{message}");
-            self.cluster.announce(
-                &job.meta,
-                Event {
-                    is_warning: true,
-                    reason: "JobTooLarge".into(),
-                    message,
-                },
-            );
+            self.cluster.announce(&job.meta, Event::warning("JobTooLarge", message));
         }
     }
 }

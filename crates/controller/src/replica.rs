@@ -1,9 +1,9 @@
 //! Replicas, and the names and labels that identify them.
 
 use serde_json::{Value, json};
-use tfjob_api::{Job, Role, labels};
+use tfjob_api::{Outline, Role, labels};
 
-/// One replica: a position in [`Job::roles`], and an index.
+/// One replica: a position in [`Outline::roles`], and an index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Replica {
     pub role: usize,
@@ -11,7 +11,7 @@ pub struct Replica {
 }
 
 impl Replica {
-    pub fn all(job: &Job) -> impl Iterator<Item = Replica> {
+    pub fn all(job: &Outline) -> impl Iterator<Item = Replica> {
         job.roles
             .iter()
             .enumerate()
@@ -19,7 +19,7 @@ impl Replica {
     }
 
     /// The replica that a pod or Service of this name belongs to. Names cannot be edited, and labels can.
-    pub fn named(job: &Job, name: &str) -> Option<Replica> {
+    pub fn named(job: &Outline, name: &str) -> Option<Replica> {
         let (label, digits) = split_name(job, name)?;
         let role = job.roles.iter().position(|role| role.label == label)?;
         // Such a pod has a random suffix if a batch/v1 Job made it.
@@ -34,23 +34,23 @@ impl Replica {
         Some(Replica { role, index })
     }
 
-    pub fn role(self, job: &Job) -> &Role {
+    pub fn role(self, job: &Outline) -> &Role {
         &job.roles[self.role]
     }
 
-    pub fn name(self, job: &Job) -> String {
+    pub fn name(self, job: &Outline) -> String {
         job.replica_name(self.role(job), self.index)
     }
 }
 
 /// The role and the index, if any, in a child's name.
-pub fn split_name<'a>(job: &Job, name: &'a str) -> Option<(&'a str, &'a str)> {
+pub fn split_name<'a>(job: &Outline, name: &'a str) -> Option<(&'a str, &'a str)> {
     let rest = name.strip_prefix(&job.name)?.strip_prefix('-')?;
     Some(rest.rsplit_once('-').unwrap_or((rest, "")))
 }
 
 /// The labels that select all of a job's pods, or one replica's.
-pub fn selector(job: &Job, replica: Option<Replica>) -> Value {
+pub fn selector(job: &Outline, replica: Option<Replica>) -> Value {
     let mut selector = json!({labels::OPERATOR_NAME: job.kind.profile().controller, labels::JOB_NAME: job.name});
     if let Some(replica) = replica {
         selector[labels::REPLICA_TYPE] = replica.role(job).label.as_str().into();
@@ -60,6 +60,6 @@ pub fn selector(job: &Job, replica: Option<Replica>) -> Value {
 }
 
 /// The name of the main container of one of the job's pods.
-pub fn main_container<'a>(job: &'a Job, pod: &str) -> &'a str {
+pub fn main_container<'a>(job: &'a Outline, pod: &str) -> &'a str {
     Replica::named(job, pod).map_or(job.kind.profile().container, |replica| &replica.role(job).main)
 }

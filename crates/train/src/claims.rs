@@ -57,13 +57,13 @@ impl Claims {
 /// Each source that the job names, and how many claims come of it.
 fn sources(job: &StoredJob) -> BTreeMap<ClaimSource, i64> {
     let mut sources = BTreeMap::new();
-    for role in job
-        .spec()
-        .into_iter()
-        .flat_map(|spec| spec.roles)
-        .filter(|role| role.count > 0)
-    {
-        for claim in role.template.spec()["resourceClaims"].as_array().into_iter().flatten() {
+    let Ok(spec) = job.spec() else { return sources };
+    for role in spec.roles.iter().filter(|role| role.count > 0) {
+        for claim in spec.template(role).spec()["resourceClaims"]
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
             let template = claim["resourceClaimTemplateName"].as_str();
             let source = ClaimSource {
                 namespace: job.namespace().into(),

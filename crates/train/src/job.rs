@@ -85,9 +85,10 @@ impl StoredJob {
     /// How many accelerators its pods ask for in all, apart from those that they claim through DRA.
     pub fn gpus(&self) -> Option<i64> {
         let mut total = 0i64;
-        for role in self.spec().ok()?.roles {
+        for role in &self.spec().ok()?.roles {
             for (_, amount) in role
-                .requests()
+                .template_summary
+                .requests
                 .iter()
                 .filter(|(resource, _)| tfjob_api::is_accelerator(resource))
             {

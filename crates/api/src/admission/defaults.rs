@@ -13,10 +13,6 @@ const CLEAN_POD_GRACE_SECONDS: i32 = 300;
 /// Long enough for a large upload, and yet a bound on what a program that only logs can hold.
 const CLEAN_POD_MAX_GRACE_SECONDS: i32 = 3600;
 
-/// The value of [`labels::DEFAULTS_VERSION`] in new jobs. Since version 2, coupled trainers restart together, PyTorch's
-/// launchers get more variables, and an MPIJob heeds [`labels::DEFAULT_CONTAINER`].
-pub const VERSION: &str = "2";
-
 /// Fills in a new job, which was submitted through the API version `version`.
 pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Settings) {
     for (field, value) in policy_annotation::fields(object) {
@@ -56,7 +52,7 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
     }
     let submitted_as = (version != kind.version()).then_some(version);
     let defaults = json!({
-        "metadata": {"annotations": {labels::SUBMITTED_AS: submitted_as, labels::DEFAULTS_VERSION: VERSION}},
+        "metadata": {"annotations": {labels::SUBMITTED_AS: submitted_as, labels::DEFAULTS_VERSION: manifest::DEFAULTS_VERSION}},
         "spec": {"schedulerName": scheduler, "successPolicy": kind.profile().success_policy, "runPolicy": run_policy},
     });
     let fields = run_policy

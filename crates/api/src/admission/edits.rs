@@ -87,7 +87,7 @@ fn templates(job: &Job, old: &Job, diagnostics: &mut Diagnostics) {
     for role in &job.roles {
         if old
             .role(&role.name)
-            .is_some_and(|before| before.template != role.template)
+            .is_some_and(|before| old.template(before) != job.template(role))
         {
             diagnostics.warn(
                 job.path(role) + ".template",

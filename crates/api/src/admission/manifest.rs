@@ -1,14 +1,19 @@
-//! Reads a whole manifest as a job.
+//! Reads a manifest, or a stored spec, as a job.
 
-use crate::{Diagnostic, Job, Kind, Settings, labels};
+use super::validate;
+use crate::{Diagnostic, Job, Kind, Settings, Severity, labels};
 use serde_json::Value;
+
+/// The value of [`labels::DEFAULTS_VERSION`] in new jobs. Since version 2, coupled trainers restart together, PyTorch's
+/// launchers get more variables, and an MPIJob heeds [`labels::DEFAULT_CONTAINER`].
+pub const DEFAULTS_VERSION: &str = "2";
 
 /// Reads a manifest as a [`Job`]. A generated name ends in `xxxxx`, and a missing namespace is `default`.
 pub fn read(kind: Kind, object: &Value, settings: &Settings) -> Result<Job, Diagnostic> {
     let text = |field: &str| object["metadata"][field].as_str().filter(|text| !text.is_empty());
     let generated = text("generateName").map(|prefix| format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(58)]));
     let name = text("name").or(generated.as_deref()).unwrap_or_default();
-    Job::read(
+    read_spec(
         kind,
         text("namespace").unwrap_or("default"),
         name,
@@ -16,6 +21,27 @@ pub fn read(kind: Kind, object: &Value, settings: &Settings) -> Result<Job, Diag
         &object["spec"],
         settings,
     )
+}
+
+/// Decodes and validates a spec. The error is a value of the wrong type, and the job holds every other diagnostic.
+/// `defaults_version` is the job's annotation of that name.
+pub fn read_spec(
+    kind: Kind,
+    namespace: &str,
+    name: &str,
+    defaults_version: Option<&str>,
+    spec: &Value,
+    settings: &Settings,
+) -> Result<Job, Diagnostic> {
+    let has_current_defaults = defaults_version == Some(DEFAULTS_VERSION);
+    let mut job = Job::decode(kind, namespace, name, has_current_defaults, spec, settings)?;
+    job.diagnostics.extend(validate::job(&job, spec, settings));
+    job.outline.unbuildable = job
+        .diagnostics
+        .iter()
+        .find(|diagnostic| diagnostic.severity == Severity::Unbuildable)
+        .cloned();
+    Ok(job)
 }
 
 pub(crate) fn is_queued(object: &Value) -> bool {

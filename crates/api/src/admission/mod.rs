@@ -6,10 +6,10 @@ mod edits;
 mod manifest;
 mod policy_annotation;
 pub mod schema;
-pub(crate) mod validate;
+mod validate;
 
 pub use convert::{convert, convert_to_version};
-pub use manifest::read;
+pub use manifest::{DEFAULTS_VERSION, read, read_spec};
 
 use crate::{Diagnostic, FlatRunPolicy, Kind, Settings, Severity, labels, size};
 use manifest::is_queued;

@@ -1,6 +1,6 @@
 //! What a kind must work out for each job. The rest of it is data, in its [`Profile`](crate::Profile).
 
-use crate::{Diagnostic, Diagnostics, Job, Role, RunPolicy, VariableValue, spec};
+use crate::{Diagnostic, Diagnostics, Job, Outline, Role, RunPolicy, VariableValue, spec};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::{collections::BTreeMap, fmt};
@@ -44,7 +44,7 @@ pub trait Framework: fmt::Debug + Send + Sync {
     fn coupling(&self, job: &Job) -> Coupling;
 
     /// With fewer trainers than this, the job may get no work done.
-    fn fewest_trainers(&self, job: &Job) -> u32 {
+    fn fewest_trainers(&self, job: &Outline) -> u32 {
         job.trainer_count()
     }
 
@@ -64,7 +64,7 @@ pub trait Framework: fmt::Debug + Send + Sync {
     }
 
     /// The spec of the job's HorizontalPodAutoscaler.
-    fn autoscaler(&self, _job: &Job) -> Option<Value> {
+    fn autoscaler(&self, _job: &Outline) -> Option<Value> {
         None
     }
 
@@ -75,11 +75,11 @@ pub trait Framework: fmt::Debug + Send + Sync {
     fn equip_pod(&self, _job: &Job, _set: &Role, _index: u32, _secret: &str, _pod: &mut Value) {}
 
     /// The contents of the job's ConfigMap, given the indices of the workers that run.
-    fn files(&self, _job: &Job, _running: &[u32]) -> BTreeMap<&'static str, String> {
+    fn files(&self, _job: &Outline, _running: &[u32]) -> BTreeMap<&'static str, String> {
         BTreeMap::new()
     }
 
-    fn exec_account(&self, _job: &Job) -> Option<ExecAccount> {
+    fn exec_account(&self, _job: &Outline) -> Option<ExecAccount> {
         None
     }
 

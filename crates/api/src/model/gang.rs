@@ -1,6 +1,6 @@
 //! Which schedulers take a job's pods as a gang.
 
-use crate::{Job, PodTemplate, SchedulerName, labels};
+use crate::{Outline, PodTemplate, SchedulerName, labels};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -43,7 +43,7 @@ pub(crate) fn names_own_group(template: &PodTemplate) -> bool {
         || metadata["labels"][labels::COSCHEDULING_GROUP].is_string()
 }
 
-impl Job {
+impl Outline {
     /// How many pods KAI wants to have at once. It goes by the spec, whatever has finished.
     pub fn kai_minimum(&self) -> u32 {
         let written = self

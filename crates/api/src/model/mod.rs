@@ -6,6 +6,7 @@ pub mod gang;
 pub mod helper_container;
 pub mod job;
 pub mod name_wait;
+pub mod outline;
 pub mod profile;
 pub mod progress;
 pub mod role;

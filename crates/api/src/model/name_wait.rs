@@ -1,7 +1,7 @@
 //! The init container in which a pod waits until a peer's name resolves.
 
 use crate::model::helper_container;
-use crate::{Job, Role};
+use crate::{Job, Outline, Role};
 use serde_json::{Value, json};
 
 /// How pods wait. Many programs look their master up once, and crash if it has no address yet.
@@ -18,22 +18,11 @@ pub enum NameWait {
 const SCRIPT: &str =
     r#"trap 'exit 143' TERM; n=0; until nslookup "$0"; do n=$((n + 1)); [ $n -lt "$1" ] || exit 1; sleep 2; done"#;
 
-impl Job {
+impl Outline {
     /// The name that these replicas' pods wait for.
     pub fn awaited_host(&self, role: &Role) -> Option<String> {
         self.name_wait.as_ref().and(role.profile.awaits_chief_in)?;
         Some(self.short_host(self.chief()?, 0))
-    }
-
-    /// The init containers in which they do so.
-    pub fn waiting_containers(&self, role: &Role) -> Vec<Value> {
-        let (Some(wait), Some(name), Some(host)) =
-            (&self.name_wait, role.profile.awaits_chief_in, self.awaited_host(role))
-        else {
-            return Vec::new();
-        };
-        let main = role.template.container(&role.main).unwrap_or(&Value::Null);
-        wait.containers(name, &host, role.template.spec(), main)
     }
 
     /// Whether an init container of this name is one of those.
@@ -42,6 +31,19 @@ impl Job {
             Some(NameWait::Custom { containers }) => containers.iter().any(|container| container["name"] == name),
             _ => role.profile.awaits_chief_in == Some(name),
         }
+    }
+}
+
+impl Job {
+    /// The init containers in which a role's pods wait.
+    pub fn waiting_containers(&self, role: &Role) -> Vec<Value> {
+        let (Some(wait), Some(name), Some(host)) =
+            (&self.name_wait, role.profile.awaits_chief_in, self.awaited_host(role))
+        else {
+            return Vec::new();
+        };
+        let main = self.template(role).container(&role.main).unwrap_or(&Value::Null);
+        wait.containers(name, &host, self.template(role).spec(), main)
     }
 }
 

@@ -183,7 +183,12 @@ impl RoleProfile {
 impl Profile {
     /// The role that a key names, in any letter case.
     pub fn role(&self, key: &str) -> Option<&'static RoleProfile> {
-        self.roles.iter().find(|role| role.name.eq_ignore_ascii_case(key))
+        Some(&self.roles[self.position_of(key)?])
+    }
+
+    /// Where the role that a key names stands among the kind's roles.
+    pub(crate) fn position_of(&self, key: &str) -> Option<usize> {
+        self.roles.iter().position(|role| role.name.eq_ignore_ascii_case(key))
     }
 
     /// The name of the main container among these. Kinds with a remote shell take the `preferred` one, or else the

@@ -1,6 +1,6 @@
 //! The pods' side of Kubeflow Trainer's protocol for progress reports.
 
-use crate::{Job, Kind, labels};
+use crate::{Kind, Outline, labels};
 use serde_json::{Value, json};
 
 /// A job's reports are written to its status at most this often.
@@ -26,7 +26,7 @@ pub fn audience(kind: Kind, namespace: &str, name: &str) -> String {
     )
 }
 
-impl Job {
+impl Outline {
     /// None unless the job asks to report, and there is a server to report to.
     pub fn progress_server(&self) -> Option<&Server> {
         if self.policy.report_progress == Some(true) {
@@ -54,7 +54,7 @@ impl Job {
 }
 
 /// The CA comes from an annotation of the pod itself, so that a job needs no further object.
-pub fn volume(job: &Job) -> Value {
+pub fn volume(job: &Outline) -> Value {
     let token =
         json!({"path": "token", "audience": audience(job.kind, &job.namespace, &job.name), "expirationSeconds": 3600});
     let authority = json!({"path": "ca.crt", "fieldRef": {"fieldPath": format!("metadata.annotations['{}']", labels::PROGRESS_CA)}});

@@ -1,9 +1,8 @@
 //! The replicas of one role of a job.
 
 use crate::spec::choices::chosen;
-use crate::spec::template::items;
-use crate::{Kind, PodTemplate, Quantity, ReplicaSpec, RestartPolicy, RoleProfile, text};
-use std::{collections::BTreeMap, sync::OnceLock};
+use crate::spec::template::{TemplateSummary, items};
+use crate::{Kind, PodTemplate, ReplicaSpec, RestartPolicy, RoleProfile, text};
 
 /// The replicas of one role.
 #[derive(Debug)]
@@ -17,18 +16,24 @@ pub struct Role {
     pub label: String,
     pub count: u32,
     pub restart_policy: RestartPolicy,
-    pub template: PodTemplate,
+    pub template_summary: TemplateSummary,
     /// The name of the main container.
     pub main: String,
     /// The port on which peers reach these replicas.
     pub port: u16,
-    template_hash: OnceLock<String>,
-    demand_hash: OnceLock<String>,
-    requests: OnceLock<BTreeMap<String, Quantity>>,
+    /// Its place among the job's roles.
+    pub(super) position: usize,
 }
 
 impl Role {
-    pub(super) fn new(kind: Kind, key: String, spec: ReplicaSpec, has_current_defaults: bool) -> Self {
+    /// Splits a role's spec into its template and the rest.
+    pub(super) fn read(
+        kind: Kind,
+        position: usize,
+        key: String,
+        spec: ReplicaSpec,
+        has_current_defaults: bool,
+    ) -> (Self, PodTemplate) {
         let profile = kind.profile();
         let template = spec.template.unwrap_or_default();
         let ports = template
@@ -39,38 +44,23 @@ impl Role {
         let known = profile.role(&key);
         let preferred = template.metadata()["annotations"][crate::labels::DEFAULT_CONTAINER].as_str();
         let main = profile.main_container(template.containers(), preferred.filter(|_| has_current_defaults));
-        let role = known.unwrap_or(&RoleProfile::HELPER);
-        Self {
-            name: known.map_or(key.as_str(), |role| role.name).to_owned(),
-            profile: role,
+        let role_profile = known.unwrap_or(&RoleProfile::HELPER);
+        let role = Self {
+            name: known.map_or(key.as_str(), |known| known.name).to_owned(),
+            profile: role_profile,
 
             label: key.to_ascii_lowercase(),
             key,
             count: spec
                 .replicas
-                .map_or(role.default_count, |count| count.max(0).unsigned_abs()),
-            restart_policy: chosen(&spec.restart_policy).unwrap_or_else(|| profile.default_restart_policy(role)),
+                .map_or(role_profile.default_count, |count| count.max(0).unsigned_abs()),
+            restart_policy: chosen(&spec.restart_policy)
+                .unwrap_or_else(|| profile.default_restart_policy(role_profile)),
             main: text::head(main, 256),
             port: declared.unwrap_or(profile.port),
-            template,
-            template_hash: OnceLock::new(),
-            demand_hash: OnceLock::new(),
-            requests: OnceLock::new(),
-        }
-    }
-
-    /// What the scheduler reserves for one pod.
-    pub fn requests(&self) -> &BTreeMap<String, Quantity> {
-        self.requests.get_or_init(|| self.template.requests())
-    }
-
-    /// Changes when what one pod asks of a queue does: its resources, or where it may run.
-    pub fn demand_hash(&self) -> &str {
-        self.demand_hash.get_or_init(|| crate::digest(&self.template.demand()))
-    }
-
-    /// Tells whether a pod was made from this template.
-    pub fn template_hash(&self) -> &str {
-        self.template_hash.get_or_init(|| crate::digest(&self.template.0))
+            template_summary: template.summary(),
+            position,
+        };
+        (role, template)
     }
 }

@@ -1,6 +1,6 @@
 //! Pod templates.
 
-use crate::Quantity;
+use crate::{Quantity, digest, labels};
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,22 @@ use std::{borrow::Cow, collections::BTreeMap};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct PodTemplate(pub Value);
+
+/// The few facts about a template that planning needs. A template may take a megabyte.
+#[derive(Debug)]
+pub struct TemplateSummary {
+    /// A pod carries this in a label, which tells whether it was made from the present template.
+    pub hash: String,
+    /// This changes when one pod asks something else of a queue: other resources, or another place to run.
+    pub demand_hash: String,
+    /// What the scheduler reserves for one pod.
+    pub requests: BTreeMap<String, Quantity>,
+    pub sets_restart_policy: bool,
+    pub scheduler: Option<String>,
+    pub priority_class: Option<String>,
+    pub runtime_class: Option<String>,
+    pub volcano_queue: Option<String>,
+}
 
 impl PodTemplate {
     pub fn spec(&self) -> &Value {
@@ -26,27 +42,23 @@ impl PodTemplate {
         self.spec()[field].as_str().filter(|text| !text.is_empty())
     }
 
-    /// Only the fields that bear on the whole job.
-    pub(crate) fn outline(&self) -> Self {
-        let mut outline = Value::Null;
-        for field in [
-            "restartPolicy",
-            "schedulerName",
-            "priorityClassName",
-            "runtimeClassName",
-        ] {
-            if let Some(value) = self.text(field) {
-                outline["spec"][field] = crate::text::head(value, 256).into();
-            }
+    pub(crate) fn summary(&self) -> TemplateSummary {
+        let bounded = |text: Option<&str>| text.map(|text| crate::text::head(text, 256));
+        let requests = self.requests();
+        TemplateSummary {
+            hash: digest(&self.0),
+            demand_hash: digest(&self.demand(&requests)),
+            requests,
+            sets_restart_policy: self.text("restartPolicy").is_some(),
+            scheduler: bounded(self.text("schedulerName")),
+            priority_class: bounded(self.text("priorityClassName")),
+            runtime_class: bounded(self.text("runtimeClassName")),
+            volcano_queue: bounded(self.metadata()["annotations"][labels::VOLCANO_QUEUE].as_str()),
         }
-        if let Some(queue) = self.metadata()["annotations"][crate::labels::VOLCANO_QUEUE].as_str() {
-            outline["metadata"]["annotations"][crate::labels::VOLCANO_QUEUE] = crate::text::head(queue, 256).into();
-        }
-        Self(outline)
     }
 
     /// Its digest is stored, so a change here would send every queued job back to its queue.
-    pub(crate) fn demand(&self) -> Value {
+    fn demand(&self, requests: &BTreeMap<String, Quantity>) -> Value {
         let placement = [
             "nodeSelector",
             "affinity",
@@ -57,7 +69,7 @@ impl PodTemplate {
         .map(|field| &self.spec()[field]);
         let annotations = self.metadata()["annotations"].as_object().into_iter().flatten();
         let topology = BTreeMap::from_iter(annotations.filter(|(key, _)| key.starts_with("kueue.x-k8s.io/podset-")));
-        serde_json::json!([self.requests(), placement, topology])
+        serde_json::json!([requests, placement, topology])
     }
 
     pub(crate) fn scheduler_of(template: &Value) -> Option<&str> {
@@ -134,18 +146,19 @@ impl PodTemplate {
 
     /// What the scheduler reserves for one pod.
     pub fn requests(&self) -> BTreeMap<String, Quantity> {
-        let mut running = BTreeMap::new();
+        let mut running: BTreeMap<String, Quantity> = BTreeMap::new();
         let mut starting: BTreeMap<String, Quantity> = BTreeMap::new();
         for container in self.init_containers() {
             // An init container runs beside the sidecars that were started before it.
-            let mut beside = running.clone();
-            add(&mut beside, container_requests(container));
-            for (resource, amount) in &beside {
+            let requests = container_requests(container);
+            for (resource, amount) in &requests {
+                let mut together = running.get(resource).copied().unwrap_or_default();
+                together += *amount;
                 let peak = starting.entry(resource.clone()).or_default();
-                *peak = (*peak).max(*amount);
+                *peak = (*peak).max(together);
             }
             if container["restartPolicy"] == "Always" {
-                running = beside;
+                add(&mut running, requests);
             }
         }
         for container in self.containers() {

@@ -74,8 +74,8 @@ fn a_converted_job_is_sound_and_retries_as_before() {
         assert_eq!(after.diagnostics, []);
         assert_eq!(after.roles[0].restart_policy, before.roles[0].restart_policy);
         assert_eq!(
-            (after.policy.backoff_limit, after.policy.clean_pod_policy),
-            (Some(6), before.policy.clean_pod_policy)
+            (after.policy.backoff_limit, after.outline.policy.clean_pod_policy),
+            (Some(6), before.outline.policy.clean_pod_policy)
         );
     }
 }

@@ -34,7 +34,7 @@ fn launching(kind: Kind, workers: u32, pod: &str, container: &str) -> Value {
 fn launchers_pod(kind: Kind, job: &Value) -> Value {
     let job = read(kind, job);
     let role = job.chief().unwrap();
-    let mut pod = json!({"spec": role.template.spec()});
+    let mut pod = json!({"spec": job.template(role).spec()});
     job.framework.equip_pod(&job, role, 0, "secret", &mut pod);
     pod["spec"].take()
 }
@@ -107,7 +107,7 @@ fn an_init_container_asks_for_no_profile_or_user_that_openshift_would_refuse() {
         let mut job = manifest(Kind::PyTorchJob, "Master=1 Worker=1", "");
         job["spec"]["pytorchReplicaSpecs"]["Worker"]["template"]["spec"]["containers"][0]["securityContext"] = yaml(main);
         let mut job = read(Kind::PyTorchJob, &job);
-        job.name_wait = Some(wait.clone());
+        job.outline.name_wait = Some(wait.clone());
         let context = &job.waiting_containers(job.workers().unwrap())[0]["securityContext"];
         assert_eq!(json!(["seccompProfile", "runAsUser", "runAsNonRoot"].map(|field| &context[field])), yaml(expected), "{main}");
     }

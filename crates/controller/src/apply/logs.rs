@@ -1,10 +1,10 @@
 //! The actions that read logs and keep them. None can fail a pass: what could not be had is only unknown.
 
 use super::Executor;
-use crate::child_type::Blueprint;
 use crate::children;
-use crate::cluster::{Cluster, Event, LogPart, LogQuery, Request};
+use crate::cluster::{Cluster, LogPart, LogQuery, Request};
 use crate::error::ApiError;
+use crate::event::Event;
 use crate::observe::{FailedRun, FailureLogs, LastLine, LogSource, SaveState, StallQuery};
 use crate::plan::LinePosition;
 use crate::replica::main_container;
@@ -23,8 +23,8 @@ const KEEP_LIMIT: Duration = Duration::from_secs(2);
 const LISTEN_LIMIT: Duration = Duration::from_secs(2);
 
 impl<C: Cluster> Executor<'_, C> {
-    pub(super) async fn read_logs(&self, subject: &FailedRun, sources: &[LogSource]) {
-        let is_subject = |source: &LogSource| source.pod_uid == subject.pod_uid;
+    pub(super) async fn read_logs(&self, run: &FailedRun, sources: &[LogSource]) {
+        let is_failed_pod = |source: &LogSource| source.pod_uid == run.pod_uid;
         let answers = join_all(sources.iter().map(|source| {
             let query = LogQuery {
                 pod: &source.pod,
@@ -32,14 +32,14 @@ impl<C: Cluster> Executor<'_, C> {
                 part: LogPart::End {
                     is_previous: source.is_previous,
                 },
-                position: if is_subject(source) {
+                position: if is_failed_pod(source) {
                     LinePosition::Front
                 } else {
                     LinePosition::Back
                 },
                 limit: READ_LIMIT,
             };
-            self.cluster.read_log(&self.blueprint.job.namespace, query)
+            self.cluster.read_log(&self.job.namespace, query)
         }))
         .await;
         let mut logs = Vec::new();
@@ -52,7 +52,7 @@ impl<C: Cluster> Executor<'_, C> {
                     let is_late = error.code == ApiError::TIMED_OUT;
                     was_slow |= is_late;
                     // A peer may well have no log, but a slow one holds up the reads that would follow.
-                    if is_subject(source) || is_late {
+                    if is_failed_pod(source) || is_late {
                         given_up.push((&source.pod, error));
                     }
                 }
@@ -71,13 +71,13 @@ impl<C: Cluster> Executor<'_, C> {
             .lock()
             .entry(self.key)
             .and_then(|entry| entry.failure_logs.clone());
-        let evidence = FailureLogs::new(subject.clone(), &logs, earlier.as_deref(), self.now, was_slow);
+        let evidence = FailureLogs::new(run.clone(), &logs, earlier.as_deref(), self.now, was_slow);
         self.with_entry(|entry| entry.failure_logs = Some(evidence.into()));
     }
 
     pub(super) async fn save_log(&self, key: &str, config_map: &Value) {
-        let name = &children::saved_logs::name(self.blueprint.owner);
-        let Blueprint { job, owner, .. } = self.blueprint;
+        let name = &children::saved_logs::name(self.owner);
+        let Self { job, owner, .. } = *self;
         let send = |request| {
             self.cluster
                 .send_within(KEEP_LIMIT, Resource::CONFIG_MAP, &job.namespace, request)
@@ -147,7 +147,7 @@ impl<C: Cluster> Executor<'_, C> {
     }
 
     async fn read_last_line(&self, pod: &str, timeout: i64) -> Result<LastLine, ApiError> {
-        let job = self.blueprint.job;
+        let job = self.job;
         let container = main_container(job, pod);
         let last_line = |within_seconds| {
             self.cluster.read_log(
@@ -173,13 +173,6 @@ impl<C: Cluster> Executor<'_, C> {
     }
 
     fn warn(&self, reason: &str, message: String) {
-        self.cluster.announce(
-            self.blueprint.owner,
-            Event {
-                is_warning: true,
-                reason: reason.into(),
-                message,
-            },
-        );
+        self.cluster.announce(self.owner, Event::warning(reason, message));
     }
 }

@@ -5,7 +5,7 @@ use crate::observe::JobMeta;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::sync::Arc;
-use tfjob_api::{Diagnostic, Job, Kind, Settings, Severity, labels, size};
+use tfjob_api::{Diagnostic, Job, Kind, Outline, Settings, Severity, admission, labels, size};
 
 /// A spec up to this size is kept until its job has started, which saves the request to read it again.
 const MAX_KEPT_BYTES: usize = 8 << 10;
@@ -15,7 +15,7 @@ pub struct StoredJob {
     pub meta: Arc<JobMeta>,
     /// Raw JSON is a tenth the size of its decoded form, and most jobs in a cluster are finished.
     pub status: Option<Box<RawValue>>,
-    pub outline: Option<Arc<Job>>,
+    pub outline: Option<Arc<Outline>>,
     pub size: SpecSize,
     pub raw: Option<Arc<RawJob>>,
 }
@@ -60,7 +60,7 @@ impl StoredJob {
             .iter()
             .map(|(key, value)| key.len() + value.len())
             .sum();
-        let outline = raw.read(settings).map(|job| Arc::new(job.into_outline()));
+        let outline = raw.read(settings).map(|job| Arc::new(job.outline));
         let is_kept = is_new_or_edited && size.text + annotations <= MAX_KEPT_BYTES;
         Self {
             meta: meta.into(),
@@ -84,7 +84,9 @@ impl RawJob {
     pub fn read(&self, settings: &Settings) -> Option<Job> {
         let meta = &self.meta;
         let defaults_version = meta.annotations.get(labels::DEFAULTS_VERSION).map(String::as_str);
-        let read = |spec: &Value| Job::read(meta.kind, &meta.namespace, &meta.name, defaults_version, spec, settings);
+        let read = |spec: &Value| {
+            admission::read_spec(meta.kind, &meta.namespace, &meta.name, defaults_version, spec, settings)
+        };
         let (diagnostic, policy) = match decode::<Value>(&self.spec) {
             Ok(spec) => match read(&spec) {
                 Ok(job) => return Some(job),
@@ -97,7 +99,7 @@ impl RawJob {
         };
         let policy = json!({"managedBy": policy["managedBy"].as_str(), "suspend": policy["suspend"].as_bool()});
         let mut job = read(&json!({meta.kind.profile().replicas_field: {}, "runPolicy": policy})).ok()?;
-        job.diagnostics = vec![diagnostic];
+        job.outline.unbuildable = Some(diagnostic);
         Some(job)
     }
 }

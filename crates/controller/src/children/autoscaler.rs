@@ -1,7 +1,7 @@
 //! The HorizontalPodAutoscaler of an elastic job.
 
-use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
-use crate::replica::{Replica, selector};
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
+use crate::replica::selector;
 use crate::resource::Resource;
 use serde_json::{Value, json};
 
@@ -15,11 +15,11 @@ pub static TYPE: ChildType = ChildType {
     is_used_by: |kind| kind.profile().autoscaled,
     lifetime: Lifetime::Run,
     scope: |job| job.framework.autoscaler(job).map(|_| Scope::Job),
-    build,
+    build: Build::FromOutline(build),
     patch: Some(|spec, _| Ok(spec)),
     ..ChildType::of(RESOURCE)
 };
 
-fn build(Blueprint { job, .. }: &Blueprint, _: Option<Replica>) -> Value {
+fn build(Blueprint { job, .. }: &Blueprint) -> Value {
     json!({"metadata": {"labels": selector(job, None)}, "spec": job.framework.autoscaler(job)})
 }

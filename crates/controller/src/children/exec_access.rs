@@ -1,11 +1,11 @@
 //! The account, role and binding with which a chief execs into its workers.
 
-use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
 use crate::observe::JobMeta;
-use crate::replica::{Replica, selector};
+use crate::replica::selector;
 use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{Job, RemoteShell};
+use tfjob_api::{Outline, RemoteShell};
 
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 
@@ -24,7 +24,7 @@ const fn of(api_version: &'static str, kind: &'static str, plural: &'static str)
 }
 
 pub static ACCOUNT: ChildType = ChildType {
-    build: |blueprint, _| json!({"metadata": {"labels": selector(blueprint.job, None)}}),
+    build: Build::FromOutline(|blueprint| json!({"metadata": {"labels": selector(blueprint.job, None)}})),
     ..of("v1", "ServiceAccount", "serviceaccounts")
 };
 
@@ -32,30 +32,30 @@ pub static ACCOUNT: ChildType = ChildType {
 pub static ROLE: ChildType = ChildType {
     lifetime: Lifetime::Run,
     name: |job, _| role_name(job),
-    build: role,
+    build: Build::FromOutline(role),
     patch: Some(|rules, _| Ok(rules)),
     contents: "rules",
     ..of(RBAC, "Role", "roles")
 };
 
 pub static BINDING: ChildType = ChildType {
-    build: binding,
+    build: Build::FromOutline(binding),
     ..of(RBAC, "RoleBinding", "rolebindings")
 };
 
-fn account_name(job: &Job, _: &JobMeta) -> String {
+fn account_name(job: &Outline, _: &JobMeta) -> String {
     job.framework
         .exec_account(job)
         .map(|account| account.name)
         .unwrap_or_default()
 }
 
-fn role_name(job: &Job) -> String {
+fn role_name(job: &Outline) -> String {
     job.chief().map(|chief| job.replica_name(chief, 0)).unwrap_or_default()
 }
 
 /// It names only pods that exist and are the job's, and not those that the spec calls for.
-fn role(Blueprint { job, additions, .. }: &Blueprint, _: Option<Replica>) -> Value {
+fn role(Blueprint { job, additions, .. }: &Blueprint) -> Value {
     let mut rules = Vec::new();
     // A rule with no names would cover every pod.
     if let Some(workers) = job.workers()
@@ -78,7 +78,7 @@ fn role(Blueprint { job, additions, .. }: &Blueprint, _: Option<Replica>) -> Val
     json!({"metadata": {"labels": selector(job, None)}, "rules": rules})
 }
 
-fn binding(Blueprint { job, owner, .. }: &Blueprint, _: Option<Replica>) -> Value {
+fn binding(Blueprint { job, owner, .. }: &Blueprint) -> Value {
     json!({
         "metadata": {"labels": selector(job, None)},
         "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": role_name(job)},

@@ -1,7 +1,7 @@
 //! The ConfigMap of files that tell a chief where its hosts are.
 
-use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
-use crate::replica::{Replica, selector};
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
+use crate::replica::selector;
 use crate::resource::Resource;
 use serde_json::{Value, json};
 
@@ -10,12 +10,12 @@ pub static TYPE: ChildType = ChildType {
     lifetime: Lifetime::Job,
     name: |job, _| job.files_name(),
     scope: |job| job.kind.profile().remote_shell.map(|_| Scope::Job),
-    build,
+    build: Build::FromOutline(build),
     patch: Some(|data, _| Ok(data)),
     contents: "data",
     ..ChildType::of(Resource::CONFIG_MAP)
 };
 
-fn build(Blueprint { job, additions, .. }: &Blueprint, _: Option<Replica>) -> Value {
+fn build(Blueprint { job, additions, .. }: &Blueprint) -> Value {
     json!({"metadata": {"labels": selector(job, None)}, "data": job.framework.files(job, &additions.hosts)})
 }

@@ -9,7 +9,7 @@ mod secret;
 pub mod service;
 pub mod spec_hash;
 
-use crate::child_type::{Additions, Blueprint, ChildType, Scope};
+use crate::child_type::{Additions, Blueprint, Build, ChildType, Scope};
 use crate::gang::{self, kueue};
 use crate::object::Metadata;
 use crate::observe::JobMeta;
@@ -17,7 +17,7 @@ use crate::replica::Replica;
 use crate::resource::Resource;
 use serde_json::{Value, json};
 use std::fmt;
-use tfjob_api::{Job, labels, status::Ledger};
+use tfjob_api::{Job, Outline, labels, status::Ledger};
 
 /// Every type of child, in the order of creation: a pod needs its gang, its address and what it mounts, and an
 /// autoscaler its pods.
@@ -53,21 +53,27 @@ impl Child {
         self.type_.resource
     }
 
-    pub fn name(&self, job: &Job, owner: &JobMeta) -> String {
+    pub fn name(&self, job: &Outline, owner: &JobMeta) -> String {
         match self.replica {
             Some(replica) => replica.name(job),
             None => (self.type_.name)(job, owner),
         }
     }
 
-    /// Null stands for a field that must be absent.
-    pub fn spec(&self, blueprint: &Blueprint) -> Value {
-        (self.type_.build)(blueprint, self.replica)[self.type_.contents].take()
+    /// What an update would write. A null in it stands for a field that must be absent.
+    pub fn wanted_contents(&self, blueprint: &Blueprint) -> Option<Value> {
+        match self.type_.build {
+            Build::FromOutline(build) => Some(build(blueprint)[self.type_.contents].take()),
+            Build::FromTemplates(_) => None,
+        }
     }
 
-    pub fn build(&self, blueprint: &Blueprint) -> Value {
+    pub fn build(&self, blueprint: &Blueprint<Job>) -> Value {
         let Blueprint { job, owner, .. } = blueprint;
-        let mut object = (self.type_.build)(blueprint, self.replica);
+        let mut object = match self.type_.build {
+            Build::FromOutline(build) => build(&blueprint.without_templates()),
+            Build::FromTemplates(build) => build(blueprint, self.replica),
+        };
         if self.type_.patch.is_some() {
             object["metadata"]["labels"][labels::SPEC_HASH] = spec_hash::of(&object[self.type_.contents]).into();
         }
@@ -82,7 +88,7 @@ impl Child {
     }
 }
 
-fn owner_references(uid: &str, job: &Job) -> Value {
+fn owner_references(uid: &str, job: &Outline) -> Value {
     json!([{
         "apiVersion": job.kind.api_version(),
         "kind": job.kind.profile().kind,

@@ -1,22 +1,22 @@
 //! A replica's pod.
 
 use super::secret;
-use crate::child_type::{Blueprint, ChildType, Lifetime, Placement, Scope};
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Placement, Scope};
 use crate::gang::{self, kueue};
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Map, Value, json};
 use tfjob_api::status::Ledger;
-use tfjob_api::{Job, RestartPolicy, Role, Variable, labels, progress};
+use tfjob_api::{Job, Outline, RestartPolicy, Role, Variable, labels, progress};
 
 pub static TYPE: ChildType = ChildType {
     lifetime: Lifetime::Replica,
     scope: |_| Some(Scope::Replica),
-    build: |blueprint, replica| replica.map_or(Value::Null, |replica| build(blueprint, replica)),
+    build: Build::FromTemplates(|blueprint, replica| replica.map_or(Value::Null, |replica| build(blueprint, replica))),
     ..ChildType::of(Resource::POD)
 };
 
-fn build(blueprint: &Blueprint, replica: Replica) -> Value {
+fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     let Blueprint {
         job,
         owner,
@@ -25,14 +25,14 @@ fn build(blueprint: &Blueprint, replica: Replica) -> Value {
     } = blueprint;
     let attempt = ledger.attempt;
     let role = replica.role(job);
-    let mut spec = role
-        .template
+    let mut spec = job
+        .template(role)
         .spec()
         .as_object()
         .cloned()
         .map_or_else(|| json!({}), Value::Object);
     spec["restartPolicy"] = restart_policy(job, role, ledger).to_string().into();
-    if role.template.text("schedulerName").is_none() {
+    if job.template(role).text("schedulerName").is_none() {
         spec["schedulerName"] = job.scheduler.as_str().into();
     }
     if job.policy.has_one_service() {
@@ -40,7 +40,7 @@ fn build(blueprint: &Blueprint, replica: Replica) -> Value {
         spec["subdomain"] = job.name.as_str().into();
     }
 
-    if spec["hostNetwork"] == true && role.template.text("dnsPolicy").is_none() {
+    if spec["hostNetwork"] == true && job.template(role).text("dnsPolicy").is_none() {
         // Otherwise the pod uses the node's resolver, which does not know its peers.
         spec["dnsPolicy"] = "ClusterFirstWithHostNet".into();
     }
@@ -168,8 +168,8 @@ fn set_variables(container: &mut Map<String, Value>, variables: &[&Variable]) {
 /// The wait comes last, so that the user's own init containers need not wait for the chief.
 fn add_name_wait(job: &Job, role: &Role, spec: &mut Value) {
     for waiter in job.waiting_containers(role) {
-        let is_taken = role
-            .template
+        let is_taken = job
+            .template(role)
             .init_containers()
             .iter()
             .any(|own| own["name"] == waiter["name"]);
@@ -180,7 +180,7 @@ fn add_name_wait(job: &Job, role: &Role, spec: &mut Value) {
 }
 
 /// The kubelet restarts containers only where the operator has no say in it.
-pub fn restart_policy(job: &Job, role: &Role, ledger: &Ledger) -> RestartPolicy {
+pub fn restart_policy(job: &Outline, role: &Role, ledger: &Ledger) -> RestartPolicy {
     let by_operator = job.restarts_as_whole(ledger) || job.policy.pod_failure_policy.is_some();
     match &role.restart_policy {
         policy @ (RestartPolicy::Always | RestartPolicy::OnFailure) if !by_operator => policy.clone(),
@@ -188,11 +188,11 @@ pub fn restart_policy(job: &Job, role: &Role, ledger: &Ledger) -> RestartPolicy 
     }
 }
 
-fn metadata(blueprint: &Blueprint, replica: Replica) -> Value {
+fn metadata(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     let job = blueprint.job;
     let attempt = blueprint.ledger.attempt;
     let role = replica.role(job);
-    let written = role.template.metadata();
+    let written = job.template(role).metadata();
     let copy = |field: &str| written[field].as_object().cloned().unwrap_or_default();
     let mut marks = gang::PodMarks {
         labels: copy("labels"),
@@ -204,7 +204,7 @@ fn metadata(blueprint: &Blueprint, replica: Replica) -> Value {
     marks.labels.insert(labels::ATTEMPT.into(), attempt.to_string().into());
     marks
         .labels
-        .insert(labels::TEMPLATE_HASH.into(), role.template_hash().into());
+        .insert(labels::TEMPLATE_HASH.into(), role.template_summary.hash.as_str().into());
     if job.deciding_role().is_some_and(|deciding| deciding.name == role.name)
         && (role.profile.is_chief || replica.index == 0)
     {

@@ -7,7 +7,7 @@ use super::owner_references;
 use crate::observe::JobMeta;
 use crate::replica::selector;
 use serde_json::{Value, json};
-use tfjob_api::Job;
+use tfjob_api::Outline;
 
 /// With part of the UID, it is not that of an earlier job of this name.
 pub fn name(owner: &JobMeta) -> String {
@@ -15,7 +15,7 @@ pub fn name(owner: &JobMeta) -> String {
 }
 
 /// As it is created, with its first log.
-pub fn with_log(job: &Job, owner: &JobMeta, key: &str, log: &str) -> Value {
+pub fn with_log(job: &Outline, owner: &JobMeta, key: &str, log: &str) -> Value {
     let metadata = json!({"name": name(owner), "labels": selector(job, None), "ownerReferences": owner_references(&owner.uid, job)});
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {key: log}})
 }

@@ -1,12 +1,12 @@
 //! The Secret that lets a chief into its workers: the job's ssh key, or the token of its exec account.
 
-use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
 use crate::observe::JobMeta;
-use crate::replica::{Replica, selector};
+use crate::replica::selector;
 use crate::resource::Resource;
 use serde_json::{Value, json};
 use ssh_key::{Algorithm, EcdsaCurve, LineEnding, PrivateKey, rand_core::OsRng};
-use tfjob_api::{Job, RemoteShell};
+use tfjob_api::{Outline, RemoteShell};
 
 const SSH_KEY: &str = "kubernetes.io/ssh-auth";
 
@@ -16,7 +16,7 @@ pub static TYPE: ChildType = ChildType {
     lifetime: Lifetime::Unwatched,
     name,
     scope,
-    build,
+    build: Build::FromOutline(build),
     complete: add_key,
     ..ChildType::of(Resource {
         api_version: "v1",
@@ -25,11 +25,11 @@ pub static TYPE: ChildType = ChildType {
     })
 };
 
-fn uses_ssh(job: &Job) -> bool {
+fn uses_ssh(job: &Outline) -> bool {
     job.kind.profile().remote_shell == Some(RemoteShell::Ssh)
 }
 
-fn scope(job: &Job) -> Option<Scope> {
+fn scope(job: &Outline) -> Option<Scope> {
     let needs_token = job
         .framework
         .exec_account(job)
@@ -38,12 +38,12 @@ fn scope(job: &Job) -> Option<Scope> {
 }
 
 /// With part of the UID, it is neither a Secret of the user's nor that of an earlier job of this name.
-pub fn name(job: &Job, owner: &JobMeta) -> String {
+pub fn name(job: &Outline, owner: &JobMeta) -> String {
     let purpose = if uses_ssh(job) { "ssh" } else { "exec" };
     format!("{}-{purpose}-{:.8}", job.name, owner.uid)
 }
 
-fn build(Blueprint { job, .. }: &Blueprint, _: Option<Replica>) -> Value {
+fn build(Blueprint { job, .. }: &Blueprint) -> Value {
     let labels = selector(job, None);
     match job.framework.exec_account(job) {
         // Kubernetes fills it in.

@@ -1,21 +1,21 @@
 //! The headless Service of a replica, or of a whole job.
 
-use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{Job, RemoteShell, Role, labels};
+use tfjob_api::{Job, Outline, RemoteShell, Role, labels};
 
 pub static TYPE: ChildType = ChildType {
     // Services come and go with their pods, whose events stand for both.
     is_announced: false,
     lifetime: Lifetime::Pods,
     scope,
-    build,
+    build: Build::FromTemplates(build),
     ..ChildType::of(Resource::SERVICE)
 };
 
-fn scope(job: &Job) -> Option<Scope> {
+fn scope(job: &Outline) -> Option<Scope> {
     if job.policy.has_one_service() {
         Some(Scope::Job)
     } else if job.kind.profile().remote_shell == Some(RemoteShell::Exec) && job.policy.services.is_none() {
@@ -26,7 +26,7 @@ fn scope(job: &Job) -> Option<Scope> {
     }
 }
 
-fn build(Blueprint { job, owner, .. }: &Blueprint, replica: Option<Replica>) -> Value {
+fn build(Blueprint { job, owner, .. }: &Blueprint<Job>, replica: Option<Replica>) -> Value {
     let selector = selector(job, replica);
     let mut service_labels = selector.clone();
     service_labels[labels::JOB_UID] = owner.uid.as_str().into();
@@ -46,8 +46,8 @@ fn build(Blueprint { job, owner, .. }: &Blueprint, replica: Option<Replica>) -> 
 /// The main container's ports. Unlike a container's, a Service's ports must all have names, and must all differ.
 fn ports(job: &Job, role: &Role) -> Vec<Value> {
     let profile = job.kind.profile();
-    let declared = role
-        .template
+    let declared = job
+        .template(role)
         .container(&role.main)
         .and_then(|main| main["ports"].as_array());
     let default = json!({"name": profile.port_name, "containerPort": role.port});

@@ -1,11 +1,11 @@
 //! kube-batch, which takes a PodDisruptionBudget for a gang. It finds the pods by their owner, so they need no mark.
 
 use super::{Gang, size};
-use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
-use crate::replica::{Replica, selector};
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
+use crate::replica::selector;
 use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{GangKind, Job};
+use tfjob_api::{GangKind, Outline};
 
 pub const RESOURCE: Resource = Resource {
     api_version: "policy/v1",
@@ -19,7 +19,7 @@ pub static GANG: Gang = Gang {
         event_name: "Pdb",
         lifetime: Lifetime::Run,
         scope,
-        build,
+        build: Build::FromOutline(build),
         patch: Some(|spec, _| Ok(spec)),
         ..ChildType::of(RESOURCE)
     }),
@@ -28,12 +28,12 @@ pub static GANG: Gang = Gang {
     why_queued: |_, _| None,
 };
 
-fn scope(job: &Job) -> Option<Scope> {
+fn scope(job: &Outline) -> Option<Scope> {
     let is_wanted = job.gang == Some(GangKind::PodDisruptionBudget) && job.total_replicas() >= 2;
     is_wanted.then_some(Scope::Job)
 }
 
-fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
+fn build(blueprint: &Blueprint) -> Value {
     let labels = selector(blueprint.job, None);
     json!({
         "metadata": {"labels": labels},

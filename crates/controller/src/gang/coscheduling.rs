@@ -1,11 +1,10 @@
 //! The coscheduling plugin. It places nothing until all the pods exist, so they are created at once.
 
 use super::{Gang, PodMarks, size};
-use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
-use crate::replica::Replica;
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
 use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{GangKind, Role, labels};
+use tfjob_api::{GangKind, Job, Role, labels};
 
 pub const POD_GROUP: Resource = Resource {
     api_version: "scheduling.x-k8s.io/v1alpha1",
@@ -19,7 +18,7 @@ pub static GANG: Gang = Gang {
         is_third_party: true,
         lifetime: Lifetime::Run,
         scope: |job| (job.gang == Some(GangKind::Coscheduling)).then_some(Scope::Job),
-        build,
+        build: Build::FromOutline(build),
         patch: Some(size::patch_pod_group),
         ..ChildType::of(POD_GROUP)
     }),
@@ -28,14 +27,14 @@ pub static GANG: Gang = Gang {
     why_queued: |_, _| None,
 };
 
-fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
+fn build(blueprint: &Blueprint) -> Value {
     let policy = blueprint.job.policy.scheduling_policy.as_ref();
     let mut group = size::pod_group(blueprint);
     group["spec"]["scheduleTimeoutSeconds"] = json!(policy.and_then(|policy| policy.schedule_timeout_seconds));
     group
 }
 
-fn mark_pod(Blueprint { job, .. }: &Blueprint, _: &Role, pod: &mut PodMarks) {
+fn mark_pod(Blueprint { job, .. }: &Blueprint<Job>, _: &Role, pod: &mut PodMarks) {
     pod.labels
         .insert(labels::COSCHEDULING_GROUP.into(), job.name.as_str().into());
 }

@@ -12,7 +12,7 @@ pub mod yunikorn;
 use crate::child_type::{Blueprint, ChildType};
 use crate::observe::ChildObject;
 use serde_json::{Map, Value};
-use tfjob_api::{GangKind, Job, Role};
+use tfjob_api::{GangKind, Job, Outline, Role};
 
 pub static ALL: [&Gang; 5] = [
     &volcano::GANG,
@@ -26,9 +26,9 @@ pub struct Gang {
     pub kind: GangKind,
     /// None if the scheduler needs none, or makes its own.
     pub object: Option<ChildType>,
-    pub mark_pod: fn(&Blueprint, &Role, &mut PodMarks),
+    pub mark_pod: fn(&Blueprint<Job>, &Role, &mut PodMarks),
     /// Why no pod may start yet, given the object if it exists.
-    pub why_queued: fn(&Job, Option<&ChildObject>) -> Option<String>,
+    pub why_queued: fn(&Outline, Option<&ChildObject>) -> Option<String>,
     /// The longest that a replacement may wait, if the scheduler evicts a gang that stays short of a pod.
     pub max_backoff_seconds: Option<i64>,
 }
@@ -38,12 +38,12 @@ pub struct PodMarks {
     pub annotations: Map<String, Value>,
 }
 
-pub fn of(job: &Job) -> Option<&'static Gang> {
+pub fn of(job: &Outline) -> Option<&'static Gang> {
     ALL.into_iter().find(|gang| Some(gang.kind) == job.gang)
 }
 
 /// The policy's, or else that of the first template that has one.
-fn priority_class(job: &Job) -> Option<&str> {
+fn priority_class(job: &Outline) -> Option<&str> {
     let written = job
         .policy
         .scheduling_policy
@@ -52,13 +52,13 @@ fn priority_class(job: &Job) -> Option<&str> {
     let of_templates = job
         .roles
         .iter()
-        .filter_map(|role| role.template.text("priorityClassName"));
+        .filter_map(|role| role.template_summary.priority_class.as_deref());
     written.into_iter().chain(of_templates).find(|class| !class.is_empty())
 }
 
 impl PodMarks {
     /// Labels the pod with the policy's queue, unless its template has chosen one.
-    fn add_queue(&mut self, job: &Job, label: &str) {
+    fn add_queue(&mut self, job: &Outline, label: &str) {
         let queue = job
             .policy
             .scheduling_policy

@@ -48,7 +48,7 @@ fn min_resources(blueprint: &Blueprint) -> BTreeMap<String, Quantity> {
         return resources;
     }
     for (role, count) in members(blueprint) {
-        for (resource, amount) in role.requests() {
+        for (resource, amount) in &role.template_summary.requests {
             *resources.entry(resource.clone()).or_default() += *amount * count;
         }
     }

@@ -1,14 +1,13 @@
 //! Volcano. Pods are created only once it has admitted their PodGroup.
 
 use super::{Gang, PodMarks, size};
-use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
 use crate::object::decode;
 use crate::observe::{ChildObject, Condition};
-use crate::replica::Replica;
 use crate::resource::Resource;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tfjob_api::{GangKind, Job, Role, labels};
+use tfjob_api::{GangKind, Job, Outline, Role, labels};
 
 pub const POD_GROUP: Resource = Resource {
     api_version: "scheduling.volcano.sh/v1beta1",
@@ -22,7 +21,7 @@ pub static GANG: Gang = Gang {
         is_third_party: true,
         lifetime: Lifetime::Run,
         scope: |job| (job.gang == Some(GangKind::Volcano)).then_some(Scope::Job),
-        build,
+        build: Build::FromOutline(build),
         patch: Some(patch),
         ..ChildType::of(POD_GROUP)
     }),
@@ -32,7 +31,7 @@ pub static GANG: Gang = Gang {
 };
 
 /// Where the policy is silent, the templates say what they would to the group that Volcano makes by itself.
-fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
+fn build(blueprint: &Blueprint) -> Value {
     let job = blueprint.job;
     let written = job
         .policy
@@ -42,7 +41,7 @@ fn build(blueprint: &Blueprint, _: Option<Replica>) -> Value {
     let annotated = job
         .roles
         .iter()
-        .filter_map(|role| role.template.metadata()["annotations"][labels::VOLCANO_QUEUE].as_str());
+        .filter_map(|role| role.template_summary.volcano_queue.as_deref());
     let queue = written.into_iter().chain(annotated).find(|queue| !queue.is_empty());
     let mut group = size::pod_group(blueprint);
     group["spec"]["queue"] = queue.unwrap_or("default").into();
@@ -58,7 +57,7 @@ fn patch(mut spec: Value, held: &ChildObject) -> serde_json::Result<Value> {
     size::patch_pod_group(spec, held)
 }
 
-fn mark_pod(Blueprint { job, .. }: &Blueprint, role: &Role, pod: &mut PodMarks) {
+fn mark_pod(Blueprint { job, .. }: &Blueprint<Job>, role: &Role, pod: &mut PodMarks) {
     pod.annotations
         .insert(labels::VOLCANO_GROUP.into(), job.name.as_str().into());
     pod.annotations
@@ -76,7 +75,7 @@ pub fn is_pending(group: &ChildObject) -> bool {
     decode::<Status>(&group.status).is_ok_and(|status| status.phase == "Pending")
 }
 
-fn why_queued(job: &Job, group: Option<&ChildObject>) -> Option<String> {
+fn why_queued(job: &Outline, group: Option<&ChildObject>) -> Option<String> {
     let waiting = format!("waiting for Volcano to admit PodGroup {}", job.name);
     let Some(group) = group.filter(|group| !group.deleting) else {
         return Some(waiting);

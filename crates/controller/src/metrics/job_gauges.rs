@@ -9,7 +9,7 @@ use prometheus::{CounterVec, IntGaugeVec, Opts};
 use std::collections::HashMap;
 use std::sync::Arc;
 use tfjob_api::status::{JobStatus, State};
-use tfjob_api::{Job, WorkerRule};
+use tfjob_api::{Outline, WorkerRule};
 use tokio::time::Instant;
 
 /// What the metrics say of one job.
@@ -27,7 +27,7 @@ pub struct Entry {
 
 impl Entry {
     /// None for a job that has no state.
-    pub fn of(job: &Job, observed: &Observed, status: &JobStatus) -> Option<Self> {
+    pub fn of(job: &Outline, observed: &Observed, status: &JobStatus) -> Option<Self> {
         let state = status.state()?;
         let reason = status.reason.as_deref().unwrap_or_default();
         let is_elastic = job.framework.spares_failed_workers() || job.framework.worker_rule() == WorkerRule::Any;

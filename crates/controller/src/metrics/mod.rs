@@ -12,7 +12,7 @@ use prometheus::core::Collector;
 use prometheus::{
     Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
 };
-use tfjob_api::{Job, Kind, status::State};
+use tfjob_api::{Kind, Outline, status::State};
 
 /// Buckets, in seconds.
 const WAITS: [f64; 12] = [1., 2., 5., 10., 30., 60., 120., 300., 600., 1800., 3600., 14400.];
@@ -194,7 +194,7 @@ impl Metrics {
     }
 
     /// Keeps a job's entry in the census up to date.
-    pub fn gauge_entry(&self, gauge_entry: &mut Option<GaugeEntry>, job: &Job, observed: &Observed, plan: &Plan) {
+    pub fn gauge_entry(&self, gauge_entry: &mut Option<GaugeEntry>, job: &Outline, observed: &Observed, plan: &Plan) {
         match Entry::of(job, observed, &plan.status) {
             Some(entry) => gauge_entry.get_or_insert_with(|| self.job_gauges.register()).set(entry),
             None => *gauge_entry = None,

@@ -34,7 +34,7 @@ pub struct LogSource {
 
 #[derive(Clone, Debug)]
 pub struct FailureLogs {
-    pub subject: FailedRun,
+    pub run: FailedRun,
     pub time: Moment,
     /// Whether the reads used up their time.
     pub was_slow: bool,
@@ -68,7 +68,7 @@ impl LogSource {
 impl FailureLogs {
     /// `logs` are those that could be read. Findings never change, so the choice of the next subject cannot go round in circles.
     pub fn new(
-        subject: FailedRun,
+        run: FailedRun,
         logs: &[(&LogSource, String)],
         earlier: Option<&Self>,
         time: Moment,
@@ -84,8 +84,8 @@ impl FailureLogs {
                 .or_insert(certainty);
         }
         let mut evidence = Self {
-            source_pod_uid: subject.pod_uid.clone(),
-            subject,
+            source_pod_uid: run.pod_uid.clone(),
+            run,
             time,
             was_slow,
             cause: None,
@@ -93,7 +93,7 @@ impl FailureLogs {
             save_state: SaveState::Untried,
             findings,
         };
-        if evidence.subject.is_hang {
+        if evidence.run.is_hang {
             for (source, log) in logs {
                 evidence.log += &format!(
                     "==> {} <==\n{}",
@@ -101,7 +101,7 @@ impl FailureLogs {
                     text::last_lines(log, KEPT_BYTES / logs.len())
                 );
             }
-        } else if let Some((source, log, cause)) = log_with_cause(&evidence.subject, logs) {
+        } else if let Some((source, log, cause)) = log_with_cause(&evidence.run, logs) {
             evidence.source_pod_uid = source.pod_uid.clone();
             evidence.cause = cause;
             evidence.log = text::last_lines(log, KEPT_BYTES).into();
@@ -112,10 +112,10 @@ impl FailureLogs {
 
 /// A program that has only lost its peers may well exit before the one that failed, which is still tidying up.
 fn log_with_cause<'a>(
-    subject: &FailedRun,
+    run: &FailedRun,
     logs: &'a [(&LogSource, String)],
 ) -> Option<(&'a LogSource, &'a str, Option<Cause>)> {
-    let (source, log) = logs.iter().find(|(source, _)| source.pod_uid == subject.pod_uid)?;
+    let (source, log) = logs.iter().find(|(source, _)| source.pod_uid == run.pod_uid)?;
     let own = source.cause_in(log);
     if own.as_ref().is_some_and(|own| own.certainty == Certainty::LostPeer) {
         for (peer, log) in logs {

@@ -1,13 +1,14 @@
-//! What a plan asks for.
+//! The requests that a plan asks for, other than creations.
 
-use crate::children::Child;
 use crate::observe::{FailedRun, LogSource, StallQuery};
 use crate::resource::Resource;
 use serde_json::Value;
 
+/// One job has at most this many requests in flight. With more, the API server gets no faster.
+pub const PARALLEL: usize = 16;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
-    Create(Child),
     Update {
         resource: Resource,
         name: String,
@@ -19,57 +20,56 @@ pub enum Action {
         name: String,
         patch: Value,
     },
-    /// Reads an object that belongs to no namespace, or with no name the default of its type.
-    LookUp {
-        resource: Resource,
-        name: Option<String>,
-    },
     Delete {
         resource: Resource,
         name: String,
         uid: String,
         force: bool,
     },
-    /// Has the kubelet stop a pod for good. Unlike a deletion, that leaves its logs.
-    Halt {
-        name: String,
-        uid: String,
-    },
     /// Deletes these children, which are all that the job has of their type, with one request.
     DeleteAll {
         resource: Resource,
         uids: Vec<String>,
     },
+    /// Has the kubelet stop a pod for good. Unlike a deletion, that leaves its logs.
+    Halt {
+        name: String,
+        uid: String,
+    },
+    Ask(Question),
+}
+
+/// A request whose answer the next pass reads. None of them starts or stops a program.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Question {
     /// Looks for a child that the watch does not show. A pod that was seen, and is not found, has vanished.
     Find {
         resource: Resource,
         name: String,
-        seen_in_attempt: Option<u32>,
+        seen_in: Option<u32>,
     },
-    /// Asks why a pod has no sandbox.
-    ReadSandboxWarning {
-        pod_uid: String,
+    /// Gives a child back the label by which the watches select. The answer is the child.
+    Adopt {
+        resource: Resource,
+        name: String,
+        patch: Value,
     },
-    /// Asks whether the kubelet caused a pod's exit.
-    CheckExit {
-        pod_uid: String,
-    },
-    /// Asks what caused a fault.
-    ReadLogs {
-        subject: FailedRun,
-        sources: Vec<LogSource>,
-    },
-    /// Writes one key of the job's ConfigMap, which may not exist yet.
-    SaveLog {
-        key: String,
-        config_map: Value,
-    },
-    /// Asks whether a pod's node answers, and whether the pod has logged this recently.
-    Probe {
+    /// Reads an object that belongs to no namespace. With no name, it reads the default object of that type.
+    LookUp { resource: Resource, name: Option<String> },
+    /// Reads a pod's events, to learn why it has no sandbox.
+    ReadSandboxWarning { pod_uid: String },
+    /// Reads a pod's events, to learn whether the kubelet caused its exit.
+    CheckExit { pod_uid: String },
+    /// Reads logs, to learn what caused a failure.
+    ReadLogs { run: FailedRun, sources: Vec<LogSource> },
+    /// Saves a log under one key of the job's ConfigMap, which may not exist yet. The answer is whether that worked.
+    SaveLog { key: String, config_map: Value },
+    /// Reads a pod's last line, to learn whether its node answers and whether the pod has logged this recently.
+    ProbeLog {
         name: String,
         uid: String,
         within_seconds: i64,
     },
-    /// Asks whether these pods have logged lately.
+    /// Reads the last lines of some pods, to learn whether the job hangs.
     CheckStall(StallQuery),
 }

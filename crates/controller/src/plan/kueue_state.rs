@@ -3,7 +3,7 @@
 use super::lookups;
 use crate::gang::kueue::{self, Status, WORKLOAD};
 use crate::observe::{ChildObject, Observed};
-use tfjob_api::Job;
+use tfjob_api::Outline;
 use tfjob_api::status::State;
 
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub enum KueueState<'a> {
 }
 
 impl<'a> KueueState<'a> {
-    pub fn of(job: &Job, observed: &'a Observed) -> Self {
+    pub fn of(job: &Outline, observed: &'a Observed) -> Self {
         let workloads = || {
             let objects = observed.child_objects.iter().map(|object| &**object);
             objects.filter(|object| object.resource == WORKLOAD)
@@ -59,10 +59,10 @@ impl<'a> KueueState<'a> {
         }
     }
 
-    fn with_own(job: &Job, observed: &Observed, workload: &'a ChildObject) -> Self {
+    fn with_own(job: &Outline, observed: &Observed, workload: &'a ChildObject) -> Self {
         let wanted = kueue::demand_hash(job, &observed.meta, &observed.status.ledger);
         // A spec that cannot be built says nothing of what the job needs.
-        let is_current = job.unbuildable().is_some() || demand_hash_of(observed, workload) == Some(&wanted);
+        let is_current = job.unbuildable.is_some() || demand_hash_of(observed, workload) == Some(&wanted);
         match Status::of(workload) {
             _ if workload.deleting || !is_current => Self::Obsolete,
             Ok(status) if status.is_finished() => Self::Obsolete,
@@ -88,7 +88,7 @@ impl<'a> KueueState<'a> {
 }
 
 /// Outside native mode, a job is in a queue only for as long as its label says so.
-pub fn queue_name<'a>(job: &Job, observed: &'a Observed) -> Option<&'a str> {
+pub fn queue_name<'a>(job: &Outline, observed: &'a Observed) -> Option<&'a str> {
     if job.kueue_native {
         kueue::queue_name(&observed.meta, &observed.status.ledger)
     } else {
@@ -96,7 +96,7 @@ pub fn queue_name<'a>(job: &Job, observed: &'a Observed) -> Option<&'a str> {
     }
 }
 
-pub fn is_ours(job: &Job, observed: &Observed, workload: &ChildObject) -> bool {
+pub fn is_ours(job: &Outline, observed: &Observed, workload: &ChildObject) -> bool {
     job.kueue_native && demand_hash_of(observed, workload).is_some()
 }
 

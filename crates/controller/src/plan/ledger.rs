@@ -3,16 +3,16 @@
 use super::Pass;
 use crate::observe::Pod;
 use crate::replica::Replica;
-use tfjob_api::Job;
+use tfjob_api::Outline;
 use tfjob_api::status::{Ledger, Replicas};
 
-pub fn has(replicas: &Replicas, job: &Job, replica: Replica) -> bool {
+pub fn has(replicas: &Replicas, job: &Outline, replica: Replica) -> bool {
     replicas
         .get(replica.role(job).name.as_str())
         .is_some_and(|indices| indices.0.contains(&replica.index))
 }
 
-pub fn add(replicas: &mut Replicas, job: &Job, replica: Replica) {
+pub fn add(replicas: &mut Replicas, job: &Outline, replica: Replica) {
     if !has(replicas, job, replica) {
         replicas
             .entry(replica.role(job).name.clone())
@@ -22,7 +22,7 @@ pub fn add(replicas: &mut Replicas, job: &Job, replica: Replica) {
     }
 }
 
-pub fn remove(replicas: &mut Replicas, job: &Job, replica: Replica) {
+pub fn remove(replicas: &mut Replicas, job: &Outline, replica: Replica) {
     let role = replica.role(job).name.as_str();
     if let Some(indices) = replicas.get_mut(role) {
         indices.0.remove(&replica.index);
@@ -33,12 +33,12 @@ pub fn remove(replicas: &mut Replicas, job: &Job, replica: Replica) {
 }
 
 /// Whether the replica has a result, and so does not run again.
-pub fn is_done(ledger: &Ledger, job: &Job, replica: Replica) -> bool {
+pub fn is_done(ledger: &Ledger, job: &Outline, replica: Replica) -> bool {
     has(&ledger.succeeded, job, replica) || has(&ledger.failed, job, replica)
 }
 
 /// The trainers that have yet to have a result.
-pub fn unfinished_trainers<'a>(ledger: &'a Ledger, job: &'a Job) -> impl Iterator<Item = Replica> + 'a {
+pub fn unfinished_trainers<'a>(ledger: &'a Ledger, job: &'a Outline) -> impl Iterator<Item = Replica> + 'a {
     Replica::all(job).filter(move |replica| replica.role(job).profile.is_trainer && !is_done(ledger, job, *replica))
 }
 

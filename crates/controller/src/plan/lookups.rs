@@ -3,6 +3,7 @@
 use super::{Action, Pass};
 use crate::error::ApiError;
 use crate::observe::{Lookup, Observed};
+use crate::plan::Question;
 use crate::resource::Resource;
 use serde_json::Value;
 
@@ -28,7 +29,7 @@ pub fn read<'a>(pass: &mut Pass<'a>, resource: Resource, name: Option<String>) -
         _ => (Ok(None), true),
     };
     if is_due {
-        pass.plan.actions.push(Action::LookUp { resource, name });
+        pass.plan.actions.push(Action::Ask(Question::LookUp { resource, name }));
     }
     result
 }

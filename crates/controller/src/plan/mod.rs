@@ -14,19 +14,17 @@ mod reason;
 mod record;
 mod report;
 mod sort;
-mod stages;
 
 #[cfg(test)]
 mod tests;
 
-pub use action::Action;
+pub use action::{Action, PARALLEL, Question};
 pub use children::create::LinePosition;
 pub use report::time_spent::seconds_of_recovery;
 pub use report::urgency::Urgency;
-pub use stages::{Outcome, PARALLEL, Stage};
 
 use crate::child_type::Additions;
-use crate::cluster::Event;
+use crate::event::Event;
 use crate::observe::{Observed, Rival};
 use crate::resource::Resource;
 use crate::time::Moment;
@@ -39,7 +37,7 @@ use record::{history, results, retries};
 use report::{conditions, counts, time_spent, urgency, waiting};
 use sort::members::Members;
 use sort::{exit_check, search};
-use tfjob_api::Job;
+use tfjob_api::Outline;
 use tfjob_api::status::{JobStatus, State};
 
 /// A status that the actions depend on is written first. If that fails, nothing else happens.
@@ -48,6 +46,8 @@ pub struct Plan {
     pub status: JobStatus,
     pub urgency: Urgency,
     pub actions: Vec<Action>,
+    /// Admission can make creations very slow, so they go on beside later passes.
+    pub creations: Vec<crate::children::Child>,
     /// Announced once the status is written.
     pub events: Vec<Event>,
     /// Whether one of those tells of the pods that this plan deletes.
@@ -90,7 +90,7 @@ struct Report {
 /// A reason, and its message.
 type Why = (Reason, String);
 
-pub fn plan(job: &Job, observed: &Observed, now: Moment) -> Plan {
+pub fn plan(job: &Outline, observed: &Observed, now: Moment) -> Plan {
     let mut pass = Pass::new(job, observed, now);
     if job.policy.is_managed_elsewhere() || observed.meta.deleting {
         pass.plan.forget = observed
@@ -184,7 +184,7 @@ fn run(pass: &mut Pass, members: &Members, wait: Option<Why>) -> Report {
         }
     }
     // A spec that cannot be built says nothing of what the job needs.
-    if pass.job.unbuildable().is_none() {
+    if pass.job.unbuildable.is_none() {
         hosts::guide(pass, members);
         upkeep::follow_spec(pass);
         hosts::tell_chief(pass, members);

@@ -2,16 +2,17 @@
 
 use super::kueue_state::KueueState;
 use super::{Action, Plan};
-use crate::cluster::Event;
+use crate::event::Event;
 use crate::observe::{ChildObject, Observed, Pod};
+use crate::plan::Question;
 use crate::resource::Resource;
 use crate::time::Moment;
 use std::cell::Cell;
-use tfjob_api::Job;
+use tfjob_api::Outline;
 use tfjob_api::status::{Ledger, State};
 
 pub struct Pass<'a> {
-    pub job: &'a Job,
+    pub job: &'a Outline,
     pub observed: &'a Observed,
     pub now: Moment,
     pub kueue: KueueState<'a>,
@@ -20,7 +21,7 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(job: &'a Job, observed: &'a Observed, now: Moment) -> Self {
+    pub fn new(job: &'a Outline, observed: &'a Observed, now: Moment) -> Self {
         let plan = Plan {
             status: observed.status.clone(),
             ..Plan::default()
@@ -114,11 +115,11 @@ impl<'a> Pass<'a> {
     }
 
     pub fn probe(&mut self, pod: &Pod, within_seconds: i64) {
-        self.plan.actions.push(Action::Probe {
+        self.plan.actions.push(Action::Ask(Question::ProbeLog {
             name: pod.name.clone(),
             uid: pod.uid.clone(),
             within_seconds,
-        });
+        }));
     }
 
     pub fn delete_pod(&mut self, pod: &Pod) {

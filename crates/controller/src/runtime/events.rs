@@ -1,6 +1,6 @@
 //! A Kubernetes event that waits to be sent.
 
-use crate::cluster::Event;
+use crate::event::Event;
 use crate::observe::JobMeta;
 use crate::time::stamp;
 use jiff::Timestamp;

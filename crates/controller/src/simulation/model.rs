@@ -3,8 +3,9 @@
 use super::history::{History, Trouble};
 use super::oracle::Oracle;
 use super::ranks::Ranks;
-use crate::cluster::{Cluster, Event, LogPart, LogQuery, Request};
+use crate::cluster::{Cluster, LogPart, LogQuery, Request};
 use crate::error::ApiError;
+use crate::event::Event;
 use crate::fakes::{self, EPOCH, FakePod};
 use crate::gang::kueue::FLAVOR;
 use crate::object::Object;

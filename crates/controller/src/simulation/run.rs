@@ -17,7 +17,7 @@ use crate::time::{Moment, stamp};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::json;
 use std::task::{Context, Poll, Waker};
-use tfjob_api::{Job, Kind, Settings, labels, status::State};
+use tfjob_api::{Kind, Settings, admission, labels, status::State};
 
 /// More passes than any calm job needs.
 const PATIENCE: usize = 60;
@@ -395,7 +395,7 @@ impl Run {
 }
 
 fn is_as_wanted(model: &Model) -> bool {
-    let job = Job::read(
+    let job = admission::read_spec(
         model.kind,
         NAMESPACE,
         "j",

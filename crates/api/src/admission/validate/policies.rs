@@ -160,7 +160,7 @@ fn failure_rule(job: &Job, path: &str, rule: &PodFailureRule, diagnostics: &mut 
             format!("has {code}, which is no failure's exit code; remove it"),
         );
     }
-    let templates = job.roles.iter().map(|role| &role.template);
+    let templates = job.roles.iter().map(|role| job.template(role));
     let mut containers = templates.flat_map(|template| template.containers().iter().chain(template.init_containers()));
     if let Some(name) = codes
         .container_name

@@ -16,15 +16,15 @@ pub(super) fn check(job: &Job, settings: &Settings, diagnostics: &mut Diagnostic
     }
     for role in &job.roles {
         let path = job.path(role) + ".template.spec";
-        containers(role, &path, diagnostics);
-        amounts(role.template.spec(), &path, diagnostics);
+        containers(job, role, &path, diagnostics);
+        amounts(job.template(role).spec(), &path, diagnostics);
         placement(job, role, &path, settings, diagnostics);
-        if let Some(policy) = role.template.text("restartPolicy") {
+        if let Some(policy) = job.template(role).text("restartPolicy") {
             let message = format!("{} has no effect here; set it beside replicas", text::quoted(policy));
             diagnostics.warn(format!("{path}.restartPolicy"), message);
         }
         for field in ["hostname", "subdomain"] {
-            if job.policy.has_one_service() && role.template.text(field).is_some() {
+            if job.policy.has_one_service() && job.template(role).text(field).is_some() {
                 diagnostics.warn(
                     format!("{path}.{field}"),
                     "is overridden, because runPolicy.services is PerJob",
@@ -34,12 +34,12 @@ pub(super) fn check(job: &Job, settings: &Settings, diagnostics: &mut Diagnostic
     }
 }
 
-fn containers(role: &Role, path: &str, diagnostics: &mut Diagnostics) {
+fn containers(job: &Job, role: &Role, path: &str, diagnostics: &mut Diagnostics) {
     let path = format!("{path}.containers");
     let main = &role.main;
-    match role.template.containers() {
+    match job.template(role).containers() {
         [] => diagnostics.unbuildable(&path, format!("is missing or empty; add a container named {main}")),
-        [first, ..] if role.template.container(main).is_none() => {
+        [first, ..] if job.template(role).container(main).is_none() => {
             let found = text::shown(&first["name"]);
             diagnostics.unbuildable(
                 &path,
@@ -48,7 +48,7 @@ fn containers(role: &Role, path: &str, diagnostics: &mut Diagnostics) {
         }
         _ => {}
     }
-    for (position, container) in role.template.containers().iter().enumerate() {
+    for (position, container) in job.template(role).containers().iter().enumerate() {
         if container["image"].as_str().is_none_or(str::is_empty) {
             diagnostics.unbuildable(
                 format!("{path}[{position}].image"),
@@ -103,8 +103,8 @@ fn amounts(spec: &Value, path: &str, diagnostics: &mut Diagnostics) {
 }
 
 fn placement(job: &Job, role: &Role, path: &str, settings: &Settings, diagnostics: &mut Diagnostics) {
-    if let Some(own) = role
-        .template
+    if let Some(own) = job
+        .template(role)
         .text("schedulerName")
         .filter(|own| *own != job.scheduler.as_str())
     {
@@ -124,7 +124,7 @@ fn placement(job: &Job, role: &Role, path: &str, settings: &Settings, diagnostic
         }
     }
     if job.gang.is_some()
-        && let Some(node) = role.template.text("nodeName")
+        && let Some(node) = job.template(role).text("nodeName")
     {
         let message = format!(
             "{} bypasses the gang scheduler, which would wait for ever; use a nodeSelector",

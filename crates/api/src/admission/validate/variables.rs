@@ -31,7 +31,7 @@ pub(super) fn check(job: &Job, diagnostics: &mut Diagnostics) {
 /// Warns of users' variables that the operator's own replace.
 fn overridden(job: &Job, role: &Role, variables: &[Variable], diagnostics: &mut Diagnostics) {
     for list in ["initContainers", "containers"] {
-        for (position, container) in items(&role.template.spec()[list]).iter().enumerate() {
+        for (position, container) in items(&job.template(role).spec()[list]).iter().enumerate() {
             for variable in variables
                 .iter()
                 .filter(|variable| !variable.is_preference && job.receives(list, container, variable))

@@ -53,9 +53,9 @@ fn check_workers(mpi: &Mpi, job: &Job, workers: &Role, diagnostics: &mut Diagnos
         mpi.command.check(job, mpi.shell, hosts, diagnostics);
     }
     let container = mpi.exec_container(workers);
-    if mpi.shell == RemoteShell::Exec && !workers.template.containers().is_empty() {
+    if mpi.shell == RemoteShell::Exec && !job.template(workers).containers().is_empty() {
         let shown = text::quoted(container);
-        if workers.template.container(container).is_none() && container != workers.main {
+        if job.template(workers).container(container).is_none() && container != workers.main {
             diagnostics.unbuildable(
                 "spec.mainContainer",
                 format!("is {shown}, which the workers do not have; name one of their containers"),

@@ -40,7 +40,7 @@ fn to_ssh(mpi: &Mpi, job: &Job, spec: &mut Value, diagnostics: &mut Diagnostics)
     if workers.count == 0 {
         return remove(spec.get_mut(REPLICAS_FIELD), &workers.key);
     }
-    let containers = workers.template.containers();
+    let containers = job.template(workers).containers();
     let main = containers
         .iter()
         .position(|container| container["name"] == workers.main)
@@ -55,7 +55,7 @@ fn to_ssh(mpi: &Mpi, job: &Job, spec: &mut Value, diagnostics: &mut Diagnostics)
             ),
         );
     }
-    if items(&workers.template.spec()["containers"][main]["command"]).is_empty() {
+    if items(&job.template(workers).spec()["containers"][main]["command"]).is_empty() {
         // v1 ignores them, and v2beta1 would run them in place of sshd.
         remove(
             spec[REPLICAS_FIELD][&workers.key].pointer_mut(&format!("/template/spec/containers/{main}")),

@@ -21,7 +21,7 @@ pub(super) fn of(mpi: &Mpi, job: &Job, role: &Role) -> Variables {
         RemoteShell::Exec => by_exec(),
         RemoteShell::Ssh => over_ssh(mpi),
     });
-    variables.retain(|(name, _)| !would_shadow(name, role));
+    variables.retain(|(name, _)| !would_shadow(name, job, role));
     if overflows_open_mpi_4(&job.name) {
         variables.push(("OMPI_MCA_regx", "naive".into()));
     }
@@ -35,7 +35,7 @@ pub(super) fn of(mpi: &Mpi, job: &Job, role: &Role) -> Variables {
 }
 
 /// Open MPI 5 reads a setting by its old name unless the new one is set. So ours would hide the template's own.
-fn would_shadow(name: &str, role: &Role) -> bool {
+fn would_shadow(name: &str, job: &Job, role: &Role) -> bool {
     let Some(setting) = name.strip_prefix("PRTE_MCA_") else {
         return false;
     };
@@ -43,8 +43,8 @@ fn would_shadow(name: &str, role: &Role) -> bool {
         "OMPI_MCA_{}",
         setting.replace("prte_", "orte_").replace("plm_ssh_", "plm_rsh_")
     );
-    let written = role
-        .template
+    let written = job
+        .template(role)
         .container(&role.main)
         .map_or(&[][..], |main| items(&main["env"]));
     written.iter().any(|variable| variable["name"] == old_name)

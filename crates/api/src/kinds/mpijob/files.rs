@@ -1,7 +1,7 @@
 //! The files in `/etc/mpi`. The scripts hold names of pods and containers, which validation keeps to DNS labels.
 
 use super::{Implementation, Mpi};
-use crate::{Job, RemoteShell, Role};
+use crate::{Outline, RemoteShell, Role};
 use serde_json::json;
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ pub(super) fn path(file: &str) -> String {
     format!("{FOLDER}/{file}")
 }
 
-pub(super) fn of(mpi: &Mpi, job: &Job, running: &[u32]) -> BTreeMap<&'static str, String> {
+pub(super) fn of(mpi: &Mpi, job: &Outline, running: &[u32]) -> BTreeMap<&'static str, String> {
     let slots = mpi.slots();
     let all = hosts(mpi, job, 0..job.workers().map_or(0, |workers| workers.count));
     let running = hosts(mpi, job, running.iter().copied());
@@ -47,7 +47,7 @@ pub(super) fn of(mpi: &Mpi, job: &Job, running: &[u32]) -> BTreeMap<&'static str
 }
 
 /// These workers, after the launcher if it runs ranks too.
-fn hosts(mpi: &Mpi, job: &Job, indices: impl Iterator<Item = u32>) -> Vec<String> {
+fn hosts(mpi: &Mpi, job: &Outline, indices: impl Iterator<Item = u32>) -> Vec<String> {
     let host = |role: &Role, index| match mpi.shell {
         RemoteShell::Exec => job.replica_name(role, index),
         RemoteShell::Ssh => job.host(role, index),
@@ -67,7 +67,7 @@ fn lines(hosts: &[String], prefix: &str, suffix: &str) -> String {
 }
 
 /// Stands in for rsh. The same script serves kubectl and the operator's own agent.
-fn kubexec(mpi: &Mpi, job: &Job) -> String {
+fn kubexec(mpi: &Mpi, job: &Outline) -> String {
     let container = job.workers().map_or("", |workers| mpi.exec_container(workers));
     let kubeconfig = path(KUBECONFIG);
     format!(
@@ -82,7 +82,7 @@ exec {AGENT_FOLDER}/kubectl exec "$pod" --container '{container}' -- /bin/sh -c 
 }
 
 /// For a launcher that runs as an account of its author's choice.
-fn kubeconfig(job: &Job) -> String {
+fn kubeconfig(job: &Outline) -> String {
     let cluster =
         json!({"server": "https://kubernetes.default.svc", "certificate-authority": format!("{TOKEN_FOLDER}/ca.crt")});
     let file = json!({

@@ -13,8 +13,8 @@ use crate::model::environment::texts;
 use crate::spec::choices::chosen;
 use crate::spec::template::items;
 use crate::{
-    Agent, CleanPodPolicy, Coupling, Diagnostic, Diagnostics, ExecAccount, Framework, Job, Kind, Profile, RemoteShell,
-    RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue, WorkerRule,
+    Agent, CleanPodPolicy, Coupling, Diagnostic, Diagnostics, ExecAccount, Framework, Job, Kind, Outline, Profile,
+    RemoteShell, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue, WorkerRule,
     spec::{self, openapi},
 };
 use command::Command;
@@ -179,7 +179,7 @@ impl Framework for Mpi {
         }
     }
 
-    fn fewest_trainers(&self, job: &Job) -> u32 {
+    fn fewest_trainers(&self, job: &Outline) -> u32 {
         let least = job
             .policy
             .scheduling_policy
@@ -221,11 +221,11 @@ impl Framework for Mpi {
         pod::equip(self, job, role, index, secret, pod);
     }
 
-    fn files(&self, job: &Job, running: &[u32]) -> BTreeMap<&'static str, String> {
+    fn files(&self, job: &Outline, running: &[u32]) -> BTreeMap<&'static str, String> {
         files::of(self, job, running)
     }
 
-    fn exec_account(&self, job: &Job) -> Option<ExecAccount> {
+    fn exec_account(&self, job: &Outline) -> Option<ExecAccount> {
         // Other pods may run as an account that the template names, so that one gets no rights.
         let suffix = if self.chooses_account { "exec" } else { "launcher" };
         // An image that delivers kubectl watches the workers, as the pod's own account.

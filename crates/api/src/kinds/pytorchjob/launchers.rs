@@ -21,9 +21,9 @@ const USUAL_GRACE_SECONDS: i64 = 30;
 struct Command<'a>(Vec<&'a str>);
 
 impl<'a> Command<'a> {
-    fn of(role: &'a Role) -> Self {
+    fn of(job: &'a Job, role: &'a Role) -> Self {
         let is_separator = |c: char| c.is_whitespace() || "=;&|()\"'\\".contains(c);
-        let words = command_line(main(role)).flat_map(|text| text.split(is_separator));
+        let words = command_line(main(job, role)).flat_map(|text| text.split(is_separator));
         Self(words.filter(|word| !word.is_empty()).collect())
     }
 
@@ -63,27 +63,27 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn main(role: &Role) -> &Value {
-    role.template.container(&role.main).unwrap_or(&Value::Null)
+fn main<'a>(job: &'a Job, role: &Role) -> &'a Value {
+    job.template(role).container(&role.main).unwrap_or(&Value::Null)
 }
 
-fn own_variable<'a>(role: &'a Role, name: &str) -> Option<&'a Value> {
-    items(&main(role)["env"])
+fn own_variable<'a>(job: &'a Job, role: &Role, name: &str) -> Option<&'a Value> {
+    items(&main(job, role)["env"])
         .iter()
         .find(|variable| variable["name"] == name)
 }
 
 /// Whether the job has only workers, and these have told torchrun that each pod is a group of its own.
 pub(super) fn runs_apart(job: &Job, role: &Role) -> bool {
-    let has_one_node = own_variable(role, "PET_NNODES").is_some_and(|variable| variable["value"] == "1");
+    let has_one_node = own_variable(job, role, "PET_NNODES").is_some_and(|variable| variable["value"] == "1");
     job.has_current_defaults
         && job.chief().is_none()
-        && (has_one_node || Command::of(role).tells_torchrun_to_stay_in_pod())
+        && (has_one_node || Command::of(job, role).tells_torchrun_to_stay_in_pod())
 }
 
 pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, String)> {
     let mut variables = Vec::new();
-    let grace = role.template.spec()["terminationGracePeriodSeconds"].as_i64();
+    let grace = job.template(role).spec()["terminationGracePeriodSeconds"].as_i64();
     if let Some(seconds) = grace.filter(|seconds| *seconds > USUAL_GRACE_SECONDS) {
         variables.push((SHUTDOWN_TIMEOUT, seconds.to_string()));
     }
@@ -101,7 +101,12 @@ pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -
         variables.push(("NODE_RANK", (index + u32::from(!role.profile.is_chief)).to_string()));
         // Accelerate joins a group only if it finds this. Lightning then starts no process for a second GPU.
         let processes = pytorch.nproc_per_node().and_then(|count| count.parse::<u32>().ok());
-        if processes.unwrap_or(1) == 1 && role.template.accelerators(&role.main).is_some_and(|count| count <= 1) {
+        if processes.unwrap_or(1) == 1
+            && job
+                .template(role)
+                .accelerators(&role.main)
+                .is_some_and(|count| count <= 1)
+        {
             variables.push(("LOCAL_RANK", "0".into()));
         }
     } else {
@@ -111,7 +116,7 @@ pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -
             ("PET_NODE_RANK", index.to_string()),
         ]);
     }
-    if !role.template.may_use_accelerators() {
+    if !job.template(role).may_use_accelerators() {
         // Accelerate forms a group of CPUs only if it is told to, even under torchrun.
         variables.push((ACCELERATE_ON_CPU, "true".into()));
     }
@@ -142,7 +147,7 @@ pub(super) fn warn_of_separate_copies(job: &Job, diagnostics: &mut Diagnostics) 
 }
 
 fn why_separate(job: &Job, role: &Role) -> Option<&'static str> {
-    let command = Command::of(role);
+    let command = Command::of(job, role);
     let has_master = job.chief().is_some();
     if command.runs_accelerate_launch() {
         matches!(command.flag("--num-machines"), None | Some([_, "1", ..])).then_some(
@@ -159,11 +164,11 @@ fn why_separate(job: &Job, role: &Role) -> Option<&'static str> {
     } else if !command.is_plain_python() {
         None
     } else if !has_master {
-        own_variable(role, "RANK").is_none().then_some(
+        own_variable(job, role, "RANK").is_none().then_some(
             "with no Master, plain python gets no RANK, so each pod works alone; to train as one group, run the script with torchrun, or add a Master",
         )
     } else {
-        (role.template.accelerators(&role.main) > Some(1)).then_some(
+        (job.template(role).accelerators(&role.main) > Some(1)).then_some(
             "plain python is one process for several GPUs, so under Accelerate or Hugging Face's Trainer each pod trains a copy of its own; run such a script with torchrun",
         )
     }

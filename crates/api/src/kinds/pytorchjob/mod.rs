@@ -6,8 +6,8 @@ pub mod v1;
 use crate::model::environment::texts;
 use crate::model::framework;
 use crate::{
-    Coupling, Diagnostics, Framework, Job, Kind, Profile, Quantity, RestartPolicy, Role, RoleProfile, RunPolicy,
-    ScriptProfile, VariableValue, WorkerRule,
+    Coupling, Diagnostics, Framework, Job, Kind, Outline, Profile, Quantity, RestartPolicy, Role, RoleProfile,
+    RunPolicy, ScriptProfile, VariableValue, WorkerRule,
 };
 use crate::{spec::openapi, text};
 use serde::Deserialize;
@@ -76,7 +76,7 @@ impl ElasticPolicy {
 
     /// torchrun serves the rendezvous only if the endpoint is its own host name, or else if it is told to.
     fn must_be_told_to_host(&self, job: &Job, workers: &Role) -> bool {
-        let pod = workers.template.spec();
+        let pod = job.template(workers).spec();
         let has_other_name = job.policy.has_one_service()
             || pod["hostNetwork"] == true
             || pod["hostname"].is_string()
@@ -183,9 +183,9 @@ impl PyTorch {
     }
 
     /// With no GPU, torchrun would start a process for each CPU of the node, whatever the container's limit.
-    fn processes(&self, role: &Role) -> String {
+    fn processes(&self, job: &Job, role: &Role) -> String {
         let written = self.written_processes().unwrap_or("auto".into());
-        match role.template.cpu_limit_without_devices(PROFILE.container) {
+        match job.template(role).cpu_limit_without_devices(PROFILE.container) {
             Some(limit) if written == "auto" || written == "cpu" => limit.whole_units().max(1).to_string(),
             _ => written,
         }
@@ -209,7 +209,7 @@ impl Framework for PyTorch {
             ));
             variables.extend(["RANK", "PET_NODE_RANK"].map(|name| (name, rank.to_string())));
         }
-        variables.push((PROCESSES, self.processes(role)));
+        variables.push((PROCESSES, self.processes(job, role)));
         match self.elastic.as_ref().zip(job.workers()) {
             Some((elastic, workers)) => {
                 variables.extend(elastic.environment(job, workers, role.profile.is_worker && index == 0))
@@ -230,7 +230,7 @@ impl Framework for PyTorch {
         }
     }
 
-    fn fewest_trainers(&self, job: &Job) -> u32 {
+    fn fewest_trainers(&self, job: &Outline) -> u32 {
         let all = job.trainer_count();
         let least = self
             .elastic
@@ -255,7 +255,7 @@ impl Framework for PyTorch {
         self.elastic.is_some() && role.profile.is_worker
     }
 
-    fn autoscaler(&self, job: &Job) -> Option<Value> {
+    fn autoscaler(&self, job: &Outline) -> Option<Value> {
         let elastic = self.elastic.as_ref().filter(|elastic| !elastic.metrics.is_empty())?;
         let (min, max) = elastic.bounds(job.workers()?.count);
         let target = json!({"apiVersion": Kind::API_VERSION, "kind": PROFILE.kind, "name": job.name});

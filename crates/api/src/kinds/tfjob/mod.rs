@@ -7,8 +7,8 @@ use crate::model::environment::texts;
 use crate::model::framework;
 use crate::spec::openapi;
 use crate::{
-    Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
-    SuccessPolicy, VariableValue, WorkerRule,
+    Coupling, Diagnostics, Framework, Job, Kind, Outline, Profile, RestartPolicy, Role, RoleProfile, RunPolicy,
+    ScriptProfile, SuccessPolicy, VariableValue, WorkerRule,
 };
 use serde::Deserialize;
 
@@ -71,7 +71,7 @@ impl Framework for TensorFlow {
         }
     }
 
-    fn fewest_trainers(&self, job: &Job) -> u32 {
+    fn fewest_trainers(&self, job: &Outline) -> u32 {
         let dynamic = job.workers().filter(|_| self.has_dynamic_workers());
         job.trainer_count() - dynamic.map_or(0, |workers| workers.count.saturating_sub(1))
     }

@@ -8,13 +8,13 @@ pub use placement::{FLAVOR, flavors, mark_pod, placements};
 pub use status::Status;
 pub use topology::group_offset;
 
-use crate::child_type::{Blueprint, ChildType, Lifetime};
+use crate::child_type::{Blueprint, Build, ChildType, Lifetime};
 use crate::observe::JobMeta;
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Map, Value, json};
 use tfjob_api::status::Ledger;
-use tfjob_api::{Job, Kind, Role, labels};
+use tfjob_api::{Job, Kind, Outline, Role, labels};
 
 const API_VERSION: &str = "kueue.x-k8s.io/v1beta2";
 /// The API server's list of Kueue's resources, which anyone may read. It exists only where Kueue is installed.
@@ -47,7 +47,7 @@ pub static TYPE: ChildType = ChildType {
     name: |_, owner| workload_name(owner),
     // It depends on the job's labels, and not on its spec.
     scope: |_| None,
-    build,
+    build: Build::FromTemplates(build),
     ..ChildType::of(WORKLOAD)
 };
 
@@ -72,11 +72,11 @@ pub fn queue_name<'a>(owner: &'a JobMeta, ledger: &'a Ledger) -> Option<&'a str>
 }
 
 /// Changes when the job must queue again. Kueue fills in defaults, so the Workload itself cannot be compared.
-pub fn demand_hash(job: &Job, owner: &JobMeta, ledger: &Ledger) -> String {
+pub fn demand_hash(job: &Outline, owner: &JobMeta, ledger: &Ledger) -> String {
     let roles = Vec::from_iter(
         job.roles
             .iter()
-            .map(|role| json!([role.label, role.count, role.demand_hash()])),
+            .map(|role| json!([role.label, role.count, role.template_summary.demand_hash])),
     );
     let mut queue_labels = owner.queue_labels.clone();
     queue_labels.extend(queue_name(owner, ledger).map(|name| (labels::KUEUE_QUEUE.into(), name.into())));
@@ -84,7 +84,7 @@ pub fn demand_hash(job: &Job, owner: &JobMeta, ledger: &Ledger) -> String {
 }
 
 /// Where to look if no WorkloadPriorityClass applies. With no name, it is the cluster's default class.
-pub fn pods_priority_source(job: &Job) -> (Resource, Option<String>) {
+pub fn pods_priority_source(job: &Outline) -> (Resource, Option<String>) {
     (PRIORITY_CLASS, super::priority_class(job).map(String::from))
 }
 
@@ -103,7 +103,7 @@ fn build(
         owner,
         ledger,
         additions,
-    }: &Blueprint,
+    }: &Blueprint<Job>,
     _: Option<Replica>,
 ) -> Value {
     let mut marks = selector(job, None);
@@ -132,7 +132,7 @@ fn build(
 }
 
 fn pod_set(job: &Job, role: &Role) -> Value {
-    let mut spec = role.template.spec().clone();
+    let mut spec = job.template(role).spec().clone();
     for list in ["initContainers", "containers"] {
         for container in spec
             .get_mut(list)
@@ -145,7 +145,7 @@ fn pod_set(job: &Job, role: &Role) -> Value {
             container.retain(|field, _| !["command", "args", "env", "envFrom"].contains(&field.as_str()));
         }
     }
-    let metadata = role.template.metadata();
+    let metadata = job.template(role).metadata();
     let template =
         json!({"metadata": {"labels": metadata["labels"], "annotations": metadata["annotations"]}, "spec": spec});
     json!({"name": role.label, "count": role.count, "template": template, "topologyRequest": topology::request(job, role)})

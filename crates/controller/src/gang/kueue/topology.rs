@@ -24,7 +24,7 @@ const DETAILS: [(&str, &str); 4] = [
 ];
 
 pub fn request(job: &Job, role: &Role) -> Value {
-    let annotations = &role.template.metadata()["annotations"];
+    let annotations = &job.template(role).metadata()["annotations"];
     let written = |(annotation, field): &(&str, &'static str)| Some((*field, annotations[annotation].as_str()?));
     let index_label = match group_offset(job, role) {
         Some(_) => labels::GROUP_INDEX,
@@ -47,9 +47,7 @@ pub fn request(job: &Job, role: &Role) -> Value {
 /// For a role that is placed with another as one group: the rank of its first pod. Kueue expects the smaller role's
 /// ranks to come first, and otherwise places the pods in no order.
 pub fn group_offset(job: &Job, role: &Role) -> Option<u32> {
-    fn group(role: &Role) -> Option<&str> {
-        role.template.metadata()["annotations"][GROUP].as_str()
-    }
+    let group = |role: &Role| job.template(role).metadata()["annotations"][GROUP].as_str();
     let name = group(role)?;
     let members = job
         .roles

@@ -6,7 +6,7 @@ use super::{Gang, PodMarks, size};
 use crate::child_type::Blueprint;
 use crate::resource::Resource;
 use serde_json::Value;
-use tfjob_api::{GangKind, Job, Role, labels};
+use tfjob_api::{GangKind, Job, Outline, Role, labels};
 
 pub const RUNTIME_CLASS: Resource = Resource {
     api_version: "node.k8s.io/v1",
@@ -26,7 +26,7 @@ pub static GANG: Gang = Gang {
     why_queued: |_, _| None,
 };
 
-fn mark_pod(blueprint: &Blueprint, role: &Role, pod: &mut PodMarks) {
+fn mark_pod(blueprint: &Blueprint<Job>, role: &Role, pod: &mut PodMarks) {
     let Blueprint { job, owner, ledger, .. } = blueprint;
     // Only a new application gets new placeholders.
     pod.labels
@@ -35,7 +35,7 @@ fn mark_pod(blueprint: &Blueprint, role: &Role, pod: &mut PodMarks) {
     pod.add_queue(job, "yunikorn.apache.org/queue");
 
     // One group with no members would void them all.
-    let members = size::members(blueprint);
+    let members = size::members(&blueprint.without_templates());
     if members.iter().any(|(member, _)| member.label == role.label) {
         pod.annotations
             .insert(labels::YUNIKORN_GROUP.into(), role.label.as_str().into());
@@ -52,7 +52,7 @@ fn mark_pod(blueprint: &Blueprint, role: &Role, pod: &mut PodMarks) {
 }
 
 /// What the template has written wins. In YuniKorn's own default style, a gang that times out is placed pod by pod.
-fn parameters(job: &Job, written: Option<&str>) -> String {
+fn parameters(job: &Outline, written: Option<&str>) -> String {
     let policy = job.policy.scheduling_policy.as_ref();
     let timeout = policy.and_then(|policy| policy.schedule_timeout_seconds);
     let defaults = [

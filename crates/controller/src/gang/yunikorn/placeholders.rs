@@ -22,18 +22,18 @@ const SPREAD: &str = "/topologySpreadConstraints";
 pub fn task_group(
     Blueprint {
         job, owner, additions, ..
-    }: &Blueprint,
+    }: &Blueprint<Job>,
     role: &Role,
     count: u32,
 ) -> Value {
-    let mut resources = role.requests().clone();
+    let mut resources = role.template_summary.requests.clone();
     for (resource, amount) in additions.overheads.get(&role.label).into_iter().flatten() {
         *resources.entry(resource.clone()).or_default() += *amount;
     }
     let marks = json!({JOB: owner.uid, ROLE: role.label});
     let mut group = json!({"name": role.label, "minMember": count, "minResource": resources, "labels": marks});
     for field in ["nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"] {
-        if let Some(value) = role.template.spec().get(field) {
+        if let Some(value) = job.template(role).spec().get(field) {
             group[field] = value.clone();
         }
     }
@@ -65,7 +65,7 @@ fn selected_roles<'a>(job: &'a Job, rule: &Value) -> Vec<&'a str> {
     };
     let is_selected = |role: &&Role| {
         let read = |map: &Value| BTreeMap::<String, String>::deserialize(map).unwrap_or_default();
-        let mut held = read(&role.template.metadata()["labels"]);
+        let mut held = read(&job.template(role).metadata()["labels"]);
         held.extend(read(&selector(job, None)));
         held.insert(labels::REPLICA_TYPE.into(), role.label.clone());
         wanted.matches(&held)

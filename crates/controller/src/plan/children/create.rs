@@ -9,7 +9,7 @@ use crate::plan::children::hosts;
 use crate::plan::children::upkeep;
 use crate::plan::judge::gangs;
 use crate::plan::record::backoff;
-use crate::plan::{Action, Members, Pass, Reason, Why, ledger};
+use crate::plan::{Members, Pass, Reason, Why, ledger};
 use crate::replica::Replica;
 use crate::resource::Resource;
 use std::collections::HashSet;
@@ -43,7 +43,7 @@ pub fn start_missing(pass: &mut Pass, members: &Members) -> Option<Why> {
     pass.plan.position = place(members, &allowed);
     let mut slowness = None;
     match pass.observed.pending_batch {
-        None => pass.plan.actions.extend(allowed.into_iter().map(Action::Create)),
+        None => pass.plan.creations.extend(allowed),
         Some(pending_batch) if pending_batch.is_slow => {
             let message =
                 "the API server is slow to create objects in this namespace; an admission webhook may not be answering";

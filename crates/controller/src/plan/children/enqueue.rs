@@ -4,6 +4,7 @@ use crate::child_type::Placement;
 use crate::children::Child;
 use crate::gang::kueue::{self, Status, WORKLOAD};
 use crate::observe::ChildObject;
+use crate::plan::Question;
 use crate::plan::children::create_errors;
 use crate::plan::children::workload;
 use crate::plan::kueue_state::{self, KueueState};
@@ -33,10 +34,10 @@ pub fn ask_if_installed(pass: &mut Pass) -> Option<Action> {
     }
     let known = lookups::latest(pass.observed, kueue::DISCOVERY, None);
     let is_due = known.is_none_or(|known| pass.has_reached(known.time + RECHECK_SECONDS));
-    is_due.then_some(Action::LookUp {
+    is_due.then_some(Action::Ask(Question::LookUp {
         resource: kueue::DISCOVERY,
         name: None,
-    })
+    }))
 }
 
 /// Copies to the ledger what the labels of the job and its Workload say.
@@ -117,7 +118,7 @@ fn priority_source(pass: &Pass) -> (Resource, Option<String>) {
 
 /// Returns what stands in the way.
 fn enqueue(pass: &mut Pass) -> Option<Why> {
-    if pass.observed.pending_batch.is_some() || pass.job.unbuildable().is_some() {
+    if pass.observed.pending_batch.is_some() || pass.job.unbuildable.is_some() {
         return None;
     }
     let (resource, name) = priority_source(pass);
@@ -130,7 +131,7 @@ fn enqueue(pass: &mut Pass) -> Option<Why> {
         replica: None,
     }];
     let create_error = create_errors::filter_after_create_error(pass, &mut allowed);
-    pass.plan.actions.extend(allowed.into_iter().map(Action::Create));
+    pass.plan.creations.extend(allowed);
     create_error
 }
 

@@ -85,12 +85,13 @@ pub fn follow_spec(pass: &mut Pass) {
 
 fn update(pass: &mut Pass, child: Child, held: &ChildObject) {
     let Some(patcher) = child.type_.patch else { return };
-    let spec = child.spec(&Blueprint {
+    let wanted = child.wanted_contents(&Blueprint {
         job: pass.job,
         owner: &pass.observed.meta,
         ledger: pass.ledger(),
         additions: &pass.plan.additions,
     });
+    let Some(spec) = wanted else { return };
     if held
         .spec_hash
         .as_ref()

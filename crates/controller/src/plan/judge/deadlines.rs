@@ -89,7 +89,7 @@ pub fn start_clocks(pass: &mut Pass, members: &Members, blocker: Option<&Why>) {
 
 fn first_unstarted(pass: &Pass, members: &Members) -> Option<Replica> {
     let job = pass.job;
-    if job.unbuildable().is_some() {
+    if job.unbuildable.is_some() {
         return None;
     }
     let has_started = |replica| members.of(replica).is_some_and(|member| member.pod.started);

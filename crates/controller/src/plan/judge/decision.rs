@@ -84,7 +84,8 @@ fn fatal(pass: &Pass, rulings: &[Ruling]) -> Option<Why> {
 fn going_on(pass: &Pass, members: &Members) -> Decision {
     let job = pass.job;
     let unbuildable = job
-        .unbuildable()
+        .unbuildable
+        .as_ref()
         .map(|diagnostic| (Reason::InvalidSpec, diagnostic.to_string()));
     match unbuildable {
         Some(why) if pass.present_pods().next().is_none() => Decision::Fail(why),

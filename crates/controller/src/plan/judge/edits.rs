@@ -55,7 +55,7 @@ fn follow_size(pass: &mut Pass) {
 /// A pod that has never started has no work to protect, so it is replaced for free.
 fn why_outdated(pass: &Pass, member: &Member) -> Option<&'static str> {
     let setup = member.pod.setup.as_ref()?;
-    let wanted = member.replica.role(pass.job).template_hash();
+    let wanted = member.replica.role(pass.job).template_summary.hash.as_str();
     if setup.template_hash.as_ref().is_some_and(|hash| hash != wanted) {
         Some("its template has changed")
     } else if success::has_chief_succeeded(pass) && waiting::awaited_host(pass.job, member).is_some() {

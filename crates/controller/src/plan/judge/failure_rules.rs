@@ -1,10 +1,10 @@
 //! The job's own rules for failed pods.
 
 use crate::plan::judge::incident::Incident;
-use tfjob_api::{ExitCodeOperator, FailureAction, Job, OnPodCondition, PodFailureRule};
+use tfjob_api::{ExitCodeOperator, FailureAction, OnPodCondition, Outline, PodFailureRule};
 
 /// The action of the first rule that matches.
-pub fn action<'a>(job: &'a Job, incident: &Incident) -> Option<&'a FailureAction> {
+pub fn action<'a>(job: &'a Outline, incident: &Incident) -> Option<&'a FailureAction> {
     job.policy
         .failure_rules()
         .iter()
@@ -12,7 +12,7 @@ pub fn action<'a>(job: &'a Job, incident: &Incident) -> Option<&'a FailureAction
         .map(|rule| &rule.action)
 }
 
-pub fn are_disruptions_free(job: &Job) -> bool {
+pub fn are_disruptions_free(job: &Outline) -> bool {
     let rule = job
         .policy
         .failure_rules()

@@ -15,7 +15,7 @@ pub fn guide(pass: &mut Pass) -> Option<Why> {
     }
     let mut why = None;
     for role in &pass.job.roles {
-        let Some(class) = role.template.text("runtimeClassName") else {
+        let Some(class) = role.template_summary.runtime_class.as_deref() else {
             continue;
         };
         // If the class cannot be read, it may well add nothing.

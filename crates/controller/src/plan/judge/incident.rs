@@ -9,7 +9,7 @@ use crate::plan::{Members, Pass, ledger, lost_nodes};
 use crate::replica::Replica;
 use crate::time::{Moment, When, stamp};
 use tfjob_api::status::Failure;
-use tfjob_api::{Job, text};
+use tfjob_api::{Outline, text};
 
 /// A pod that failed or was lost, or whose containers the kubelet has restarted.
 #[derive(Clone)]
@@ -96,7 +96,7 @@ impl<'a> Incident<'a> {
             .is_none_or(|restarts| restarts.crashes + restarts.disruptions > 0)
     }
 
-    pub fn is_trainers(&self, job: &Job) -> bool {
+    pub fn is_trainers(&self, job: &Outline) -> bool {
         self.replica.role(job).profile.is_trainer
     }
 
@@ -107,7 +107,7 @@ impl<'a> Incident<'a> {
     }
 
     /// Whether a trainer's program has failed by itself, as it would after losing a peer.
-    pub fn is_trainers_crash(&self, job: &Job) -> bool {
+    pub fn is_trainers_crash(&self, job: &Outline) -> bool {
         let is_main = self
             .ending
             .exit

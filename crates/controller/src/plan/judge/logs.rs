@@ -3,6 +3,7 @@
 use crate::cause::{self, Certainty};
 use crate::children;
 use crate::observe::{Ending, EndingKind, FailedRun, FailureLogs, LogSource, Pod, SaveState};
+use crate::plan::Question;
 use crate::plan::judge::incident::{self, Incident};
 use crate::plan::judge::responses::Ruling;
 use crate::plan::record::history;
@@ -35,10 +36,10 @@ pub fn next_step(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Option<A
         if earlier.is_some_and(|earlier| earlier.was_slow && pass.now < earlier.time + PAUSE_SECONDS) {
             return None;
         }
-        return Some(Action::ReadLogs {
-            subject: subject(incident),
+        return Some(Action::Ask(Question::ReadLogs {
+            run: run(incident),
             sources: sources(pass, members, incident),
-        });
+        }));
     };
     if lead.is_none()
         || evidence.save_state != SaveState::Untried
@@ -49,7 +50,7 @@ pub fn next_step(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Option<A
     }
     let key = history::free_key(&pass.plan.status.history);
     let config_map = children::saved_logs::with_log(pass.job, &pass.observed.meta, &key, &evidence.log);
-    Some(Action::SaveLog { key, config_map })
+    Some(Action::Ask(Question::SaveLog { key, config_map }))
 }
 
 /// What has been read for this incident.
@@ -57,7 +58,7 @@ pub fn of<'a>(pass: &Pass<'a>, incident: &Incident) -> Option<&'a FailureLogs> {
     pass.observed
         .failure_logs
         .as_deref()
-        .filter(|evidence| evidence.subject == subject(incident))
+        .filter(|evidence| evidence.run == run(incident))
 }
 
 /// What sort of cause the incident's own log has shown, if it has been read.
@@ -112,7 +113,7 @@ fn has_own_message(failure: &Failure, evidence: &FailureLogs) -> bool {
     failure.message.rsplit(' ').take(3).any(|word| !log.contains(word))
 }
 
-fn subject(incident: &Incident) -> FailedRun {
+fn run(incident: &Incident) -> FailedRun {
     FailedRun {
         pod_uid: incident.pod.uid.clone(),
         restarts: incident.pod.restart_count(),

@@ -13,7 +13,7 @@ use crate::plan::judge::success;
 use crate::plan::{Members, Pass, Reason, ledger, lost_nodes};
 use crate::time::When;
 use tfjob_api::status::OpenFault;
-use tfjob_api::{FailureAction, Job, RestartPolicy};
+use tfjob_api::{FailureAction, Outline, RestartPolicy};
 
 pub struct Ruling<'a> {
     pub incident: Incident<'a>,
@@ -241,7 +241,7 @@ fn respond(pass: &Pass, members: &Members, incident: &Incident, link: Link, budg
 }
 
 /// A hang is a failure of every trainer, so they all restart or the job fails.
-fn respond_to_hang(job: &Job, budget: &Budget) -> Response {
+fn respond_to_hang(job: &Outline, budget: &Budget) -> Response {
     let retries = !job
         .trainer_roles()
         .any(|role| !role.profile.is_host && job.never_retries(role));
@@ -308,7 +308,7 @@ fn must_await_cause(
 }
 
 /// Whether a trainer's own failure could be judged otherwise than as one more retry.
-fn may_fail_for_cause(job: &Job) -> bool {
+fn may_fail_for_cause(job: &Outline) -> bool {
     let is_strict = |role| job.never_retries(role) || role.restart_policy == RestartPolicy::ExitCode;
     !job.policy.failure_rules().is_empty() || job.trainer_roles().filter(|role| !role.profile.is_host).any(is_strict)
 }

@@ -90,7 +90,8 @@ pub fn can_never_fit(pass: &Pass, create_error: &CreateError) -> bool {
         let of_one = |role: &Role| match create_error.replica {
             Some(refused) if counts_objects || refused.role(job).name == role.name => requested,
             _ => role
-                .requests()
+                .template_summary
+                .requests
                 .get(resource.trim_start_matches("requests."))
                 .copied()
                 .unwrap_or_default(),

@@ -3,6 +3,7 @@
 //! One recent line clears the whole job, so a healthy one costs a request for each timeout, whatever its size.
 
 use crate::observe::{Ending, EndingKind, StallCheck, StallQuery};
+use crate::plan::Question;
 use crate::plan::judge::incident::Incident;
 use crate::plan::judge::responses::Ruling;
 use crate::plan::sort::members::Member;
@@ -107,10 +108,10 @@ pub fn check_stall<'a>(pass: &mut Pass<'a>, members: &Members<'a>, rulings: &[Ru
         .take(count)
         .map(|member| member.pod.name.clone())
         .collect();
-    pass.plan.actions.push(Action::CheckStall(StallQuery {
+    pass.plan.actions.push(Action::Ask(Question::CheckStall(StallQuery {
         pods,
         timeout,
         quiet_since,
         is_last: trainers.len() <= count,
-    }));
+    })));
 }

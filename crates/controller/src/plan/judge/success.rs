@@ -4,15 +4,15 @@ use crate::plan::sort::members::Member;
 use crate::plan::{Members, Pass, Reason, Report, ledger};
 use crate::replica::Replica;
 use crate::time::{Moment, When, stamp};
-use tfjob_api::{Job, Role, WorkerRule, status::State};
+use tfjob_api::{Outline, Role, WorkerRule, status::State};
 
 /// Whether this replica's success counts towards the job's.
-pub fn decides(job: &Job, replica: Replica) -> bool {
+pub fn decides(job: &Outline, replica: Replica) -> bool {
     job.deciding_roles().any(|role| role.name == replica.role(job).name)
         && (job.deciding_rule() != WorkerRule::First || replica.index == 0)
 }
 
-fn succeeded_deciders<'a>(job: &'a Job, members: &'a Members) -> impl Iterator<Item = &'a Member<'a>> {
+fn succeeded_deciders<'a>(job: &'a Outline, members: &'a Members) -> impl Iterator<Item = &'a Member<'a>> {
     members
         .all
         .iter()
@@ -74,7 +74,7 @@ pub fn conclude(pass: &mut Pass, members: &Members, decided: Moment) -> Report {
     }
 }
 
-pub fn explain(job: &Job) -> String {
+pub fn explain(job: &Outline) -> String {
     match (job.chief(), job.deciding_rule()) {
         (Some(chief), _) if job.deciding_roles().count() > 1 => {
             format!("the {} and every worker succeeded", chief.name)

@@ -14,7 +14,7 @@ pub fn pods(pass: &mut Pass, members: &Members) {
     let job = pass.job;
     let ledger = &mut pass.plan.status.ledger;
     let mut removed = None;
-    if job.unbuildable().is_none() {
+    if job.unbuildable.is_none() {
         for replicas in [&mut ledger.seen, &mut ledger.succeeded, &mut ledger.failed] {
             for (name, indices) in replicas {
                 let count = job

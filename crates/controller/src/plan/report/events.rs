@@ -80,12 +80,15 @@ fn of_missing_features(pass: &mut Pass) {
 
 fn of_templates(pass: &mut Pass) {
     let job = pass.job;
-    let written = |field| job.roles.iter().filter_map(move |role| role.template.text(field));
-    if written("restartPolicy").next().is_some() {
+    let templates = || job.roles.iter().map(|role| &role.template_summary);
+    if templates().any(|template| template.sets_restart_policy) {
         let message = "The replica's restartPolicy overrides the one in its template.";
         pass.announce(true, "SetPodTemplateRestartPolicy", message);
     }
-    if written("schedulerName").any(|own| own != job.scheduler.as_str()) {
+    if templates()
+        .filter_map(|template| template.scheduler.as_ref())
+        .any(|own| own != job.scheduler.as_str())
+    {
         let message = "A template names another scheduler than the job's, and keeps it.";
         pass.announce(true, "SetPodTemplateSchedulerName", message);
     }

@@ -3,7 +3,7 @@
 use crate::observe::Observed;
 use crate::plan::Reason;
 use jiff::SignedDuration;
-use tfjob_api::Job;
+use tfjob_api::Outline;
 use tfjob_api::status::{JobStatus, State};
 
 /// Roughly what a small API server gets through.
@@ -34,7 +34,7 @@ impl Urgency {
     }
 }
 
-pub fn of(job: &Job, observed: &Observed, new: &JobStatus) -> Urgency {
+pub fn of(job: &Outline, observed: &Observed, new: &JobStatus) -> Urgency {
     if *new == observed.status {
         return Urgency::Unchanged;
     }

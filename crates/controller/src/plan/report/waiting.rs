@@ -1,12 +1,13 @@
 //! The state of a job that goes on, and what it is waiting for.
 
 use crate::observe::{Phase, Pod};
+use crate::plan::Question;
 use crate::plan::children::hosts;
 use crate::plan::judge::incident::describe;
 use crate::plan::sort::members::Member;
 use crate::plan::{Action, Members, Pass, Reason, Report, Why, ledger, lost_nodes};
 use crate::time::Moment;
-use tfjob_api::{Job, status::State};
+use tfjob_api::{Outline, status::State};
 
 /// A sandbox takes a second or two. After this long, the kubelet's events are worth a request.
 const SANDBOX_SECONDS: i64 = 10;
@@ -69,7 +70,7 @@ pub fn as_not_running(report: Report) -> Report {
 }
 
 /// The name that the member's init container is waiting for.
-pub fn awaited_host(job: &Job, member: &Member) -> Option<String> {
+pub fn awaited_host(job: &Outline, member: &Member) -> Option<String> {
     let init = member.pod.setup.as_ref()?.running_init.as_ref()?;
     let role = member.replica.role(job);
     if job.is_waiting_container(role, init) {
@@ -135,9 +136,9 @@ fn diagnose(pass: &mut Pass, pod: &Pod, no_sandbox_since: Moment) -> Option<Why>
     if pass.has_reached(known.map_or(no_sandbox_since + SANDBOX_SECONDS, |known| {
         known.time + WARNING_REFRESH_SECONDS
     })) {
-        pass.plan.actions.push(Action::ReadSandboxWarning {
+        pass.plan.actions.push(Action::Ask(Question::ReadSandboxWarning {
             pod_uid: pod.uid.clone(),
-        });
+        }));
     }
     Some((
         Reason::PodSetupFailed,

@@ -1,5 +1,6 @@
 //! When to ask whether the kubelet caused an exit that looks like the program's own.
 
+use crate::plan::Question;
 use crate::plan::{Action, Members, Pass, Reason, Why};
 use crate::time::REPORTING_SECONDS;
 
@@ -20,9 +21,9 @@ pub fn ask(pass: &mut Pass, members: &Members) {
             None => member.pod.first_seen().exit.unwrap_or(pass.now) + REPORTING_SECONDS,
         };
         if pass.has_reached(due) {
-            pass.plan.actions.push(Action::CheckExit {
+            pass.plan.actions.push(Action::Ask(Question::CheckExit {
                 pod_uid: member.pod.uid.clone(),
-            });
+            }));
         }
     }
 }

@@ -3,12 +3,13 @@
 //! The watches select by a label, which anyone can remove. So a pod counts as lost only once a request says so.
 
 use crate::observe::UnlabelledChild;
+use crate::plan::Question;
 use crate::plan::{Action, Members, Pass, ledger};
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::json;
 use std::collections::{BTreeSet, HashSet};
-use tfjob_api::Job;
+use tfjob_api::Outline;
 
 pub fn actions(pass: &Pass, members: &Members) -> Vec<Action> {
     let observed = pass.observed;
@@ -23,35 +24,39 @@ pub fn actions(pass: &Pass, members: &Members) -> Vec<Action> {
     if !doubtful.is_empty() {
         return doubtful
             .into_iter()
-            .map(|(resource, name)| Action::Find {
-                resource,
-                name,
-                seen_in_attempt: None,
+            .map(|(resource, name)| {
+                Action::Ask(Question::Find {
+                    resource,
+                    name,
+                    seen_in: None,
+                })
             })
             .collect();
     }
-    let seen_in_attempt = Some(pass.ledger().attempt);
+    let seen_in = Some(pass.ledger().attempt);
     let absent = seen_but_absent(pass, members).into_iter();
     absent
-        .map(|name| Action::Find {
-            resource: Resource::POD,
-            name,
-            seen_in_attempt,
+        .map(|name| {
+            Action::Ask(Question::Find {
+                resource: Resource::POD,
+                name,
+                seen_in,
+            })
         })
         .collect()
 }
 
-fn adopt(job: &Job, UnlabelledChild { resource, name, uid }: &UnlabelledChild) -> Action {
+fn adopt(job: &Outline, UnlabelledChild { resource, name, uid }: &UnlabelledChild) -> Action {
     let replica = match *resource {
         Resource::POD | Resource::SERVICE => Replica::named(job, name),
         _ => None,
     };
     let patch = json!({"metadata": {"uid": uid, "labels": selector(job, replica)}});
-    Action::Update {
+    Action::Ask(Question::Adopt {
         resource: *resource,
         name: name.clone(),
         patch,
-    }
+    })
 }
 
 /// The names of the pods that the ledger knows, and the cache does not.

@@ -4,7 +4,6 @@ use super::waiting::error_for_pod;
 use super::*;
 use crate::error::ApiError;
 use crate::observe::{Contested, CreateError, Precedence, Rival};
-use crate::plan::Action;
 use crate::resource::Resource;
 
 const FULL: &str = "exceeded quota: team, requested: pods=1, used: pods=3, limited: pods=3";
@@ -33,8 +32,11 @@ fn a_refusal_holds_up_only_the_pods_that_it_is_about() {
 #[test]
 fn a_refused_job_sends_its_secret_only_with_a_pod() {
     let sends_secret = |scene: &Scene| {
-        let mut actions = scene.plan().actions.into_iter();
-        actions.any(|action| matches!(action, Action::Create(child) if child.resource().kind == "Secret"))
+        scene
+            .plan()
+            .creations
+            .iter()
+            .any(|child| child.resource().kind == "Secret")
     };
     let names_account =
         json!({"mpiReplicaSpecs": {"Launcher": {"template": {"spec": {"serviceAccountName": "mine"}}}}});
@@ -88,7 +90,7 @@ fn a_part_made_job_yields_to_an_older_one_unless_it_has_work_to_lose() {
         ("working ones have", shards, 600, 5, false, false),
     ] {
         let mut scene = Scene::new(kind, roles, json!({}));
-        scene.defaults_version = Some(tfjob_api::admission::defaults::VERSION);
+        scene.defaults_version = Some(tfjob_api::admission::DEFAULTS_VERSION);
         if has_run_for > 0 {
             scene.play(&[Recover, Wait(has_run_for)]);
         } else {

@@ -166,8 +166,8 @@ fn labels_cannot_confuse_the_roster() {
         });
     }
     assert_eq!(
-        (scene.plan().urgency, scene.plan().actions),
-        (Urgency::Unchanged, vec![])
+        (scene.plan().urgency, scene.plan().actions, scene.plan().creations),
+        (Urgency::Unchanged, vec![], vec![])
     );
 }
 
@@ -182,7 +182,10 @@ fn a_job_that_is_managed_elsewhere_or_being_deleted_is_left_alone() {
         Arc::make_mut(&mut scene.observed.meta).deleting = deleting;
         let plan = scene.plan();
         assert_eq!(
-            (plan.urgency != Urgency::Unchanged, !plan.actions.is_empty()),
+            (
+                plan.urgency != Urgency::Unchanged,
+                plan.actions.len() + plan.creations.len() > 0
+            ),
             (acts, acts),
             "{manager}"
         );
@@ -204,7 +207,7 @@ fn a_stored_job_that_cannot_be_built_fails_only_if_nothing_runs() {
 #[test]
 fn a_launch_starts_slowly_and_grows() {
     let mut scene = Scene::new(Kind::TFJob, "Worker=400", json!({}));
-    assert_eq!(scene.plan().actions.len(), 2 * 8);
+    assert_eq!(scene.plan().creations.len(), 2 * 8);
     assert_eq!((scene.play(&[]).pods_created, scene.child_objects.len()), (400, 400));
 }
 

@@ -2,6 +2,7 @@ use super::*;
 use crate::error::ApiError;
 use crate::observe::{CreateError, SandboxWarning};
 use crate::plan::Action;
+use crate::plan::Question;
 use crate::resource::Resource;
 
 pub fn error_for_pod(scene: &Scene, pod: &str, error: ApiError) -> CreateError {
@@ -91,8 +92,15 @@ fn one_refused_pod_is_retried_on_a_timer_while_the_deadline_runs() {
         (Some(scene.now + 1), 1)
     );
     scene.now += 1;
-    let is_pod = |action: &Action| matches!(action, Action::Create(child) if child.resource() == Resource::POD);
-    assert_eq!(scene.plan().actions.iter().filter(|action| is_pod(action)).count(), 1);
+    assert_eq!(
+        scene
+            .plan()
+            .creations
+            .iter()
+            .filter(|child| child.resource() == Resource::POD)
+            .count(),
+        1
+    );
     // The cache forgets a refusal once such a pod has been made.
     scene.observed.create_errors.clear();
     assert_eq!(scene.play(&[Recover]).summary(), "Running");
@@ -155,9 +163,9 @@ fn a_pod_with_no_sandbox_is_explained_by_the_kubelets_events() {
     scene.play(&[Wait(9)]).now += 1;
     assert_eq!(
         scene.plan().actions,
-        [Action::ReadSandboxWarning {
+        [Action::Ask(Question::ReadSandboxWarning {
             pod_uid: "pod-1".into()
-        }]
+        })]
     );
     scene.observed.sandbox_warning = Some(SandboxWarning {
         pod_uid: "pod-1".into(),

@@ -8,6 +8,7 @@ use crate::fakes::FakePod;
 use crate::gang::kueue::DISCOVERY;
 use crate::observe::{FailureLogs, LastLine, Lookup, Pod, SaveState, StallQuery};
 use crate::plan::Action;
+use crate::plan::Question;
 use crate::resource::Resource;
 use std::sync::Arc;
 use tfjob_api::Job;
@@ -18,7 +19,10 @@ impl Scene {
         let job = self.job();
         notice(&mut self.observed, self.now);
         let plan = self.plan();
-        let is_news = plan.status != self.observed.status || !plan.actions.is_empty() || !plan.forget.is_empty();
+        let is_news = plan.status != self.observed.status
+            || !plan.actions.is_empty()
+            || !plan.creations.is_empty()
+            || !plan.forget.is_empty();
         self.observed.status = plan.status;
         self.wake_at = plan.wake_at;
         self.events.extend(plan.events);
@@ -31,7 +35,7 @@ impl Scene {
         }
         for action in plan.actions {
             match action {
-                Action::Create(child) => self.create(&job, &child, &plan.additions),
+                Action::Ask(Question::Adopt { .. }) => unreachable!(),
                 Action::Update {
                     resource: Resource::POD,
                     name,
@@ -56,17 +60,17 @@ impl Scene {
                 }
                 Action::Delete { uid, .. } => self.delete_others(&[uid]),
                 Action::DeleteAll { uids, .. } => self.delete_others(&uids),
-                Action::CheckExit { pod_uid } => self.check_exit(&pod_uid),
-                Action::Find { name, .. } if self.pods.contains_key(&name[2..]) => self.change(&name[2..], |_, _| {}),
-                Action::Find {
-                    name, seen_in_attempt, ..
-                } => {
-                    let attempt = seen_in_attempt.unwrap();
+                Action::Ask(Question::CheckExit { pod_uid }) => self.check_exit(&pod_uid),
+                Action::Ask(Question::Find { name, .. }) if self.pods.contains_key(&name[2..]) => {
+                    self.change(&name[2..], |_, _| {})
+                }
+                Action::Ask(Question::Find { name, seen_in, .. }) => {
+                    let attempt = seen_in.unwrap();
                     self.observed
                         .pods
                         .push(Pod::vanished(&name, format!("{name}@{}", self.now), attempt).into());
                 }
-                Action::ReadLogs { subject, sources } => {
+                Action::Ask(Question::ReadLogs { run, sources }) => {
                     self.log_reads += sources.len();
                     let logs = Vec::from_iter(
                         sources
@@ -74,29 +78,32 @@ impl Scene {
                             .filter_map(|source| Some((source, self.logs.get(&source.pod)?.0.clone()))),
                     );
                     self.observed.failure_logs = Some(
-                        FailureLogs::new(subject, &logs, self.observed.failure_logs.as_deref(), self.now, false).into(),
+                        FailureLogs::new(run, &logs, self.observed.failure_logs.as_deref(), self.now, false).into(),
                     );
                 }
-                Action::SaveLog { key, config_map } => {
+                Action::Ask(Question::SaveLog { key, config_map }) => {
                     json_patch::merge(&mut self.kept, &config_map["data"]);
                     Arc::make_mut(self.observed.failure_logs.as_mut().unwrap()).save_state = SaveState::Saved(key);
                 }
                 Action::Halt { name, .. } => self.change(&name[2..], |pod, _| {
                     pod.object["spec"]["activeDeadlineSeconds"] = 1.into()
                 }),
-                Action::Probe {
+                Action::Ask(Question::ProbeLog {
                     name,
                     uid,
                     within_seconds,
-                } => {
+                }) => {
                     self.log_reads += 1;
                     let (last_line, now) = (self.hear(&name, within_seconds), self.now);
                     self.observed_pod(&uid).record_probe(last_line, now);
                 }
-                Action::CheckStall(query) => self.check_stall(&query),
-                Action::LookUp { resource, name } => self.look(resource, name),
-                Action::ReadSandboxWarning { .. } => panic!("only a test can answer {action:?}"),
+                Action::Ask(Question::CheckStall(query)) => self.check_stall(&query),
+                Action::Ask(Question::LookUp { resource, name }) => self.look(resource, name),
+                Action::Ask(Question::ReadSandboxWarning { .. }) => panic!("only a test can answer {action:?}"),
             }
+        }
+        for child in &plan.creations {
+            self.create(&job, child, &plan.additions);
         }
         is_news
     }

@@ -2,7 +2,7 @@
 
 mod execution;
 
-use crate::cluster::Event;
+use crate::event::Event;
 use crate::fakes::{self, EPOCH, FakePod};
 use crate::object::Metadata;
 use crate::observe::{ChildObject, JobMeta, Observed, Pod};
@@ -12,7 +12,7 @@ use crate::time::Moment;
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc};
 use tfjob_api::admission::defaults;
-use tfjob_api::{Job, Kind, Settings};
+use tfjob_api::{Job, Kind, Settings, admission};
 
 /// Pods are named without the job's name. The planner sees nothing until `Plan`, `Wait` or the end of the steps.
 #[derive(Clone, Copy, Debug)]
@@ -143,7 +143,7 @@ impl Scene {
         let mut job = serde_json::json!({"metadata": {}, "spec": scene.spec});
         defaults::on_create(kind, kind.version(), &mut job, &scene.settings);
         scene.spec = job["spec"].take();
-        scene.defaults_version = Some(defaults::VERSION);
+        scene.defaults_version = Some(tfjob_api::admission::DEFAULTS_VERSION);
         scene.settings.reads_logs = true;
         scene.observed.lost_nodes = Some(Default::default());
         scene.play(&[Step::Recover]);
@@ -151,7 +151,7 @@ impl Scene {
     }
 
     pub fn job(&self) -> Job {
-        Job::read(
+        admission::read_spec(
             self.observed.meta.kind,
             "ml",
             "j",
@@ -166,7 +166,7 @@ impl Scene {
     pub fn plan(&self) -> Plan {
         let mut observed = self.observed.clone();
         notice(&mut observed, self.now);
-        plan::plan(&self.job().into_outline(), &observed, self.now)
+        plan::plan(&self.job().outline, &observed, self.now)
     }
 
     pub fn play(&mut self, steps: &[Step]) -> &mut Self {
