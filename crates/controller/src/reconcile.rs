@@ -249,7 +249,11 @@ impl<C: Cluster> Reconciler<C> {
         }
         // Messages may quote a spec or a program's output, so only the reason is logged.
         if let Some(state) = status.state().filter(|state| Some(*state) != observed.status.state()) {
-            tracing::info!(state = state.as_str(), reason = status.reason, "changed state");
+            tracing::info!(
+                state = state.as_str(),
+                reason = status.reason.as_ref().map(ToString::to_string),
+                "changed state"
+            );
         }
         Ok(())
     }

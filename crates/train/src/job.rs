@@ -62,7 +62,13 @@ impl StoredJob {
     /// Such as `Created (ImagePullBackOff): pod a-0: cannot pull`.
     pub fn situation(&self) -> String {
         let mut line = self.state().to_owned();
-        if let Some(reason) = self.status.reason.as_ref().filter(|reason| *reason != self.state()) {
+        if let Some(reason) = self
+            .status
+            .reason
+            .clone()
+            .map(String::from)
+            .filter(|reason| reason != self.state())
+        {
             line += &format!(" ({reason})");
         }
         // Kubeflow's operator explains only in its conditions.

@@ -103,6 +103,6 @@ fn row(job: &StoredJob, claims: &Claims) -> Vec<String> {
         or_dash(status.time_left.clone()),
         status.restarts.unwrap_or(0).to_string(),
         text::duration(job.age_seconds()),
-        status.reason.clone().unwrap_or_default(),
+        status.reason.clone().map(String::from).unwrap_or_default(),
     ]
 }

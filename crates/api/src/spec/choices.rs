@@ -19,15 +19,15 @@ pub(crate) fn chosen<T: Choice + Clone>(value: &Option<T>) -> Option<T> {
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)+ }) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         #[serde(from = "String", into = "String")]
         pub enum $name {
             $($(#[$variant_doc])* $variant,)+
-            /// A value that admission refuses, or the empty string.
+            /// Any other text, the empty string included.
             Unknown(String),
         }
 
-        impl Choice for $name {
+        impl $crate::spec::choices::Choice for $name {
             const NAMES: &[&str] = &[$(stringify!($variant)),+];
 
             fn unknown(&self) -> Option<&str> {
@@ -50,8 +50,8 @@ macro_rules! choice {
             }
         }
 
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.write_str(match self {
                     $(Self::$variant => stringify!($variant),)+
                     Self::Unknown(text) => text,
@@ -60,7 +60,7 @@ macro_rules! choice {
         }
 
         // No `enum` in the schema: it would lock a job that Kubeflow stored with another value.
-        impl JsonSchema for $name {
+        impl schemars::JsonSchema for $name {
             fn schema_name() -> std::borrow::Cow<'static, str> {
                 stringify!($name).into()
             }

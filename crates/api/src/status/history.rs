@@ -1,5 +1,6 @@
 //! What has happened to a job: its faults, its progress, and where its time went.
 
+use crate::spec::choices::choice;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -78,8 +79,18 @@ pub struct TimeSpent {
     pub recovering_seconds: i64,
     /// What the job is doing now: Queued, Starting, Running or Recovering.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub phase: Option<String>,
+    pub phase: Option<JobPhase>,
     /// When that began. The time since then has yet to be added.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Time>,
+}
+
+choice! {
+    /// What a job is spending its time on.
+    JobPhase {
+        Queued,
+        Starting,
+        Running,
+        Recovering,
+    }
 }

@@ -3,10 +3,12 @@
 mod history;
 mod index_set;
 mod ledger;
+mod reason;
 
-pub use history::{Metric, PastFault, TimeSpent, TrainerStatus};
+pub use history::{JobPhase, Metric, PastFault, TimeSpent, TrainerStatus};
 pub use index_set::IndexSet;
 pub use ledger::{Backoff, Ledger, OpenFault, QueueRecord, Replicas};
+pub use reason::Reason;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, Time};
 use ledger::is_default;
@@ -53,7 +55,7 @@ pub struct JobStatus {
     pub last_failure: Option<Failure>,
     /// One word for why the job waits, or why it ended.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
+    pub reason: Option<Reason>,
     /// The detail behind reason.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -212,4 +214,13 @@ pub struct Failure {
     /// When it happened, or else when it was noticed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
+}
+
+impl Failure {
+    /// The reason of a failure that is a hang of the whole job.
+    pub const STALLED: &str = "Stalled";
+
+    pub fn is_hang(&self) -> bool {
+        self.reason == Self::STALLED
+    }
 }

@@ -8,7 +8,7 @@ use prometheus::proto::MetricFamily;
 use prometheus::{CounterVec, IntGaugeVec, Opts};
 use std::collections::HashMap;
 use std::sync::Arc;
-use tfjob_api::status::{JobStatus, State};
+use tfjob_api::status::{JobStatus, Reason, State};
 use tfjob_api::{Outline, WorkerRule};
 use tokio::time::Instant;
 
@@ -16,7 +16,7 @@ use tokio::time::Instant;
 pub struct Entry {
     meta: Arc<JobMeta>,
     state: State,
-    reason: Box<str>,
+    reason: Option<Reason>,
     is_running: bool,
     accelerators: i64,
     retries: i64,
@@ -29,19 +29,17 @@ impl Entry {
     /// None for a job that has no state.
     pub fn of(job: &Outline, observed: &Observed, status: &JobStatus) -> Option<Self> {
         let state = status.state()?;
-        let reason = status.reason.as_deref().unwrap_or_default();
+        let reason = status.reason.clone();
         let is_elastic = job.framework.spares_failed_workers() || job.framework.worker_rule() == WorkerRule::Any;
-        let only_lacks_room = is_elastic && matches!(reason, "Unschedulable" | "QuotaExceeded");
+        let only_lacks_room = is_elastic && matches!(reason, Some(Reason::Unschedulable | Reason::QuotaExceeded));
         let holders = observed.pods.iter().filter(|pod| pod.holds_resources());
-        let hang = status
-            .last_failure
-            .as_ref()
-            .filter(|failure| failure.reason == "Stalled");
+        let hang = status.last_failure.as_ref().filter(|failure| failure.is_hang());
         Some(Self {
             meta: observed.meta.clone(),
             state,
-            reason: reason.into(),
-            is_running: state == State::Running && (reason.is_empty() || only_lacks_room),
+
+            is_running: state == State::Running && (reason.is_none() || only_lacks_room),
+            reason,
             accelerators: holders.map(|pod| i64::from(pod.accelerators)).sum::<i64>()
                 + observed.claimed_accelerators as i64,
             retries: i64::from(status.restarts.unwrap_or(0)),
@@ -52,7 +50,10 @@ impl Entry {
 
     /// A job that is suspended or queued waits by design, and there may be very many of those.
     fn is_waiting(&self) -> bool {
-        !self.is_running && !self.state.is_final() && self.state != State::Suspended && &*self.reason != "Queued"
+        !self.is_running
+            && !self.state.is_final()
+            && self.state != State::Suspended
+            && self.reason != Some(Reason::Queued)
     }
 
     fn holder(&self) -> [&str; 2] {
@@ -181,9 +182,10 @@ impl Shared {
             namespace, name, kind, ..
         } = &*entry.meta;
         let kind = kind.profile().kind;
+        let reason = entry.reason.as_ref().map(Reason::to_string).unwrap_or_default();
         let job = [namespace, name, kind];
         self.by_reason
-            .with_label_values(&[namespace, kind, entry.state.as_str(), &entry.reason])
+            .with_label_values(&[namespace, kind, entry.state.as_str(), &reason])
             .inc();
         if entry.accelerators > 0 {
             self.accelerators

@@ -13,7 +13,7 @@ use crate::time::{Moment, moment};
 use serde_json::Value;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use tfjob_api::{Kind, labels, text};
+use tfjob_api::{Kind, labels, status::Reason, text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Pod {
@@ -35,7 +35,7 @@ pub struct Pod {
     /// What matters only until the main container first runs.
     pub setup: Option<Box<Setup>>,
     /// Why it does not run: a reason and a message.
-    pub waiting: Option<Box<(String, String)>>,
+    pub waiting: Option<Box<(Reason, String)>>,
     pub restarts: Option<Box<Restarts>>,
     pub ending: Option<Box<Ending>>,
     /// Whether the last container has exited, and the kubelet has yet to say what that means.
@@ -115,10 +115,7 @@ impl Pod {
             Ok(snapshot) => Self::from_snapshot(snapshot, previous),
             // What cannot be read is no evidence, so the pod stays as it was last known.
             Err(error) => {
-                let waiting = (
-                    "PodUnreadable".into(),
-                    text::head(&error.to_string(), text::MAX_MESSAGE),
-                );
+                let waiting = (Reason::PodUnreadable, text::head(&error.to_string(), text::MAX_MESSAGE));
                 Self {
                     waiting: Some(Box::new(waiting)),
                     is_unlisted: false,

@@ -3,7 +3,7 @@
 use super::wire::{Condition, Container, ContainerStatus, Detail, Phase, Spec, Status};
 use crate::object::{Metadata, Object, decode};
 use crate::time::{Moment, When};
-use tfjob_api::{Quantity, is_accelerator, text};
+use tfjob_api::{Quantity, is_accelerator, status::Reason, text};
 
 pub struct Snapshot<'a> {
     pub metadata: &'a Metadata,
@@ -162,8 +162,9 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Why the pod does not run: a reason and a message.
-    pub fn waiting(&self) -> Option<(String, String)> {
-        let bounded = |reason: &str, message: &str| (text::head(reason, 64), text::head(message, text::MAX_MESSAGE));
+    pub fn waiting(&self) -> Option<(Reason, String)> {
+        let bounded =
+            |reason: &str, message: &str| (text::head(reason, 64).into(), text::head(message, text::MAX_MESSAGE));
         if let Some(unscheduled) = self.condition("PodScheduled", "False") {
             let reason = if unscheduled.reason.is_empty() {
                 "Unschedulable"

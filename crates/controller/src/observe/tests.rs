@@ -179,7 +179,7 @@ fn a_version_that_cannot_be_read_changes_nothing_and_is_reported() {
     versions.push(garbled);
     let pod = replay(&versions, &[]);
     assert!(pod.started && pod.ending.is_none());
-    assert_eq!(pod.waiting.unwrap().0, "PodUnreadable");
+    assert_eq!(pod.waiting.unwrap().0, tfjob_api::status::Reason::PodUnreadable);
 }
 
 /// These statuses follow the kubelet's source. The recordings are of a release that lacks the feature.

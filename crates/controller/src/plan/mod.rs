@@ -10,7 +10,6 @@ mod ledger;
 mod lookups;
 mod lost_nodes;
 mod pass;
-mod reason;
 mod record;
 mod report;
 mod sort;
@@ -32,13 +31,12 @@ use children::{cleanup, create, enqueue, force_delete, hosts, suspension, ttl, u
 use judge::decision::Decision;
 use judge::{deadlines, decision, edits, gangs, last_report, logs, peers, rivals, stall, success};
 use pass::Pass;
-use reason::Reason;
 use record::{history, results, retries};
 use report::{conditions, counts, time_spent, urgency, waiting};
 use sort::members::Members;
 use sort::{exit_check, search};
 use tfjob_api::Outline;
-use tfjob_api::status::{JobStatus, State};
+use tfjob_api::status::{JobStatus, Reason, State};
 
 /// A status that the actions depend on is written first. If that fails, nothing else happens.
 #[derive(Debug, Default)]

@@ -5,7 +5,7 @@ use crate::fakes::{FakePod, LOST};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use tfjob_api::Kind;
-use tfjob_api::status::{JobStatus, State};
+use tfjob_api::status::{JobStatus, Reason, State};
 
 pub struct Oracle {
     pub violation: Option<String>,
@@ -194,9 +194,9 @@ impl Oracle {
                 .as_i64()
                 .is_some_and(|seconds| age >= seconds)
         };
-        let may_fail = match new.reason.as_deref() {
-            Some("DeadlineExceeded") => has_passed("activeDeadlineSeconds"),
-            Some("StartupDeadlineExceeded") => has_passed("startupDeadlineSeconds"),
+        let may_fail = match new.reason {
+            Some(Reason::DeadlineExceeded) => has_passed("activeDeadlineSeconds"),
+            Some(Reason::StartupDeadlineExceeded) => has_passed("startupDeadlineSeconds"),
             _ => failures > 0,
         };
         self.require(

@@ -83,10 +83,10 @@ pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
         oracle.status.state().is_some_and(State::is_final),
         "a job whose trainers finish ends",
     );
-    oracle
-        .violation
-        .take()
-        .map_or(Ok(oracle.status.reason.clone().unwrap_or_default()), Err)
+    oracle.violation.take().map_or(
+        Ok(oracle.status.reason.clone().map(String::from).unwrap_or_default()),
+        Err,
+    )
 }
 
 impl Run {

@@ -2,7 +2,7 @@
 
 use crate::job::StoredJob;
 use tfjob_api::Role;
-use tfjob_api::status::State;
+use tfjob_api::status::{Reason, State};
 
 /// By words in the cause of the latest fault, or in its reason.
 const FOR_CAUSES: [(&str, &str); 11] = [
@@ -43,24 +43,25 @@ const FOR_CAUSES: [(&str, &str); 11] = [
     ),
 ];
 
-fn for_reason(reason: &str) -> Option<&'static str> {
+fn for_reason(reason: &Reason) -> Option<&'static str> {
+    use Reason::*;
     Some(match reason {
-        "ImagePullBackOff" | "InvalidImageName" => {
+        ImagePullBackOff | InvalidImageName => {
             "Check the image's name and tag, and that the namespace has a pull secret for it."
         }
-        "Unschedulable" => "No node has room for a pod. Wait, or rerun with fewer --gpus, --cpu or --memory.",
-        "QuotaExceeded" => "`kubectl describe resourcequota` shows what is used. Free some, or ask for less.",
-        "Queued" => "It starts when its queue admits it. The message says what that waits for, which is usually room.",
-        "PodSetupFailed" | "CreateContainerConfigError" => {
+        Unschedulable => "No node has room for a pod. Wait, or rerun with fewer --gpus, --cpu or --memory.",
+        QuotaExceeded => "`kubectl describe resourcequota` shows what is used. Free some, or ask for less.",
+        Queued => "It starts when its queue admits it. The message says what that waits for, which is usually room.",
+        PodSetupFailed | CreateContainerConfigError => {
             "Create the volume, Secret or ConfigMap that the message names. The job then goes on."
         }
-        "QueueNotSetUp" | "CreateRefused" | "CreateSlow" | "MissingCRD" | "ExitUnverified" => {
+        QueueNotSetUp | CreateRefused | CreateSlow | MissingCRD | ExitUnverified => {
             "The cluster is in the way: show the message to your admin."
         }
-        "NodeUnreachable" => "Wait for the node, or set runPolicy.lostNodeSeconds to replace its pods.",
-        "NameInUse" => "Wait for the old object to go, or delete it.",
-        "DeadlineExceeded" => "Raise runPolicy.activeDeadlineSeconds, and resume from a checkpoint.",
-        "InvalidTemplate" | "InvalidSpec" => "Correct the field that the message names.",
+        NodeUnreachable => "Wait for the node, or set runPolicy.lostNodeSeconds to replace its pods.",
+        NameInUse => "Wait for the old object to go, or delete it.",
+        DeadlineExceeded => "Raise runPolicy.activeDeadlineSeconds, and resume from a checkpoint.",
+        InvalidTemplate | InvalidSpec => "Correct the field that the message names.",
         _ => return None,
     })
 }
@@ -70,7 +71,7 @@ fn unused_limit(stored: &StoredJob) -> Option<String> {
     let job = stored
         .spec()
         .ok()
-        .filter(|_| matches!(status.reason.as_deref(), Some("ReplicaFailed" | "Stalled")))?;
+        .filter(|_| matches!(status.reason, Some(Reason::ReplicaFailed | Reason::Stalled)))?;
     let limit = job
         .policy
         .backoff_limit
@@ -94,7 +95,7 @@ fn unused_limit(stored: &StoredJob) -> Option<String> {
 
 pub fn of(job: &StoredJob) -> Vec<String> {
     let status = &job.status;
-    let mut lines = Vec::from_iter(status.reason.as_deref().and_then(for_reason).map(String::from));
+    let mut lines = Vec::from_iter(status.reason.as_ref().and_then(for_reason).map(String::from));
     if status.state() != Some(State::Succeeded)
         && let Some(fault) = status.history.last()
     {
@@ -130,12 +131,7 @@ pub fn of(job: &StoredJob) -> Vec<String> {
         None => "If it stays so, no operator is looking after this namespace: tell your admin.".into(),
         Some(State::Succeeded) => format!("`kubectl train logs {job}` prints its log."),
         Some(State::Failed) => format!("`kubectl train rerun {job}` runs it again, with any changes."),
-        Some(State::Suspended)
-            if status
-                .reason
-                .as_deref()
-                .is_none_or(|reason| !reason.starts_with("Queue")) =>
-        {
+        Some(State::Suspended) if !matches!(status.reason, Some(Reason::Queued | Reason::QueueNotSetUp)) => {
             format!("`kubectl train resume {job}` starts it, unless a queue is holding it.")
         }
         Some(_) => format!("`kubectl train logs -f {job}` follows it."),

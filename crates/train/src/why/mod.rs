@@ -9,6 +9,7 @@ use crate::screen;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::ListParams;
 use std::collections::BTreeMap;
+use tfjob_api::status::JobPhase;
 use tfjob_api::text;
 
 const MAX_NODES: usize = 8;
@@ -154,20 +155,20 @@ fn time_spent(job: &StoredJob) -> Option<String> {
     let spent = job.status.time_spent.as_ref()?;
     let so_far = spent.since.as_ref().map_or(0, |since| seconds_since(since.0));
     let phases = [
-        ("Queued", spent.queued_seconds),
-        ("Starting", spent.starting_seconds),
-        ("Running", spent.running_seconds),
-        ("Recovering", spent.recovering_seconds),
+        (JobPhase::Queued, spent.queued_seconds),
+        (JobPhase::Starting, spent.starting_seconds),
+        (JobPhase::Running, spent.running_seconds),
+        (JobPhase::Recovering, spent.recovering_seconds),
     ];
     let parts = phases.map(|(phase, seconds)| {
-        let present = if spent.phase.as_deref() == Some(phase) {
+        let present = if spent.phase.as_ref() == Some(&phase) {
             so_far
         } else {
             0
         };
         format!(
             "{} {}",
-            phase.to_lowercase(),
+            phase.to_string().to_lowercase(),
             text::duration(seconds.saturating_add(present))
         )
     });

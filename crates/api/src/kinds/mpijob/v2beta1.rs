@@ -1,10 +1,9 @@
 //! `kubeflow.org/v2beta1`, which is mpi-operator's.
 
-use crate::spec::choices::{Choice, choice};
+use crate::spec::choices::choice;
 use crate::{CommonSpec, ReplicaSpec};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 /// An MPI run, whose launcher reaches its workers over ssh.
 #[derive(JsonSchema)]

@@ -70,7 +70,7 @@ fn holds_every_replica(pass: &Pass, create_error: &CreateError) -> bool {
 fn report(pass: &mut Pass, create_error: &CreateError, child: Child) -> Why {
     let (reason, message) = explain(pass, create_error);
     let event = format!("FailedCreate{}", child.type_.event_name);
-    if pass.observed.status.reason != Some(reason.to_string())
+    if pass.observed.status.reason.as_ref() != Some(&reason)
         && pass.plan.events.iter().all(|known| known.reason != event)
     {
         pass.announce(true, event, &message);

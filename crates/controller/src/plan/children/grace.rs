@@ -1,7 +1,6 @@
 //! Which pods clean-up spares: for `cleanPodGraceSeconds`, and while they log for up to `cleanPodMaxGraceSeconds`.
 
 use crate::observe::{LastLine, Pod};
-use crate::plan::judge::stall;
 use crate::plan::sort::members::Member;
 use crate::plan::{Members, Pass};
 use crate::time::{Moment, moment};
@@ -59,7 +58,7 @@ fn caused_failure(pass: &Pass, pod: &Pod) -> bool {
         return false;
     };
     // A hung pod would only go on holding its GPU.
-    failure.reason != stall::REASON
+    !failure.is_hang()
         && failure.pod == pod.name
         && failure.time.as_ref().is_some_and(|time| pod.created <= moment(time))
 }

@@ -141,5 +141,5 @@ pub fn explain_wait(pass: &Pass, members: &Members) -> Option<Why> {
             workers.count
         )
     };
-    (!may_start(pass, members)).then(|| (Reason::WaitingFor(format!("{}s", workers.name)), message()))
+    (!may_start(pass, members)).then(|| (Reason::WaitingForWorkers, message()))
 }

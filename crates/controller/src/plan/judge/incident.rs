@@ -3,7 +3,6 @@
 use crate::observe::{Ending, EndingKind, Pod};
 use crate::plan::children::hosts;
 use crate::plan::judge::logs;
-use crate::plan::judge::stall;
 use crate::plan::sort::members::Member;
 use crate::plan::{Members, Pass, ledger, lost_nodes};
 use crate::replica::Replica;
@@ -87,7 +86,7 @@ impl<'a> Incident<'a> {
     }
 
     pub fn is_hang(&self) -> bool {
-        self.ending.reason == stall::REASON && self.ending.exit.is_none() && self.pod.ending.is_none()
+        self.ending.reason == Failure::STALLED && self.ending.exit.is_none() && self.pod.ending.is_none()
     }
 
     /// Some of the kubelet's restarts are routine.
@@ -152,7 +151,7 @@ pub fn describe(failure: &Failure) -> String {
         exit_code,
         ..
     } = failure;
-    if reason == stall::REASON {
+    if failure.is_hang() {
         return format!("it hung ({reason}): {message}");
     }
     let subject = match &failure.container {

@@ -11,7 +11,7 @@ use crate::plan::{Members, Pass, ledger};
 use crate::replica::Replica;
 use crate::time::{Moment, moment, stamp};
 use tfjob_api::Coupling;
-use tfjob_api::status::{OpenFault, Replicas};
+use tfjob_api::status::{OpenFault, Reason, Replicas};
 
 /// A trainer that fails this soon after another was probably taken down by it.
 pub const PEER_SECONDS: i64 = 30;
@@ -118,8 +118,10 @@ pub fn gave_up_on_late_peer(pass: &Pass, members: &Members, incident: &Incident)
         .map(|time| time.by_server.saturating_sub(incident.pod.created));
     // A pod that is held up by a mistake in its own spec, such as a wrong image, will never come.
     let awaits_cluster = |pod: &Pod| {
-        let waiting = pod.waiting.as_ref().map(|waiting| waiting.0.as_str());
-        !pod.started && pod.restarts.is_none() && matches!(waiting, None | Some("Unschedulable" | "SchedulingGated"))
+        let waiting = pod.waiting.as_ref().map(|waiting| &waiting.0);
+        !pod.started
+            && pod.restarts.is_none()
+            && matches!(waiting, None | Some(Reason::Unschedulable | Reason::SchedulingGated))
     };
     let is_late = |replica| members.of(replica).is_none_or(|member| awaits_cluster(member.pod));
     pass.job.coupling != Coupling::Independent

@@ -11,8 +11,7 @@ use crate::plan::{Action, Members, PARALLEL, Pass, ledger};
 use crate::replica::Replica;
 use crate::time::{Moment, REPORTING_SECONDS, moment};
 use tfjob_api::progress;
-
-pub const REASON: &str = "Stalled";
+use tfjob_api::status::Failure;
 
 /// Trainers that have given no sign of life for the timeout, other than perhaps in their logs.
 struct Suspects<'r, 'a> {
@@ -80,7 +79,7 @@ pub fn find<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Option<Incident<'a>> 
     let message = format!("no trainer has logged a line or reported progress for {timeout} s");
     let ending = Ending {
         kind: EndingKind::Killed,
-        ..Ending::disruption(REASON, &message, None)
+        ..Ending::disruption(Failure::STALLED, &message, None)
     };
     Some(Incident::ended(trainers.first()?, ending))
 }

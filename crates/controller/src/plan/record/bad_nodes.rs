@@ -2,7 +2,7 @@
 
 use crate::plan::Pass;
 use crate::plan::judge::incident::Incident;
-use tfjob_api::status::PastFault;
+use tfjob_api::status::{Failure, PastFault};
 
 const MAX_NODES: usize = 8;
 /// The reasons for a pod's end that mean that its node died, rebooted or was removed.
@@ -17,9 +17,8 @@ const LOSSES: [&str; 4] = [
 pub fn note(pass: &mut Pass, incident: &Incident, entry: &PastFault) {
     // A container's restarts cannot help being on one node, and a hang is no one node's.
     let is_pods_failure = !incident.ending.is_disruption() && incident.restarts.is_none() && !incident.is_hang();
-    let failed_there = |earlier: &PastFault| {
-        earlier.node == entry.node && earlier.charged && earlier.reason != crate::plan::judge::stall::REASON
-    };
+    let failed_there =
+        |earlier: &PastFault| earlier.node == entry.node && earlier.charged && earlier.reason != Failure::STALLED;
     if is_pods_failure && pass.plan.status.history.iter().any(failed_there) {
         avoid(pass, entry.node.as_ref(), "the job has failed twice there");
     }

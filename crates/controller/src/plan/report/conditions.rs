@@ -19,7 +19,7 @@ pub fn report(pass: &mut Pass, Report { state, why }: Report) {
     status.observed_generation = Some(pass.observed.meta.generation);
     status.restarts.get_or_insert(0);
     status.disruptions.get_or_insert(0);
-    status.reason = why.as_ref().map(|(reason, _)| reason.to_string());
+    status.reason = why.as_ref().map(|(reason, _)| reason.clone());
     status.message = detail.map(|detail| text::head(&detail, text::MAX_MESSAGE));
     if state.is_final() {
         status.completion_time = Some(stamp(pass.now));

@@ -60,7 +60,7 @@ fn are_counts_in_motion(observed: &Observed, new: &JobStatus) -> bool {
     if new.state().is_some_and(State::is_final) {
         observed.pods.iter().any(|pod| pod.is_live() && !pod.gone)
     } else {
-        new.reason.as_deref().is_some_and(Reason::is_start_up)
+        new.reason.as_ref().is_some_and(Reason::is_start_up)
     }
 }
 
@@ -93,8 +93,8 @@ fn take_progress(status: &mut JobStatus, new: &JobStatus) {
     status.ledger.retired.retain(|uid| new.ledger.retired.contains(uid));
 }
 
-fn is_untroubled(reason: &Option<String>) -> bool {
-    reason.as_deref().is_none_or(Reason::is_start_up)
+fn is_untroubled(reason: &Option<Reason>) -> bool {
+    reason.as_ref().is_none_or(Reason::is_start_up)
 }
 
 #[cfg(test)]

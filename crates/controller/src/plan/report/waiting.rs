@@ -12,7 +12,6 @@ use tfjob_api::{Outline, status::State};
 /// A sandbox takes a second or two. After this long, the kubelet's events are worth a request.
 const SANDBOX_SECONDS: i64 = 10;
 const WARNING_REFRESH_SECONDS: i64 = 30;
-const CRASH_LOOP: &str = "CrashLoopBackOff";
 
 pub fn explain(pass: &mut Pass, members: &Members, blocker: Option<Why>) -> Report {
     let job = pass.job;
@@ -83,12 +82,15 @@ pub fn awaited_host(job: &Outline, member: &Member) -> Option<String> {
 /// The kubelet names a crash loop for only part of each wait, and never says what the crash was.
 fn crash_loop(pass: &Pass, pod: &Pod) -> Option<Why> {
     let restarts = pod.restarts.as_ref()?;
-    let is_named = pod.waiting.as_ref().is_some_and(|waiting| waiting.0 == CRASH_LOOP);
+    let is_named = pod
+        .waiting
+        .as_ref()
+        .is_some_and(|waiting| waiting.0 == Reason::CrashLoopBackOff);
     let is_looping = (is_named && pod.running_since().is_none()) || (restarts.is_exit_current && restarts.total() > 1);
     let failure = pass.plan.status.last_failure.as_ref()?;
     is_looping.then(|| {
         (
-            Reason::OfPod(CRASH_LOOP.into()),
+            Reason::CrashLoopBackOff,
             format!("pod {} keeps crashing; {}", pod.name, describe(failure)),
         )
     })
@@ -100,10 +102,7 @@ fn pods_trouble(pass: &mut Pass, working: &[&Member]) -> Option<Why> {
             return Some(why);
         }
         let (reason, message) = member.pod.waiting.as_deref()?;
-        Some((
-            Reason::OfPod(reason.clone()),
-            format!("pod {}: {message}", member.pod.name),
-        ))
+        Some((reason.clone(), format!("pod {}: {message}", member.pod.name)))
     });
     let trouble = waiting.or_else(|| {
         let (pod, since) = working
@@ -121,7 +120,7 @@ fn pods_trouble(pass: &mut Pass, working: &[&Member]) -> Option<Why> {
     match (trouble, name_wait) {
         // The chief's own trouble is what its peers are waiting for.
         (Some((reason, message)), Some(wait)) => Some((reason, format!("{wait}; {message}"))),
-        (None, Some(wait)) => Some((Reason::WaitingFor(pass.job.chief()?.name.clone()), wait)),
+        (None, Some(wait)) => Some((Reason::WaitingForMaster, wait)),
         (trouble, None) => trouble,
     }
 }

@@ -5,6 +5,7 @@ use super::*;
 use crate::error::ApiError;
 use crate::observe::{Contested, CreateError, Precedence, Rival};
 use crate::resource::Resource;
+use tfjob_api::status::Reason;
 
 const FULL: &str = "exceeded quota: team, requested: pods=1, used: pods=3, limited: pods=3";
 
@@ -25,7 +26,7 @@ fn a_refusal_holds_up_only_the_pods_that_it_is_about() {
     refuse(&mut scene, "worker-1", 403, "exceeded quota: gpus");
     scene.play(&[Gone("worker-1"), Plan, Gone("ps-0"), Recover]);
     assert_eq!(scene.remains(), "ps-0 worker-0 services=3");
-    assert_eq!(scene.observed.status.reason.as_deref(), Some("QuotaExceeded"));
+    assert_eq!(scene.observed.status.reason, Some(Reason::QuotaExceeded));
 }
 
 /// No watch shows that an MPIJob's Secret exists, so a plan that sent it alone would be repeated without end.
@@ -111,7 +112,7 @@ fn a_part_made_job_yields_to_an_older_one_unless_it_has_work_to_lose() {
         scene.observed.rivals = vec![Rival { uid: "other".into(), contested: Contested::Quota("team".into()), precedence }.into()];
         scene.play(if has_run_for > 0 { &[Gone("worker-1"), Wait(20)] } else { &[Wait(20)] });
         let status = &scene.observed.status;
-        assert_eq!(status.reason.as_deref(), Some("QuotaExceeded"), "{title}");
+        assert_eq!(status.reason, Some(Reason::QuotaExceeded), "{title}");
         assert_eq!(scene.pods.values().all(|pod| pod.is_deleting()), yields, "{title}");
         assert_eq!(status.message.as_ref().unwrap().contains("other, which comes first"), yields, "{title}");
         assert_eq!(status.restarts.unwrap_or(0), 0, "{title}");

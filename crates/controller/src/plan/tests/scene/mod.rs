@@ -182,7 +182,13 @@ impl Scene {
             .into_iter()
             .filter_map(|(name, count)| Some(format!("{name}={}", count.filter(|n| *n > 0)?)));
         let state = status.conditions.last().map(|condition| condition.type_.clone());
-        Vec::from_iter(state.into_iter().chain(status.reason.clone()).chain(counts)).join(" ")
+        Vec::from_iter(
+            state
+                .into_iter()
+                .chain(status.reason.clone().map(String::from))
+                .chain(counts),
+        )
+        .join(" ")
     }
 
     /// The pods that nobody has deleted, and how many Services there are.
