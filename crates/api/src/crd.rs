@@ -79,7 +79,7 @@ pub fn schema(kind: Kind) -> Value {
     // Kubeflow's Python SDK cannot read a job that has no runPolicy.
     policy["default"] = json!({});
     // Where a job may imply another value, writing out the usual one is a change too.
-    let is_implied = kind.profile().remote_shell.is_some();
+    let is_implied = kind.profile().implies_run_policy;
     policy["x-kubernetes-validations"] = json!([
         immutable("managedBy", kind.profile().manager),
         immutable("restartScope", if is_implied { "" } else { "Replica" }),

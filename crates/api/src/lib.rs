@@ -39,7 +39,7 @@ pub use model::gang::GangKind;
 pub use model::job::Job;
 pub use model::name_wait::NameWait;
 pub use model::outline::Outline;
-pub use model::profile::{Profile, RemoteShell, RoleProfile, ScriptProfile};
+pub use model::profile::{PodProfile, Profile, RoleProfile, ScriptProfile};
 pub use model::progress;
 pub use model::role::Role;
 pub use model::settings::{Agent, Settings};

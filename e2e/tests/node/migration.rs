@@ -26,7 +26,7 @@ fn store_as_kubeflow(space: &Space, job: &Value, states: &[(&str, &str)]) {
         let metadata = json!({"name": format!("{name}-{}{index}", role.to_lowercase()), "labels": labels, "ownerReferences": [owner]});
         let pod = merged(spec["template"]["spec"].clone(), &json!({"restartPolicy": "Never"}));
         space.create("pods", &json!({"metadata": metadata, "spec": pod}));
-        if profile.remote_shell.is_none() {
+        if profile.pods.needs_services {
             space.create(
                 "services",
                 &json!({"metadata": metadata, "spec": {"clusterIP": "None", "selector": labels}}),

@@ -39,8 +39,9 @@ pub struct Profile {
     pub scalable: bool,
     /// Whether its jobs may get an autoscaler.
     pub autoscaled: bool,
-    /// How its chief starts programs in the workers' pods, if it does.
-    pub remote_shell: Option<RemoteShell>,
+    /// Whether a job's shape may imply a `restartScope` or `services` other than the usual one.
+    pub implies_run_policy: bool,
+    pub pods: PodProfile,
     /// The `managedBy` value of the Kubeflow operator that has this kind, and so one that means this operator.
     pub manager: &'static str,
     pub script: ScriptProfile,
@@ -49,11 +50,29 @@ pub struct Profile {
     pub(crate) read_framework: fn(&Value) -> Result<Box<dyn Framework>, Diagnostic>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RemoteShell {
-    /// Through the API server, as `kubectl exec` does.
-    Exec,
-    Ssh,
+/// What a kind's pods need around them.
+#[derive(Clone, Copy, Debug)]
+pub struct PodProfile {
+    /// Whether the main container may have any name. If not, it must have the name in [`Profile::container`].
+    pub has_free_container_name: bool,
+    /// Whether pods reach each other by name, and so need Services even if the job asks for none.
+    pub needs_services: bool,
+    /// Whether a job gets a ConfigMap with [`Framework::files`].
+    pub has_files: bool,
+    /// Whether a job gets an account that may exec into its workers.
+    pub uses_exec: bool,
+    /// Whether a job gets an ssh key.
+    pub uses_ssh: bool,
+}
+
+impl PodProfile {
+    pub(crate) const PLAIN: Self = Self {
+        has_free_container_name: false,
+        needs_services: true,
+        has_files: false,
+        uses_exec: false,
+        uses_ssh: false,
+    };
 }
 
 /// How a job of this kind is made from a Python script.
@@ -181,6 +200,11 @@ impl RoleProfile {
 }
 
 impl Profile {
+    /// Whether its workers idle, and its chief starts programs in them.
+    pub fn has_hosts(&self) -> bool {
+        self.roles.iter().any(|role| role.is_host)
+    }
+
     /// The role that a key names, in any letter case.
     pub fn role(&self, key: &str) -> Option<&'static RoleProfile> {
         Some(&self.roles[self.position_of(key)?])
@@ -191,14 +215,14 @@ impl Profile {
         self.roles.iter().position(|role| role.name.eq_ignore_ascii_case(key))
     }
 
-    /// The name of the main container among these. Kinds with a remote shell take the `preferred` one, or else the
-    /// first, whatever its name.
+    /// The name of the main container among these. A kind that leaves the name free takes the `preferred`
+    /// container, or else the first.
     pub fn main_container<'a>(&self, containers: &'a [Value], preferred: Option<&str>) -> &'a str {
         let named = containers
             .iter()
             .find(|container| preferred.is_some_and(|name| container["name"] == name));
         match named.or(containers.first()).and_then(|main| main["name"].as_str()) {
-            Some(name) if self.remote_shell.is_some() => name,
+            Some(name) if self.pods.has_free_container_name => name,
             _ => self.container,
         }
     }

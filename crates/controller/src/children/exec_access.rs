@@ -5,13 +5,13 @@ use crate::observe::JobMeta;
 use crate::replica::selector;
 use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{Outline, RemoteShell};
+use tfjob_api::Outline;
 
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 
 const fn of(api_version: &'static str, kind: &'static str, plural: &'static str) -> ChildType {
     ChildType {
-        is_used_by: |kind| kind.profile().remote_shell == Some(RemoteShell::Exec),
+        is_used_by: |kind| kind.profile().pods.uses_exec,
         lifetime: Lifetime::Job,
         name: account_name,
         scope: |job| job.framework.exec_account(job).map(|_| Scope::Job),

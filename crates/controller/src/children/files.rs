@@ -6,10 +6,10 @@ use crate::resource::Resource;
 use serde_json::{Value, json};
 
 pub static TYPE: ChildType = ChildType {
-    is_used_by: |kind| kind.profile().remote_shell.is_some(),
+    is_used_by: |kind| kind.profile().pods.has_files,
     lifetime: Lifetime::Job,
     name: |job, _| job.files_name(),
-    scope: |job| job.kind.profile().remote_shell.map(|_| Scope::Job),
+    scope: |job| job.kind.profile().pods.has_files.then_some(Scope::Job),
     build: Build::FromOutline(build),
     patch: Some(|data, _| Ok(data)),
     contents: "data",

@@ -210,11 +210,13 @@ fn metadata(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     {
         marks.labels.insert(labels::JOB_ROLE.into(), "master".into());
     }
-    if job.kind.profile().remote_shell.is_some() {
+    if job.kind.profile().pods.has_free_container_name {
         marks
             .annotations
             .insert(labels::MAIN_CONTAINER.into(), role.main.as_str().into());
-        // One that was copied from another pod would end the wait.
+    }
+    if job.kind.profile().has_hosts() {
+        // An annotation that was copied from another pod would end the wait for the workers.
         marks.annotations.remove(labels::WORKERS);
     }
     if let Some(server) = job.progress_server() {

@@ -6,13 +6,13 @@ use crate::replica::selector;
 use crate::resource::Resource;
 use serde_json::{Value, json};
 use ssh_key::{Algorithm, EcdsaCurve, LineEnding, PrivateKey, rand_core::OsRng};
-use tfjob_api::{Outline, RemoteShell};
+use tfjob_api::Outline;
 
 const SSH_KEY: &str = "kubernetes.io/ssh-auth";
 
 /// RBAC cannot grant a watch on some Secrets only, so these are never read.
 pub static TYPE: ChildType = ChildType {
-    is_used_by: |kind| kind.profile().remote_shell.is_some(),
+    is_used_by: |kind| kind.profile().pods.uses_ssh || kind.profile().pods.uses_exec,
     lifetime: Lifetime::Unwatched,
     name,
     scope,
@@ -26,7 +26,7 @@ pub static TYPE: ChildType = ChildType {
 };
 
 fn uses_ssh(job: &Outline) -> bool {
-    job.kind.profile().remote_shell == Some(RemoteShell::Ssh)
+    job.kind.profile().pods.uses_ssh
 }
 
 fn scope(job: &Outline) -> Option<Scope> {

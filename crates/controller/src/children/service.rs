@@ -4,7 +4,7 @@ use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::{Job, Outline, RemoteShell, Role, labels};
+use tfjob_api::{Job, Outline, Role, labels};
 
 pub static TYPE: ChildType = ChildType {
     // Services come and go with their pods, whose events stand for both.
@@ -18,11 +18,10 @@ pub static TYPE: ChildType = ChildType {
 fn scope(job: &Outline) -> Option<Scope> {
     if job.policy.has_one_service() {
         Some(Scope::Job)
-    } else if job.kind.profile().remote_shell == Some(RemoteShell::Exec) && job.policy.services.is_none() {
-        // Its pods are reached through the API server.
-        None
-    } else {
+    } else if job.kind.profile().pods.needs_services || job.policy.services.is_some() {
         Some(Scope::Replica)
+    } else {
+        None
     }
 }
 

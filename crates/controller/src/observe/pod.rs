@@ -97,7 +97,7 @@ impl Pod {
     /// The name of the main container of a pod of this kind.
     pub fn main_container(kind: Kind, object: &Object) -> Cow<'_, str> {
         let profile = kind.profile();
-        if profile.remote_shell.is_none() {
+        if !profile.pods.has_free_container_name {
             return profile.container.into();
         }
         if let Some(name) = object.metadata.annotations.get(labels::MAIN_CONTAINER) {

@@ -17,7 +17,7 @@ pub enum Ranks {
 impl Model {
     /// An MPIJob's workers only idle.
     pub fn is_host(&self, name: &str) -> bool {
-        self.kind.profile().remote_shell.is_some() && name.contains("-worker-")
+        self.kind.profile().has_hosts() && name.contains("-worker-")
     }
 
     /// The other trainers that run can no longer finish.

@@ -75,7 +75,7 @@ fn our_fields(rng: &mut Rng, kind: Kind) -> Value {
     let rule = |action, code| json!({"action": action, "onExitCodes": {"operator": "In", "values": [code]}});
     let success_policies = ["", "ChiefWorker", "AllWorkers", "AllWorkers", "ChiefAndWorkers"];
     json!({
-        "successPolicy": if kind.profile().remote_shell.is_some() { "" } else { pick(rng, &success_policies) },
+        "successPolicy": if kind.profile().has_hosts() { "" } else { pick(rng, &success_policies) },
         "schedulerName": pick(rng, &["", "", "", "volcano", "kube-batchd"]),
         "runPolicy": {
             "restartScope": pick(rng, &[None, Some("Job"), Some("Replica")]),

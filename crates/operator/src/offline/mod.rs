@@ -11,7 +11,7 @@ pub use output::Output;
 use report::Report;
 use serde_json::Value;
 use std::{io::Write, path::PathBuf, process::ExitCode};
-use tfjob_api::{Diagnostic, Kind, RemoteShell, Settings, Severity, admission, crd};
+use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission, crd};
 
 #[derive(clap::Args)]
 pub struct CrdFlags {
@@ -70,8 +70,8 @@ pub fn kinds(output: Output) -> anyhow::Result<ExitCode> {
             "version": kind.version(),
             "scalable": profile.scalable,
             "autoscaled": profile.autoscaled,
-            "remoteShell": profile.remote_shell.is_some(),
-            "exec": profile.remote_shell == Some(RemoteShell::Exec),
+            "remoteShell": profile.pods.uses_ssh || profile.pods.uses_exec,
+            "exec": profile.pods.uses_exec,
         });
         (kind.full_name(), facts)
     };

@@ -81,7 +81,7 @@ fn resize(kind: Kind, roles: &mut Value, count: u32) -> anyhow::Result<()> {
     let first = profile
         .script
         .first_role
-        .filter(|_| profile.remote_shell.is_none())
+        .filter(|_| !profile.has_hosts())
         .and_then(key_of);
     let workers = key_of(profile.worker_role());
     let model = workers

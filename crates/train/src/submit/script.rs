@@ -18,7 +18,7 @@ pub fn job(kind: Kind, name: &str, code: &Code) -> Value {
         "runPolicy": {"restartScope": "Job", "backoffLimit": RETRIES, "reportProgress": true},
         profile.replicas_field: {role: {"replicas": 1, "template": template(kind, code)}},
     });
-    if profile.remote_shell.is_some() {
+    if profile.has_hosts() {
         let mut host = template(kind, code);
         // It idles until the first pod starts the script there.
         if let Some(container) = host["spec"]["containers"][0].as_object_mut() {

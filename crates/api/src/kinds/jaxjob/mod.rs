@@ -5,8 +5,8 @@ pub mod v1;
 use crate::model::environment::texts;
 use crate::model::framework;
 use crate::{
-    Coupling, Diagnostics, Framework, Job, Kind, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
-    VariableValue, WorkerRule, spec::openapi,
+    Coupling, Diagnostics, Framework, Job, Kind, PodProfile, Profile, RestartPolicy, Role, RoleProfile, RunPolicy,
+    ScriptProfile, VariableValue, WorkerRule, spec::openapi,
 };
 use serde::Deserialize;
 
@@ -30,7 +30,8 @@ pub(crate) static PROFILE: Profile = Profile {
     shares_environment: true,
     scalable: true,
     autoscaled: false,
-    remote_shell: None,
+    implies_run_policy: false,
+    pods: PodProfile::PLAIN,
     manager: RunPolicy::OPERATOR,
     script: ScriptProfile::PLAIN,
     spec_schema: openapi::structural::<v1::JAXJobSpec>,

@@ -1,8 +1,8 @@
 //! The rules that only an MPIJob must follow.
 
-use super::Mpi;
+use super::{Mpi, RemoteShell};
 use crate::spec::choices::{check_choice, chosen};
-use crate::{Diagnostics, Job, RemoteShell, Role, Severity, SuccessPolicy, text};
+use crate::{Diagnostics, Job, Role, Severity, SuccessPolicy, text};
 
 /// A ConfigMap holds 1 MiB.
 const MAX_FILES_BYTES: usize = 1000 << 10;

@@ -1,7 +1,8 @@
 //! What the launcher's command line shows of the program that starts the ranks.
 
+use super::RemoteShell;
 use crate::spec::template::command_line;
-use crate::{Diagnostics, Job, RemoteShell};
+use crate::{Diagnostics, Job};
 use serde_json::Value;
 
 #[derive(Debug)]

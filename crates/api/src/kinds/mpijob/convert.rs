@@ -1,8 +1,8 @@
 //! Rewrites a spec of one version as the other, so that it means the same.
 
-use super::{Implementation, Mpi, REPLICAS_FIELD, V2BETA1, V2BETA1_RETRIES};
+use super::{Implementation, Mpi, REPLICAS_FIELD, RemoteShell, V2BETA1, V2BETA1_RETRIES};
 use crate::spec::template::items;
-use crate::{Diagnostic, Diagnostics, Job, RemoteShell};
+use crate::{Diagnostic, Diagnostics, Job};
 use serde_json::Value;
 
 pub(super) fn rewrite(mpi: &Mpi, job: &Job, spec: &mut Value) -> Vec<Diagnostic> {

@@ -1,9 +1,9 @@
 //! The variables that tell `mpirun` where its hosts are, and how to reach them.
 
 use super::files::{HOSTFILE, HYDRA_HOSTFILE, KUBEXEC, path};
-use super::{Implementation, Mpi};
+use super::{Implementation, Mpi, RemoteShell};
 use crate::spec::template::items;
-use crate::{Job, RemoteShell, Role};
+use crate::{Job, Role};
 
 const SSH_RETRY: &str = "-o ConnectionAttempts=10";
 

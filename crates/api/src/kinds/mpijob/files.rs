@@ -1,7 +1,7 @@
 //! The files in `/etc/mpi`. The scripts hold names of pods and containers, which validation keeps to DNS labels.
 
-use super::{Implementation, Mpi};
-use crate::{Outline, RemoteShell, Role};
+use super::{Implementation, Mpi, RemoteShell};
+use crate::{Outline, Role};
 use serde_json::json;
 use std::collections::BTreeMap;
 

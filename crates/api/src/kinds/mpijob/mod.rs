@@ -13,8 +13,8 @@ use crate::model::environment::texts;
 use crate::spec::choices::chosen;
 use crate::spec::template::items;
 use crate::{
-    Agent, CleanPodPolicy, Coupling, Diagnostic, Diagnostics, ExecAccount, Framework, Job, Kind, Outline, Profile,
-    RemoteShell, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue, WorkerRule,
+    Agent, CleanPodPolicy, Coupling, Diagnostic, Diagnostics, ExecAccount, Framework, Job, Kind, Outline, PodProfile,
+    Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue, WorkerRule,
     spec::{self, openapi},
 };
 use command::Command;
@@ -34,6 +34,11 @@ const WORKER: RoleProfile = RoleProfile {
     is_host: true,
     default_count: 0,
     ..RoleProfile::server("Worker")
+};
+const PODS: PodProfile = PodProfile {
+    has_free_container_name: true,
+    has_files: true,
+    ..PodProfile::PLAIN
 };
 const REPLICAS_FIELD: &str = "mpiReplicaSpecs";
 /// That of a batch/v1 Job, which is what Kubeflow makes of a v2beta1 launcher.
@@ -59,7 +64,13 @@ const BASE: Profile = Profile {
     shares_environment: false,
     scalable: true,
     autoscaled: false,
-    remote_shell: Some(RemoteShell::Exec),
+    implies_run_policy: true,
+    pods: PodProfile {
+        // The launcher reaches its workers through the API server.
+        needs_services: false,
+        uses_exec: true,
+        ..PODS
+    },
     manager: RunPolicy::OPERATOR,
     script: ScriptProfile {
         // A pod sees all of its node's cores, so ranks of different pods would be bound to the same ones.
@@ -87,12 +98,20 @@ pub(crate) static V2BETA1: Profile = Profile {
         },
         WORKER,
     ],
-    remote_shell: Some(RemoteShell::Ssh),
+    pods: PodProfile { uses_ssh: true, ..PODS },
     manager: "kubeflow.org/mpi-operator",
     spec_schema: openapi::structural::<v2beta1::MPIJobSpec>,
     read_framework: |spec| Mpi::read(RemoteShell::Ssh, spec),
     ..BASE
 };
+
+/// How the launcher starts programs in the workers' pods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum RemoteShell {
+    /// Through the API server, as `kubectl exec` does.
+    Exec,
+    Ssh,
+}
 
 /// The fields of both versions.
 #[derive(Debug, Deserialize)]

@@ -1,10 +1,10 @@
 //! What an MPIJob adds to its pods. Volumes have Kubeflow's names, since users' own containers mount them.
 
 use super::files::{self, AGENT_FOLDER, DISCOVERY, FOLDER, TOKEN_FOLDER};
-use super::{Implementation, Mpi};
+use super::{Implementation, Mpi, RemoteShell};
 use crate::model::helper_container;
 use crate::spec::template::items;
-use crate::{Agent, Framework, Job, RemoteShell, Role, labels};
+use crate::{Agent, Framework, Job, Role, labels};
 use serde_json::{Value, json};
 
 const FILES: &str = "mpi-job-config";

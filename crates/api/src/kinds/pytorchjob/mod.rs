@@ -6,8 +6,8 @@ pub mod v1;
 use crate::model::environment::texts;
 use crate::model::framework;
 use crate::{
-    Coupling, Diagnostics, Framework, Job, Kind, Outline, Profile, Quantity, RestartPolicy, Role, RoleProfile,
-    RunPolicy, ScriptProfile, VariableValue, WorkerRule,
+    Coupling, Diagnostics, Framework, Job, Kind, Outline, PodProfile, Profile, Quantity, RestartPolicy, Role,
+    RoleProfile, RunPolicy, ScriptProfile, VariableValue, WorkerRule,
 };
 use crate::{spec::openapi, text};
 use serde::Deserialize;
@@ -40,7 +40,8 @@ pub(crate) static PROFILE: Profile = Profile {
     shares_environment: true,
     scalable: true,
     autoscaled: true,
-    remote_shell: None,
+    implies_run_policy: false,
+    pods: PodProfile::PLAIN,
     manager: RunPolicy::OPERATOR,
     script: ScriptProfile {
         // Without the dashes, torchrun takes an argument such as `--n` for a short form of its own.

@@ -7,8 +7,8 @@ use crate::model::environment::texts;
 use crate::model::framework;
 use crate::spec::openapi;
 use crate::{
-    Coupling, Diagnostics, Framework, Job, Kind, Outline, Profile, RestartPolicy, Role, RoleProfile, RunPolicy,
-    ScriptProfile, SuccessPolicy, VariableValue, WorkerRule,
+    Coupling, Diagnostics, Framework, Job, Kind, Outline, PodProfile, Profile, RestartPolicy, Role, RoleProfile,
+    RunPolicy, ScriptProfile, SuccessPolicy, VariableValue, WorkerRule,
 };
 use serde::Deserialize;
 
@@ -38,7 +38,8 @@ pub(crate) static PROFILE: Profile = Profile {
     shares_environment: false,
     scalable: false,
     autoscaled: false,
-    remote_shell: None,
+    implies_run_policy: false,
+    pods: PodProfile::PLAIN,
     manager: RunPolicy::OPERATOR,
     script: ScriptProfile::PLAIN,
     spec_schema: openapi::structural::<v1::TFJobSpec>,
