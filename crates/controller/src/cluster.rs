@@ -4,7 +4,6 @@ use crate::error::ApiError;
 use crate::event::Event;
 use crate::object::Object;
 use crate::observe::{JobMeta, PodEvent};
-use crate::plan::LinePosition;
 use crate::resource::Resource;
 use serde_json::Value;
 use std::sync::Arc;
@@ -48,6 +47,14 @@ pub enum Request<'a> {
         label: &'a str,
         value: &'a str,
     },
+}
+
+/// Where a request, or a batch of creations, joins the line of those that wait in its namespace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LinePosition {
+    #[default]
+    Back,
+    Front,
 }
 
 #[derive(Clone, Copy, Debug)]

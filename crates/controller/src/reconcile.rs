@@ -211,7 +211,7 @@ impl<C: Cluster> Reconciler<C> {
         }
         let ledger = plan.status.ledger.clone();
         entry.pending_batch = Some(PendingBatch {
-            attempt: ledger.attempt,
+            pod_generation: ledger.pod_generation(),
             has_pods: plan.creations.iter().any(|child| child.replica.is_some()),
             is_slow: false,
         });

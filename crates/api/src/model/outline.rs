@@ -83,6 +83,12 @@ impl Outline {
         self.roles.iter().find(|role| role.profile.is_worker)
     }
 
+    /// The workers, if the chief starts programs in them and so must wait until they are ready.
+    pub fn awaited_workers(&self) -> Option<&Role> {
+        self.workers()
+            .filter(|_| self.chief().is_some_and(|chief| chief.profile.awaits_workers))
+    }
+
     /// The role whose replicas decide the job's success: the chief, else the workers.
     pub fn deciding_role(&self) -> Option<&Role> {
         self.deciding_roles().next()

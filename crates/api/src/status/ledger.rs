@@ -68,6 +68,39 @@ pub struct Ledger {
     pub uncounted: bool,
 }
 
+/// The pods of a job that were created for one attempt, and the pods that have since replaced single ones of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PodGeneration {
+    /// The attempt for which the generation was created. Its pods carry this number in a label.
+    pub first_attempt: u32,
+}
+
+impl Ledger {
+    /// Every attempt gets new pods, so the stored number of the attempt also names the present generation.
+    pub fn pod_generation(&self) -> PodGeneration {
+        PodGeneration {
+            first_attempt: self.attempt,
+        }
+    }
+
+    pub fn count_succeeded(&self, role: &str) -> u32 {
+        count(&self.succeeded, role)
+    }
+
+    pub fn count_failed(&self, role: &str) -> u32 {
+        count(&self.failed, role)
+    }
+
+    /// Counts the replicas of a role that have succeeded or failed, and so do not run again.
+    pub fn count_finished(&self, role: &str) -> u32 {
+        self.count_succeeded(role) + self.count_failed(role)
+    }
+}
+
+fn count(replicas: &Replicas, role: &str) -> u32 {
+    replicas.get(role).map_or(0, |indices| indices.0.len() as u32)
+}
+
 /// What labels have said about a job's place in Kueue. Labels can be removed, and that must not free the job.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -7,7 +7,7 @@ mod reason;
 
 pub use history::{JobPhase, Metric, PastFault, TimeSpent, TrainerStatus};
 pub use index_set::IndexSet;
-pub use ledger::{Backoff, Ledger, OpenFault, QueueRecord, Replicas};
+pub use ledger::{Backoff, Ledger, OpenFault, PodGeneration, QueueRecord, Replicas};
 pub use reason::Reason;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, Time};

@@ -2,11 +2,10 @@
 
 use super::Executor;
 use crate::children;
-use crate::cluster::{Cluster, LogPart, LogQuery, Request};
+use crate::cluster::{Cluster, LinePosition, LogPart, LogQuery, Request};
 use crate::error::ApiError;
 use crate::event::Event;
 use crate::observe::{FailedRun, FailureLogs, LastLine, LogSource, SaveState, StallQuery};
-use crate::plan::LinePosition;
 use crate::replica::main_container;
 use crate::resource::Resource;
 use futures::future::join_all;

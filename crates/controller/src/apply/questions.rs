@@ -7,6 +7,7 @@ use crate::error::ApiError;
 use crate::observe::{Holder, Lookup, SandboxWarning, UnlabelledChild};
 use crate::plan::Question;
 use crate::resource::Resource;
+use tfjob_api::status::PodGeneration;
 
 impl<C: Cluster> Executor<'_, C> {
     pub(super) async fn ask(&self, question: &Question) -> Result<(), ApiError> {
@@ -65,7 +66,7 @@ impl<C: Cluster> Executor<'_, C> {
         });
     }
 
-    async fn find(&self, resource: Resource, name: &str, seen_in: Option<u32>) -> Result<(), ApiError> {
+    async fn find(&self, resource: Resource, name: &str, seen_in: Option<PodGeneration>) -> Result<(), ApiError> {
         let Self { job, owner, .. } = *self;
         let found = match self.cluster.send(resource, &job.namespace, Request::Get { name }).await {
             Ok(object) if object.metadata.job().is_some_and(|(_, uid)| uid == owner.uid) => Some(object),
@@ -95,7 +96,7 @@ impl<C: Cluster> Executor<'_, C> {
                 };
                 self.with_entry(|entry| entry.unlabelled.push(child));
             }
-            (None, Some(attempt)) => self.with_entry(|entry| entry.note_vanished(name, attempt)),
+            (None, Some(generation)) => self.with_entry(|entry| entry.note_vanished(name, generation)),
             (None, None) => {}
         }
         Ok(())

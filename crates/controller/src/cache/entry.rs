@@ -11,7 +11,7 @@ use crate::observe::{
 use crate::resource::Resource;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use tfjob_api::{Kind, Settings};
+use tfjob_api::{Kind, Settings, status::PodGeneration};
 use tokio_util::sync::DropGuard;
 
 #[derive(Default)]
@@ -150,13 +150,13 @@ impl JobEntry {
     }
 
     /// Records that a pod went while no controller was watching, unless the watch has shown it meanwhile.
-    pub fn note_vanished(&mut self, name: &str, attempt: u32) {
+    pub fn note_vanished(&mut self, name: &str, generation: PodGeneration) {
         if let Some(job) = &self.job
             && self.pods.values().all(|pod| pod.name != name)
         {
             let uid = format!("{name}@{}", job.meta.version);
             self.pods
-                .insert(uid.as_str().into(), Pod::vanished(name, uid, attempt).into());
+                .insert(uid.as_str().into(), Pod::vanished(name, uid, generation).into());
         }
     }
 

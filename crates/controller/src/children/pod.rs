@@ -190,7 +190,7 @@ pub fn restart_policy(job: &Outline, role: &Role, ledger: &Ledger) -> RestartPol
 
 fn metadata(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     let job = blueprint.job;
-    let attempt = blueprint.ledger.attempt;
+    let generation = blueprint.ledger.pod_generation();
     let role = replica.role(job);
     let written = job.template(role).metadata();
     let copy = |field: &str| written[field].as_object().cloned().unwrap_or_default();
@@ -201,7 +201,9 @@ fn metadata(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     if let Value::Object(selector) = selector(job, Some(replica)) {
         marks.labels.extend(selector);
     }
-    marks.labels.insert(labels::ATTEMPT.into(), attempt.to_string().into());
+    marks
+        .labels
+        .insert(labels::ATTEMPT.into(), generation.first_attempt.to_string().into());
     marks
         .labels
         .insert(labels::TEMPLATE_HASH.into(), role.template_summary.hash.as_str().into());

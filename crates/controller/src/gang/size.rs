@@ -10,11 +10,7 @@ use tfjob_api::status::Ledger;
 use tfjob_api::{Quantity, Role};
 
 fn remaining_of(ledger: &Ledger, role: &Role) -> u32 {
-    let done = [&ledger.succeeded, &ledger.failed]
-        .into_iter()
-        .filter_map(|replicas| replicas.get(&role.name));
-    role.count
-        .saturating_sub(done.map(|indices| indices.0.len() as u32).sum())
+    role.count.saturating_sub(ledger.count_finished(&role.name))
 }
 
 pub fn remaining(Blueprint { job, ledger, .. }: &Blueprint) -> u32 {

@@ -16,7 +16,7 @@ pub struct CreateError {
     pub resource: Resource,
     pub name: String,
     pub replica: Option<Replica>,
-    pub cause: CreateErrorKind,
+    pub kind: CreateErrorKind,
     pub message: String,
     pub time: Moment,
     /// Seconds until the next try.
@@ -63,7 +63,7 @@ impl CreateError {
         let by_policy = ["admission webhook", "ValidatingAdmissionPolicy"]
             .iter()
             .any(|by| error.message.contains(by));
-        let cause = match error.code {
+        let kind = match error.code {
             _ if by_policy => CreateErrorKind::Other,
             400 | 413 | 422 => CreateErrorKind::Invalid,
             ApiError::FORBIDDEN
@@ -86,12 +86,12 @@ impl CreateError {
             resource,
             name,
             replica,
-            cause,
+            kind,
             message: error.message,
             time: now,
             delay,
             holder: previous.and_then(|previous| previous.holder.clone()),
-            is_about_name_alone: cause == CreateErrorKind::NameInUse
+            is_about_name_alone: kind == CreateErrorKind::NameInUse
                 && previous.map_or(earlier.len() < MAX_NAMES, |previous| previous.is_about_name_alone),
         }
     }
@@ -112,7 +112,7 @@ impl CreateError {
         let (_, rest) = self
             .message
             .split_once("exceeded quota: ")
-            .filter(|_| self.cause == CreateErrorKind::Quota)?;
+            .filter(|_| self.kind == CreateErrorKind::Quota)?;
         let amounts = |heading: &str| {
             let list = rest
                 .split(", ")
@@ -152,7 +152,7 @@ mod tests {
 
     #[test]
     fn answers_are_sorted_by_cause() {
-        for (resource, code, message, cause) in [
+        for (resource, code, message, kind) in [
             (
                 Resource::POD,
                 403,
@@ -193,7 +193,7 @@ mod tests {
                 CreateErrorKind::MissingCrd,
             ),
         ] {
-            assert_eq!(create_error(resource, code, message, None).cause, cause, "{message}");
+            assert_eq!(create_error(resource, code, message, None).kind, kind, "{message}");
         }
     }
 

@@ -27,11 +27,16 @@ pub use rival::{Contested, Precedence, Rival};
 pub use stall_check::{LastLine, StallCheck, StallQuery};
 pub use wire::{Condition, Phase};
 
+use crate::error::ApiError;
 use crate::object::Metadata;
 use crate::resource::Resource;
 use crate::time::{Moment, moment};
 use std::{collections::BTreeMap, sync::Arc};
-use tfjob_api::{Kind, labels, status::JobStatus, text};
+use tfjob_api::{
+    Kind, labels,
+    status::{JobStatus, PodGeneration},
+    text,
+};
 
 #[derive(Clone, Debug)]
 pub struct Observed {
@@ -61,6 +66,27 @@ pub struct Observed {
 }
 
 impl Observed {
+    pub fn child_objects_of(&self, resource: Resource) -> impl Iterator<Item = &ChildObject> + Clone {
+        self.child_objects
+            .iter()
+            .map(|object| &**object)
+            .filter(move |object| object.resource == resource)
+    }
+
+    /// Returns the latest answer to a lookup, however old it is.
+    pub fn lookup(&self, resource: Resource, name: Option<&str>) -> Option<&Lookup> {
+        let mut lookups = self.lookups.iter().map(|lookup| &**lookup);
+        lookups.find(|lookup| lookup.resource == resource && lookup.name.as_deref() == name)
+    }
+
+    /// Whether the latest answer is that there is no such object.
+    pub fn is_known_absent(&self, resource: Resource, name: Option<&str>) -> bool {
+        let error = self
+            .lookup(resource, name)
+            .and_then(|lookup| lookup.answer.as_ref().err());
+        error.is_some_and(|error| error.code == ApiError::NOT_FOUND)
+    }
+
     pub fn unreachable_since(&self, pod: &Pod) -> Option<Moment> {
         pod.unreachable_since(self.lost_nodes.as_deref())
     }
@@ -132,7 +158,7 @@ impl JobMeta {
 /// Creations that an earlier plan asked for, and that have yet to end.
 #[derive(Clone, Copy, Debug)]
 pub struct PendingBatch {
-    pub attempt: u32,
+    pub pod_generation: PodGeneration,
     /// Whether any is a replica's.
     pub has_pods: bool,
     /// Whether the API server is taking long over creations in this namespace.
@@ -145,7 +171,7 @@ pub struct Lookup {
     pub resource: Resource,
     pub name: Option<String>,
     pub time: Moment,
-    pub answer: Result<Arc<serde_json::Value>, crate::error::ApiError>,
+    pub answer: Result<Arc<serde_json::Value>, ApiError>,
 }
 
 /// What its events say about a pod that has no sandbox. A pod's own status does not mention its volumes.

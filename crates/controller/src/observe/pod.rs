@@ -13,14 +13,18 @@ use crate::time::{Moment, moment};
 use serde_json::Value;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use tfjob_api::{Kind, labels, status::Reason, text};
+use tfjob_api::{
+    Kind, labels,
+    status::{PodGeneration, Reason},
+    text,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Pod {
     pub name: String,
     pub uid: String,
     pub version: u64,
-    pub attempt: u32,
+    pub generation: PodGeneration,
     pub created: Moment,
     pub node: Option<String>,
     /// The Volcano PodGroup that it is in.
@@ -137,10 +141,8 @@ impl Pod {
             .annotations
             .get(labels::WORKERS)
             .map(|digest| digest.as_str().into());
-        pod.attempt = previous
-            .map(|previous| previous.attempt)
-            .or(labelled_attempt)
-            .unwrap_or(0);
+        let first_attempt = labelled_attempt.unwrap_or(0);
+        pod.generation = previous.map_or(PodGeneration { first_attempt }, |previous| previous.generation);
         pod.created = metadata.creation_timestamp.as_ref().map_or(0, moment);
         pod.grace_seconds = metadata
             .deletion_timestamp
@@ -216,12 +218,12 @@ impl Pod {
     }
 
     /// Stands for a pod that went while no controller was watching.
-    pub fn vanished(name: &str, uid: String, attempt: u32) -> Self {
+    pub fn vanished(name: &str, uid: String, generation: PodGeneration) -> Self {
         let ending = Some(Box::new(Ending::disruption("PodVanished", "", None)));
         Self {
             name: name.into(),
             uid,
-            attempt,
+            generation,
             created: Moment::MAX,
             ending,
             gone: true,

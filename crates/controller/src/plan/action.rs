@@ -1,8 +1,9 @@
 //! The requests that a plan asks for, other than creations.
 
-use crate::observe::{FailedRun, LogSource, StallQuery};
+use crate::observe::{FailedRun, LogSource, Pod, StallQuery};
 use crate::resource::Resource;
 use serde_json::Value;
+use tfjob_api::status::PodGeneration;
 
 /// One job has at most this many requests in flight. With more, the API server gets no faster.
 pub const PARALLEL: usize = 16;
@@ -46,7 +47,7 @@ pub enum Question {
     Find {
         resource: Resource,
         name: String,
-        seen_in: Option<u32>,
+        seen_in: Option<PodGeneration>,
     },
     /// Gives a child back the label by which the watches select. The answer is the child.
     Adopt {
@@ -72,4 +73,14 @@ pub enum Question {
     },
     /// Reads the last lines of some pods, to learn whether the job hangs.
     CheckStall(StallQuery),
+}
+
+impl Question {
+    pub fn probe_log(pod: &Pod, within_seconds: i64) -> Self {
+        Self::ProbeLog {
+            name: pod.name.clone(),
+            uid: pod.uid.clone(),
+            within_seconds,
+        }
+    }
 }

@@ -1,6 +1,5 @@
 //! Where a job stands with its queue. A job that should queue starts only under a Workload that Kueue has admitted.
 
-use super::lookups;
 use crate::gang::kueue::{self, Status, WORKLOAD};
 use crate::observe::{ChildObject, Observed};
 use tfjob_api::Outline;
@@ -30,10 +29,7 @@ pub enum KueueState<'a> {
 
 impl<'a> KueueState<'a> {
     pub fn of(job: &Outline, observed: &'a Observed) -> Self {
-        let workloads = || {
-            let objects = observed.child_objects.iter().map(|object| &**object);
-            objects.filter(|object| object.resource == WORKLOAD)
-        };
+        let workloads = || observed.child_objects_of(WORKLOAD);
         let mut external = workloads().filter(|workload| !is_ours(job, observed, workload));
         if let Some(workload) = external.clone().next() {
             // Outside native mode it is for Kueue to stop a job that runs, which it does through `suspend`.
@@ -52,7 +48,7 @@ impl<'a> KueueState<'a> {
             Self::Missing
         } else if job.kueue_native {
             Self::unknown(observed, None)
-        } else if has_started(observed) || lookups::is_absent(observed, kueue::DISCOVERY, None) {
+        } else if has_started(observed) || observed.is_known_absent(kueue::DISCOVERY, None) {
             Self::Unqueued
         } else {
             Self::NotSetUp

@@ -1,31 +1,49 @@
-//! Pods on a node that has fallen silent. Their programs may be dead, or only cut off.
+//! Pods on a node that is unreachable. Their programs may be dead, or only cut off.
 
-use super::{Pass, Reason, Why};
+use super::follow_up::FollowUp;
+use super::pass::{Pass, Why};
 use crate::observe::{Ending, Pod};
-use crate::time::stamp;
+use crate::time::{Moment, stamp};
+use tfjob_api::status::Reason;
 
 const NAMES_SHOWN: usize = 5;
 
-/// The pod's ending, for those who take the silence for one.
+/// Returns the ending that the pod has if its node is taken for lost.
 pub fn as_ending(pass: &Pass, pod: &Pod) -> Option<Ending> {
     let since = pass.observed.unreachable_since(pod)?;
     let message = format!("node {} stopped answering", pod.node.as_deref().unwrap_or_default());
     Some(Ending::disruption("NodeUnreachable", &message, Some(since)))
 }
 
-/// Whether the job's `lostNodeSeconds` are up.
+/// Whether the pod's node has been unreachable for the job's `lostNodeSeconds`.
 pub fn is_given_up(pass: &Pass, pod: &Pod) -> bool {
-    let Some(seconds) = pass.job.policy.lost_node_seconds else {
-        return false;
-    };
-    pod.first_seen()
-        .silence
-        .is_some_and(|since| pass.has_reached(since.saturating_add(seconds)))
+    give_up_time(pass, pod).is_some_and(|time| pass.now >= time)
 }
 
-/// Whether the pod should have stopped by now, with no kubelet to say so.
+/// Whether the pod was deleted and should have stopped by now, although no kubelet can say so.
 pub fn is_overdue(pass: &Pass, pod: &Pod) -> bool {
-    pass.observed.unreachable_since(pod).is_some() && pod.deletion_due().is_some_and(|due| pass.has_reached(due))
+    overdue_time(pass, pod).is_some_and(|time| pass.now >= time)
+}
+
+/// Returns the times at which [`is_given_up`] and [`is_overdue`] become true.
+pub fn timers(pass: &Pass) -> FollowUp {
+    let times = pass
+        .present_pods()
+        .flat_map(|pod| [give_up_time(pass, pod), overdue_time(pass, pod)]);
+    FollowUp::waking_at(times.flatten())
+}
+
+fn give_up_time(pass: &Pass, pod: &Pod) -> Option<Moment> {
+    Some(
+        pod.first_seen()
+            .silence?
+            .saturating_add(pass.job.policy.lost_node_seconds?),
+    )
+}
+
+fn overdue_time(pass: &Pass, pod: &Pod) -> Option<Moment> {
+    pod.deletion_due()
+        .filter(|_| pass.observed.unreachable_since(pod).is_some())
 }
 
 pub fn explain_wait(pass: &Pass) -> Option<Why> {

@@ -1,61 +1,45 @@
-//! One call of the planner: its inputs, and the plan so far.
+//! What every rule may read. A pass is one call of the planner, for one job.
 
+use super::job_record::JobRecord;
 use super::kueue_state::KueueState;
-use super::{Action, Plan};
-use crate::event::Event;
+use super::ledger;
 use crate::observe::{ChildObject, Observed, Pod};
-use crate::plan::Question;
+use crate::replica::Replica;
 use crate::resource::Resource;
 use crate::time::Moment;
-use std::cell::Cell;
-use tfjob_api::Outline;
-use tfjob_api::status::{Ledger, State};
+use tfjob_api::status::{Ledger, Reason, State};
+use tfjob_api::{GangKind, Outline};
 
+/// A reason, and the message that goes with it.
+pub type Why = (Reason, String);
+
+pub fn starting() -> Why {
+    (Reason::Starting, "waiting for its pods to start".into())
+}
+
+/// Only the `record` phase gets this mutably.
+#[derive(Clone)]
 pub struct Pass<'a> {
     pub job: &'a Outline,
     pub observed: &'a Observed,
     pub now: Moment,
     pub kueue: KueueState<'a>,
-    pub plan: Plan,
-    wake_at: Cell<Option<Moment>>,
+    pub record: JobRecord,
 }
 
 impl<'a> Pass<'a> {
     pub fn new(job: &'a Outline, observed: &'a Observed, now: Moment) -> Self {
-        let plan = Plan {
-            status: observed.status.clone(),
-            ..Plan::default()
-        };
         Self {
             job,
             observed,
             now,
             kueue: KueueState::of(job, observed),
-            plan,
-            wake_at: Cell::new(None),
-        }
-    }
-
-    pub fn into_plan(self) -> Plan {
-        Plan {
-            wake_at: self.wake_at.get(),
-            ..self.plan
-        }
-    }
-
-    /// A plan that only learns something, without which the job cannot be planned.
-    pub fn ask_first(self, actions: Vec<Action>) -> Plan {
-        Plan {
-            status: self.observed.status.clone(),
-            actions,
-            only_asks: true,
-            wake_at: self.wake_at.get(),
-            ..Plan::default()
+            record: JobRecord::of(&observed.status),
         }
     }
 
     pub fn ledger(&self) -> &Ledger {
-        &self.plan.status.ledger
+        &self.record.ledger
     }
 
     pub fn restarts_as_whole(&self) -> bool {
@@ -67,64 +51,70 @@ impl<'a> Pass<'a> {
         self.job.policy.is_suspended() || self.kueue.forbids_pods()
     }
 
-    pub fn is_finished(&self) -> bool {
-        self.plan.status.state().is_some_and(State::is_final)
+    pub fn invalid_spec(&self) -> Option<Why> {
+        Some((Reason::InvalidSpec, self.job.unbuildable.as_ref()?.to_string()))
     }
 
+    /// Succeeded or Failed, if the job had ended before this pass.
+    pub fn stored_outcome(&self) -> Option<State> {
+        self.observed.status.state().filter(|state| state.is_final())
+    }
+
+    /// Such a job keeps the counts that Kubeflow's operator gave it.
+    pub fn was_ended_by_kubeflow(&self) -> bool {
+        self.stored_outcome().is_some() && self.observed.status.observed_generation.is_none()
+    }
+
+    /// Whether the replica has succeeded or failed, and so does not run again.
+    pub fn is_done(&self, replica: Replica) -> bool {
+        ledger::is_done(self.ledger(), self.job, replica)
+    }
+
+    /// Whether the ledger has a pod on record for the replica.
+    pub fn has_pod(&self, replica: Replica) -> bool {
+        ledger::has(&self.ledger().seen, self.job, replica)
+    }
+
+    pub fn needs_pod(&self, replica: Replica) -> bool {
+        !self.has_pod(replica) && !self.is_done(replica)
+    }
+
+    pub fn is_retired(&self, pod: &Pod) -> bool {
+        ledger::is_retired(self.ledger(), pod)
+    }
+
+    pub fn unfinished_trainers(&self) -> impl Iterator<Item = Replica> {
+        Replica::all(self.job).filter(|replica| replica.role(self.job).profile.is_trainer && !self.is_done(*replica))
+    }
+
+    /// Whether the present generation has had any pod, or is about to.
+    pub fn has_current_pods(&self) -> bool {
+        let current = self.ledger().pod_generation();
+        !self.ledger().seen.is_empty()
+            || self
+                .observed
+                .pending_batch
+                .is_some_and(|batch| batch.has_pods && batch.pod_generation == current)
+            || self.observed.pods.iter().any(|pod| pod.generation >= current)
+    }
+
+    /// The pods that exist. The cache also keeps deleted ones, until the status accounts for them.
     pub fn present_pods(&self) -> impl Iterator<Item = &'a Pod> + use<'a> {
         self.observed.pods.iter().map(|pod| &**pod).filter(|pod| !pod.gone)
     }
 
     pub fn child_objects(&self, resource: Resource) -> impl Iterator<Item = &'a ChildObject> + use<'a> {
-        self.observed
-            .child_objects
-            .iter()
-            .map(|object| &**object)
-            .filter(move |object| object.resource == resource)
+        self.observed.child_objects_of(resource)
     }
 
-    /// Has the job planned again at `time`, if not before.
-    pub fn wake_at(&self, time: Moment) {
-        self.wake_at
-            .set(Some(self.wake_at.get().map_or(time, |earlier| earlier.min(time))));
-    }
-
-    /// Whether `time` has come. If not, the job is planned again when it does.
-    pub fn has_reached(&self, time: Moment) -> bool {
-        if self.now < time {
-            self.wake_at(time);
+    /// The PodGroup that Volcano itself made for the job's pods, as it does under Kubeflow. The job stays in that group
+    /// for as long as any of those pods lives. A second group would be empty, and yet reserve room in its queue.
+    pub fn inherited_group(&self) -> Option<&'a String> {
+        if self.job.gang != Some(GangKind::Volcano) {
+            return None;
         }
-        self.now >= time
-    }
-
-    pub fn announce(&mut self, is_warning: bool, reason: impl Into<String>, message: impl Into<String>) {
-        self.plan.events.push(Event {
-            is_warning,
-            reason: reason.into(),
-            message: message.into(),
-        });
-    }
-
-    pub fn delete(&mut self, resource: Resource, name: &str, uid: &str) {
-        self.plan.actions.push(Action::Delete {
-            resource,
-            name: name.into(),
-            uid: uid.into(),
-            force: false,
-        });
-    }
-
-    pub fn probe(&mut self, pod: &Pod, within_seconds: i64) {
-        self.plan.actions.push(Action::Ask(Question::ProbeLog {
-            name: pod.name.clone(),
-            uid: pod.uid.clone(),
-            within_seconds,
-        }));
-    }
-
-    pub fn delete_pod(&mut self, pod: &Pod) {
-        if !pod.deleting {
-            self.delete(Resource::POD, &pod.name, &pod.uid);
-        }
+        let pods = self.present_pods().filter(|pod| pod.is_live() && !self.is_retired(pod));
+        pods.filter_map(|pod| pod.group.as_ref())
+            .find(|group| **group != self.job.name)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A namespace may hold half of what the others leave. Within a namespace, requests wait in a line.
 
-use crate::plan::LinePosition;
+use crate::cluster::LinePosition;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;

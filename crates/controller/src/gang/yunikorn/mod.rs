@@ -31,7 +31,7 @@ fn mark_pod(blueprint: &Blueprint<Job>, role: &Role, pod: &mut PodMarks) {
     // Only a new application gets new placeholders.
     pod.labels
         .entry("yunikorn.apache.org/app-id")
-        .or_insert(format!("{}-{}", owner.uid, ledger.attempt).into());
+        .or_insert(format!("{}-{}", owner.uid, ledger.pod_generation().first_attempt).into());
     pod.add_queue(job, "yunikorn.apache.org/queue");
 
     // One group with no members would void them all.

@@ -1,54 +1,64 @@
-//! Which children are deleted when a job has ended.
+//! Deletes the children of a job that has ended, as its `cleanPodPolicy` says.
 
+use super::changes::{Changes, Cleanup};
+use super::{grace, halt, upkeep};
 use crate::child_type::Lifetime;
 use crate::observe::Pod;
-use crate::plan::children::grace;
-use crate::plan::children::halt;
-use crate::plan::children::upkeep;
-use crate::plan::report::events;
-use crate::plan::report::unfinished;
-use crate::plan::sort::members::Member;
-use crate::plan::{Members, Pass};
+use crate::plan::pass::Pass;
+use crate::plan::sort::{Member, Members};
 use crate::time::Moment;
+use std::collections::HashSet;
 use tfjob_api::CleanPodPolicy;
 use tfjob_api::status::State;
 
-pub fn after_end(pass: &mut Pass, members: &Members, ended: Moment) {
+pub fn delete_children<'a>(
+    pass: &Pass<'a>,
+    members: &Members<'a>,
+    outcome: State,
+    ended: Moment,
+    changes: &mut Changes,
+) -> Cleanup<'a> {
     let policy = &pass.job.policy.clean_pod_policy;
-    let is_selected = |pod: &Pod| match policy {
-        Some(CleanPodPolicy::All) => true,
-        Some(CleanPodPolicy::Running) => pod.is_live(),
-        _ => false,
-    };
     let spared = match policy {
-        Some(CleanPodPolicy::All | CleanPodPolicy::Running) => grace::spared(pass, members, ended),
-        _ => Default::default(),
+        Some(CleanPodPolicy::All | CleanPodPolicy::Running) => grace::spared(pass, members, outcome, ended, changes),
+        _ => HashSet::new(),
     };
-    let is_deleted = |pod: &Pod| is_selected(pod) && !spared.contains(pod.uid.as_str());
+    let is_deleted = |pod: &Pod| {
+        let is_selected =
+            *policy == Some(CleanPodPolicy::All) || (*policy == Some(CleanPodPolicy::Running) && pod.is_live());
+        is_selected && !spared.contains(pod.uid.as_str())
+    };
     let mut any_lives_on = false;
     for pod in pass.present_pods() {
         if is_deleted(pod) {
-            pass.delete_pod(pod);
+            changes.delete_pod(pod);
         } else {
             any_lives_on |= pod.is_live() && !pod.deleting;
         }
     }
     let is_unfinished = |member: &&Member| member.pod.is_live() && member.pod.ending.is_none() && !member.pod.deleting;
-    let (deleted, left): (Vec<_>, Vec<_>) = members
-        .all
+    let (stopped, kept): (Vec<&Member>, Vec<_>) = members
         .iter()
         .filter(is_unfinished)
         .partition(|member| is_deleted(member.pod));
-    unfinished::report(pass, members, &deleted);
-    // A job that an earlier release ended has no record of its containers' restarts.
-    pass.plan.status.ledger.outlived |= any_lives_on && !pass.observed.status.state().is_some_and(State::is_final);
-    if pass.ledger().outlived {
-        halt::members(pass, &left);
-        halt::surplus_pods(pass, members, |pod| !is_deleted(pod));
+    let mut cleanup = Cleanup {
+        deleted_pods: pass
+            .present_pods()
+            .filter(|pod| is_deleted(pod) && !pod.deleting)
+            .count(),
+        stopped: stopped.iter().map(|member| member.replica).collect(),
+        // Only the pass that ends the job sets this. A job that an earlier release ended has no record of its
+        // containers' restarts, so every old one would look like a new crash.
+        is_outlived: pass.ledger().outlived || (any_lives_on && pass.stored_outcome().is_none()),
+        crashes: Vec::new(),
+    };
+    if cleanup.is_outlived {
+        cleanup.crashes = halt::crashed_members(pass, &kept, changes);
+        halt::crashed_surplus_pods(pass, members, |pod| !is_deleted(pod), changes);
     }
-    events::of_cleanup(pass);
     if !any_lives_on {
-        upkeep::release(pass, Lifetime::Pods);
+        upkeep::release(pass, Lifetime::Pods, changes);
     }
-    upkeep::release(pass, Lifetime::Run);
+    upkeep::release(pass, Lifetime::Run, changes);
+    cleanup
 }

@@ -1,95 +1,88 @@
-//! Which pods clean-up spares: for `cleanPodGraceSeconds`, and while they log for up to `cleanPodMaxGraceSeconds`.
+//! Chooses the pods that clean-up spares. It spares them for `cleanPodGraceSeconds`, and after a success for as long
+//! as they go on logging, up to `cleanPodMaxGraceSeconds`.
 
+use super::changes::Changes;
 use crate::observe::{LastLine, Pod};
-use crate::plan::sort::members::Member;
-use crate::plan::{Members, Pass};
+use crate::plan::action::Question;
+use crate::plan::follow_up::FollowUp;
+use crate::plan::pass::Pass;
+use crate::plan::sort::{Member, Members};
 use crate::time::{Moment, moment};
 use std::collections::HashSet;
 use tfjob_api::status::State;
 
-/// Their UIDs.
-pub fn spared<'a>(pass: &mut Pass, members: &Members<'a>, ended: Moment) -> HashSet<&'a str> {
-    let has_failed = pass.plan.status.state() == Some(State::Failed);
-    let grace = i64::from(pass.job.policy.clean_pod_grace_seconds.unwrap_or(0));
-    let most = pass
-        .job
-        .policy
+/// Returns the pods' UIDs.
+pub fn spared<'a>(
+    pass: &Pass,
+    members: &Members<'a>,
+    outcome: State,
+    ended: Moment,
+    changes: &mut Changes,
+) -> HashSet<&'a str> {
+    let policy = &pass.job.policy;
+    let grace = i64::from(policy.clean_pod_grace_seconds.unwrap_or(0));
+    let longest = policy
         .clean_pod_max_grace_seconds
-        .filter(|_| !has_failed && grace > 0);
+        .filter(|_| outcome == State::Succeeded && grace > 0);
     let grace_ends = ended + grace;
-    let extension_ends = grace_ends.max(ended + i64::from(most.unwrap_or(0)));
+    let extension_ends = grace_ends.max(ended + i64::from(longest.unwrap_or(0)));
     if pass.now >= extension_ends {
         return HashSet::new();
     }
-    let mut members = Vec::from_iter(
-        members
-            .all
-            .iter()
-            .filter(|member| !member.pod.gone && !member.pod.deleting),
-    );
-    if has_failed {
-        members.retain(|member| caused_failure(pass, member.pod));
+    let mut spared = Vec::from_iter(members.iter().filter(|member| !member.pod.gone && !member.pod.deleting));
+    if outcome == State::Failed {
+        spared.retain(|member| caused_failure(pass, member.pod));
     } else {
-        let job = pass.job;
-        let serves = |member: &Member| member.replica.role(job).profile.is_server;
-        members.retain(|member| {
-            member.pod.is_live()
-                && member.pod.started
-                && (serves(member) || is_working(pass, member.pod, grace_ends, grace))
-        });
-        // Servers are needed for as long as anything else works.
-        if members.iter().all(|member| serves(member)) {
-            members.clear();
+        let is_server = |member: &&Member| member.role.profile.is_server;
+        spared.retain(|member| member.pod.is_live() && member.pod.started);
+        spared.retain(|member| is_server(member) || is_working(pass, member.pod, grace_ends, grace, changes));
+        // Servers are needed only for as long as something else works.
+        if spared.iter().all(is_server) {
+            spared.clear();
         }
     }
-    if !members.is_empty() {
-        pass.wake_at(if pass.now < grace_ends {
-            grace_ends
-        } else {
-            extension_ends
-        });
+    if !spared.is_empty() {
+        changes.follow_up.timers.extend([grace_ends, extension_ends]);
     }
-    members.iter().map(|member| member.pod.uid.as_str()).collect()
+    spared.iter().map(|member| member.pod.uid.as_str()).collect()
 }
 
-/// A replacement has the failed pod's name, but not its log.
+/// The failed pod is spared for its log. A replacement has that pod's name, but not its log.
 fn caused_failure(pass: &Pass, pod: &Pod) -> bool {
-    let Some(failure) = &pass.plan.status.last_failure else {
-        return false;
-    };
-    // A hung pod would only go on holding its GPU.
-    !failure.is_hang()
-        && failure.pod == pod.name
-        && failure.time.as_ref().is_some_and(|time| pod.created <= moment(time))
+    // A hung pod is not spared, because it would only go on holding its GPU.
+    let failure = pass.record.last_failure.as_ref().filter(|failure| !failure.is_hang());
+    failure.is_some_and(|failure| {
+        failure.pod == pod.name && failure.time.as_ref().is_some_and(|time| pod.created <= moment(time))
+    })
 }
 
-fn is_working(pass: &mut Pass, pod: &Pod, grace_ends: Moment, grace: i64) -> bool {
+fn is_working(pass: &Pass, pod: &Pod, grace_ends: Moment, grace: i64, changes: &mut Changes) -> bool {
     if pod.ending.is_some() {
         // Once its main container has exited, a pod is working only while its sidecars have time.
         let exited = pod.first_seen().exit.unwrap_or(pass.now);
-        return !pass.has_reached(exited.saturating_add(pass.job.policy.sidecar_grace()));
+        let time_is_up = exited.saturating_add(pass.job.policy.sidecar_grace());
+        changes.follow_up.timers.push(time_is_up);
+        return pass.now < time_is_up;
     }
     // A log that may not be read, or cannot be, is no sign that the work is done.
     if pass.now < grace_ends || !pass.job.reads_logs {
         return true;
     }
     let least_pause = (grace / 10).max(1);
-    let next_probe = match pod
-        .probe
-        .as_ref()
-        .filter(|probe| probe.time >= grace_ends)
-        .map(|probe| (&probe.last_line, probe.time))
-    {
+    let probe = pod.probe.as_ref().filter(|probe| probe.time >= grace_ends);
+    let next_probe = match probe.map(|probe| (&probe.last_line, probe.time)) {
         None => pass.now,
         Some((LastLine::OnlyOldLines | LastLine::Nothing, _)) => return false,
-        // The node's clock only hints at when to look again. No verdict rests on it.
+        // The node's clock only hints at when to look again. Whether the pod is spared never depends on it.
         Some((LastLine::Line(Some(logged)), time)) => {
             logged.saturating_add(grace).clamp(time + least_pause, time + grace)
         }
         Some((_, time)) => time + least_pause,
     };
-    if pass.has_reached(next_probe) {
-        pass.probe(pod, grace);
-    }
+    changes.follow_up.add(FollowUp::asking_at(
+        next_probe,
+        pass.now,
+        Question::probe_log(pod, grace),
+    ));
     true
 }

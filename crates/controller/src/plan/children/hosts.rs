@@ -1,99 +1,44 @@
 //! A chief that starts programs in its workers waits until they are ready, and is told which of them run.
 //!
 //! It waits inside its pod, since a gang scheduler places no pod until all exist. An annotation ends the wait. Each
-//! change to that also has the kubelet refresh the pod's files, which would otherwise take a minute.
+//! change to that annotation also makes the kubelet refresh the pod's files, which would otherwise take a minute.
 
-use crate::plan::children::upkeep;
-use crate::plan::judge::incident::Incident;
-use crate::plan::sort::members::Member;
-use crate::plan::{Action, Members, Pass, Reason, Why, ledger};
+use super::changes::Changes;
+use super::upkeep;
+use crate::plan::action::Action;
+use crate::plan::pass::{Pass, Why};
+use crate::plan::sort::{Member, Members};
 use crate::replica::Replica;
 use crate::resource::Resource;
 use serde_json::json;
-use tfjob_api::status::Failure;
-use tfjob_api::{Role, labels, text};
+use tfjob_api::labels;
+use tfjob_api::status::Reason;
 
-fn awaited_workers<'a>(pass: &Pass<'a>) -> Option<&'a Role> {
-    if pass.job.chief()?.profile.awaits_workers {
-        pass.job.workers()
-    } else {
-        None
+/// Returns the indices of the workers in which the chief may start programs. It returns none until the chief may start,
+/// which saves a request for each worker that comes up.
+pub fn running(pass: &Pass, members: &Members) -> Vec<u32> {
+    if pass.job.awaited_workers().is_none() || !may_start(pass, members) {
+        return Vec::new();
     }
+    let workers = live(pass, members).filter(|member| member.pod.started && member.role.profile.is_worker);
+    workers.map(|member| member.replica.index).collect()
 }
 
-fn current<'r, 'a>(pass: &'r Pass, members: &'r Members<'a>) -> impl Iterator<Item = &'r Member<'a>> {
-    members.all.iter().filter(|member| {
-        let pod = member.pod;
-        pod.is_live() && pod.ending.is_none() && !pod.deleting && !ledger::is_retired(pass.ledger(), pod)
-    })
-}
-
-fn chief<'r, 'a>(pass: &'r Pass, members: &'r Members<'a>) -> Option<&'r Member<'a>> {
-    current(pass, members).find(|member| member.replica.role(pass.job).profile.awaits_workers)
-}
-
-/// How many more workers must be ready. The fewest trainers include the chief.
-fn shortfall(pass: &Pass, members: &Members) -> u32 {
-    let Some(workers) = awaited_workers(pass) else { return 0 };
-    let needed = pass.job.framework.fewest_trainers(pass.job).saturating_sub(1);
-    let is_ready = |member: &&Member| member.pod.ready && member.replica.role(pass.job).profile.is_worker;
-    let ready = current(pass, members).filter(is_ready).count();
-    let results = [&pass.ledger().succeeded, &pass.ledger().failed];
-    let done: usize = results
-        .iter()
-        .filter_map(|replicas| replicas.get(&workers.name))
-        .map(|indices| indices.0.len())
-        .sum();
-    needed.saturating_sub((ready + done) as u32)
-}
-
-fn may_start(pass: &Pass, members: &Members) -> bool {
-    shortfall(pass, members) == 0
-        || chief(pass, members).is_some_and(|chief| chief.pod.started || chief.pod.workers.is_some())
-}
-
-/// Whether the chief's pod may exist, and belong to a batch/v1 Job that Kubeflow's operator made.
-fn is_chief_elsewhere(pass: &Pass, members: &Members) -> bool {
-    let Some(role) = pass.job.chief().filter(|role| role.profile.was_batch_job) else {
-        return false;
-    };
-    pass.ledger().attempt == 0
-        && !pass.ledger().seen.contains_key(&role.name)
-        && current(pass, members).any(|member| member.pod.is_inherited)
-}
-
-/// Whether this replica's pod must not be created yet.
-pub fn holds_back(pass: &Pass, members: &Members, replica: Replica) -> bool {
-    let job = pass.job;
-    let is_late = || job.framework.creates_chief_late() && job.gang.is_none() && shortfall(pass, members) > 0;
-    replica.role(job).profile.awaits_workers && (is_late() || is_chief_elsewhere(pass, members))
-}
-
-/// Until the chief may start there are no hosts, which saves a request for each worker that comes up.
-pub fn guide(pass: &mut Pass, members: &Members) {
-    if awaited_workers(pass).is_some() && may_start(pass, members) {
-        let runs = |member: &&Member| member.pod.started && member.replica.role(pass.job).profile.is_worker;
-        let hosts = current(pass, members).filter(runs).map(|member| member.replica.index);
-        pass.plan.additions.hosts = hosts.collect();
-    }
-}
-
-/// Tells the chief, once its files and its rights are up to date.
-pub fn tell_chief(pass: &mut Pass, members: &Members) {
-    if awaited_workers(pass).is_none() || !may_start(pass, members) {
+/// Annotates the chief's pod, once its files and its rights are up to date.
+pub fn tell_chief(pass: &Pass, members: &Members, changes: &mut Changes) {
+    if pass.job.awaited_workers().is_none() || !may_start(pass, members) {
         return;
     }
     let Some(pod) = chief(pass, members).map(|chief| chief.pod) else {
         return;
     };
-    let digest = tfjob_api::digest(&json!(pass.plan.additions.hosts));
-    let is_updating = pass
-        .plan
+    let digest = tfjob_api::digest(&json!(changes.additions.hosts));
+    let is_updating = changes
         .actions
         .iter()
         .any(|action| matches!(action, Action::Update { .. }));
     if pod.workers.as_deref() != Some(&digest) && !is_updating && upkeep::missing(pass, &[], 0).is_empty() {
-        pass.plan.actions.push(Action::Update {
+        changes.actions.push(Action::Update {
             resource: Resource::POD,
             name: pod.name.clone(),
             patch: json!({"metadata": {"uid": pod.uid, "annotations": {labels::WORKERS: digest}}}),
@@ -101,45 +46,62 @@ pub fn tell_chief(pass: &mut Pass, members: &Members) {
     }
 }
 
-/// Says so if a failure may be that of a host that did not stay, or that of a chief that then missed it.
-pub fn explain_early_exit(pass: &Pass, incident: &Incident, failure: &mut Failure) {
-    const RULE: &str = "workers must keep running until the launcher ends, since it starts the ranks in them; remove their command, or end it with one that never exits";
-    let Some(workers) = awaited_workers(pass) else { return };
-    let role = incident.replica.role(pass.job).profile;
-    if role.is_host && incident.ending.is_success() {
-        failure.message = RULE.into();
-    } else if role.awaits_workers
-        && !incident.ending.is_disruption()
-        && let Some(index) = pass
-            .ledger()
-            .succeeded
-            .get(&workers.name)
-            .and_then(|indices| indices.0.first())
-    {
-        let worker = pass.job.replica_name(workers, *index);
-        failure.message = format!(
-            "{}; pod {worker} had exited with code 0, but {RULE}",
-            text::tail(&failure.message, 256)
-        );
-    }
+/// Whether this replica's pod must not be created yet.
+pub fn delays_creation(pass: &Pass, members: &Members, replica: Replica) -> bool {
+    let job = pass.job;
+    let is_late = || job.framework.creates_chief_late() && job.gang.is_none() && shortfall(pass, members) > 0;
+    replica.role(job).profile.awaits_workers && (is_late() || needs_hand_over(pass, members))
 }
 
 pub fn explain_wait(pass: &Pass, members: &Members) -> Option<Why> {
-    let workers = awaited_workers(pass)?;
-    let chief = &pass.job.chief()?.label;
-    if is_chief_elsewhere(pass, members) {
+    let job = pass.job;
+    let (workers, chief) = (job.awaited_workers()?, &job.chief()?.label);
+    if needs_hand_over(pass, members) {
         let message = format!(
             "Kubeflow's operator started this job, and runs its {chief} as Job {}-{chief}; hand that pod over, as the guide to migrating shows",
-            pass.job.name
+            job.name
         );
         return Some((Reason::HandOverNeeded, message));
     }
-    let message = || {
-        format!(
-            "the {chief} starts when {} more of the {} workers are ready",
-            shortfall(pass, members),
-            workers.count
-        )
+    (!may_start(pass, members)).then(|| {
+        let (missing, all) = (shortfall(pass, members), workers.count);
+        let message = format!("the {chief} starts when {missing} more of the {all} workers are ready");
+        (Reason::WaitingForWorkers, message)
+    })
+}
+
+fn live<'m, 'a>(pass: &Pass, members: &'m Members<'a>) -> impl Iterator<Item = &'m Member<'a>> {
+    members
+        .remaining(pass)
+        .filter(|Member { pod, .. }| pod.is_live() && pod.ending.is_none() && !pod.deleting)
+}
+
+fn chief<'m, 'a>(pass: &Pass, members: &'m Members<'a>) -> Option<&'m Member<'a>> {
+    live(pass, members).find(|member| member.role.profile.awaits_workers)
+}
+
+/// Returns how many more workers must be ready.
+fn shortfall(pass: &Pass, members: &Members) -> u32 {
+    let Some(workers) = pass.job.awaited_workers() else {
+        return 0;
     };
-    (!may_start(pass, members)).then(|| (Reason::WaitingForWorkers, message()))
+    // The chief is one of the trainers.
+    let needed = pass.job.framework.fewest_trainers(pass.job).saturating_sub(1);
+    let ready = live(pass, members).filter(|member| member.pod.ready && member.role.profile.is_worker);
+    needed.saturating_sub(ready.count() as u32 + pass.ledger().count_finished(&workers.name))
+}
+
+fn may_start(pass: &Pass, members: &Members) -> bool {
+    shortfall(pass, members) == 0
+        || chief(pass, members).is_some_and(|chief| chief.pod.started || chief.pod.workers.is_some())
+}
+
+/// Whether the chief's pod may exist already, and belong to a batch/v1 Job that Kubeflow's operator made.
+fn needs_hand_over(pass: &Pass, members: &Members) -> bool {
+    let Some(chief) = pass.job.chief().filter(|role| role.profile.was_batch_job) else {
+        return false;
+    };
+    pass.ledger().attempt == 0
+        && !pass.ledger().seen.contains_key(&chief.name)
+        && live(pass, members).any(|member| member.pod.is_inherited)
 }

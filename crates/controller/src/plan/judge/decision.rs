@@ -1,75 +1,106 @@
-//! What the job does next. Nothing here changes the plan.
+//! What the job does next. Every change of course is one of these decisions.
 
-use crate::plan::children::create_errors;
-use crate::plan::judge::deadlines;
-use crate::plan::judge::incident::describe;
-use crate::plan::judge::peers;
-use crate::plan::judge::responses::{self, Response, Ruling};
-use crate::plan::judge::rivals;
-use crate::plan::judge::success;
-use crate::plan::sort::exit_check;
-use crate::plan::{Members, Pass, Reason, Why};
+use super::gangs::{self, StuckGang};
+use super::open_fault::FaultState;
+use super::ruling::{Response, Ruling};
+use super::{create_errors, deadlines, edits, failure, peers, responses, rivals, success};
+use crate::plan::follow_up::FollowUp;
+use crate::plan::pass::{Pass, Why};
+use crate::plan::sort::Members;
 use crate::time::{Moment, moment};
+use tfjob_api::status::{Reason, State};
 
 pub enum Decision {
-    /// Its success became certain at this time.
-    Succeed {
-        decided: Moment,
-    },
-    Fail(Why),
-    Suspend,
-    /// Something must be learned first.
-    Wait(Why),
-    /// The job gives up its pods and Services, and makes none, so that another can be made whole.
-    Yield(Why),
+    /// The job goes on, and gets the pods that it lacks.
     Run,
+    /// The job goes on, but gets no new pod until something has been learned or corrected.
+    Wait(Why),
+    /// A new attempt begins for all of the job's replicas.
+    Restart(RestartCause),
+    /// The job may have no pods, because it is suspended or waits in a queue.
+    Suspend,
+    /// The job gives up its pods and Services, so that another job can get all of its own.
+    Yield(Why),
+    /// The job's success became certain at this time, but the sidecars of a deciding pod still run.
+    AwaitSidecars(Moment, Why),
+    Succeed,
+    Fail(Why),
+    /// The job had ended before this pass.
+    CleanUp,
+}
+
+pub enum RestartCause {
+    /// A trainer failed, hung or was lost, and the others cannot go on without it. The last ruling says which.
+    Fault,
+    /// The last ruling has shown that the trainers cannot do without each other.
+    TrainersCoupled,
+    /// The number of trainers was edited. The sizes are written as in the ledger.
+    Resized {
+        from: String,
+        to: String,
+    },
+    StuckGang(StuckGang),
 }
 
 impl Decision {
-    pub fn ends_job(&self) -> bool {
-        matches!(self, Self::Succeed { .. } | Self::Fail(_))
+    /// Whether nothing can change the job's outcome after this.
+    pub fn settles_outcome(&self) -> bool {
+        matches!(self, Self::AwaitSidecars(..) | Self::Succeed | Self::Fail(_))
+    }
+
+    /// Succeeded or Failed, if the job has ended in this pass or before it.
+    pub fn outcome(&self, pass: &Pass) -> Option<State> {
+        match self {
+            Self::Succeed => Some(State::Succeeded),
+            Self::Fail(_) => Some(State::Failed),
+            _ => pass.stored_outcome(),
+        }
     }
 }
 
-/// The decision, and the rulings on incidents that go with it.
-pub fn take<'a>(pass: &Pass<'a>, members: &Members<'a>) -> (Vec<Ruling<'a>>, Decision) {
+/// Returns the decision, the rulings that go with it, and the timers that it depends on.
+pub fn take<'a>(pass: &Pass<'a>, members: &Members<'a>, fault: &FaultState) -> (Decision, Vec<Ruling<'a>>, FollowUp) {
     if let Some(decided) = pass.ledger().decided_time.as_ref().map(moment) {
-        return (Vec::new(), Decision::Succeed { decided });
+        let (decision, timer) = succeed(pass, members, decided);
+        return (decision, Vec::new(), timer);
     }
-    // Things are judged in the order in which they happened, and none after an exit whose meaning is still open.
-    let succeeded =
-        success::time(pass, members).filter(|time| members.first_pending_exit.is_none_or(|open| !open.precedes(*time)));
-    let cutoff = succeeded.or(members.first_pending_exit);
+    // Incidents are judged in the order in which they happened. Those after the job's success do not count, and those
+    // after an exit that cannot be judged yet must wait for it.
+    let pending_exit = members.first_pending_exit;
+    let succeeded = success::time(pass, members).filter(|time| pending_exit.is_none_or(|exit| !exit.precedes(*time)));
+    let cutoff = succeeded.or(pending_exit);
 
     let mut rulings = Vec::new();
     if !pass.is_suspended_or_queued() {
-        rulings = responses::judge(pass, members, cutoff);
+        rulings = responses::rule_on_incidents(pass, members, fault, cutoff);
         if let Some(why) = fatal(pass, &rulings).or_else(|| deadlines::check(pass, members, cutoff)) {
-            return (rulings, Decision::Fail(why));
+            return (Decision::Fail(why), rulings, FollowUp::default());
         }
     }
-    if let Some(ruling) = rulings.iter().find(|ruling| ruling.response == Response::AwaitPeers) {
-        let why = peers::explain_wait(pass, &ruling.incident);
-        return (rulings, Decision::Wait(why));
-    }
-    if succeeded.is_some() && !rulings.iter().any(Ruling::restarts_job) {
-        // Nothing is replaced any more. The kubelet's restarts have happened all the same.
+    let (decision, timers) = if let Some(decision) = rulings.last().and_then(|last| for_whole_job(pass, last)) {
+        (decision, FollowUp::default())
+    } else if succeeded.is_some() {
+        // No pod is replaced any more, but the kubelet's restarts have happened and are still counted.
         rulings.retain(|ruling| !matches!(ruling.response, Response::Replace(_)));
-        return (rulings, Decision::Succeed { decided: pass.now });
-    }
-    (rulings, going_on(pass, members))
+        succeed(pass, members, pass.now)
+    } else if let Some(decision) = cannot_run(pass, members) {
+        (decision, FollowUp::default())
+    } else {
+        let (must_yield, timers) = rivals::must_yield(pass, members);
+        (
+            must_yield.map_or_else(|| run_or_restart(pass, members, &rulings), Decision::Yield),
+            timers,
+        )
+    };
+    (decision, rulings, timers)
 }
 
 fn fatal(pass: &Pass, rulings: &[Ruling]) -> Option<Why> {
-    let Ruling {
-        incident,
-        response: Response::Fail { reason, .. },
-        ..
-    } = rulings.last()?
-    else {
+    let last = rulings.last()?;
+    let Response::Fail { reason, .. } = &last.response else {
         return None;
     };
-    let description = describe(&incident.failure(pass));
+    let description = failure::describe(&failure::of(pass, &last.incident));
     let message = match (reason, pass.job.policy.backoff_limit) {
         (Reason::BackoffLimitExceeded, Some(limit)) => {
             format!("it reached its backoff limit of {limit}; {description}")
@@ -80,26 +111,60 @@ fn fatal(pass: &Pass, rulings: &[Ruling]) -> Option<Why> {
     Some((reason.clone(), message))
 }
 
-/// For a job whose pods have not decided its outcome.
-fn going_on(pass: &Pass, members: &Members) -> Decision {
-    let job = pass.job;
-    let unbuildable = job
-        .unbuildable
-        .as_ref()
-        .map(|diagnostic| (Reason::InvalidSpec, diagnostic.to_string()));
-    match unbuildable {
-        Some(why) if pass.present_pods().next().is_none() => Decision::Fail(why),
-        _ if pass.is_suspended_or_queued() && members.first_pending_exit.is_none() => Decision::Suspend,
-        Some(why) => Decision::Wait(why),
-        None if pass.is_suspended_or_queued() => Decision::Wait((Reason::PodsStopping, "a pod has just exited".into())),
-        None => {
-            if let Some(why) = create_errors::invalid_template(pass, members) {
-                return Decision::Fail(why);
-            }
-            if let Some(why) = exit_check::explain_wait(members) {
-                return Decision::Wait(why);
-            }
-            rivals::explain_yield(pass, members).map_or(Decision::Run, Decision::Yield)
-        }
+fn for_whole_job(pass: &Pass, ruling: &Ruling) -> Option<Decision> {
+    match ruling.response {
+        Response::AwaitPeers => Some(Decision::Wait(peers::explain_wait(pass, &ruling.incident))),
+        _ if ruling.shows_coupling => Some(Decision::Restart(RestartCause::TrainersCoupled)),
+        Response::RestartJob(_) => Some(Decision::Restart(RestartCause::Fault)),
+        _ => None,
     }
+}
+
+fn succeed(pass: &Pass, members: &Members, decided: Moment) -> (Decision, FollowUp) {
+    let grace = pass.job.policy.sidecar_grace();
+    let grace_ends = decided.saturating_add(grace);
+    match success::succeeded_deciders(pass.job, members).find(|member| member.pod.is_live()) {
+        Some(member) if pass.now < grace_ends => {
+            let message = format!(
+                "pod {} has succeeded; its sidecars get {grace} s to finish",
+                member.pod.name
+            );
+            let decision = Decision::AwaitSidecars(decided, (Reason::WaitingForSidecars, message));
+            (decision, FollowUp::waking_at([grace_ends]))
+        }
+        _ => (Decision::Succeed, FollowUp::default()),
+    }
+}
+
+/// Checks what would keep the job from running although its pods have not decided its outcome.
+fn cannot_run(pass: &Pass, members: &Members) -> Option<Decision> {
+    let is_held = pass.is_suspended_or_queued();
+    match pass.invalid_spec() {
+        Some(why) if pass.present_pods().next().is_none() => Some(Decision::Fail(why)),
+        _ if is_held && members.first_pending_exit.is_none() => Some(Decision::Suspend),
+        Some(why) => Some(Decision::Wait(why)),
+        None if is_held => Some(Decision::Wait((Reason::PodsStopping, "a pod has just exited".into()))),
+        None => create_errors::invalid_template(pass, members)
+            .map(Decision::Fail)
+            .or_else(|| unverified_exit(members).map(Decision::Wait)),
+    }
+}
+
+fn unverified_exit(members: &Members) -> Option<Why> {
+    members
+        .iter()
+        .filter(|member| member.is_exit_pending)
+        .find_map(|member| {
+            let (_, error) = member.pod.exit_check.as_ref()?.failure.as_ref()?;
+            let pod = &member.pod.name;
+            let message =
+                format!("pod {pod} exited with 0, but its events, which would show a kill, cannot be read: {error}");
+            Some((Reason::ExitUnverified, message))
+        })
+}
+
+fn run_or_restart(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Decision {
+    let resized = edits::resize(pass).map(|(from, to)| RestartCause::Resized { from, to });
+    let cause = resized.or_else(|| gangs::find_stuck(pass, members, rulings).map(RestartCause::StuckGang));
+    cause.map_or(Decision::Run, Decision::Restart)
 }

@@ -1,64 +1,66 @@
-//! What an edit to a running job does to its pods.
+//! What an edit to a running job means for its pods.
 
-use crate::plan::judge::success;
-use crate::plan::record::retries;
-use crate::plan::report::waiting;
-use crate::plan::sort::members::Member;
-use crate::plan::{Members, Pass, Retry, ledger};
+use super::ruling::{Response, Ruling};
+use crate::plan::pass::Pass;
+use crate::plan::sort::{Member, Members};
+use tfjob_api::Outline;
 
-pub fn follow(pass: &mut Pass, members: &Members) {
-    if !pass.job.keeps_replicas_apart() {
-        follow_size(pass);
-    }
-    for member in &members.all {
-        if member.pod.ending.is_some() || ledger::is_retired(pass.ledger(), member.pod) {
-            continue;
-        }
-        if let Some(why) = why_outdated(pass, member) {
-            ledger::retire(pass, member.replica, member.pod);
-            pass.announce(
-                false,
-                "PodOutdated",
-                format!("Pod {} has not started, and {why}.", member.pod.name),
-            );
-        }
-    }
+/// A pod that has never started has no work to protect, so it is replaced without using a retry.
+pub struct Outdated<'a> {
+    pub member: Member<'a>,
+    pub because: &'static str,
+}
+
+/// Returns the job's size as the ledger keeps it, such as `PS=1,Worker=4`, unless the job never restarts for its size.
+pub fn size(job: &Outline) -> Option<String> {
+    let counts = job.trainer_roles().map(|role| format!("{}={}", role.name, role.count));
+    (!job.keeps_replicas_apart() && job.unbuildable.is_none()).then(|| Vec::from_iter(counts).join(","))
 }
 
 /// Every trainer is told how many there are, so a new size takes a restart, unless the framework can follow it.
-fn follow_size(pass: &mut Pass) {
+/// Returns the old size and the new one if that is so.
+pub fn resize(pass: &Pass) -> Option<(String, String)> {
     let job = pass.job;
-    let sizes = Vec::from_iter(job.trainer_roles().map(|role| format!("{}={}", role.name, role.count)));
-    let size = sizes.join(",");
-    let Some(old) = pass.plan.status.ledger.size.replace(size.clone()) else {
-        return;
-    };
+    let (old, new) = (pass.ledger().size.as_ref()?, size(job)?);
     let is_fixed = |entry: &&str| {
-        let role = entry.split_once('=').and_then(|(role, _)| job.role(role));
+        let role = entry.split_once('=').and_then(|(name, _)| job.role(name));
         pass.restarts_as_whole() || role.is_none_or(|role| !job.framework.is_resizable(role))
     };
-    let has_changed = old.split(',').filter(is_fixed).ne(size.split(',').filter(is_fixed));
-    if has_changed && ledger::has_attempt_begun(pass) {
-        ledger::begin_attempt(pass);
-        retries::count(pass, Retry::Disruption, 1);
-        pass.plan.replaces_pods = true;
-        // Or else an old failure would be given as the cause of this restart.
-        pass.plan.status.last_failure = None;
-        pass.announce(
-            false,
-            "Resized",
-            format!("The job restarts, to go from {old} to {size}."),
-        );
-    }
+    let has_changed = old.split(',').filter(is_fixed).ne(new.split(',').filter(is_fixed));
+    (has_changed && pass.has_current_pods()).then(|| (old.clone(), new))
 }
 
-/// A pod that has never started has no work to protect, so it is replaced for free.
+pub fn outdated<'a>(pass: &Pass, members: &Members<'a>, rulings: &[Ruling]) -> Vec<Outdated<'a>> {
+    let is_replaced = |member: &Member| {
+        let mut replacements = rulings
+            .iter()
+            .filter(|ruling| matches!(ruling.response, Response::Replace(_)));
+        replacements.any(|ruling| ruling.incident.pod.uid == member.pod.uid)
+    };
+    let unended = members.iter().filter(|member| member.pod.ending.is_none());
+    let outdated = unended.filter_map(|member| {
+        Some(Outdated {
+            member: *member,
+            because: why_outdated(pass, member)?,
+        })
+    });
+    outdated.filter(|outdated| !is_replaced(&outdated.member)).collect()
+}
+
 fn why_outdated(pass: &Pass, member: &Member) -> Option<&'static str> {
     let setup = member.pod.setup.as_ref()?;
-    let wanted = member.replica.role(pass.job).template_summary.hash.as_str();
-    if setup.template_hash.as_ref().is_some_and(|hash| hash != wanted) {
+    let has_chief_succeeded = || {
+        pass.job
+            .chief()
+            .is_some_and(|chief| pass.ledger().count_succeeded(&chief.name) > 0)
+    };
+    if setup
+        .template_hash
+        .as_ref()
+        .is_some_and(|hash| *hash != member.role.template_summary.hash)
+    {
         Some("its template has changed")
-    } else if success::has_chief_succeeded(pass) && waiting::awaited_host(pass.job, member).is_some() {
+    } else if has_chief_succeeded() && member.awaited_host(pass.job).is_some() {
         Some("the pod that it waits for has finished")
     } else {
         None

@@ -1,6 +1,6 @@
 //! The job's own rules for failed pods.
 
-use crate::plan::judge::incident::Incident;
+use super::incident::Incident;
 use tfjob_api::{ExitCodeOperator, FailureAction, OnPodCondition, Outline, PodFailureRule};
 
 /// The action of the first rule that matches.

@@ -1,21 +1,24 @@
-//! What has gone wrong since the ledger was written.
+//! An incident is something that has gone wrong with a pod, and that the ledger does not know yet.
 
 use crate::observe::{Ending, EndingKind, Pod};
-use crate::plan::children::hosts;
-use crate::plan::judge::logs;
-use crate::plan::sort::members::Member;
-use crate::plan::{Members, Pass, ledger, lost_nodes};
+use crate::plan::lost_nodes;
+use crate::plan::pass::Pass;
+use crate::plan::sort::{Member, Members};
 use crate::replica::Replica;
-use crate::time::{Moment, When, stamp};
+use crate::time::{Moment, When};
+use tfjob_api::Role;
 use tfjob_api::status::Failure;
-use tfjob_api::{Outline, text};
+
+/// A trainer that fails this soon after another was probably taken down by it.
+pub const PEER_SECONDS: i64 = 30;
 
 /// A pod that failed or was lost, or whose containers the kubelet has restarted.
 #[derive(Clone)]
 pub struct Incident<'a> {
     pub replica: Replica,
+    pub role: &'a Role,
     pub pod: &'a Pod,
-    /// For restarts, how the last run ended.
+    /// If the kubelet has restarted a container, this is how its last run ended.
     pub ending: Ending,
     pub restarts: Option<NewRestarts>,
 }
@@ -27,12 +30,12 @@ pub struct NewRestarts {
     pub disruptions: i32,
 }
 
-/// Every incident that can be judged, earliest first.
+/// Returns every incident that can be judged, earliest first.
 pub fn find<'a>(pass: &Pass, members: &Members<'a>) -> Vec<Incident<'a>> {
     let mut incidents = Vec::new();
-    for member in members.all.iter().filter(|member| !member.is_exit_pending) {
+    for member in members.iter().filter(|member| !member.is_exit_pending) {
         incidents.extend(new_restarts(pass, member));
-        if ledger::is_done(pass.ledger(), pass.job, member.replica) {
+        if pass.is_done(member.replica) {
             continue;
         }
         let ending = match member.pod.ending.as_deref() {
@@ -46,8 +49,12 @@ pub fn find<'a>(pass: &Pass, members: &Members<'a>) -> Vec<Incident<'a>> {
     incidents
 }
 
+/// Returns the kubelet's restarts that the ledger has yet to count.
 pub fn new_restarts<'a>(pass: &Pass, member: &Member<'a>) -> Option<Incident<'a>> {
-    let known = pass.ledger().charged.get(&member.pod.uid).copied().unwrap_or(0);
+    restarts_after(pass.ledger().charged.get(&member.pod.uid).copied().unwrap_or(0), member)
+}
+
+pub fn restarts_after<'a>(known: i32, member: &Member<'a>) -> Option<Incident<'a>> {
     let restarts = member
         .pod
         .restarts
@@ -72,13 +79,10 @@ pub fn new_restarts<'a>(pass: &Pass, member: &Member<'a>) -> Option<Incident<'a>
 }
 
 impl<'a> Incident<'a> {
-    pub fn ended(member: &Member<'a>, ending: Ending) -> Self {
-        Self::of_pod(member.replica, member.pod, ending)
-    }
-
-    pub fn of_pod(replica: Replica, pod: &'a Pod, ending: Ending) -> Self {
+    pub fn ended(&Member { replica, role, pod, .. }: &Member<'a>, ending: Ending) -> Self {
         Self {
             replica,
+            role,
             pod,
             ending,
             restarts: None,
@@ -89,14 +93,14 @@ impl<'a> Incident<'a> {
         self.ending.reason == Failure::STALLED && self.ending.exit.is_none() && self.pod.ending.is_none()
     }
 
-    /// Some of the kubelet's restarts are routine.
+    /// Some of the kubelet's restarts are routine, and are no fault.
     pub fn is_fault(&self) -> bool {
         self.restarts
             .is_none_or(|restarts| restarts.crashes + restarts.disruptions > 0)
     }
 
-    pub fn is_trainers(&self, job: &Outline) -> bool {
-        self.replica.role(job).profile.is_trainer
+    pub fn is_of_trainer(&self) -> bool {
+        self.role.profile.is_trainer
     }
 
     /// Whether the cluster has taken the program away from its peers.
@@ -105,68 +109,19 @@ impl<'a> Incident<'a> {
             .map_or(self.ending.is_disruption(), |restarts| restarts.disruptions > 0)
     }
 
-    /// Whether a trainer's program has failed by itself, as it would after losing a peer.
-    pub fn is_trainers_crash(&self, job: &Outline) -> bool {
+    /// Whether a trainer's program has exited by itself, as it would after losing a peer.
+    pub fn is_trainer_crash(&self) -> bool {
         let is_main = self
             .ending
             .exit
             .as_ref()
-            .is_some_and(|exit| exit.container == self.replica.role(job).main);
-        let is_hosts_exit = self.replica.role(job).profile.is_host && self.ending.is_success();
-        self.is_trainers(job) && self.ending.kind == EndingKind::Exited && is_main && !is_hosts_exit
+            .is_some_and(|exit| exit.container == self.role.main);
+        let is_host_exit = self.role.profile.is_host && self.ending.is_success();
+        self.is_of_trainer() && self.ending.kind == EndingKind::Exited && is_main && !is_host_exit
     }
 
-    /// Whether it is known to have happened before the cutoff.
+    /// Whether it is known to have happened before the cutoff, if there is one.
     pub fn is_before(&self, cutoff: Option<When>) -> bool {
         cutoff.is_none_or(|cutoff| self.ending.time.is_some_and(|time| time.precedes(cutoff)))
-    }
-
-    pub fn failure(&self, pass: &Pass) -> Failure {
-        let ending = &self.ending;
-        let mut failure = Failure {
-            container: match &ending.exit {
-                Some(exit) => Some(exit.container.clone()),
-                None if ending.kind == EndingKind::Killed => Some(self.replica.role(pass.job).main.clone()),
-                None => None,
-            },
-            pod: self.pod.name.clone(),
-            node: self.pod.node.clone(),
-            exit_code: ending.exit.as_ref().map(|exit| exit.code),
-            reason: ending.reason.clone(),
-            message: ending.message.clone(),
-            time: Some(stamp(ending.time.map_or(pass.now, |time| time.by_server))),
-        };
-        logs::explain(pass, self, &mut failure);
-        hosts::explain_early_exit(pass, self, &mut failure);
-        failure
-    }
-}
-
-/// A failure in a sentence, short enough to leave room in a message.
-pub fn describe(failure: &Failure) -> String {
-    let Failure {
-        pod,
-        reason,
-        message,
-        exit_code,
-        ..
-    } = failure;
-    if failure.is_hang() {
-        return format!("it hung ({reason}): {message}");
-    }
-    let subject = match &failure.container {
-        Some(container) => format!("container {container} of pod {pod}"),
-        None => format!("pod {pod}"),
-    };
-    let what = match exit_code {
-        Some(code) if *code != 0 || reason == "Completed" => format!("{subject} exited with code {code} ({reason})"),
-        None if reason == "Error" => format!("{subject} failed"),
-        _ if failure.container.is_some() => format!("{subject} was stopped ({reason})"),
-        _ => format!("{subject} was lost ({reason})"),
-    };
-    if message.is_empty() {
-        what
-    } else {
-        format!("{what}: {}", text::tail(message, 512))
     }
 }

@@ -1,15 +1,99 @@
+//! Phase 2: works out what has happened, and takes one decision. It only reads, and returns a [`Judgement`].
+
+pub mod create_errors;
 pub mod deadlines;
-pub mod decision;
+mod decision;
+pub mod earlier_restart;
 pub mod edits;
-pub mod failure_rules;
-pub mod gangs;
+pub mod failure;
+mod failure_rules;
+pub mod findings;
+mod gangs;
+pub mod history_entry;
 pub mod incident;
-pub mod last_report;
-pub mod logs;
-pub mod open_fault;
-pub mod peers;
-pub mod responses;
+mod last_report;
+mod logs;
+mod open_fault;
+mod peers;
+mod responses;
 pub mod rivals;
-pub mod root_cause;
-pub mod stall;
+mod root_cause;
+pub mod ruling;
+mod stall;
 pub mod success;
+
+pub use decision::{Decision, RestartCause};
+pub use gangs::StuckGang;
+pub use open_fault::FaultState;
+
+use super::follow_up::{FollowUp, MustAsk};
+use super::pass::Pass;
+use super::sort::Members;
+use earlier_restart::EarlierRestart;
+use edits::Outdated;
+use peers::PeerCheck;
+use ruling::{Response, Ruling};
+
+pub struct Judgement<'a> {
+    pub decision: Decision,
+    /// There is one for each incident that the ledger does not know yet.
+    pub rulings: Vec<Ruling<'a>>,
+    /// What the rulings make of the open fault.
+    pub fault: FaultState,
+    /// What the job's previous restart has turned out to cost, if that has only now become clear.
+    pub earlier_restart: Option<EarlierRestart<'a>>,
+    pub outdated: Vec<Outdated<'a>>,
+    pub follow_up: FollowUp,
+}
+
+pub fn judge<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Result<Judgement<'a>, MustAsk> {
+    let mut judgement = Judgement {
+        decision: Decision::CleanUp,
+        rulings: Vec::new(),
+        fault: FaultState::default(),
+        earlier_restart: None,
+        outdated: Vec::new(),
+        follow_up: FollowUp::default(),
+    };
+    if pass.stored_outcome().is_some() {
+        return Ok(judgement);
+    }
+    let mut fault = FaultState::of(pass, members);
+    let (decision, rulings, follow_up) = decision::take(pass, members, &fault);
+    logs::read_and_save_first(pass, members, &rulings)?;
+    if decision.settles_outcome() {
+        last_report::wait_for_it(pass, members)?;
+    }
+
+    rulings.iter().for_each(|ruling| fault.apply(pass, ruling));
+    judgement.follow_up = FollowUp::from_iter([follow_up, stall::follow_up(pass, members, &rulings)]);
+    if decision.settles_outcome() {
+        fault.count_retry();
+    } else if !rulings.iter().any(Ruling::restarts_job) {
+        judgement
+            .follow_up
+            .add(check_peers(pass, members, &rulings, &mut fault));
+    }
+    if matches!(decision, Decision::Run | Decision::Restart(RestartCause::StuckGang(_))) {
+        judgement.outdated = edits::outdated(pass, members, &rulings);
+    }
+    Ok(Judgement {
+        decision,
+        rulings,
+        fault,
+        earlier_restart: earlier_restart::cost(pass),
+        ..judgement
+    })
+}
+
+/// Asks whether the other trainers' nodes are alive. Once none is in doubt, the open fault's retry is counted.
+fn check_peers(pass: &Pass, members: &Members, rulings: &[Ruling], fault: &mut FaultState) -> FollowUp {
+    let awaiting = rulings.last().filter(|ruling| ruling.response == Response::AwaitPeers);
+    let mut checks = Vec::from_iter(awaiting.map(|ruling| PeerCheck::after(pass, &ruling.incident, false)));
+    match fault.open.as_ref().and_then(PeerCheck::after_uncounted) {
+        Some(check) if check.is_over(pass, members) => fault.count_retry(),
+        check => checks.extend(check),
+    }
+    let probes = checks.first().map(|check| check.probe_nodes(pass, members));
+    checks.iter().map(PeerCheck::timers).chain(probes).collect()
+}

@@ -1,22 +1,23 @@
-//! Which incidents to judge, and in which order, so that a fault comes before the crashes that it has caused.
+//! Chooses which incidents to judge, and in which order, so that a fault comes before the crashes that it has caused.
 
+use super::incident::{Incident, PEER_SECONDS};
+use super::open_fault::FaultState;
+use super::{findings, peers};
 use crate::cause::Certainty;
-use crate::plan::judge::incident::Incident;
-use crate::plan::judge::logs;
-use crate::plan::judge::open_fault::PEER_SECONDS;
-use crate::plan::judge::peers;
-use crate::plan::{Members, Pass};
+use crate::plan::pass::Pass;
+use crate::plan::sort::Members;
 use crate::time::{Moment, REPORTING_SECONDS, When, stamp};
 
 /// `all` are in the order of their times.
 pub fn in_order<'a>(
-    pass: &Pass<'a>,
+    pass: &Pass,
     members: &Members<'a>,
+    fault: &FaultState,
     all: Vec<Incident<'a>>,
     cutoff: Option<When>,
 ) -> Vec<Incident<'a>> {
     let (shared, alone): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| takes_all_down(pass, found));
-    let mut incidents = causes_first(pass, members, alone, cutoff);
+    let mut incidents = causes_first(pass, members, fault, alone, cutoff);
     if shared
         .iter()
         .any(|incident| incident.is_before(cutoff) || may_have_caused(incident, cutoff))
@@ -27,63 +28,62 @@ pub fn in_order<'a>(
 }
 
 pub fn takes_all_down(pass: &Pass, incident: &Incident) -> bool {
-    pass.restarts_as_whole() && incident.is_trainers(pass.job) && incident.restarts.is_none()
+    pass.restarts_as_whole() && incident.is_of_trainer() && incident.restarts.is_none()
 }
 
 /// A program may exit with 0 because a peer has been taken from it, and do so within the same second.
 fn may_have_caused(incident: &Incident, exit: Option<When>) -> bool {
-    incident.ending.is_disruption()
-        && incident
-            .ending
-            .time
-            .zip(exit)
-            .is_some_and(|(loss, exit)| loss.by_server <= exit.by_server)
+    let times = incident.ending.time.zip(exit);
+    incident.ending.is_disruption() && times.is_some_and(|(loss, exit)| loss.by_server <= exit.by_server)
 }
 
-fn has_lost_peer(pass: &Pass, incident: &Incident) -> bool {
-    logs::finding(pass, incident) == Some(Certainty::LostPeer)
-}
-
-/// For replicas that restart alone. A lost node is reported long after its peers have crashed, so losses come first.
+/// Orders the incidents of replicas that restart alone. A lost node is reported long after the trainers on other nodes
+/// have crashed, so losses come first.
 fn causes_first<'a>(
-    pass: &Pass<'a>,
+    pass: &Pass,
     members: &Members<'a>,
+    fault: &FaultState,
     mut incidents: Vec<Incident<'a>>,
     cutoff: Option<When>,
 ) -> Vec<Incident<'a>> {
-    let job = pass.job;
-    let fault = pass.ledger().fault.as_ref();
-    let needs_cause = fault.is_some_and(|fault| fault.uncounted_since.is_some())
+    let needs_cause = fault.is_uncounted()
         || incidents
             .iter()
-            .any(|incident| incident.is_trainers_crash(job) && incident.is_before(cutoff));
-    let may_be_cause = |incident: &Incident| needs_cause && incident.is_trainers(job) && incident.is_loss();
+            .any(|incident| incident.is_trainer_crash() && incident.is_before(cutoff));
+    let may_be_cause = |incident: &Incident| needs_cause && incident.is_of_trainer() && incident.is_loss();
     incidents.retain(|incident| incident.is_before(cutoff) || may_be_cause(incident));
     if needs_cause && !incidents.iter().any(may_be_cause) {
-        let is_news = |silent: &Incident| {
-            let since = silent.ending.time.map(|time| stamp(time.by_server));
-            fault.is_none_or(|fault| !fault.disruption || fault.pod != silent.pod.name || fault.time < since)
+        let is_news = |lost: &Incident| {
+            let since = lost.ending.time.map(|time| stamp(time.by_server));
+            fault
+                .open
+                .as_ref()
+                .is_none_or(|fault| !fault.disruption || fault.pod != lost.pod.name || fault.time < since)
         };
         incidents.extend(peers::find_unreachable(pass, members).filter(is_news));
     }
     incidents.sort_by_key(|incident| {
         let time = incident.ending.time.map_or(Moment::MAX, |time| time.by_server);
-        let delay = if has_lost_peer(pass, incident) { PEER_SECONDS } else { 0 };
+        let delay = if findings::has_lost_peer(pass, incident) {
+            PEER_SECONDS
+        } else {
+            0
+        };
         (!may_be_cause(incident), time.saturating_add(delay))
     });
     incidents
 }
 
-/// For trainers that restart together. Their fault is judged by its disruption if it has one, else by its first exit.
+/// Trainers that restart together have one fault. It is judged by its disruption if it has one, else by its first exit.
 fn first_of_one_fault<'a>(pass: &Pass, members: &Members<'a>, mut shared: Vec<Incident<'a>>) -> Option<Incident<'a>> {
     let disruption = shared.iter().find(|incident| incident.ending.is_disruption()).cloned();
     if let Some(disruption) = disruption.or_else(|| peers::find_unreachable(pass, members)) {
         return Some(disruption);
     }
     // A program that has only lost a peer may well exit before that peer, which is still tidying up.
-    let may_read_more = logs::may_read_more(pass);
+    let may_read_more = findings::may_read_more(pass);
     let is_suspect = |incident: &Incident| {
-        logs::finding(pass, incident).map_or(may_read_more, |finding| finding != Certainty::LostPeer)
+        findings::of(pass, incident).map_or(may_read_more, |finding| finding != Certainty::LostPeer)
     };
     if shared.iter().any(is_suspect) {
         shared.retain(is_suspect);

@@ -1,11 +1,13 @@
-//! Which nodes a job's later pods should keep off.
+//! Lists the nodes that a job's later pods should avoid.
 
-use crate::plan::Pass;
+use crate::event::Event;
+use crate::plan::judge::failure;
 use crate::plan::judge::incident::Incident;
+use crate::plan::pass::Pass;
 use tfjob_api::status::{Failure, PastFault};
 
 const MAX_NODES: usize = 8;
-/// The reasons for a pod's end that mean that its node died, rebooted or was removed.
+/// These reasons for a pod's end mean that its node died, rebooted or was removed.
 const LOSSES: [&str; 4] = [
     "NodeUnreachable",
     "ContainerLost",
@@ -13,25 +15,26 @@ const LOSSES: [&str; 4] = [
     "DeletionByPodGC",
 ];
 
-/// `entry` has yet to join the history.
-pub fn note(pass: &mut Pass, incident: &Incident, entry: &PastFault) {
-    // A container's restarts cannot help being on one node, and a hang is no one node's.
-    let is_pods_failure = !incident.ending.is_disruption() && incident.restarts.is_none() && !incident.is_hang();
+/// The incident must not be in the history yet.
+pub fn avoid_after_second_failure(pass: &mut Pass, incident: &Incident) {
+    // A container's restarts are bound to be on one node, and a hang is not the fault of any one node.
+    let is_failed_pod = !incident.ending.is_disruption() && incident.restarts.is_none() && !incident.is_hang();
+    let node = failure::of(pass, incident).node;
     let failed_there =
-        |earlier: &PastFault| earlier.node == entry.node && earlier.charged && earlier.reason != Failure::STALLED;
-    if is_pods_failure && pass.plan.status.history.iter().any(failed_there) {
-        avoid(pass, entry.node.as_ref(), "the job has failed twice there");
+        |earlier: &PastFault| earlier.node == node && earlier.charged && earlier.reason != Failure::STALLED;
+    if is_failed_pod && pass.record.history.iter().any(failed_there) {
+        avoid(pass, node.as_ref(), "the job has failed twice there");
     }
 }
 
-pub fn note_loss(pass: &mut Pass, incident: &Incident) {
+pub fn avoid_if_lost(pass: &mut Pass, incident: &Incident) {
     if LOSSES.contains(&incident.ending.reason.as_str()) {
         avoid(pass, incident.pod.node.as_ref(), "it was lost");
     }
 }
 
 fn avoid(pass: &mut Pass, node: Option<&String>, because: &str) {
-    let avoided = &mut pass.plan.status.avoided_nodes;
+    let avoided = &mut pass.record.avoided_nodes;
     let Some(node) = node.filter(|node| !avoided.contains(node)) else {
         return;
     };
@@ -39,9 +42,6 @@ fn avoid(pass: &mut Pass, node: Option<&String>, because: &str) {
         avoided.remove(0);
     }
     avoided.push(node.clone());
-    pass.announce(
-        true,
-        "AvoidingNode",
-        format!("Later pods prefer other nodes to {node}, because {because}."),
-    );
+    let message = format!("Later pods prefer other nodes to {node}, because {because}.");
+    pass.record.events.push(Event::warning("AvoidingNode", message));
 }

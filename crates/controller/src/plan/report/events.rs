@@ -1,95 +1,118 @@
 //! The events that tell of a job's state. Each change is announced once.
 
-use crate::plan::children::enqueue;
-use crate::plan::{Action, Pass, Why};
-use crate::resource::Resource;
+use super::conditions;
+use crate::event::Event;
+use crate::plan::kueue_state::{self, KueueState};
+use crate::plan::pass::{Pass, Why};
+use tfjob_api::Outline;
 use tfjob_api::status::State;
 
-/// `message` is that of the state's condition.
-pub fn of_state(pass: &mut Pass, state: State, why: Option<Why>, message: String) {
+/// `message` is that of the state's condition, and `events` holds those of the earlier phases.
+pub fn add_for_state(pass: &Pass, state: State, why: Option<Why>, message: String, events: &mut Vec<Event>) {
     let job = pass.job;
     let before = pass.observed.status.state();
+    if conditions::is_resumed(pass, state) {
+        events.push(Event::normal(format!("{}Resumed", job.kind), conditions::resumed(pass)));
+    }
     if before.is_none() {
-        of_templates(pass);
-        of_missing_features(pass);
+        events.extend(warnings_about_spec(job));
     }
     if state == State::Running && matches!(before, None | Some(State::Created | State::Suspended)) {
-        enqueue::announce_start(pass);
+        events.extend(not_queued_here(pass));
     }
     let is_news = match state {
         State::Created | State::Running => false,
-        State::Restarting => pass.plan.replaces_pods,
+        State::Restarting => pass.record.replaces_pods,
         _ => before != Some(state),
     };
     if is_news {
         let is_warning = matches!(state, State::Restarting | State::Failed);
-        pass.announce(is_warning, state_reason(pass, state), message);
+        events.push(Event {
+            is_warning,
+            reason: state_reason(job, state),
+            message,
+        });
     }
     if state.is_final() {
-        if job.gang.is_some() {
-            pass.announce(false, "JobTerminated", "The job has ended, so its gang is released.");
-        }
+        events.extend(
+            job.gang
+                .map(|_| Event::normal("JobTerminated", "The job has ended, so its gang is released.")),
+        );
     } else if let Some((reason, message)) = why
         && !reason.is_routine()
-        && pass.observed.status.reason != pass.plan.status.reason
-        && !pass.plan.events.iter().any(|event| event.message == message)
+        && pass.observed.status.reason.as_ref() != Some(&reason)
+        && events.iter().all(|event| event.message != message)
     {
-        pass.announce(true, reason.to_string(), message);
+        events.push(Event::warning(reason, message));
     }
 }
 
-/// Pods that go as soon as their job has ended are mentioned in the event of that end, which saves a request.
-pub fn of_cleanup(pass: &mut Pass) {
-    let Some(state) = pass.plan.status.state() else { return };
-    let reason = state_reason(pass, state);
-    let plan = &mut pass.plan;
-    let Some(event) = plan.events.iter_mut().find(|event| event.reason == reason) else {
-        return;
+/// Pods that are deleted as soon as their job ends are mentioned in the event of that end, which saves a request.
+/// Returns whether there are any.
+pub fn mention_pod_deletions(pass: &Pass, outcome: State, deleted_pods: usize, events: &mut [Event]) -> bool {
+    let reason = state_reason(pass.job, outcome);
+    let Some(event) = events.iter_mut().find(|event| event.reason == reason) else {
+        return false;
     };
-    let deletes_pod =
-        |action: &&Action| matches!(action, Action::Delete { resource, .. } if *resource == Resource::POD);
-    match plan.actions.iter().filter(deletes_pod).count() {
-        0 => return,
+    match deleted_pods {
+        0 => return false,
         1 => event.message += " (cleanPodPolicy deletes 1 pod)",
         count => event.message += &format!(" (cleanPodPolicy deletes {count} pods)"),
     }
-    plan.mentions_pod_deletions = true;
+    true
 }
 
-fn state_reason(pass: &Pass, state: State) -> String {
-    format!("{}{}", pass.job.kind, state.as_str())
+fn state_reason(job: &Outline, state: State) -> String {
+    format!("{}{}", job.kind, state.as_str())
 }
 
-fn of_missing_features(pass: &mut Pass) {
-    let job = pass.job;
-    if job.policy.stall_timeout_seconds.is_some() && !job.reads_logs {
-        pass.announce(
-            true,
-            "FeatureOff",
-            "stallTimeoutSeconds has no effect, because this operator may not read logs.",
-        );
-    }
-    if job.policy.report_progress == Some(true) && job.progress_server().is_none() {
-        pass.announce(
-            true,
-            "FeatureOff",
-            "reportProgress has no effect, because this operator takes no reports.",
-        );
-    }
-}
-
-fn of_templates(pass: &mut Pass) {
-    let job = pass.job;
+fn warnings_about_spec(job: &Outline) -> Vec<Event> {
+    let mut events = Vec::new();
+    let mut warn = |reason, message| events.push(Event::warning(reason, message));
     let templates = || job.roles.iter().map(|role| &role.template_summary);
     if templates().any(|template| template.sets_restart_policy) {
-        let message = "The replica's restartPolicy overrides the one in its template.";
-        pass.announce(true, "SetPodTemplateRestartPolicy", message);
+        warn(
+            "SetPodTemplateRestartPolicy",
+            "The replica's restartPolicy overrides the one in its template.",
+        );
     }
     if templates()
         .filter_map(|template| template.scheduler.as_ref())
         .any(|own| own != job.scheduler.as_str())
     {
-        let message = "A template names another scheduler than the job's, and keeps it.";
-        pass.announce(true, "SetPodTemplateSchedulerName", message);
+        warn(
+            "SetPodTemplateSchedulerName",
+            "A template names another scheduler than the job's, and keeps it.",
+        );
+    }
+    if job.policy.stall_timeout_seconds.is_some() && !job.reads_logs {
+        warn(
+            "FeatureOff",
+            "stallTimeoutSeconds has no effect, because this operator may not read logs.",
+        );
+    }
+    if job.policy.report_progress == Some(true) && job.progress_server().is_none() {
+        warn(
+            "FeatureOff",
+            "reportProgress has no effect, because this operator takes no reports.",
+        );
+    }
+    events
+}
+
+/// Says so if a job begins to run, and this operator is not the one that holds it to its quota.
+fn not_queued_here(pass: &Pass) -> Option<Event> {
+    match (pass.kueue, kueue_state::queue_name(pass.job, pass.observed)) {
+        (KueueState::ExternalWorkload { workload, .. }, _) if pass.job.kueue_native => {
+            let name = &workload.name;
+            let message = format!("Workload {name} is not this operator's, so queueing is left to whoever made it.");
+            Some(Event::normal("ForeignWorkload", message))
+        }
+        // The integration of an older Kueue would have suspended the job and resumed it, which raises the generation.
+        (KueueState::Unqueued, Some(queue)) if pass.observed.meta.generation == 1 => {
+            let message = format!("The job names the queue {queue}, but runs with no queue holding it.");
+            Some(Event::warning("NotQueued", message))
+        }
+        _ => None,
     }
 }

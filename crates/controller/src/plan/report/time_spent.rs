@@ -1,11 +1,10 @@
 //! Where the job's time went. The phase follows from the state and the reason, so it costs no write of its own.
 
-use crate::plan::{Pass, Reason};
+use crate::plan::pass::Pass;
 use crate::time::{moment, stamp};
-use tfjob_api::status::{JobPhase, JobStatus, State, TimeSpent};
+use tfjob_api::status::{JobPhase, JobStatus, Reason, State, TimeSpent};
 
-pub fn update(pass: &mut Pass) {
-    let status = &mut pass.plan.status;
+pub fn update(pass: &Pass, status: &mut JobStatus) {
     let earlier = status.time_spent.as_ref().and_then(|spent| spent.phase.as_ref());
     let phase = phase(status.state(), status.reason.as_ref(), earlier);
     if phase != Some(JobPhase::Running) && pass.observed.status.state() != status.state() {

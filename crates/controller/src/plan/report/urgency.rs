@@ -1,10 +1,9 @@
 //! Whether a status must be written before anything else happens. It must, unless all that changed is named here.
 
 use crate::observe::Observed;
-use crate::plan::Reason;
 use jiff::SignedDuration;
 use tfjob_api::Outline;
-use tfjob_api::status::{JobStatus, State};
+use tfjob_api::status::{JobStatus, Reason, State};
 
 /// Roughly what a small API server gets through.
 const LAUNCHES_A_SECOND: i64 = 20;
@@ -23,6 +22,27 @@ pub enum Urgency {
 }
 
 impl Urgency {
+    pub fn of(job: &Outline, observed: &Observed, new: &JobStatus) -> Urgency {
+        if *new == observed.status {
+            return Urgency::Unchanged;
+        }
+        // The old status takes on the changes that can wait, until it is the new one.
+        let mut status = observed.status.clone();
+        // If the whole job restarts for a pod that vanishes, a crash must not lose the record that there was one.
+        if !job.restarts_as_whole(&new.ledger) || observed.pending_batch.is_some() {
+            status.ledger.seen.clone_from(&new.ledger.seen);
+        }
+        if are_counts_in_motion(observed, new) {
+            take_counts(observed, &mut status, new);
+        }
+        if status == *new {
+            return Urgency::Later;
+        }
+        take_counts(observed, &mut status, new);
+        take_progress(&mut status, new);
+        if status == *new { Urgency::Soon } else { Urgency::Now }
+    }
+
     /// How long the write may wait for company, while its namespace has this many launches to get through.
     pub fn patience(self, batches: usize) -> Option<SignedDuration> {
         match self {
@@ -32,27 +52,6 @@ impl Urgency {
             Self::Unchanged | Self::Now => None,
         }
     }
-}
-
-pub fn of(job: &Outline, observed: &Observed, new: &JobStatus) -> Urgency {
-    if *new == observed.status {
-        return Urgency::Unchanged;
-    }
-    // The old status takes on the changes that can wait, until it is the new one.
-    let mut status = observed.status.clone();
-    // If the whole job restarts for a pod that vanishes, a crash must not lose the record that there was one.
-    if !job.restarts_as_whole(&new.ledger) || observed.pending_batch.is_some() {
-        status.ledger.seen.clone_from(&new.ledger.seen);
-    }
-    if are_counts_in_motion(observed, new) {
-        take_counts(observed, &mut status, new);
-    }
-    if status == *new {
-        return Urgency::Later;
-    }
-    take_counts(observed, &mut status, new);
-    take_progress(&mut status, new);
-    if status == *new { Urgency::Soon } else { Urgency::Now }
 }
 
 /// Whether the job's pods are starting one by one, or ending so.

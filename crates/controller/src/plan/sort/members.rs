@@ -1,104 +1,123 @@
-//! Sorts a job's pods, once.
+//! Matches pods to replicas. A pod that stands for a replica, and has not been retired, is a member of the job.
 
-use crate::observe::Pod;
-use crate::plan::{Pass, ledger};
+use crate::observe::{Ending, Pod};
+use crate::plan::pass::Pass;
 use crate::replica::Replica;
-use crate::time::When;
-use tfjob_api::RestartPolicy;
+use crate::time::{Moment, When};
+use tfjob_api::{Outline, RestartPolicy, Role};
 
-/// How long an exit may wait for the kubelet to say whether it was an eviction. It usually takes under a second.
+/// An exit waits this long for the kubelet to say whether it was an eviction. That usually takes under a second.
 const CONFIRMATION_SECONDS: i64 = 5;
 
 pub struct Members<'a> {
-    /// The pods that stand for a replica in this attempt, departed ones included, in order.
+    /// They are in the order of their replicas, and include deleted pods that have yet to be judged.
     pub all: Vec<Member<'a>>,
     /// The time of the earliest exit that cannot be judged yet.
     pub first_pending_exit: Option<When>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Member<'a> {
     pub replica: Replica,
+    pub role: &'a Role,
     pub pod: &'a Pod,
-    /// Whether the kubelet may yet say that it caused the pod's last exit.
-    pub is_unconfirmed: bool,
-    /// Whether that exit cannot be judged yet, for this reason or because of an inquiry.
+    /// Until this time, the kubelet may yet say that it caused the pod's last exit.
+    pub unconfirmed_until: Option<Moment>,
+    /// Whether that exit cannot be judged yet, because it is unconfirmed or because the pod's events must be read.
     pub is_exit_pending: bool,
     pub has_succeeded: bool,
 }
 
-impl<'a> Member<'a> {
-    fn new(pass: &Pass, replica: Replica, pod: &'a Pod, has_chief_started: bool) -> Self {
+impl<'a> Members<'a> {
+    pub(super) fn of_job(pass: &Pass<'a>) -> Self {
         let job = pass.job;
-        let is_done = ledger::is_done(pass.ledger(), job, replica);
+        let current = pass.observed.pods.iter().filter(|pod| !pass.is_retired(pod));
+        let pods = Vec::from_iter(current.filter_map(|pod| Some((Replica::named(job, &pod.name)?, &**pod))));
+        let has_chief_started = pass.stored_outcome().is_some()
+            || pods
+                .iter()
+                .any(|(replica, pod)| replica.role(job).profile.is_chief && (pod.started || pod.gone));
+        let mut all = Vec::from_iter(
+            pods.into_iter()
+                .map(|(replica, pod)| Member::new(pass, replica, pod, has_chief_started)),
+        );
+        all.sort_by_key(|member| (member.replica, !member.pod.gone));
+        let pending = all.iter().filter(|member| member.is_exit_pending);
+        Self {
+            first_pending_exit: pending.filter_map(Member::end_time).min(),
+            all,
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Member<'a>> + Clone {
+        self.all.iter()
+    }
+
+    pub fn trainers(&self) -> impl Iterator<Item = &Member<'a>> {
+        self.iter().filter(|member| member.role.profile.is_trainer)
+    }
+
+    /// Leaves out the members that this pass has retired since it sorted them.
+    pub fn remaining(&self, pass: &Pass) -> impl Iterator<Item = &Member<'a>> + Clone {
+        self.iter().filter(|member| !pass.is_retired(member.pod))
+    }
+
+    /// The replica's pod, or else its deleted one.
+    pub fn of(&self, replica: Replica) -> Option<&Member<'a>> {
+        let after = self.all.partition_point(|member| member.replica <= replica);
+        self.all[..after].last().filter(|member| member.replica == replica)
+    }
+}
+
+impl<'a> Member<'a> {
+    fn new(pass: &Pass<'a>, replica: Replica, pod: &'a Pod, has_chief_started: bool) -> Self {
+        let role = replica.role(pass.job);
+        let is_done = pass.is_done(replica);
         let is_in_doubt = match &pod.ending {
             Some(ending) => !is_done && !ending.is_disruption(),
             None => pod.restarts.is_some(),
         };
-        let is_unconfirmed = is_in_doubt
-            && pod
-                .first_seen()
-                .unconfirmed
-                .is_some_and(|since| !pass.has_reached(since.saturating_add(CONFIRMATION_SECONDS)));
-        let is_believed = is_done || (!is_unconfirmed && pod.exit_check.is_none());
-        let role = replica.role(job);
-        // A host may leave once its ranks have finished, but not before the chief could start any.
-        let must_stay =
+        let confirmation_due = pod
+            .first_seen()
+            .unconfirmed
+            .map(|since| since.saturating_add(CONFIRMATION_SECONDS));
+        let unconfirmed_until = confirmation_due.filter(|due| is_in_doubt && pass.now < *due);
+        let is_believed = is_done || (unconfirmed_until.is_none() && pod.exit_check.is_none());
+        // A host may exit once its ranks have finished, but not before the chief could start any.
+        let must_keep_running =
             role.restart_policy == RestartPolicy::Always || (role.profile.is_host && !has_chief_started && !is_done);
         Self {
             replica,
+            role,
             pod,
-            is_unconfirmed,
-            is_exit_pending: is_unconfirmed || (is_in_doubt && awaits_exit_check(pass, pod)),
-            has_succeeded: is_believed && !must_stay && pod.ending.as_ref().is_some_and(|ending| ending.is_success()),
+            unconfirmed_until,
+            is_exit_pending: unconfirmed_until.is_some() || (is_in_doubt && awaits_exit_check(pass, pod)),
+            has_succeeded: is_believed && !must_keep_running && pod.ending.as_deref().is_some_and(Ending::is_success),
         }
     }
 
     pub fn end_time(&self) -> Option<When> {
         self.pod.ending.as_ref()?.time
     }
+
+    /// Whether its program has started and has not ended.
+    pub fn is_working(&self) -> bool {
+        self.pod.started && self.pod.ending.is_none()
+    }
+
+    /// The name that the pod's init container is waiting for, if it is waiting for one.
+    pub fn awaited_host(&self, job: &Outline) -> Option<String> {
+        let init = self.pod.setup.as_ref()?.running_init.as_ref()?;
+        job.awaited_host(self.role)
+            .filter(|_| job.is_waiting_container(self.role, init))
+    }
 }
 
-/// Whether the pod's exit must wait for its events. A failure is one either way, so it waits for one try only.
+/// A failure is a failure whatever the pod's events say, so it waits for only one try at reading them.
 fn awaits_exit_check(pass: &Pass, pod: &Pod) -> bool {
-    let looks_successful = pod.ending.as_ref().is_some_and(|ending| ending.is_success());
+    let looks_successful = pod.ending.as_deref().is_some_and(Ending::is_success);
     let must_know = looks_successful && !pass.is_suspended_or_queued();
     pod.exit_check
         .as_ref()
-        .is_some_and(|exit_check| exit_check.failure.is_none() || must_know)
-}
-
-impl<'a> Members<'a> {
-    pub fn sort(pass: &Pass<'a>) -> Self {
-        let job = pass.job;
-        let current = pass
-            .observed
-            .pods
-            .iter()
-            .filter(|pod| !ledger::is_retired(pass.ledger(), pod));
-        let pods = Vec::from_iter(current.filter_map(|pod| Some((Replica::named(job, &pod.name)?, &**pod))));
-        let has_chief_started = pass.is_finished()
-            || pods
-                .iter()
-                .any(|(replica, pod)| replica.role(job).profile.is_chief && (pod.started || pod.gone));
-        let mut members = Vec::from_iter(
-            pods.into_iter()
-                .map(|(replica, pod)| Member::new(pass, replica, pod, has_chief_started)),
-        );
-        members.sort_by_key(|member| (member.replica, !member.pod.gone));
-        let first_pending_exit = members
-            .iter()
-            .filter(|member| member.is_exit_pending)
-            .filter_map(Member::end_time)
-            .min();
-        Self {
-            all: members,
-            first_pending_exit,
-        }
-    }
-
-    /// The replica's pod, or else its departed one.
-    pub fn of(&self, replica: Replica) -> Option<&Member<'a>> {
-        let after = self.all.partition_point(|member| member.replica <= replica);
-        self.all[..after].last().filter(|member| member.replica == replica)
-    }
+        .is_some_and(|check| check.failure.is_none() || must_know)
 }

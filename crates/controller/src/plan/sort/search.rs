@@ -1,77 +1,110 @@
-//! Finds and adopts the children that the watches do not show. Until that is done, nothing else is planned.
-//!
-//! The watches select by a label, which anyone can remove. So a pod counts as lost only once a request says so.
+//! Asks for what the watches do not show. Until the answers have come, nothing else is planned.
 
+use super::members::Members;
+use crate::gang::kueue;
 use crate::observe::UnlabelledChild;
-use crate::plan::Question;
-use crate::plan::{Action, Members, Pass, ledger};
+use crate::plan::action::Question;
+use crate::plan::follow_up::{FollowUp, MustAsk};
+use crate::plan::kueue_state::{self, KueueState};
+use crate::plan::pass::Pass;
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::json;
 use std::collections::{BTreeSet, HashSet};
 use tfjob_api::Outline;
 
-pub fn actions(pass: &Pass, members: &Members) -> Vec<Action> {
+/// This is how often a job that nothing queues checks whether Kueue is still installed.
+const RECHECK_SECONDS: i64 = 30;
+
+/// The watches select by a label, which anyone can remove. So a pod counts as lost only once a request says so.
+pub fn for_children(pass: &Pass, members: &Members) -> Result<(), MustAsk> {
     let observed = pass.observed;
-    if !observed.unlabelled.is_empty() {
-        return observed.unlabelled.iter().map(|child| adopt(pass.job, child)).collect();
-    }
+    ask_first(observed.unlabelled.iter().map(|child| adopt(pass.job, child)))?;
+
     let unlisted = pass
         .present_pods()
         .filter(|pod| pod.is_unlisted)
         .map(|pod| (Resource::POD, pod.name.clone()));
     let doubtful = BTreeSet::from_iter(unlisted.chain(observed.unconfirmed.iter().cloned()));
-    if !doubtful.is_empty() {
-        return doubtful
-            .into_iter()
-            .map(|(resource, name)| {
-                Action::Ask(Question::Find {
-                    resource,
-                    name,
-                    seen_in: None,
-                })
-            })
-            .collect();
-    }
-    let seen_in = Some(pass.ledger().attempt);
-    let absent = seen_but_absent(pass, members).into_iter();
-    absent
-        .map(|name| {
-            Action::Ask(Question::Find {
-                resource: Resource::POD,
-                name,
-                seen_in,
-            })
-        })
-        .collect()
+    ask_first(doubtful.into_iter().map(|(resource, name)| Question::Find {
+        resource,
+        name,
+        seen_in: None,
+    }))?;
+
+    let (resource, seen_in) = (Resource::POD, Some(pass.ledger().pod_generation()));
+    ask_first(seen_but_absent(pass, members).into_iter().map(|name| Question::Find {
+        resource,
+        name,
+        seen_in,
+    }))
 }
 
-fn adopt(job: &Outline, UnlabelledChild { resource, name, uid }: &UnlabelledChild) -> Action {
+/// A job that names a queue runs without one only where Kueue is not installed.
+pub fn for_kueue(pass: &Pass) -> Result<FollowUp, MustAsk> {
+    let job = pass.job;
+    let mut follow_up = FollowUp::default();
+    if job.kueue_native
+        || job.policy.is_suspended()
+        || kueue_state::has_started(pass.observed)
+        || pass.stored_outcome().is_some()
+    {
+        return Ok(follow_up);
+    }
+    // An answer that there is no Kueue stands until the job has started, which may wait for a gang scheduler.
+    follow_up.uses_lookups = true;
+    if matches!(pass.kueue, KueueState::NotSetUp) {
+        let resource = kueue::DISCOVERY;
+        match pass
+            .observed
+            .lookup(resource, None)
+            .map(|known| known.time + RECHECK_SECONDS)
+        {
+            Some(due) if pass.now < due => follow_up.timers.push(due),
+            _ => ask_first([Question::LookUp { resource, name: None }])?,
+        }
+    }
+    Ok(follow_up)
+}
+
+fn ask_first(questions: impl IntoIterator<Item = Question>) -> Result<(), MustAsk> {
+    let follow_up = FollowUp::asking(questions);
+    if follow_up.questions.is_empty() {
+        Ok(())
+    } else {
+        Err(MustAsk(follow_up))
+    }
+}
+
+fn adopt(job: &Outline, UnlabelledChild { resource, name, uid }: &UnlabelledChild) -> Question {
     let replica = match *resource {
         Resource::POD | Resource::SERVICE => Replica::named(job, name),
         _ => None,
     };
     let patch = json!({"metadata": {"uid": uid, "labels": selector(job, replica)}});
-    Action::Ask(Question::Adopt {
+    Question::Adopt {
         resource: *resource,
         name: name.clone(),
         patch,
-    })
+    }
 }
 
-/// The names of the pods that the ledger knows, and the cache does not.
+/// Returns the names of the pods that the ledger knows, and the cache does not.
 fn seen_but_absent(pass: &Pass, members: &Members) -> Vec<String> {
     let job = pass.job;
-    let ledger = pass.ledger();
     let mut absent = Vec::new();
-    for (role, spec) in job.roles.iter().enumerate() {
-        let seen = ledger
+    for (position, role) in job.roles.iter().enumerate() {
+        let seen = pass
+            .ledger()
             .seen
-            .get(&spec.name)
+            .get(&role.name)
             .into_iter()
-            .flat_map(|seen| seen.0.range(..spec.count));
-        for replica in seen.map(|index| Replica { role, index: *index }) {
-            if members.of(replica).is_none() && !ledger::is_done(ledger, job, replica) {
+            .flat_map(|seen| seen.0.range(..role.count));
+        for replica in seen.map(|index| Replica {
+            role: position,
+            index: *index,
+        }) {
+            if members.of(replica).is_none() && !pass.is_done(replica) {
                 absent.push(replica.name(job));
             }
         }

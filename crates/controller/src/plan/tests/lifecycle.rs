@@ -213,7 +213,7 @@ fn a_launch_starts_slowly_and_grows() {
 
 #[test]
 fn a_job_with_live_pods_goes_to_the_front_unless_it_takes_a_full_batch() {
-    use crate::plan::LinePosition::{Back, Front};
+    use crate::cluster::LinePosition::{Back, Front};
     let mut scene = Scene::new(Kind::TFJob, "Worker=700", json!({}));
     for (pods, place) in [
         (0, Back),

@@ -35,7 +35,7 @@ fn the_one_pod_that_a_large_job_tries_again_goes_to_the_front() {
     let create_error = error_for_pod(&scene, "worker-128", error);
     scene.now += create_error.delay;
     scene.observed.create_errors = vec![create_error];
-    assert_eq!(scene.plan().position, crate::plan::LinePosition::Front);
+    assert_eq!(scene.plan().position, crate::cluster::LinePosition::Front);
 }
 
 #[test]
@@ -181,7 +181,7 @@ fn creations_in_flight_hold_back_neither_the_deadline_nor_a_suspension() {
         let mut scene = Scene::new(Kind::TFJob, "Worker=2", json!({"activeDeadlineSeconds": 60}));
         scene.observed.pending_batch = Some(crate::observe::PendingBatch {
             has_pods: true,
-            attempt: 0,
+            pod_generation: Default::default(),
             is_slow: true,
         });
         scene.play(steps);

@@ -1,0 +1,44 @@
+//! What the logs that have been read show about an incident.
+
+use super::incident::Incident;
+use crate::cause::Certainty;
+use crate::observe::{EndingKind, FailedRun, FailureLogs, Pod};
+use crate::plan::pass::Pass;
+
+/// The search for the one log that shows more than a lost peer ends after this many logs.
+const MAX_FINDINGS: usize = 24;
+
+/// Returns the logs, if they were read for this very incident.
+pub fn logs_of<'a>(pass: &Pass<'a>, incident: &Incident) -> Option<&'a FailureLogs> {
+    pass.observed
+        .failure_logs
+        .as_deref()
+        .filter(|logs| logs.run == failed_run(incident))
+}
+
+/// Returns what sort of cause the incident's own log shows, if that log has been read.
+pub fn of(pass: &Pass, incident: &Incident) -> Option<Certainty> {
+    of_pod(pass, incident.pod).filter(|_| incident.ending.kind == EndingKind::Exited)
+}
+
+pub fn of_pod(pass: &Pass, pod: &Pod) -> Option<Certainty> {
+    let findings = &pass.observed.failure_logs.as_ref()?.findings;
+    findings.get(&(pod.uid.clone(), pod.restart_count())).copied()
+}
+
+pub fn has_lost_peer(pass: &Pass, incident: &Incident) -> bool {
+    of(pass, incident) == Some(Certainty::LostPeer)
+}
+
+pub fn may_read_more(pass: &Pass) -> bool {
+    let logs = pass.observed.failure_logs.as_ref();
+    logs.is_none_or(|logs| !logs.was_slow && logs.findings.len() < MAX_FINDINGS)
+}
+
+pub fn failed_run(incident: &Incident) -> FailedRun {
+    FailedRun {
+        pod_uid: incident.pod.uid.clone(),
+        restarts: incident.pod.restart_count(),
+        is_hang: incident.is_hang(),
+    }
+}

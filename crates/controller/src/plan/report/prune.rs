@@ -1,0 +1,43 @@
+//! Drops from the ledger what no later pass needs.
+
+use crate::observe::Pod;
+use crate::plan::ledger::{is_done, is_retired};
+use crate::plan::pass::Pass;
+use crate::replica::Replica;
+use std::collections::HashSet;
+use tfjob_api::status::{JobStatus, Ledger, State};
+
+/// Returns the UIDs of the deleted pods that the ledger has accounted for.
+pub fn ledger(pass: &Pass, status: &mut JobStatus) -> Vec<String> {
+    let (job, pods) = (pass.job, &pass.observed.pods);
+    let has_ended = status.state().is_some_and(State::is_final);
+    let ledger = &mut status.ledger;
+    if has_ended {
+        let old = std::mem::take(ledger);
+        *ledger = Ledger {
+            attempt: old.attempt,
+            succeeded: old.succeeded,
+            failed: old.failed,
+            retired: old.retired,
+            charged: if old.outlived { old.charged } else { Default::default() },
+            outlived: old.outlived,
+            queue: old.queue,
+            ..Ledger::default()
+        };
+    }
+    if !ledger.retired.is_empty() || !ledger.charged.is_empty() {
+        let known: HashSet<_> = pods.iter().map(|pod| &pod.uid).collect();
+        ledger.retired.retain(|uid| known.contains(uid));
+        ledger
+            .charged
+            .retain(|uid, _| known.contains(uid) && !ledger.retired.contains(uid));
+    }
+    for replicas in [&mut ledger.seen, &mut ledger.succeeded, &mut ledger.failed] {
+        replicas.retain(|_, indices| !indices.0.is_empty());
+    }
+    let is_unjudged = |pod: &Pod| {
+        !is_retired(ledger, pod) && Replica::named(job, &pod.name).is_some_and(|replica| !is_done(ledger, job, replica))
+    };
+    let accounted_for = pods.iter().filter(|pod| pod.gone && (has_ended || !is_unjudged(pod)));
+    accounted_for.map(|pod| pod.uid.clone()).collect()
+}
