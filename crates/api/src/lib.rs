@@ -20,6 +20,7 @@ pub mod admission;
 pub mod crd;
 mod diagnostic;
 mod digest;
+pub mod json;
 pub mod kinds;
 pub mod labels;
 mod model;

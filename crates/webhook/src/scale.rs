@@ -1,7 +1,9 @@
 //! Judges `kubectl scale` and autoscalers. Their requests hold only a number, so the job must be read.
 
 use crate::review::{self, Answer};
-use serde::Deserialize;
+use kube::core::admission::{AdmissionRequest, AdmissionReview};
+use kube::core::{DynamicObject, Resource};
+use serde::de::Error;
 use serde_json::{Value, value::RawValue};
 use std::time::Duration;
 use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission};
@@ -9,35 +11,22 @@ use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission};
 /// Well within the time for which the API server waits.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-#[derive(Deserialize)]
-struct Review {
-    request: Request,
-}
-
-#[derive(Deserialize)]
-struct Request {
-    uid: String,
-    namespace: String,
-    name: String,
-    resource: Resource,
-    object: Value,
-}
-
-#[derive(Deserialize)]
-struct Resource {
-    version: String,
-    resource: String,
-}
+type Request = AdmissionRequest<DynamicObject>;
 
 /// The error is a body that is no AdmissionReview.
 pub async fn answer(body: &[u8], client: &kube::Client, settings: &Settings) -> serde_json::Result<Answer> {
-    let Review { request } = serde_json::from_slice(body)?;
+    let review: AdmissionReview<DynamicObject> = serde_json::from_slice(body)?;
+    let request = review.request.ok_or_else(|| Error::missing_field("request"))?;
     let Some(kind) = Kind::all().find(|kind| kind.profile().plural == request.resource.resource) else {
         return Ok(Answer::new(request.uid, Vec::new()));
     };
     let kind = kind.in_version(&request.resource.version);
     // A Scale leaves out a count of 0.
-    let workers = request.object["spec"]["replicas"].as_i64().unwrap_or(0);
+    let workers = request
+        .object
+        .as_ref()
+        .and_then(|scale| scale.data["spec"]["replicas"].as_i64())
+        .unwrap_or(0);
     let diagnostics = match read_job(client, kind, &request).await {
         Ok(job) => admission::judge_scale(kind, &job, workers, settings),
         // Like any update, it fails open.
@@ -51,12 +40,7 @@ pub async fn answer(body: &[u8], client: &kube::Client, settings: &Settings) -> 
 }
 
 async fn read_job(client: &kube::Client, kind: Kind, request: &Request) -> anyhow::Result<Value> {
-    let jobs = format!(
-        "/apis/{}/namespaces/{}/{}",
-        kind.api_version(),
-        request.namespace,
-        request.resource.resource
-    );
+    let jobs = DynamicObject::url_path(&kind.resource(), request.namespace.as_deref());
     let get = kube::core::Request::new(jobs).get(&request.name, &Default::default())?;
     let text = tokio::time::timeout(PATIENCE, client.request_text(get)).await??;
     Ok(review::decode(&RawValue::from_string(text)?)?)

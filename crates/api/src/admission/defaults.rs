@@ -4,7 +4,7 @@
 //! they run before the API server has checked any type.
 
 use super::{manifest, policy_annotation};
-use crate::spec::template::items;
+use crate::json::items;
 use crate::{FlatRunPolicy, GangKind, Job, Kind, MAX_ROLES, RoleProfile, Settings, labels};
 use serde_json::{Map, Value, json};
 

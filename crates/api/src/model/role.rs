@@ -1,7 +1,8 @@
 //! The replicas of one role of a job.
 
+use crate::json::items;
 use crate::spec::choices::chosen;
-use crate::spec::template::{TemplateSummary, items};
+use crate::spec::template::TemplateSummary;
 use crate::{Kind, PodTemplate, ReplicaSpec, RestartPolicy, RoleProfile, text};
 
 /// The replicas of one role.

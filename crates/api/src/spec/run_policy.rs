@@ -5,73 +5,57 @@ use crate::{CleanPodPolicy, Diagnostic, ExitCodeOperator, FailureAction, Restart
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_with::skip_serializing_none;
 use std::{collections::BTreeMap, fmt};
 
 /// How the job is run, retried and cleaned up.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunPolicy {
     /// Which pods to delete when the job ends: Running (those that have not exited for good), All or None.
     /// Defaults to Running.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub clean_pod_policy: Option<CleanPodPolicy>,
     /// How long clean-up spares replicas that are still working after a success, or the failed pod after a failure.
     /// Defaults to 300 when cleanPodPolicy is left out, else 0.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub clean_pod_grace_seconds: Option<i32>,
     /// Delete the job this long after it ends. By default it is kept.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ttl_seconds_after_finished: Option<i32>,
     /// Fail the job this long after status.startTime. The clock starts again when the job is resumed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub active_deadline_seconds: Option<i64>,
     /// Fail the job if an attempt's pods have not all started this long after they were due.
     /// Time in a gang queue does not count.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub startup_deadline_seconds: Option<i64>,
     /// How many retries the job gets in all, container restarts and pod replacements alike.
     /// Disruptions are free. By default there is no limit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub backoff_limit: Option<i32>,
     /// What restarts when a trainer fails or is lost: Replica, or Job, which also retries under Never.
     /// By default, trainers that cannot do without each other restart together, and others alone. Immutable.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub restart_scope: Option<RestartScope>,
     /// Rules for failed pods, consulted before the replica's restartPolicy.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_failure_policy: Option<PodFailurePolicy>,
     /// Force-delete a pod that is still terminating this long after its grace period, as on a lost node.
     /// Off by default, because the pod's program may still be running.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub force_delete_after_seconds: Option<i64>,
     /// PerReplica (the default) makes one headless Service for each pod, and PerJob one for the whole job. Immutable.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub services: Option<ServiceMode>,
     /// Settings for a gang scheduler.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub scheduling_policy: Option<SchedulingPolicy>,
     /// While true, the job has no pods. Suspending costs no retry.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub suspend: Option<bool>,
     /// kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which means this one and is the default. Immutable.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub managed_by: Option<String>,
     /// Replace a pod, for free, once its node has been unreachable for this long.
     /// Off by default, because the program may still be running on a node that is only cut off.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub lost_node_seconds: Option<i64>,
     /// After a success, clean-up spares a replica for up to this long, if it has logged in the last cleanPodGraceSeconds.
     /// Defaults to 3600 when cleanPodPolicy and cleanPodGraceSeconds are both left out, else 0.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub clean_pod_max_grace_seconds: Option<i32>,
     /// How long a pod's other containers get to finish after its main container has succeeded. Defaults to 30.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub sidecar_grace_seconds: Option<i64>,
     /// Treat the job as hung once none of its trainers has logged a line or reported progress for this long.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stall_timeout_seconds: Option<i64>,
     /// Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub report_progress: Option<bool>,
 }
 
@@ -105,20 +89,17 @@ impl RunPolicy {
 }
 
 /// The run policy fields that v1alpha2 and early v1 put directly under `spec`.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FlatRunPolicy {
     /// The older spelling of runPolicy.cleanPodPolicy.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub clean_pod_policy: Option<CleanPodPolicy>,
     /// The older spelling of runPolicy.ttlSecondsAfterFinished.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ttl_seconds_after_finished: Option<i32>,
     /// The older spelling of runPolicy.activeDeadlineSeconds.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub active_deadline_seconds: Option<i64>,
     /// The older spelling of runPolicy.backoffLimit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub backoff_limit: Option<i32>,
 }
 
@@ -166,24 +147,20 @@ impl FlatRunPolicy {
 }
 
 /// Settings for a gang scheduler.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SchedulingPolicy {
     /// How many pods must fit before any starts. Defaults to all of them.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub min_available: Option<i32>,
     /// The Volcano queue. It cannot be changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub queue: Option<String>,
     /// What the gang needs to start. Defaults to the requests of its first minAvailable pods.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>>")]
     pub min_resources: Option<BTreeMap<String, Value>>,
     /// The gang's PriorityClass, for Volcano and Kueue.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub priority_class: Option<String>,
     /// How long coscheduling holds some of the gang's pods while it waits for the rest.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub schedule_timeout_seconds: Option<i32>,
 }
 
@@ -195,13 +172,13 @@ pub struct PodFailurePolicy {
 }
 
 /// One rule. It has either onExitCodes or onPodConditions.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PodFailureRule {
     /// FailJob, Ignore (retry for free) or Count (retry, against backoffLimit).
     pub action: FailureAction,
     /// Matches a pod in which a container exited with a non-zero code before any disruption began.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub on_exit_codes: Option<OnExitCodes>,
     /// Matches a pod that has any of these conditions. Every disruption matches DisruptionTarget.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -209,11 +186,11 @@ pub struct PodFailureRule {
 }
 
 /// A set of exit codes.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OnExitCodes {
     /// The container or init container to look at. By default, all of them.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub container_name: Option<String>,
     /// In or NotIn.
     pub operator: ExitCodeOperator,
@@ -222,12 +199,12 @@ pub struct OnExitCodes {
 }
 
 /// A pod condition to look for.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OnPodCondition {
     /// The condition's type, such as DisruptionTarget.
     #[serde(rename = "type")]
     pub type_: String,
     /// True (the default), False or Unknown.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<String>,
 }

@@ -1,5 +1,6 @@
 //! Pod templates.
 
+use crate::json::items;
 use crate::{Quantity, digest, labels};
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use schemars::JsonSchema;
@@ -176,10 +177,6 @@ impl PodTemplate {
         add(&mut running, quantities(&self.spec()["overhead"]));
         running
     }
-}
-
-pub(crate) fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// A container's command, and then its arguments.

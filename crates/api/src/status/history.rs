@@ -4,8 +4,10 @@ use crate::spec::choices::choice;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 /// One fault, by the pod that caused it.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PastFault {
@@ -13,15 +15,12 @@ pub struct PastFault {
     #[schemars(with = "i64")]
     pub attempt: u32,
     /// When it happened, or else when it was noticed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
     /// The pod's name.
     pub pod: String,
     /// The node that it ran on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<String>,
     /// The exit code of the container that failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
     /// Such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
     pub reason: String,
@@ -31,25 +30,21 @@ pub struct PastFault {
     /// False for a fault that was retried for free.
     pub charged: bool,
     /// A pod that was told to stop for this fault, and was killed before it had done so.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub killed_before_stopping: Option<String>,
     /// The key of the end of its log, in the ConfigMap that status.evidence names.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
 }
 
 /// The program's latest report of its progress.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TrainerStatus {
     /// When the report was stored.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_updated_time: Option<Time>,
     /// From 0 to 100.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub progress_percentage: Option<i32>,
     /// The program's own estimate.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub estimated_remaining_seconds: Option<i32>,
     /// Such as the loss and the step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -66,6 +61,7 @@ pub struct Metric {
 }
 
 /// Where the job's time went, up to `since`.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TimeSpent {
@@ -78,10 +74,8 @@ pub struct TimeSpent {
     /// From a fault until the job runs again.
     pub recovering_seconds: i64,
     /// What the job is doing now: Queued, Starting, Running or Recovering.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<JobPhase>,
     /// When that began. The time since then has yet to be added.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Time>,
 }
 

@@ -4,12 +4,14 @@ use super::index_set::IndexSet;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Replica indices, by role.
 pub type Replicas = BTreeMap<String, IndexSet>;
 
 /// The operator's memory of a job.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Ledger {
@@ -37,31 +39,25 @@ pub struct Ledger {
     #[serde(default, skip_serializing_if = "is_default")]
     pub charged: BTreeMap<String, i32>,
     /// The delay between replacements.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub backoff: Option<Backoff>,
     /// When this attempt's pods became due, while the start-up deadline runs.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub due_time: Option<Time>,
     /// Whether all of this attempt's pods have started.
     #[serde(default, skip_serializing_if = "is_default")]
     pub started: bool,
     /// When the job's success became certain, while it waits for sidecars.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decided_time: Option<Time>,
     /// Whether one trainer's crash after the loss of another has shown that they must restart together.
     #[serde(default, skip_serializing_if = "is_default")]
     pub coupled: bool,
     /// The latest fault that the other trainers were left running through.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<OpenFault>,
     /// Whether the job ended with pods that still lived. Restarts beyond those in charged have then come after its end.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outlived: bool,
     /// The job's queue, once the operator has held the job for it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub queue: Option<QueueRecord>,
     /// How many trainers this attempt has in each role.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<String>,
     /// Whether the latest restart has yet to be counted. It is free if an old pod turns out to have been lost.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -102,39 +98,36 @@ fn count(replicas: &Replicas, role: &str) -> u32 {
 }
 
 /// What labels have said about a job's place in Kueue. Labels can be removed, and that must not free the job.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QueueRecord {
     /// The LocalQueue that the job named last.
     pub name: String,
     /// The UID of the latest Workload that the operator made for it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub workload_uid: Option<String>,
     /// A digest of what that Workload asks for.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub demand_hash: Option<String>,
 }
 
 /// A trainer's fault, which may yet take other trainers down.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OpenFault {
     /// The pod that failed or was lost.
     pub pod: String,
     /// When, by the API server's clock.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
     /// Whether the cluster or the operator took the pod away.
     #[serde(default, skip_serializing_if = "is_default")]
     pub disruption: bool,
     /// When the replica that was taken away ran again, by the API server's clock.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub return_time: Option<Time>,
     /// Whether the pod's log says only that it lost a peer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lost_peer: bool,
     /// Since when its retry has waited to be counted. It never is, if another trainer turns out to have caused it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub uncounted_since: Option<Time>,
     /// The trainers whose next crash may be part of this fault.
     #[serde(default, skip_serializing_if = "is_default")]

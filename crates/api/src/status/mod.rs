@@ -14,9 +14,11 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, Time};
 use ledger::is_default;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 use std::collections::BTreeMap;
 
 /// The job as the operator last saw it.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct JobStatus {
@@ -30,43 +32,32 @@ pub struct JobStatus {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tf_replica_statuses: BTreeMap<String, ReplicaStatus>,
     /// When the job's pods first became due, or became due again after a suspension.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub start_time: Option<Time>,
     /// When the job was marked Succeeded or Failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub completion_time: Option<Time>,
     /// Written only by Kubeflow's operator.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_reconcile_time: Option<Time>,
     /// The generation of the spec that this status describes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Ready pods out of all replicas, such as 2/3.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ready: Option<String>,
     /// Retries charged against backoffLimit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub restarts: Option<i32>,
     /// Retries that were free: evictions, lost or deleted pods, and failures that a rule ignores.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub disruptions: Option<i32>,
     /// The first pod to fail in the latest fault.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_failure: Option<Failure>,
     /// One word for why the job waits, or why it ended.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
     /// The detail behind reason.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// The type of the last condition, for --field-selector.
-    #[serde(rename = "state", skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "state")]
     pub selectable_state: Option<String>,
     /// The first fault and the latest ones, 10 in all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<PastFault>,
     /// The ConfigMap that holds the ends of those faults' logs.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<String>,
     /// Nodes that were lost, or on which the job failed twice. Its later pods prefer others.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -76,16 +67,12 @@ pub struct JobStatus {
     #[schemars(with = "BTreeMap<String, String>")]
     pub stopped_replicas: Replicas,
     /// Where the job's time went.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time_spent: Option<TimeSpent>,
     /// The program's latest report, under runPolicy.reportProgress.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub trainer_status: Option<TrainerStatus>,
     /// Its percentage for people, such as 42%.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub progress: Option<String>,
     /// Its estimate for people, such as 1h20m, while the job runs.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time_left: Option<String>,
     /// The operator's memory, which lets it stop at any moment. Not for other programs.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -148,6 +135,7 @@ impl JobStatus {
 }
 
 /// Whether the job is in one state, and why.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Condition {
@@ -163,14 +151,13 @@ pub struct Condition {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// When anything in this entry last changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_update_time: Option<Time>,
     /// When status last changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_transition_time: Option<Time>,
 }
 
 /// Counts of one role's replicas.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ReplicaStatus {
@@ -184,27 +171,23 @@ pub struct ReplicaStatus {
     #[serde(default, skip_serializing_if = "is_default")]
     pub failed: i32,
     /// Selects this role's pods, for the scale subresource.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub selector: Option<String>,
     /// Written only by older releases of Kubeflow's operator.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub label_selector: Option<LabelSelector>,
 }
 
 /// What is known about a pod that failed or was lost.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Failure {
     /// The pod's name, which ends in its role and index.
     pub pod: String,
     /// The container that failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
     /// The node that it ran on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<String>,
     /// The exit code of the container that failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
     /// Such as Error, OOMKilled or EvictionByEvictionAPI.
     pub reason: String,
@@ -212,7 +195,6 @@ pub struct Failure {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// When it happened, or else when it was noticed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
 }
 

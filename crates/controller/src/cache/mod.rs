@@ -115,6 +115,22 @@ impl Cache {
         };
     }
 
+    /// Marks the pending batches in these namespaces as slow, and returns the jobs for which that is news.
+    pub fn mark_batches_slow(&mut self, namespaces: &HashSet<String>) -> Vec<Key> {
+        let mut keys = Vec::new();
+        for (key, entry) in &mut self.entries {
+            if let Some(batch) = entry
+                .pending_batch
+                .as_mut()
+                .filter(|batch| !batch.is_slow && namespaces.contains(key.namespace()))
+            {
+                batch.is_slow = true;
+                keys.push(key.clone());
+            }
+        }
+        keys
+    }
+
     /// Every job's key, those with pods first: they are the ones that may need something.
     pub fn keys(&self) -> Vec<Key> {
         let mut entries = Vec::from_iter(&self.entries);

@@ -5,7 +5,8 @@ use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Placement, Scope}
 use crate::gang::{self, kueue};
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+use tfjob_api::json::{append, append_by_key, append_once};
 use tfjob_api::status::Ledger;
 use tfjob_api::{Job, Outline, RestartPolicy, Role, Variable, labels, progress};
 
@@ -53,11 +54,11 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
                 .iter()
                 .filter(|variable| job.receives(list, container, variable))
                 .collect();
-            let Some(container) = container.as_object_mut() else {
+            if !container.is_object() {
                 continue;
-            };
+            }
             set_variables(container, &received);
-            if list == "containers" && container.get("name").is_some_and(|name| *name == role.main) {
+            if list == "containers" && container["name"] == role.main {
                 equip_main(container, profile.port_name, role.port);
                 if job.progress_server().is_some() {
                     append(container, "volumeMounts", progress::mount());
@@ -70,18 +71,19 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
         .chief()
         .is_some_and(|chief| ledger.succeeded.contains_key(&chief.name))
     {
-        add_name_wait(job, role, &mut spec);
+        // The wait comes last, so that the user's own init containers need not wait for the chief.
+        for waiter in job.waiting_containers(role) {
+            append_by_key(&mut spec, "initContainers", "name", waiter);
+        }
     }
-    if job.progress_server().is_some()
-        && let Some(spec) = spec.as_object_mut()
-    {
-        append(spec, "volumes", progress::volume(job));
+    if job.progress_server().is_some() {
+        append(&mut spec, "volumes", progress::volume(job));
     }
     for node in &additions.avoided_nodes {
         avoid(&mut spec, node);
     }
-    if let Some((placement, spec)) = additions.placements.get(&role.label).zip(spec.as_object_mut()) {
-        place(spec, placement);
+    if let Some(placement) = additions.placements.get(&role.label) {
+        place(&mut spec, placement);
     }
     let mut pod = json!({"metadata": metadata(blueprint, replica)});
     pod["spec"] = spec;
@@ -90,30 +92,17 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     pod
 }
 
-fn place(spec: &mut Map<String, Value>, placement: &Placement) {
+fn place(spec: &mut Value, placement: &Placement) {
     if !placement.node_selector.is_empty() {
-        let mut selector = spec
-            .get("nodeSelector")
-            .and_then(Value::as_object)
-            .cloned()
-            .unwrap_or_default();
+        let mut selector = spec["nodeSelector"].as_object().cloned().unwrap_or_default();
         selector.extend(placement.node_selector.clone());
-        spec.insert("nodeSelector".into(), selector.into());
+        spec["nodeSelector"] = selector.into();
     }
-    let gate = placement.gate.map(|name| ("schedulingGates", json!({"name": name})));
-    for (list, entry) in placement
-        .tolerations
-        .iter()
-        .map(|toleration| ("tolerations", toleration.clone()))
-        .chain(gate)
-    {
-        if !spec
-            .get(list)
-            .and_then(Value::as_array)
-            .is_some_and(|held| held.contains(&entry))
-        {
-            append(spec, list, entry);
-        }
+    for toleration in &placement.tolerations {
+        append_once(spec, "tolerations", toleration.clone());
+    }
+    if let Some(gate) = placement.gate {
+        append_once(spec, "schedulingGates", json!({"name": gate}));
     }
 }
 
@@ -123,34 +112,31 @@ fn avoid(spec: &mut Value, node: &str) -> Option<()> {
     let of_nodes = affinity.as_object_mut()?.entry("nodeAffinity").or_insert(json!({}));
     let elsewhere = json!({"key": "metadata.name", "operator": "NotIn", "values": [node]});
     let term = json!({"weight": 100, "preference": {"matchFields": [elsewhere]}});
-    append(
-        of_nodes.as_object_mut()?,
-        "preferredDuringSchedulingIgnoredDuringExecution",
-        term,
-    );
+    append(of_nodes, "preferredDuringSchedulingIgnoredDuringExecution", term);
     Some(())
 }
 
-fn equip_main(container: &mut Map<String, Value>, port_name: &str, port: u16) {
-    let policy = container.entry("terminationMessagePolicy").or_insert(Value::Null);
-    if policy.is_null() {
-        *policy = "FallbackToLogsOnError".into();
+fn equip_main(container: &mut Value, port_name: &str, port: u16) {
+    if container["terminationMessagePolicy"].is_null() {
+        container["terminationMessagePolicy"] = "FallbackToLogsOnError".into();
     }
-    let declared = container.get("ports").and_then(Value::as_array);
-    if !port_name.is_empty()
-        && !declared.is_some_and(|declared| declared.iter().any(|entry| entry["containerPort"] == port))
-    {
-        append(container, "ports", json!({"name": port_name, "containerPort": port}));
+    if !port_name.is_empty() {
+        append_by_key(
+            container,
+            "ports",
+            "containerPort",
+            json!({"name": port_name, "containerPort": port}),
+        );
     }
 }
 
 /// Puts the operator's variables before the container's own, and leaves one entry for each.
-fn set_variables(container: &mut Map<String, Value>, variables: &[&Variable]) {
+fn set_variables(container: &mut Value, variables: &[&Variable]) {
     if variables.is_empty() {
         return;
     }
-    let mut own = match container.remove("env") {
-        Some(Value::Array(own)) => own,
+    let mut own = match container["env"].take() {
+        Value::Array(own) => own,
         _ => Vec::new(),
     };
     let mut all = Vec::new();
@@ -162,21 +148,7 @@ fn set_variables(container: &mut Map<String, Value>, variables: &[&Variable]) {
         all.push(variable.to_json());
     }
     all.extend(own);
-    container.insert("env".into(), all.into());
-}
-
-/// The wait comes last, so that the user's own init containers need not wait for the chief.
-fn add_name_wait(job: &Job, role: &Role, spec: &mut Value) {
-    for waiter in job.waiting_containers(role) {
-        let is_taken = job
-            .template(role)
-            .init_containers()
-            .iter()
-            .any(|own| own["name"] == waiter["name"]);
-        if !is_taken && let Some(spec) = spec.as_object_mut() {
-            append(spec, "initContainers", waiter);
-        }
-    }
+    container["env"] = all.into();
 }
 
 /// The kubelet restarts containers only where the operator has no say in it.
@@ -242,11 +214,4 @@ fn metadata(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
         Some(marks.annotations)
     };
     json!({"labels": marks.labels, "annotations": annotations, "finalizers": written["finalizers"]})
-}
-
-fn append(container: &mut Map<String, Value>, list: &str, item: Value) {
-    match container.entry(list).or_insert(Value::Null) {
-        Value::Array(items) => items.push(item),
-        unset => *unset = json!([item]),
-    }
 }

@@ -1,11 +1,11 @@
 //! Requests to a real API server.
 
 use super::events::Pending;
+use super::in_flight::InFlight;
 use super::log_end;
 use super::lookups::Lookups;
 use super::requests::{self, HttpRequest, collection};
 use super::shares::Shares;
-use super::slowness::Slowness;
 use super::throttle::Throttle;
 use crate::children;
 use crate::cluster::{Cluster, LinePosition, LogQuery, Request};
@@ -53,7 +53,7 @@ pub struct ApiClient {
     requests: Arc<Shares>,
     logs: Arc<Shares>,
     lookups: Arc<Lookups>,
-    pub slowness: Arc<Slowness>,
+    pub creations: Arc<InFlight>,
     /// Signalled when an answer shows that the CRD of a scheduler or of Kueue has been installed.
     pub crd_appeared: Arc<Notify>,
     events: mpsc::Sender<Pending>,
@@ -76,7 +76,7 @@ impl ApiClient {
             requests: Shares::new(REQUEST_CAPACITY).into(),
             logs: Shares::new(LOG_CAPACITY).into(),
             lookups: Arc::default(),
-            slowness: Arc::default(),
+            creations: Arc::default(),
             crd_appeared: Arc::default(),
             events,
             metrics,
@@ -160,7 +160,7 @@ impl ApiClient {
 
     /// Requests that are stuck keep nothing busy, and must not hold up the events that tell of them.
     fn is_busy(&self) -> bool {
-        self.batches.used() + self.requests.used() >= BUSY && !self.slowness.is_anywhere()
+        self.batches.used() + self.requests.used() >= BUSY && self.creations.slow_namespaces().is_empty()
     }
 
     async fn deliver(&self, event: Pending) {
@@ -207,12 +207,8 @@ impl Cluster for ApiClient {
                 .await
                 .map(|_| Object::default());
         }
-        let answer = within(limit, self.call(resource, request));
-        let object = if is_creation {
-            self.slowness.time(namespace, answer).await?
-        } else {
-            answer.await?
-        };
+        let _in_flight = is_creation.then(|| self.creations.begin(namespace));
+        let object = within(limit, self.call(resource, request)).await?;
         if children::type_of(resource).is_some_and(|type_| type_.is_third_party) {
             self.crd_appeared.notify_waiters();
         }

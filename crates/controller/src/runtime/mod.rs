@@ -3,13 +3,13 @@
 mod client;
 mod events;
 mod health;
+mod in_flight;
 mod lease;
 mod list;
 mod log_end;
 mod lookups;
 mod requests;
 mod shares;
-mod slowness;
 #[cfg(test)]
 mod tests;
 mod throttle;

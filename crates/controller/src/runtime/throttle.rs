@@ -1,4 +1,4 @@
-//! The limit on the rate of requests, if an admin has set one.
+//! The limit on the rate of requests, if an admin has set one. Each request reserves a time, so none can be overtaken.
 
 use parking_lot::Mutex;
 use std::time::Duration;

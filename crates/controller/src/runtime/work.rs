@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 /// Planning reads every pod, so a large job rests between idle passes and takes in a burst of changes at once.
@@ -59,6 +59,8 @@ pub async fn run(
     let mut passes = JoinSet::new();
     let mut rests = JoinSet::new();
     let mut batches = JoinSet::new();
+    let mut each_second = interval(Duration::from_secs(1));
+    each_second.set_missed_tick_behavior(MissedTickBehavior::Delay);
     // Jobs that nothing has happened to get their first pass when no other job is waiting.
     let mut unvisited = reconciler.cache.lock().keys().into_iter();
     loop {
@@ -89,6 +91,9 @@ pub async fn run(
             }
             Some(Ok((key, wait))) = rests.join_next() => queue.finish(key, wait),
             Some(_) = batches.join_next() => {}
+            _ = each_second.tick(), if !batches.is_empty() => {
+                note_slow_batches(&reconciler).into_iter().for_each(|key| queue.push(key));
+            }
         }
     }
     let _ = timeout(DRAIN, async { tokio::join!(passes.join_all(), batches.join_all()) }).await;
@@ -143,10 +148,7 @@ async fn run_batch(
             .catch_unwind()
             .await
     };
-    let result = tokio::select! {
-        result = create => result,
-        never = report_slowness(&reconciler, key, &wake) => match never {},
-    };
+    let result = create.await;
     if !matches!(result, Ok(Ok(()))) {
         if let Ok(Err(error)) = result
             && !error.is_outdated()
@@ -161,20 +163,12 @@ async fn run_batch(
     let _ = wake.send(key.clone());
 }
 
-async fn report_slowness(
-    reconciler: &Shared,
-    key: &Key,
-    wake: &mpsc::UnboundedSender<Key>,
-) -> std::convert::Infallible {
-    reconciler.cluster.slowness.until_it_lasts(key.namespace()).await;
-    if let Some(pending_batch) = reconciler
-        .cache
-        .lock()
-        .entry(key)
-        .and_then(|entry| entry.pending_batch.as_mut())
-    {
-        pending_batch.is_slow = true;
+/// Tells the jobs whose batches run or wait in a slow namespace, and returns those that did not know.
+fn note_slow_batches(reconciler: &Shared) -> Vec<Key> {
+    let namespaces = reconciler.cluster.creations.slow_namespaces();
+    if namespaces.is_empty() {
+        Vec::new()
+    } else {
+        reconciler.cache.lock().mark_batches_slow(&namespaces)
     }
-    let _ = wake.send(key.clone());
-    std::future::pending().await
 }

@@ -1,7 +1,7 @@
 //! Rules on pod templates. The API server judges the rest of a template when the pod is created.
 
 use super::{quantities, quantity};
-use crate::spec::template::items;
+use crate::json::items;
 use crate::{Diagnostics, Job, Role, Settings, text};
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! Rules on the variables that the operator sets.
 
-use crate::spec::template::items;
+use crate::json::items;
 use crate::{Diagnostics, Job, Role, Variable, VariableValue};
 
 /// Linux starts no process with an environment string over 128 KiB, counting its name, `=` and NUL.

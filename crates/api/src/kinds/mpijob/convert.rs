@@ -1,7 +1,7 @@
 //! Rewrites a spec of one version as the other, so that it means the same.
 
 use super::{Implementation, Mpi, REPLICAS_FIELD, RemoteShell, V2BETA1, V2BETA1_RETRIES};
-use crate::spec::template::items;
+use crate::json::items;
 use crate::{Diagnostic, Diagnostics, Job};
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use super::files::{HOSTFILE, HYDRA_HOSTFILE, KUBEXEC, path};
 use super::{Implementation, Mpi, RemoteShell};
-use crate::spec::template::items;
+use crate::json::items;
 use crate::{Job, Role};
 
 const SSH_RETRY: &str = "-o ConnectionAttempts=10";

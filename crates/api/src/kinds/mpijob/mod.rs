@@ -9,9 +9,9 @@ mod pod;
 pub mod v1;
 pub mod v2beta1;
 
+use crate::json::items;
 use crate::model::environment::texts;
 use crate::spec::choices::chosen;
-use crate::spec::template::items;
 use crate::{
     Agent, CleanPodPolicy, Coupling, Diagnostic, Diagnostics, ExecAccount, Framework, Job, Kind, Outline, PodProfile,
     Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue, WorkerRule,

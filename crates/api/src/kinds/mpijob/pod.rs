@@ -2,8 +2,8 @@
 
 use super::files::{self, AGENT_FOLDER, DISCOVERY, FOLDER, TOKEN_FOLDER};
 use super::{Implementation, Mpi, RemoteShell};
+use crate::json::{append_by_key, append_once, items};
 use crate::model::helper_container;
-use crate::spec::template::items;
 use crate::{Agent, Framework, Job, Role, labels};
 use serde_json::{Value, json};
 
@@ -77,7 +77,7 @@ fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
         delivery["env"] =
             json!([{"name": "TARGET_DIR", "value": AGENT_FOLDER}, {"name": "NAMESPACE", "value": job.namespace}]);
     }
-    add(spec, "initContainers", "name", delivery);
+    append_by_key(spec, "initContainers", "name", delivery);
 }
 
 fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value, main: usize) {
@@ -114,20 +114,14 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value,
         let hostfile = json!({"name": FILES, "mountPath": DEEPSPEEDS_HOSTFILE, "subPath": files::HOSTFILE});
         let mounts = items(&spec["containers"][main]["volumeMounts"]);
         if mounts.iter().all(|mount| mount["mountPath"] != "/job") {
-            add(&mut spec["containers"][main], "volumeMounts", "mountPath", hostfile);
+            append_by_key(&mut spec["containers"][main], "volumeMounts", "mountPath", hostfile);
         }
     }
 
     // MPICH and Intel MPI call back to the launcher's bare host name.
     let domain = job.cluster_domain.as_deref().unwrap_or("cluster.local");
     let search = json!(format!("{}.{}.svc.{domain}", job.name, job.namespace));
-    if spec["dnsConfig"].is_null() || spec["dnsConfig"].is_object() {
-        let mut searches = items(&spec["dnsConfig"]["searches"]).to_vec();
-        if !searches.contains(&search) {
-            searches.push(search);
-        }
-        spec["dnsConfig"]["searches"] = searches.into();
-    }
+    append_once(&mut spec["dnsConfig"], "searches", search);
 
     let main = &mut spec["containers"][main];
     if role.profile.is_worker && items(&main["command"]).is_empty() && items(&main["args"]).is_empty() {
@@ -139,7 +133,7 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value,
 fn copy_keys(spec: &mut Value, main: usize, keys: Value) {
     let mounts = items(&spec["containers"][main]["volumeMounts"]);
     let is_users_own = mounts.iter().any(|mount| mount["mountPath"] == ROOTS_KEYS);
-    add(spec, "volumes", "name", keys);
+    append_by_key(spec, "volumes", "name", keys);
     if is_users_own {
         return;
     }
@@ -157,7 +151,7 @@ fn copy_keys(spec: &mut Value, main: usize, keys: Value) {
         r#"umask 077; cd {ORIGINAL_KEYS} && for file in *; do cat "$file" >"{ROOTS_KEYS}/$file" || exit; done"#
     );
     copier["command"] = json!(["/bin/sh", "-c", script]);
-    add(spec, "initContainers", "name", copier);
+    append_by_key(spec, "initContainers", "name", copier);
 }
 
 fn with_main_image(main: &Value, name: &str) -> Value {
@@ -171,7 +165,7 @@ fn with_main_image(main: &Value, name: &str) -> Value {
 /// It runs the launcher's own image, which is thus pulled meanwhile, and has the ssh settings that mpirun will use.
 fn await_workers(mpi: &Mpi, spec: &mut Value, main: usize) {
     let field = json!({"fieldPath": format!("metadata.annotations['{}']", labels::WORKERS)});
-    add(
+    append_by_key(
         spec,
         "volumes",
         "name",
@@ -182,7 +176,7 @@ fn await_workers(mpi: &Mpi, spec: &mut Value, main: usize) {
     for field in ["volumeMounts", "env", "envFrom"] {
         waiter[field] = main[field].clone();
     }
-    add(
+    append_by_key(
         &mut waiter,
         "volumeMounts",
         "mountPath",
@@ -201,25 +195,16 @@ fn await_workers(mpi: &Mpi, spec: &mut Value, main: usize) {
         command.push(files::path(DISCOVERY));
     }
     waiter["command"] = command.into();
-    add(spec, "initContainers", "name", waiter);
+    append_by_key(spec, "initContainers", "name", waiter);
 }
 
 /// Mounts a volume in the main container, which has this position.
 fn mount(spec: &mut Value, main: usize, volume: Value, path: &str) {
-    add(
+    append_by_key(
         &mut spec["containers"][main],
         "volumeMounts",
         "mountPath",
         json!({"name": volume["name"], "mountPath": path}),
     );
-    add(spec, "volumes", "name", volume);
-}
-
-/// Appends to a list, unless the template has its own entry with the same `key`.
-fn add(owner: &mut Value, list: &str, key: &str, entry: Value) {
-    let mut entries = items(&owner[list]).to_vec();
-    if entries.iter().all(|held| held[key] != entry[key]) {
-        entries.push(entry);
-    }
-    owner[list] = entries.into();
+    append_by_key(spec, "volumes", "name", volume);
 }

@@ -1,7 +1,8 @@
 //! What torchrun, Accelerate and Lightning need beyond Kubeflow's variables, so that a job's pods form one group.
 
 use super::PyTorch;
-use crate::spec::template::{command_line, items};
+use crate::json::items;
+use crate::spec::template::command_line;
 use crate::{Diagnostics, Job, Role};
 use serde_json::Value;
 

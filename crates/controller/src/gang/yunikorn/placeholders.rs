@@ -11,6 +11,7 @@ use kube::core::{Selector, SelectorExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
+use tfjob_api::json::append;
 use tfjob_api::{Job, Role, labels};
 
 const JOB: &str = "training.kubeflow.org/placeholder-job";
@@ -78,9 +79,7 @@ fn selected_roles<'a>(job: &'a Job, rule: &Value) -> Vec<&'a str> {
 }
 
 fn about_other_jobs(job: &Job, mut rule: Value) -> Value {
-    let expressions = &mut rule["labelSelector"]["matchExpressions"];
-    let mut all = expressions.as_array().cloned().unwrap_or_default();
-    all.push(json!({"key": labels::JOB_NAME, "operator": "NotIn", "values": [job.name]}));
-    *expressions = all.into();
+    let not_this_job = json!({"key": labels::JOB_NAME, "operator": "NotIn", "values": [job.name]});
+    append(&mut rule["labelSelector"], "matchExpressions", not_this_job);
     rule
 }
