@@ -10,13 +10,6 @@ const DEFAULT: &str = "default";
 /// Well within the time for which the API server waits.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-/// A new job that names no queue.
-#[derive(Debug)]
-pub struct Unqueued {
-    pub namespace: String,
-    pub has_labels: bool,
-}
-
 pub async fn add_default(answer: &mut Answer, client: kube::Client) {
     let Some(job) = answer.unqueued.take() else { return };
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("kueue.x-k8s.io", "v1beta2", "LocalQueue"));

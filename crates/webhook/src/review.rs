@@ -3,7 +3,6 @@
 #[cfg(test)]
 mod tests;
 
-use crate::default_queue::Unqueued;
 use k8s_openapi::ByteString;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
@@ -29,6 +28,13 @@ pub struct Answer {
     pub patch: json_patch::Patch,
     /// Set if the job may have to be given a queue, which takes a request.
     pub unqueued: Option<Unqueued>,
+}
+
+/// A new job that names no queue.
+#[derive(Debug)]
+pub struct Unqueued {
+    pub namespace: String,
+    pub has_labels: bool,
 }
 
 #[derive(Deserialize)]

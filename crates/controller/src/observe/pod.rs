@@ -7,12 +7,14 @@ use super::nodes::LostNodes;
 use super::probe::Probe;
 use super::restarts::Restarts;
 use super::snapshot::Snapshot;
+use super::stall_check::LastLine;
 use super::wire::{ContainerStatus, Phase};
 use crate::object::{Object, decode};
 use crate::time::{Moment, moment};
 use serde_json::Value;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 use tfjob_api::{
     Kind, labels,
     status::{PodGeneration, Reason},
@@ -70,7 +72,7 @@ pub struct Pod {
     /// The digest of the workers that it was last told of.
     pub workers: Option<Box<str>>,
     pub probe: Option<Box<Probe>>,
-    pub(super) first_seen: Option<Box<FirstSeen>>,
+    first_seen: Option<Box<FirstSeen>>,
     run: Run,
 }
 
@@ -258,6 +260,32 @@ impl Pod {
                 self.exit_check = Some(exit_check);
             }
         }
+    }
+
+    pub fn first_seen(&self) -> FirstSeen {
+        self.first_seen.as_deref().copied().unwrap_or_default()
+    }
+
+    /// Gives the time `now` to whatever is new. It must be called before each plan.
+    pub fn notice(pod: &mut Arc<Self>, lost_nodes: Option<&LostNodes>, now: Moment) {
+        let old = pod.first_seen();
+        let exits = pod.restart_count().saturating_add(pod.ending.is_some().into());
+        let of_same_exit = if exits == old.exits { old } else { FirstSeen::default() };
+        let since = |holds: bool, known: Option<Moment>| holds.then(|| known.unwrap_or(now));
+        let new = FirstSeen {
+            exits,
+            exit: since(exits > 0, of_same_exit.exit),
+            unconfirmed: since(pod.is_unconfirmed, of_same_exit.unconfirmed),
+            deletion: since(pod.grace_seconds.is_some(), old.deletion),
+            silence: since(pod.unreachable_since(lost_nodes).is_some(), old.silence),
+        };
+        if new != old {
+            Arc::make_mut(pod).first_seen = Some(Box::new(new));
+        }
+    }
+
+    pub fn record_probe(&mut self, last_line: LastLine, now: Moment) {
+        self.probe = Some(Probe::new(self.probe.as_deref(), last_line, now).into());
     }
 
     /// Since when the main container has been running, at the least.

@@ -1,6 +1,6 @@
 //! The latest look at the end of a running pod's log. It shows whether its node answers, and whether it still logs.
 
-use super::{LastLine, Pod};
+use super::stall_check::LastLine;
 use crate::time::Moment;
 
 /// A node can reboot between two answers that are further apart than this.
@@ -14,20 +14,17 @@ pub struct Probe {
     pub answering_since: Option<Moment>,
 }
 
-impl Pod {
-    pub fn record_probe(&mut self, last_line: LastLine, now: Moment) {
-        let recent = self
-            .probe
-            .take()
-            .filter(|earlier| now - earlier.time <= MAX_GAP_SECONDS);
+impl Probe {
+    pub fn new(earlier: Option<&Self>, last_line: LastLine, now: Moment) -> Self {
+        let recent = earlier.filter(|earlier| now - earlier.time <= MAX_GAP_SECONDS);
         let answering_since = match last_line {
             LastLine::Unreadable(_) => None,
             _ => recent.and_then(|earlier| earlier.answering_since).or(Some(now)),
         };
-        self.probe = Some(Box::new(Probe {
+        Self {
             time: now,
             last_line,
             answering_since,
-        }));
+        }
     }
 }

@@ -1,8 +1,7 @@
 //! One fault strikes a job at rest, runs its course, and must leave exactly the expected outcome and counts.
 
 use super::expectation::Truth;
-use super::history::{Fault, Step};
-use super::kubelet::NODES;
+use super::history::{Fault, NODES, Step};
 use super::run::Run;
 use crate::fakes::FakePod;
 use crate::resource::Resource;

@@ -1,8 +1,6 @@
 //! A job, and what happens to it.
 
 use super::expectation::{Scope, scope};
-use super::kubelet::NODES;
-use super::ranks::Ranks;
 use super::specs::{self, pick};
 use crate::children;
 use crate::gang::kueue::WORKLOAD;
@@ -11,6 +9,20 @@ use fastrand::Rng;
 use serde_json::Value;
 use std::fmt;
 use tfjob_api::Kind;
+
+/// The first never loses power.
+pub const NODES: [&str; 3] = ["node-0", "node-1", "node-2"];
+
+/// What a program does when it loses a peer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ranks {
+    /// Each works on a shard of its own.
+    Independent,
+    /// As under Gloo.
+    Crash,
+    /// As under NCCL.
+    Hang,
+}
 
 #[derive(Clone)]
 pub struct History {

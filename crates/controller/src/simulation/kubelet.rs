@@ -1,14 +1,12 @@
 //! What happens on the model's nodes. Each ending is reported as a real kubelet would, and told truly to the oracle.
 
 use super::expectation::{Truth, role_of};
+use super::history::NODES;
 use super::model::Model;
 use crate::fakes::FakePod;
 use crate::resource::Resource;
 use crate::time::{Moment, stamp};
 use serde_json::json;
-
-/// The first never loses power.
-pub const NODES: [&str; 3] = ["node-0", "node-1", "node-2"];
 
 impl Model {
     /// One of the pods that suit, among those whose kubelet is alive.

@@ -1,8 +1,7 @@
 //! An API server with one job, whose watches lag until they are told to deliver.
 
-use super::history::{History, Trouble};
+use super::history::{History, Ranks, Trouble};
 use super::oracle::Oracle;
-use super::ranks::Ranks;
 use crate::cluster::{Cluster, LogPart, LogQuery, Request};
 use crate::error::ApiError;
 use crate::event::Event;

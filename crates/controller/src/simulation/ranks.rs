@@ -1,18 +1,9 @@
 //! What the model's programs do when a peer goes.
 
 use super::expectation::{Truth, is_trainer};
+use super::history::Ranks;
 use super::model::Model;
 use crate::fakes::FakePod;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ranks {
-    /// Each works on a shard of its own.
-    Independent,
-    /// As under Gloo.
-    Crash,
-    /// As under NCCL.
-    Hang,
-}
 
 impl Model {
     /// An MPIJob's workers only idle.

@@ -1,8 +1,7 @@
 //! Plays a history, then lets the faults stop and sees the job to its end.
 
 use super::expectation::{Expectation, Truth};
-use super::history::{History, Step};
-use super::kubelet::NODES;
+use super::history::{History, NODES, Step};
 use super::model::{JOB_UID, Model, NAMESPACE};
 use crate::cache::{Cache, Key};
 use crate::child_type::Lifetime;

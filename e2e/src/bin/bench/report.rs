@@ -1,8 +1,8 @@
 //! Medians and spread, as a table and a chart.
 
 use crate::contender::{BARE, OURS};
-use crate::statistics::{Figures, median};
-use crate::workloads::{LAUNCH, Workload};
+use crate::statistics::{Figures, LAUNCH, median};
+use crate::workloads::Workload;
 use clap::ValueEnum;
 
 #[derive(Default)]

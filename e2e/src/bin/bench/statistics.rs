@@ -8,3 +8,6 @@ pub fn median(values: &mut [f64]) -> f64 {
 
 /// What one run has measured, by name.
 pub type Figures = Vec<(&'static str, f64)>;
+
+/// The name of the figure that the chart draws.
+pub const LAUNCH: &str = "launch, s";

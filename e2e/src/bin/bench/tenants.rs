@@ -1,9 +1,8 @@
 //! What one tenant can do to an operator that all share.
 
 use crate::stage::{Batch, NAMESPACE, Stage, collection_of, names};
-use crate::statistics::Figures;
+use crate::statistics::{Figures, LAUNCH};
 use crate::tally::Tally;
-use crate::workloads::LAUNCH;
 use jiff::Timestamp;
 use serde_json::Value;
 use std::time::{Duration, Instant};

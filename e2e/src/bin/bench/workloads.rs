@@ -2,7 +2,7 @@
 
 use crate::contender::Contender;
 use crate::stage::{Batch, NAMESPACE, Stage, WARM_UP, collection_of, names};
-use crate::statistics::{Figures, median};
+use crate::statistics::{Figures, LAUNCH, median};
 use crate::tally::Tally;
 use crate::{ports, recovery, reviews, tenants};
 use jiff::Timestamp;
@@ -16,7 +16,6 @@ const FIVE_PODS: &str = "PS=1 Worker=4";
 const ROLES: [&str; 5] = ["ps-0", "worker-0", "worker-1", "worker-2", "worker-3"];
 /// Between one pod of a job and the next, as when their nodes pull images at different speeds.
 const SPREAD: Duration = Duration::from_millis(1500);
-pub const LAUNCH: &str = "launch, s";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Workload {
