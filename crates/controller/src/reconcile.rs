@@ -80,7 +80,7 @@ impl<C: Cluster> Reconciler<C> {
         }
     }
 
-    fn observe(&self, key: &Key, now: Moment) -> Option<(Arc<Outline>, Observed)> {
+    pub fn observe(&self, key: &Key, now: Moment) -> Option<(Arc<Outline>, Observed)> {
         let mut cache = self.cache.lock();
         let lost_nodes = cache.lost_nodes();
         let are_workloads_listed = cache.has_listed(WORKLOAD);

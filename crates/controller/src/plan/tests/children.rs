@@ -1,8 +1,12 @@
 use super::*;
 use proptest::prelude::*;
-use proptest::{option, sample::select, test_runner::RngSeed};
-use tfjob_api::admission::defaults;
-use tfjob_api::{Settings, admission, labels};
+use proptest::{
+    option,
+    sample::select,
+    test_runner::{RngSeed, TestRunner},
+};
+use std::cell::RefCell;
+use tfjob_api::labels;
 
 fn rendered(kind: Kind, roles: &str, spec: Value) -> Vec<Value> {
     crate::render(&Scene::new(kind, roles, spec).job()).collect()
@@ -197,19 +201,34 @@ fn a_pod_on_the_hosts_network_still_resolves_its_peers() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+/// Roles such as `Master=1:Never Worker=2:`, of those that the kind has and some that it lacks.
+fn roles_of(kind: Kind) -> impl Strategy<Value = (Kind, String)> {
+    let own = kind.profile().roles.iter().filter(|role| !role.is_worker);
+    let optional = String::from_iter(own.map(|role| format!("({}=[0111]:(Never|OnFailure|ExitCode|) )?", role.name)));
+    let pattern = format!("{optional}(||||||board=1: |Wroker=1: )(Worker|WORKER)=[0-3]:(Never|ExitCode|)");
+    prop::string::string_regex(&pattern)
+        .unwrap()
+        .prop_map(move |roles| (kind, roles))
+}
 
-    #[test]
-    fn every_accepted_job_can_be_planned_to_its_end(
-        kind in select(Kind::ALL),
-        roles in "((Chief|master|ps|Evaluator|board|Wroker)=[01]:(Never|OnFailure|ExitCode|) ){0,2}(Worker|WORKER)=[0-3]:(Never|ExitCode|)",
-        scheduler in "|kube-batchd|scheduler-plugins-scheduler|mine",
-        success in "|ChiefWorker|AllWorkers|ChiefAndWorkers",
-        numbers in prop::array::uniform5(option::of(select(vec![0, 1, 9, i32::MAX]))),
-        deadline in option::of(select(vec![9, i64::MAX])),
-        switches: [bool; 4],
-    ) {
+#[test]
+fn every_accepted_job_can_be_planned_to_its_end() {
+    let cases = (
+        select(Kind::ALL).prop_flat_map(roles_of),
+        "|kube-batchd|scheduler-plugins-scheduler|mine",
+        "|ChiefWorker|AllWorkers|ChiefAndWorkers",
+        prop::array::uniform5(option::of(select(vec![0, 1, 9, i32::MAX]))),
+        option::of(select(vec![9, i64::MAX])),
+        any::<[bool; 4]>(),
+    );
+    let accepted = RefCell::new(Vec::new());
+    let config = ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    let result = TestRunner::new(config).run(&cases, |((kind, roles), scheduler, success, numbers, deadline, switches)| {
         let [ttl, grace, limit, members, bound] = numbers;
         let spec = json!({
             "schedulerName": scheduler, "successPolicy": success, "ttlSecondsAfterFinished": ttl,
@@ -222,16 +241,23 @@ proptest! {
             },
         });
         let mut scene = Scene::new(kind, &roles, spec);
-        let mut object = json!({"metadata": {"name": "j"}, "spec": scene.spec});
-        defaults::on_create(kind, "v1", &mut object, &Settings::default());
-        if !admission::judge(kind, &object, None, &Settings::default()).iter().any(|diagnostic| diagnostic.refuses()) {
-            scene.spec = object["spec"].take();
-            prop_assert_eq!(scene.play(&[Recover]).summary(), "Running");
-            prop_assert_eq!(scene.pods_created, scene.job().total_replicas() as usize);
-            for name in Vec::from_iter(scene.pods.keys().cloned()) {
-                scene.change(&name, |pod, now| _ = (pod.exit(0, now), pod.conclude()));
-            }
-            prop_assert_eq!(scene.play(&[Wait(999)]).summary(), "Succeeded Completed");
+        scene.apply_defaults();
+        if scene.job().diagnostics.iter().any(|diagnostic| diagnostic.refuses()) {
+            return Ok(());
         }
+        accepted.borrow_mut().push(kind);
+        prop_assert_eq!(scene.play(&[Recover]).summary(), "Running");
+        prop_assert_eq!(scene.pods_created, scene.job().total_replicas() as usize);
+        for name in Vec::from_iter(scene.pods.keys().cloned()) {
+            scene.change(&name, |pod, now| _ = (pod.exit(0, now), pod.conclude()));
+        }
+        prop_assert_eq!(scene.play(&[Wait(999)]).summary(), "Succeeded Completed");
+        Ok(())
+    });
+    result.unwrap();
+    // The property says nothing about a job that is refused.
+    for kind in Kind::all() {
+        let count = accepted.borrow().iter().filter(|accepted| **accepted == kind).count();
+        assert!(count >= 20, "only {count} jobs of kind {kind:?} were accepted");
     }
 }

@@ -48,12 +48,15 @@ fn a_pod_that_never_started_is_not_left_to_start_later() {
 fn counts_end_true() {
     for (code, chief) in [(0, json!({"succeeded": 1})), (1, json!({"failed": 1}))] {
         let mut scene = Scene::running(Kind::TFJob, "Chief=1 PS=1", json!({"cleanPodPolicy": "All"}));
-        let counts = |scene: &Scene| json!(scene.observed.status.replica_statuses);
+        let counts = |scene: &Scene| json!(scene.status.replica_statuses);
         assert_eq!(
             counts(scene.play(&[Exit("chief-0", code)])),
             json!({"Chief": chief, "PS": {"active": 1}})
         );
-        assert_eq!(counts(scene.play(&[Recover])), json!({"Chief": chief, "PS": {}}));
+        assert_eq!(
+            counts(scene.play(&[Recover, Wait(1)])),
+            json!({"Chief": chief, "PS": {}})
+        );
     }
 }
 
@@ -61,7 +64,7 @@ fn counts_end_true() {
 #[rustfmt::skip]
 fn the_ttl_runs_from_completion() {
     let spec = json!({"ttlSecondsAfterFinished": 60, "runPolicy": {"cleanPodPolicy": "Running", "cleanPodGraceSeconds": 300}});
-    check_view(Kind::TFJob, spec, |scene| if scene.observed.meta.deleting { "deleted" } else { "kept" }.into(), &[
+    check_view(Kind::TFJob, spec, |scene| if scene.meta().deleting { "deleted" } else { "kept" }.into(), &[
         ("early", ROLES, &[Wait(99), WIN, Wait(59)], "kept"),
         ("on time, within the grace", ROLES, &[WIN, Wait(60)], "deleted"),
         ("after a failure", "Worker=1:ExitCode", &[Exit("worker-0", 1), Wait(60)], "deleted"),
@@ -76,16 +79,16 @@ fn a_job_that_kubeflow_ended_without_a_completion_time_keeps_its_status_and_expi
     let holds = |type_| json!({"type": type_, "status": "True", "lastTransitionTime": crate::time::stamp(scene.now)});
     let status =
         json!({"conditions": [holds("Restarting"), holds("Failed")], "replicaStatuses": {"Worker": {"failed": 1}}});
-    scene.observed.status = serde_json::from_value(status.clone()).unwrap();
-    assert!(!scene.play(&[Wait(59)]).observed.meta.deleting);
-    assert!(scene.play(&[Wait(1)]).observed.meta.deleting);
-    assert_eq!((json!(scene.observed.status), scene.pods_created), (status, 0));
+    scene.status = serde_json::from_value(status.clone()).unwrap();
+    assert!(!scene.play(&[Wait(59)]).meta().deleting);
+    assert!(scene.play(&[Wait(1)]).meta().deleting);
+    assert_eq!((json!(scene.status), scene.pods_created), (status, 0));
 }
 
 #[test]
 #[rustfmt::skip]
 fn by_default_a_pod_at_work_is_spared_while_it_logs_for_up_to_an_hour() {
-    let view = |scene: &Scene| format!("{} stopped={}", scene.remains(), json!(scene.observed.status)["stoppedReplicas"]);
+    let view = |scene: &Scene| format!("{} stopped={}", scene.remains(), json!(scene.status)["stoppedReplicas"]);
     let logs = Log("evaluator-0", "step");
     let busy_for = |seconds: usize| [&[logs, WIN][..], &[Wait(100), logs].repeat(seconds / 100)].concat();
     let spared = "chief-0 evaluator-0 ps-0 services=3 stopped=null";
@@ -133,7 +136,7 @@ fn nor_a_program_whose_replica_was_scaled_away_as_the_job_ended() {
 fn a_success_names_a_shard_that_was_lost_and_never_ran_again() {
     let mut scene = Scene::admitted(Kind::TFJob, "Worker=2", json!({}));
     scene.play(&[Delete("worker-1"), Plan, Gone("worker-1"), Exit("worker-0", 0)]);
-    let status = json!(scene.observed.status);
+    let status = json!(scene.status);
     assert_eq!(status["stoppedReplicas"], json!({"Worker": "1"}));
     assert_eq!(
         status["message"],

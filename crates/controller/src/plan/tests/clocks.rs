@@ -28,9 +28,9 @@ fn the_outcome_waits_for_a_report_that_may_be_held_back_and_for_no_other() {
     for (percent, age, seconds) in [(5, 1, 16), (5, 60, 0), (100, 1, 0)] {
         let mut scene = Scene::running(Kind::TFJob, "Worker=1", json!({}));
         let report = json!({"progressPercentage": percent, "lastUpdatedTime": crate::time::stamp(scene.now)});
-        scene.observed.status.trainer_status = serde_json::from_value(report).unwrap();
+        scene.status.trainer_status = serde_json::from_value(report).unwrap();
         scene.play(&[Wait(age), Exit(W0, 0), Wait(60)]);
-        let ended = crate::time::moment(scene.observed.status.completion_time.as_ref().unwrap());
+        let ended = crate::time::moment(scene.status.completion_time.as_ref().unwrap());
         assert_eq!(ended - (scene.now - 60), seconds, "{percent}% at {age} s");
     }
 }

@@ -55,7 +55,7 @@ fn the_history_names_the_eviction_and_not_the_master_that_crashed() {
         Exit(M0, 0),
     ]);
     assert_eq!(scene.summary(), "Succeeded Completed disruptions=1");
-    let history = json!(scene.observed.status.history);
+    let history = json!(scene.status.history);
     assert_eq!(
         (&history[0]["pod"], &history[0]["reason"], &history[1]),
         (&json!("j-worker-1"), &json!(EVICTION), &Value::Null)
@@ -137,7 +137,7 @@ fn the_history_says_when_a_program_was_killed_before_it_had_stopped() {
         });
         scene.play(&[Recover]);
         assert_eq!(
-            json!(scene.observed.status.history)[0]["killedBeforeStopping"],
+            json!(scene.status.history)[0]["killedBeforeStopping"],
             was_killed,
             "{code}"
         );
@@ -153,7 +153,7 @@ fn a_trainer_that_times_out_is_excused_only_while_the_cluster_holds_its_peer_up(
             pod.object["status"] = json!({"phase": "Pending", "containerStatuses": containers});
         });
         scene.play(&[Takeover, Wait(900), Log(M0, LOST_PEER), Exit(M0, 1), Recover]);
-        let status = &scene.observed.status;
+        let status = &scene.status;
         assert_eq!([status.restarts, status.disruptions], expected.map(Some));
     }
 }
@@ -162,7 +162,7 @@ fn a_trainer_that_times_out_is_excused_only_while_the_cluster_holds_its_peer_up(
 fn letting_workers_come_and_go_restarts_none_of_them() {
     let mut scene = Scene::admitted(Kind::TFJob, "PS=1 Worker=2", json!({}));
     scene.spec["enableDynamicWorker"] = true.into();
-    scene.play(&[Plan, Scale("Worker", 3), Recover]);
+    scene.play(&[Plan, Scale("Worker", 3), Recover, Wait(1)]);
     assert_eq!(with_pods(&scene), "Running pods=4");
 }
 
@@ -171,7 +171,7 @@ fn an_eviction_soon_after_a_crash_is_the_last_failure_and_a_crash_that_it_excuse
     let mut scene = Scene::admitted(Kind::TFJob, "Worker=3:OnFailure", json!({}));
     scene.play(&[Log(W1, BUG), Exit(W1, 1), Recover, Delete(W0), Plan]);
     scene.play(&[Log(W2, BUG), Exit(W2, 1), Plan]);
-    assert_eq!(json!(scene.observed.status.last_failure)["pod"], "j-worker-0");
+    assert_eq!(json!(scene.status.last_failure)["pod"], "j-worker-0");
     let exit = scene.events.iter().rfind(|event| event.reason == "ExitedWithCode");
     let message = &exit.unwrap().message;
     assert!(

@@ -1,38 +1,26 @@
 //! Which pods a refusal holds up, and who goes first when two jobs are refused the same.
 
-use super::waiting::error_for_pod;
 use super::*;
 use crate::error::ApiError;
-use crate::observe::{Contested, CreateError, Precedence, Rival};
+use crate::observe::{Contested, Precedence, Rival};
 use crate::resource::Resource;
 use tfjob_api::status::Reason;
 
 const FULL: &str = "exceeded quota: team, requested: pods=1, used: pods=3, limited: pods=3";
 
-/// The pod has just been refused, and is next tried in 100 s.
-fn refuse(scene: &mut Scene, pod: &'static str, code: u16, message: &str) {
-    let error = ApiError {
-        code,
-        message: message.into(),
-    };
-    let mut create_error = error_for_pod(scene, pod, error);
-    create_error.delay = 100;
-    scene.observed.create_errors.push(create_error);
-}
-
 #[test]
 fn a_refusal_holds_up_only_the_pods_that_it_is_about() {
     let mut scene = Scene::admitted(Kind::TFJob, "PS=1 Worker=2", json!({}));
-    refuse(&mut scene, "worker-1", 403, "exceeded quota: gpus");
+    scene.refuse("worker-1", 403, "exceeded quota: gpus");
     scene.play(&[Gone("worker-1"), Plan, Gone("ps-0"), Recover]);
     assert_eq!(scene.remains(), "ps-0 worker-0 services=3");
-    assert_eq!(scene.observed.status.reason, Some(Reason::QuotaExceeded));
+    assert_eq!(scene.status.reason, Some(Reason::QuotaExceeded));
 }
 
 /// No watch shows that an MPIJob's Secret exists, so a plan that sent it alone would be repeated without end.
 #[test]
 fn a_refused_job_sends_its_secret_only_with_a_pod() {
-    let sends_secret = |scene: &Scene| {
+    let sends_secret = |scene: &mut Scene| {
         scene
             .plan()
             .creations
@@ -44,20 +32,20 @@ fn a_refused_job_sends_its_secret_only_with_a_pod() {
     for kind in [Kind::MPIJob, Kind::MPIJobV2beta1] {
         for refused in [Resource::POD, Resource::CONFIG_MAP] {
             let mut scene = Scene::new(kind, "Launcher=1 Worker=2", names_account.clone());
-            assert!(sends_secret(&scene), "{kind}");
+            assert!(sends_secret(&mut scene), "{kind}");
             if refused == Resource::POD {
-                refuse(&mut scene, "worker-0", 403, FULL);
+                scene.refuse("worker-0", 403, FULL);
             } else {
                 let error = ApiError {
                     code: 403,
                     message: "exceeded quota: configmaps".into(),
                 };
-                let create_error = CreateError::new(refused, "j-config".into(), None, error, &[], scene.now);
-                scene.observed.create_errors.push(create_error);
+                scene.refusals.insert((refused, "j-config".into()), error);
             }
-            assert!(!sends_secret(&scene), "{kind} with a refused {}", refused.kind);
-            scene.now += scene.observed.create_errors[0].delay;
-            assert_eq!(sends_secret(&scene), refused == Resource::POD, "{kind}");
+            scene.play(&[]);
+            assert!(!sends_secret(&mut scene), "{kind} with a refused {}", refused.kind);
+            scene.now += scene.cached().create_errors[0].delay;
+            assert_eq!(sends_secret(&mut scene), refused == Resource::POD, "{kind}");
         }
     }
 }
@@ -66,10 +54,11 @@ fn a_refused_job_sends_its_secret_only_with_a_pod() {
 fn a_template_that_was_once_accepted_waits_and_says_why() {
     for (kind, roles) in [(Kind::TFJob, "Worker=1"), (Kind::PyTorchJob, "Master=1 Worker=1")] {
         let mut scene = Scene::admitted(kind, roles, json!({}));
-        refuse(&mut scene, "worker-0", 422, "must be less than or equal to cpu limit");
+        scene.refuse("worker-0", 422, "must be less than or equal to cpu limit");
         scene.play(&[Gone("worker-0"), Recover, Wait(8)]);
         assert_eq!(scene.summary(), "Restarting CreateRefused disruptions=1", "{kind}");
         assert!(scene.message().contains("cpu limit"));
+        scene.refusals.clear();
         assert_eq!(
             scene.play(&[Wait(100), Recover]).summary(),
             "Running disruptions=1",
@@ -91,17 +80,11 @@ fn a_part_made_job_yields_to_an_older_one_unless_it_has_work_to_lose() {
         ("working ones have", shards, 600, 5, false, false),
     ] {
         let mut scene = Scene::new(kind, roles, json!({}));
-        scene.defaults_version = Some(tfjob_api::admission::DEFAULTS_VERSION);
+        scene.apply_defaults();
         if has_run_for > 0 {
             scene.play(&[Recover, Wait(has_run_for)]);
-        } else {
-            scene.play(&[]);
-            // It has made two of its pods, and never had the third.
-            scene.pods.remove("worker-1");
-            scene.observed.pods.retain(|pod| pod.name != "j-worker-1");
-            scene.observed.status.ledger.seen.clear();
         }
-        refuse(&mut scene, "worker-1", 403, FULL);
+        scene.refuse("worker-1", 403, FULL);
         let precedence = Precedence {
             can_never_fit: rival_never_fits,
             can_yield: true,
@@ -109,9 +92,9 @@ fn a_part_made_job_yields_to_an_older_one_unless_it_has_work_to_lose() {
             name: "other".into(),
             kind,
         };
-        scene.observed.rivals = vec![Rival { uid: "other".into(), contested: Contested::Quota("team".into()), precedence }.into()];
+        scene.add_rival(Rival { uid: "other".into(), contested: Contested::Quota("team".into()), precedence });
         scene.play(if has_run_for > 0 { &[Gone("worker-1"), Wait(20)] } else { &[Wait(20)] });
-        let status = &scene.observed.status;
+        let status = &scene.status;
         assert_eq!(status.reason, Some(Reason::QuotaExceeded), "{title}");
         assert_eq!(scene.pods.values().all(|pod| pod.is_deleting()), yields, "{title}");
         assert_eq!(status.message.as_ref().unwrap().contains("other, which comes first"), yields, "{title}");

@@ -24,8 +24,8 @@ fn the_active_deadline_fires_on_time() {
 #[test]
 fn a_deadline_that_passes_after_success_changes_nothing() {
     let mut scene = Scene::running(Kind::TFJob, "PS=1 Worker=1", json!({"activeDeadlineSeconds": 30}));
-    let status = scene.play(&[Exit("worker-0", 0)]).observed.status.clone();
-    assert_eq!(scene.play(&[Wait(60), Takeover]).observed.status, status);
+    let status = scene.play(&[Exit("worker-0", 0)]).status.clone();
+    assert_eq!(scene.play(&[Wait(60), Takeover]).status, status);
     assert_eq!(
         [scene.count_events("TFJobSucceeded"), scene.count_events("TFJobFailed")],
         [1, 0]

@@ -6,7 +6,7 @@ fn only_a_pod_that_never_started_is_replaced_when_its_template_changes() {
     let mut scene = Scene::new(Kind::TFJob, "PS=1 Worker=2", json!({"backoffLimit": 0}));
     scene.play(&[Plan, Start("worker-0"), Image("Worker", "fixed")]);
     assert_eq!(scene.remains(), "ps-0 worker-0 services=3");
-    assert_eq!(scene.play(&[Recover]).summary(), "Running");
+    assert_eq!(scene.play(&[Recover, Wait(1)]).summary(), "Running");
     assert_eq!(scene.pods_created, 4);
 }
 
@@ -28,7 +28,7 @@ fn a_new_size_is_one_free_restart_of_a_job_that_restarts_as_a_whole() {
         ("in", "Worker=2", &[Scale("Worker", 1), Takeover, Recover], "Running disruptions=1 created=3"),
         ("twice in one restart", "Worker=2", &[Scale("Worker", 3), Plan, Scale("Worker", 4), Recover], "Running disruptions=1 created=6"),
         ("while suspended", "Worker=2", &[Suspend(true), Recover, Scale("Worker", 3), Plan, Suspend(false), Recover], "Running created=5"),
-        ("no trainer", "Worker=2 Board=1", &[Scale("Board", 2), Recover], "Running created=4"),
+        ("no trainer", "Worker=2 Board=1", &[Scale("Board", 2), Recover, Wait(1)], "Running created=4"),
     ]);
 }
 
@@ -47,7 +47,7 @@ fn waiting_for_master(extra: Value) -> Scene {
 #[test]
 fn a_worker_says_that_it_waits_for_its_master() {
     let mut scene = waiting_for_master(json!({}));
-    assert_eq!(scene.play(&[]).summary(), "Created WaitingForMaster");
+    assert_eq!(scene.play(&[Wait(1)]).summary(), "Created WaitingForMaster");
     assert_eq!(
         scene.message(),
         "pod j-worker-0 waits for the name j-master-0 to resolve"

@@ -47,7 +47,6 @@ fn a_pod_that_always_runs_out_of_memory_gets_four_attempts_at_growing_delays() {
     let mut delay = || {
         scene
             .play(&[Exit(W0, 137), Plan, Takeover, Recover])
-            .observed
             .status
             .ledger
             .backoff
@@ -62,7 +61,7 @@ fn a_pod_that_always_runs_out_of_memory_gets_four_attempts_at_growing_delays() {
         (scene.summary(), scene.pods_created),
         ("Failed BackoffLimitExceeded restarts=3".into(), 4)
     );
-    let status = &scene.observed.status;
+    let status = &scene.status;
     assert!(
         status
             .conditions
@@ -91,7 +90,6 @@ fn the_delay_stops_at_five_minutes_and_ten_healthy_ones_reset_it() {
     let mut delay = |healthy| {
         scene
             .play(&[Wait(healthy), Exit(W0, 137), Recover])
-            .observed
             .status
             .ledger
             .backoff
@@ -203,7 +201,7 @@ fn all_ranks_stop_before_any_starts_again() {
         (scene.summary(), scene.remains()),
         ("Restarting PodsStopping restarts=1".into(), "services=8".into())
     );
-    assert_eq!(scene.observed.status.last_failure.as_ref().unwrap().pod, "j-worker-3");
+    assert_eq!(scene.status.last_failure.as_ref().unwrap().pod, "j-worker-3");
     assert_eq!(scene.play(&[Gone(W0), Gone("worker-3"), Wait(300)]).pods_created, 8);
     assert_eq!(
         Vec::from_iter(scene.play(&[Recover]).pods.values().map(|pod| pod.attempt())),
@@ -229,7 +227,7 @@ fn dynamic_workers_may_fail_while_success_is_possible() {
 fn a_failed_dynamic_worker_stays_failed_when_its_pod_is_gone() {
     let mut scene = Scene::running(Kind::TFJob, "Chief=1 Worker=2", json!({"enableDynamicWorker": true}));
     scene.play(&[Exit(W1, 1), Plan, Gone(W1), Wait(60)]);
-    assert_eq!(scene.observed.status.replica_statuses["Worker"].failed, 1);
+    assert_eq!(scene.status.replica_statuses["Worker"].failed, 1);
     assert!(!scene.pods.contains_key(W1));
 }
 
@@ -257,7 +255,6 @@ fn the_kubelets_reason_for_a_kill_is_kept() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=1", json!({}));
     let failure = scene
         .play(&[MainExit(W0, 137), Reject(W0, "Evicted")])
-        .observed
         .status
         .last_failure
         .clone()

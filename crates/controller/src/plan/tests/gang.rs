@@ -26,7 +26,7 @@ fn companions(scene: &Scene) -> Vec<(Resource, Value)> {
 }
 
 fn set_phase(scene: &mut Scene, phase: &str) {
-    scene.change_other(VolcanoGroup, "j", |group| group["status"] = json!({"phase": phase}));
+    scene.change_object(VolcanoGroup, "j", |group| group["status"] = json!({"phase": phase}));
 }
 
 #[test]
@@ -66,9 +66,9 @@ fn a_lone_pod_gets_no_budget_and_a_template_may_name_its_own_group() {
 fn volcano_holds_back_creation_and_nothing_else() {
     let mut scene = scene("volcano", json!({}));
     set_phase(&mut scene, "Pending");
-    let queued = scene.play(&[]).observed.status.clone();
+    let queued = scene.play(&[]).status.clone();
     assert_eq!((scene.summary(), &queued.start_time), ("Created Queued".into(), &None));
-    assert_eq!(scene.play(&[Wait(3600)]).observed.status, queued);
+    assert_eq!(scene.play(&[Wait(3600)]).status, queued);
     set_phase(&mut scene, "Inqueue");
     assert_eq!(scene.play(&[Recover]).summary(), "Running");
     set_phase(&mut scene, "Pending");
@@ -123,23 +123,12 @@ fn an_oversized_gang_stays_created_until_it_is_patched() {
 #[test]
 fn a_group_that_cannot_be_written_hides_no_outcome() {
     let mut scene = scene("scheduler-plugins-scheduler", json!({}));
-    scene
-        .play(&[Recover])
-        .observed
-        .child_objects
-        .retain(|other| other.resource == Resource::SERVICE);
+    scene.play(&[Recover]).remove(CoschedulingGroup, "j");
     let error = crate::error::ApiError {
         code: 403,
         message: "forbidden".into(),
     };
-    scene.observed.create_errors = vec![crate::observe::CreateError::new(
-        CoschedulingGroup,
-        "j".into(),
-        None,
-        error,
-        &[],
-        scene.now,
-    )];
+    scene.refusals.insert((CoschedulingGroup, "j".into()), error);
     assert_eq!(scene.play(&[]).summary(), "Running CreateRefused");
     assert_eq!(scene.play(&[Exit("worker-0", 0)]).summary(), "Succeeded Completed");
 }
@@ -186,7 +175,7 @@ fn kai_gets_a_queue_and_each_replacement_within_its_patience() {
     let spec = json!({"schedulerName": "kai-scheduler", "runPolicy": {"schedulingPolicy": {"queue": "ml"}}});
     let mut scene = Scene::running(Kind::TFJob, "Worker=2:ExitCode", spec);
     scene.play(&[Exit("worker-1", 137), Recover].repeat(10));
-    assert_eq!(scene.observed.status.ledger.backoff.as_ref().unwrap().seconds, 20);
+    assert_eq!(scene.status.ledger.backoff.as_ref().unwrap().seconds, 20);
     assert!(
         companions(&scene).is_empty()
             && scene.pods["worker-1"].object["metadata"]["labels"]["kai.scheduler/queue"] == "ml"

@@ -4,7 +4,7 @@ const LOST_PEER: &str = "RuntimeError: Connection closed by peer";
 
 /// Such as `0 j-worker-0 KeyError: 1 charged fault-0.log`.
 fn history(scene: &Scene) -> Vec<String> {
-    let entries = scene.observed.status.history.iter().map(|fault| {
+    let entries = scene.status.history.iter().map(|fault| {
         let cost = if fault.charged { "charged" } else { "free" };
         let cause = if fault.cause.is_empty() {
             &fault.reason
@@ -22,7 +22,7 @@ fn history(scene: &Scene) -> Vec<String> {
 }
 
 fn message(scene: &Scene) -> &str {
-    scene.observed.status.message.as_deref().unwrap_or_default()
+    scene.status.message.as_deref().unwrap_or_default()
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn the_history_keeps_the_first_fault_and_the_latest_with_their_logs() {
             .insert("j-worker-0".into(), (format!("ValueError: {attempt}"), 0));
         scene.play(&[Exit("worker-0", 1), Recover]);
     }
-    let faults = &scene.observed.status.history;
+    let faults = &scene.status.history;
     assert_eq!(
         Vec::from_iter(faults.iter().map(|fault| fault.attempt)),
         [0, 21, 22, 23, 24, 25, 26, 27, 28, 29]
@@ -94,9 +94,9 @@ fn the_history_keeps_the_first_fault_and_the_latest_with_their_logs() {
     assert!(
         faults
             .iter()
-            .all(|fault| scene.kept[fault.log.as_ref().unwrap()] == fault.cause)
+            .all(|fault| scene.saved_logs[fault.log.as_ref().unwrap()] == fault.cause)
     );
-    assert_eq!(scene.kept.as_object().unwrap().len(), 10);
+    assert_eq!(scene.saved_logs.as_object().unwrap().len(), 10);
 }
 
 #[test]
@@ -144,17 +144,16 @@ fn a_log_that_is_unreadable_private_or_off_limits_changes_no_outcome() {
 fn later_pods_prefer_to_avoid_a_node_that_failed_twice_or_was_lost() {
     let fail_on = |node| [Place("worker-0", node, 0), Exit("worker-0", 143), Recover];
     let mut scene = with_logs("Worker=1:ExitCode", json!({"lostNodeSeconds": 0}));
-    scene.observed.lost_nodes = Some(Default::default());
+    scene.watches_nodes = true;
+    scene.restart_controller();
     scene
         .play(&[fail_on("a"), fail_on("b")].concat())
         .play(&[Place("worker-0", "b", 0), Delete("worker-0"), Recover]);
-    assert!(
-        scene.observed.status.avoided_nodes.is_empty() && scene.pods["worker-0"].object["spec"]["affinity"].is_null()
-    );
+    assert!(scene.status.avoided_nodes.is_empty() && scene.pods["worker-0"].object["spec"]["affinity"].is_null());
     scene
         .play(&fail_on("a"))
         .play(&[Place("worker-0", "c", 0), Silence("c"), Recover]);
-    assert_eq!(scene.observed.status.avoided_nodes, ["a", "c"]);
+    assert_eq!(scene.status.avoided_nodes, ["a", "c"]);
     let term = |node| json!({"weight": 100, "preference": {"matchFields": [{"key": "metadata.name", "operator": "NotIn", "values": [node]}]}});
     let preferred = json!({"preferredDuringSchedulingIgnoredDuringExecution": [term("a"), term("c")]});
     assert_eq!(

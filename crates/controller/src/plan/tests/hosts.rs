@@ -140,8 +140,13 @@ fn the_launchers_role_names_only_workers_that_run() {
 fn no_second_launcher_is_made_for_a_job_that_mpi_operator_started() {
     let mut scene = Scene::running(Kind::MPIJobV2beta1, "Launcher=1 Worker=1", json!({}));
     let mut launcher = scene.pods.remove("launcher").unwrap();
-    scene.observed.status = Default::default();
-    scene.change("worker-0", |pod, _| pod.object["metadata"]["labels"] = json!({}));
+    scene.status = Default::default();
+    scene.change("worker-0", |pod, _| {
+        json_patch::merge(
+            &mut pod.object,
+            &json!({"metadata": {"labels": {labels::ATTEMPT: null}}}),
+        )
+    });
     scene.play(&[Takeover]);
     assert_eq!(
         (scene.summary(), scene.pods.len()),

@@ -62,7 +62,6 @@ fn a_refusal_by_the_kubelet_is_explained_and_tried_ever_more_slowly() {
     for seconds in [1, 2, 4] {
         let message = scene
             .play(&[Reject(W0, "OutOfcpu"), Plan, Gone(W0)])
-            .observed
             .status
             .message
             .clone()
@@ -80,7 +79,6 @@ fn a_refusal_by_the_kubelet_is_explained_and_tried_ever_more_slowly() {
 fn a_pod_that_loses_its_label_is_kept() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=1", json!({}));
     assert_eq!(scene.play(&[Unlabel(W0), Wait(60)]).summary(), "Running");
-    scene.observed.pods.clear();
-    assert_eq!(scene.play(&[Wait(60)]).summary(), "Running");
+    assert_eq!(scene.play(&[Unlabel(W0), Takeover, Wait(60)]).summary(), "Running");
     assert_eq!(scene.pods_created, 1);
 }

@@ -1,12 +1,9 @@
 use super::*;
 use crate::gang::kueue::{self, WORKLOAD};
-use std::sync::Arc;
 use tfjob_api::labels;
 
 fn label(scene: &mut Scene, queue: Option<&str>) {
-    let held = &mut Arc::make_mut(&mut scene.observed.meta).queue_labels;
-    held.remove(labels::KUEUE_QUEUE);
-    held.extend(queue.map(|queue| (labels::KUEUE_QUEUE.into(), queue.into())));
+    json_patch::merge(&mut scene.metadata, &json!({"labels": {labels::KUEUE_QUEUE: queue}}));
 }
 
 fn install_kueue(scene: &mut Scene) {
@@ -16,7 +13,6 @@ fn install_kueue(scene: &mut Scene) {
 fn labelled(kind: Kind, roles: &str, spec: Value, is_native: bool) -> Scene {
     let mut scene = Scene::new(kind, roles, spec);
     scene.settings.kueue_native = is_native;
-    Arc::make_mut(&mut scene.observed.meta).generation = 1;
     label(&mut scene, Some("team"));
     install_kueue(&mut scene);
     scene
@@ -31,8 +27,8 @@ fn admitted(kind: Kind, roles: &str, spec: Value) -> Scene {
 }
 
 fn change_workload(scene: &mut Scene, change: impl FnOnce(&mut Value)) {
-    let name = kueue::workload_name(&scene.observed.meta);
-    scene.change_other(WORKLOAD, &name, change);
+    let name = kueue::workload_name(&scene.meta());
+    scene.change_object(WORKLOAD, &name, change);
 }
 
 fn set_conditions(scene: &mut Scene, types: &[&str]) {
@@ -45,7 +41,7 @@ fn set_conditions(scene: &mut Scene, types: &[&str]) {
 }
 
 fn workload(scene: &Scene) -> Value {
-    let name = kueue::workload_name(&scene.observed.meta);
+    let name = kueue::workload_name(&scene.meta());
     scene.child_objects.get(&(WORKLOAD, name)).cloned().unwrap_or_default()
 }
 
@@ -63,7 +59,7 @@ fn a_labelled_job_waits_beside_a_kueue_that_does_not_queue_it() {
     assert!(scene.message().contains("kueue.native=true"));
     scene.shared.clear();
     assert_eq!(scene.play(&[Wait(30), Recover]).summary(), "Running");
-    assert_eq!((scene.count_events("NotQueued"), scene.observed.lookups.len()), (1, 0));
+    assert_eq!((scene.count_events("NotQueued"), scene.cached().lookups.len()), (1, 0));
 
     // It has started, so it goes on when Kueue arrives, through faults too. A suspension ends that.
     install_kueue(&mut scene);
@@ -80,7 +76,7 @@ fn a_job_starts_only_once_someone_elses_workload_is_admitted() {
     for is_native in [false, true] {
         let mut scene = labelled(Kind::TFJob, "Worker=1", json!({}), is_native);
         change_workload(&mut scene, |workload| {
-            *workload = json!({"metadata": {"name": "theirs"}})
+            workload["metadata"]["labels"] = json!({"made-by": "them"})
         });
         assert_eq!(
             (scene.play(&[]).summary(), scene.pods_created),
@@ -126,8 +122,8 @@ fn what_is_unknown_of_a_workload_stops_no_pod_and_starts_none() {
     let garble: fn(&mut Scene) =
         |scene| change_workload(scene, |workload| workload["status"] = json!({"conditions": 7}));
     let unlist = |scene: &mut Scene| {
-        scene.observed.child_objects.retain(|other| other.resource != WORKLOAD);
-        scene.observed.are_workloads_listed = false;
+        scene.can_list_workloads = false;
+        scene.restart_controller();
     };
     for obscure in [garble, unlist] {
         let mut scene = labelled(Kind::TFJob, "Worker=2", json!({}), true);
@@ -187,9 +183,9 @@ fn pods_that_outlive_their_job_keep_its_quota_until_kueue_wants_it_back() {
 #[test]
 fn a_gated_job_joins_its_queue_when_the_last_gate_is_removed() {
     let mut scene = labelled(Kind::TFJob, "Worker=1", json!({}), true);
-    Arc::make_mut(&mut scene.observed.meta).admission_gates = Some("example.com/data".into());
+    scene.metadata["annotations"][labels::KUEUE_GATES] = "example.com/data".into();
     assert!(workload(scene.play(&[])).is_null() && scene.message().contains("example.com/data"));
-    Arc::make_mut(&mut scene.observed.meta).admission_gates = None;
+    scene.metadata["annotations"] = json!({});
     assert!(workload(scene.play(&[])).is_object());
 }
 
@@ -208,14 +204,13 @@ fn the_priority_is_the_labels_then_kueues_default_then_the_pods() {
             );
         }
         if has_label {
-            let meta = Arc::make_mut(&mut scene.observed.meta);
-            meta.queue_labels.insert(labels::KUEUE_PRIORITY.into(), "own".into());
+            scene.metadata["labels"][labels::KUEUE_PRIORITY] = "own".into();
             scene
                 .shared
                 .insert((kueue::WORKLOAD_PRIORITY_CLASS, Some("own".into())), class("own", 3));
         }
         assert_eq!(workload(scene.play(&[]))["spec"]["priority"], expected);
-        assert!(scene.observed.lookups.is_empty());
+        assert!(scene.cached().lookups.is_empty());
     }
 }
 
@@ -251,7 +246,7 @@ fn grouped_roles_count_their_ranks_together_and_slices_reach_the_workload() {
 #[test]
 fn a_deleted_job_that_a_finalizer_keeps_can_still_be_preempted() {
     let mut scene = admitted(Kind::TFJob, "Worker=1", json!({}));
-    Arc::make_mut(&mut scene.play(&[Recover]).observed.meta).deleting = true;
+    scene.play(&[Recover]).delete_job();
     assert_eq!(scene.play(&[]).remains(), "worker-0 services=1");
     set_conditions(&mut scene, &["Admitted", "Evicted"]);
     assert!(scene.play(&[]).remains() == "services=1" && workload(&scene).is_object());
@@ -263,5 +258,5 @@ fn a_job_that_waits_for_volcano_asks_only_once_whether_kueue_is_installed() {
     let mut scene = labelled(Kind::TFJob, "Worker=1", json!({"schedulerName": "volcano"}), false);
     scene.shared.clear();
     assert_eq!(scene.play(&[Wait(3600)]).summary(), "Created Queued");
-    assert_eq!(scene.observed.lookups[0].time, crate::fakes::EPOCH);
+    assert_eq!(scene.cached().lookups[0].time, crate::fakes::EPOCH);
 }

@@ -2,10 +2,9 @@ use super::*;
 use crate::fakes::FakePod;
 use crate::plan::Urgency;
 use crate::time::Moment;
-use std::sync::Arc;
 
 fn conditions(scene: &Scene) -> String {
-    let conditions = scene.observed.status.conditions.iter();
+    let conditions = scene.status.conditions.iter();
     Vec::from_iter(conditions.map(|c| format!("{}={}/{}", c.type_, c.status, &c.reason[5..]))).join(" ")
 }
 
@@ -28,13 +27,7 @@ fn the_true_state_comes_last() {
 #[test]
 fn only_running_pods_are_active_and_progress_can_wait_for_company() {
     let mut scene = Scene::new(Kind::TFJob, "ps=2 Worker=4", json!({}));
-    let view = |scene: &Scene| {
-        json!([
-            scene.summary(),
-            scene.observed.status.ready,
-            scene.observed.status.replica_statuses
-        ])
-    };
+    let view = |scene: &Scene| json!([scene.summary(), scene.status.ready, scene.status.replica_statuses]);
     assert_eq!(
         view(scene.play(&[])),
         json!(["Created Starting", "0/6", {"PS": {}, "Worker": {}}])
@@ -43,7 +36,7 @@ fn only_running_pods_are_active_and_progress_can_wait_for_company() {
         scene.remains(),
         "ps-0 ps-1 worker-0 worker-1 worker-2 worker-3 services=6"
     );
-    scene.observed.status.ledger.seen.clear();
+    scene.status.ledger.seen.clear();
     assert_eq!(scene.plan().urgency, Urgency::Later);
     scene.change("ps-0", |pod, _| pod.start());
     assert_eq!(scene.plan().urgency, Urgency::Later);
@@ -95,11 +88,7 @@ fn a_job_that_is_created_suspended_gets_nothing() {
         "Created=True/Created Suspended=True/Suspended"
     );
     assert_eq!(
-        (
-            scene.pods_created,
-            scene.child_objects.len(),
-            &scene.observed.status.start_time
-        ),
+        (scene.pods_created, scene.child_objects.len(), &scene.status.start_time),
         (0, 0, &None)
     );
 }
@@ -111,14 +100,14 @@ fn resuming_waits_for_the_old_pods_and_uses_the_new_template() {
         "Worker=3",
         json!({"backoffLimit": 0, "cleanPodPolicy": "None"}),
     );
-    let started = scene.observed.status.start_time.clone();
-    let active = |scene: &Scene| scene.observed.status.replica_statuses["Worker"].active;
+    let started = scene.status.start_time.clone();
+    let active = |scene: &Scene| scene.status.replica_statuses["Worker"].active;
     scene.play(&[Exit("worker-2", 0), Wait(9), Suspend(true)]);
     assert_eq!(
         (scene.summary(), scene.remains(), active(&scene)),
         ("Suspended PodsStopping".into(), "services=0".into(), 2)
     );
-    assert_eq!(scene.observed.status.start_time, started);
+    assert_eq!(scene.status.start_time, started);
 
     scene.spec["tfReplicaSpecs"]["Worker"]["template"]["metadata"]["labels"]["flavor"] = "spot".into();
     scene.play(&[Exit("worker-0", 0), Gone("worker-0"), Suspend(false), Wait(9)]);
@@ -132,7 +121,7 @@ fn resuming_waits_for_the_old_pods_and_uses_the_new_template() {
         ("Running".into(), "worker-0 worker-1 services=2".into())
     );
     assert_eq!(scene.pods["worker-0"].object["metadata"]["labels"]["flavor"], "spot");
-    assert!(scene.observed.status.start_time > started);
+    assert!(scene.status.start_time > started);
     assert_eq!(
         [scene.count_events("TFJobSuspended"), scene.count_events("TFJobResumed")],
         [1, 1]
@@ -143,18 +132,18 @@ fn resuming_waits_for_the_old_pods_and_uses_the_new_template() {
 #[rustfmt::skip]
 fn scaling_is_no_failure_and_stays_in_range() {
     check_view(Kind::TFJob, json!({"backoffLimit": 0, "enableDynamicWorker": true}), |scene| format!("{}: {}", scene.summary(), scene.remains()), &[
-        ("out", "Worker=1", &[Scale("Worker", 3), Recover], "Running: worker-0 worker-1 worker-2 services=3"),
+        ("out", "Worker=1", &[Scale("Worker", 3), Recover, Wait(1)], "Running: worker-0 worker-1 worker-2 services=3"),
         ("in", "Worker=3", &[Scale("Worker", 1), Plan, Gone("worker-1"), Plan, Exit("worker-2", 143)], "Running: worker-0 services=1"),
-        ("in and out at once", "Worker=2", &[Scale("Worker", 1), Plan, Scale("Worker", 2), Recover], "Running: worker-0 worker-1 services=2"),
+        ("in and out at once", "Worker=2", &[Scale("Worker", 1), Plan, Scale("Worker", 2), Recover, Wait(1)], "Running: worker-0 worker-1 services=2"),
         ("no replicas", "PS=0 Worker=1", &[Wait(9)], "Running: worker-0 services=1"),
         ("to no decider", "Worker=1", &[Scale("Worker", 0)], "Running InvalidSpec: worker-0 services=1"),
         ("past the limit", "Worker=1", &[Scale("Worker", i32::MAX)], "Running InvalidSpec: worker-0 services=1"),
-        ("a deleted success", "Worker=2", &[Exit("worker-1", 0), Plan, Gone("worker-1"), Takeover, Wait(9)], "Running: worker-0 services=2"),
+        ("a deleted success", "Worker=2", &[Exit("worker-1", 0), Wait(1), Gone("worker-1"), Takeover, Wait(9)], "Running: worker-0 services=2"),
     ]);
     let mut scene = Scene::running(Kind::TFJob, "PS=1 Worker=1", json!({}));
     scene.spec["tfReplicaSpecs"].as_object_mut().unwrap().remove("PS");
-    assert_eq!(scene.play(&[Recover]).remains(), "worker-0 services=1");
-    assert_eq!(json!(scene.observed.status.replica_statuses), json!({"Worker": {"active": 1}}));
+    assert_eq!(scene.play(&[Recover, Wait(1)]).remains(), "worker-0 services=1");
+    assert_eq!(json!(scene.status.replica_statuses), json!({"Worker": {"active": 1}}));
 }
 
 #[test]
@@ -179,7 +168,9 @@ fn a_job_that_is_managed_elsewhere_or_being_deleted_is_left_alone() {
         ("kubeflow.org/training-operator", false, true),
     ] {
         let mut scene = Scene::new(Kind::TFJob, "Worker=1", policy(json!({"managedBy": manager})));
-        Arc::make_mut(&mut scene.observed.meta).deleting = deleting;
+        if deleting {
+            scene.delete_job();
+        }
         let plan = scene.plan();
         assert_eq!(
             (
@@ -224,7 +215,7 @@ fn a_job_with_live_pods_goes_to_the_front_unless_it_takes_a_full_batch() {
         (640, Front),
     ] {
         assert_eq!((scene.pods_created, scene.plan().position), (pods, place));
-        scene.carry_out();
+        scene.reconcile();
     }
 }
 
@@ -233,7 +224,7 @@ fn a_conditions_times_follow_its_own_changes() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=1:OnFailure", json!({}));
     let start = scene.now;
     let mut times_after = |steps: &[Step]| {
-        let conditions = &scene.play(steps).observed.status.conditions;
+        let conditions = &scene.play(steps).status.conditions;
         let running = conditions
             .iter()
             .find(|condition| condition.type_ == "Running")
@@ -252,8 +243,8 @@ fn a_conditions_times_follow_its_own_changes() {
 #[test]
 fn a_job_that_ended_before_states_could_be_selected_gets_its_state_and_nothing_else() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=1", json!({}));
-    let finished = scene.play(&[Exit("worker-0", 0)]).observed.status.clone();
+    let finished = scene.play(&[Exit("worker-0", 0)]).status.clone();
     assert_eq!(finished.selectable_state.as_deref(), Some("Succeeded"));
-    scene.observed.status.selectable_state = None;
-    assert_eq!(scene.play(&[Wait(100)]).observed.status, finished);
+    scene.status.selectable_state = None;
+    assert_eq!(scene.play(&[Wait(100)]).status, finished);
 }

@@ -9,7 +9,8 @@ const LOST: Step = Silence("far");
 fn check_both(run_policy: Value, cases: &[Case]) {
     for ((title, roles, steps, expected), watches) in cases.iter().flat_map(|case| [(case, true), (case, false)]) {
         let mut scene = Scene::running(Kind::TFJob, roles, policy(run_policy.clone()));
-        scene.observed.lost_nodes = watches.then(Default::default);
+        scene.watches_nodes = watches;
+        scene.restart_controller();
         assert_eq!(
             scene.play(&[FAR]).play(steps).summary(),
             *expected,
@@ -37,7 +38,8 @@ fn a_silent_node_is_reported_and_its_pods_are_replaced_only_if_the_job_asks() {
 #[test]
 fn the_message_names_the_node_and_its_pods_even_if_they_never_started() {
     let mut scene = Scene::new(Kind::TFJob, "Worker=3", json!({}));
-    scene.observed.lost_nodes = Some(Default::default());
+    scene.watches_nodes = true;
+    scene.restart_controller();
     scene.play(&[Plan, FAR, Place("worker-2", "far", 0), LOST]);
     let message = scene.message();
     assert!(
@@ -50,9 +52,10 @@ fn the_message_names_the_node_and_its_pods_even_if_they_never_started() {
 #[test]
 fn a_pod_out_of_reach_is_active_until_its_deletion_is_due() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=2", json!({}));
-    let mut active = |steps: &[Step]| scene.play(steps).observed.status.replica_statuses["Worker"].active;
+    let mut active = |steps: &[Step]| scene.play(steps).status.replica_statuses["Worker"].active;
     assert_eq!(active(&[FAR, LOST, Suspend(true), Wait(29)]), 2);
-    assert_eq!(active(&[Wait(1)]), 1, "a kubelet that is in touch speaks for itself");
+    // The count changes after 30 s, and is written a second later.
+    assert_eq!(active(&[Wait(2)]), 1, "a kubelet that is in touch speaks for itself");
 }
 
 #[test]

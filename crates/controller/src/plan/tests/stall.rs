@@ -27,9 +27,9 @@ fn a_hang_is_a_charged_failure_of_all_trainers() {
         let mut scene = watched(roles, run_policy);
         assert_eq!(scene.play(&BOTH_LOG).play(&[Wait(99)]).summary(), "Running");
         assert_eq!(scene.play(&[Wait(1)]).summary(), expected);
-        assert_eq!(scene.observed.status.history[0].reason, "Stalled");
+        assert_eq!(scene.status.history[0].reason, "Stalled");
         assert_eq!(
-            scene.kept["fault-0.log"],
+            scene.saved_logs["fault-0.log"],
             "==> j-worker-0 <==\nstep==> j-worker-1 <==\nstep"
         );
     }
@@ -83,7 +83,7 @@ fn a_report_of_progress_is_a_sign_of_life() {
             last_updated_time: Some(crate::time::stamp(scene.now)),
             ..TrainerStatus::default()
         };
-        scene.observed.status.trainer_status = Some(report);
+        scene.status.trainer_status = Some(report);
         scene.play(&[Wait(110)]);
     }
     assert_eq!((scene.summary().as_str(), scene.log_reads), ("Running", 0));

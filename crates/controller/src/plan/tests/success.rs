@@ -36,7 +36,8 @@ fn all_workers_needs_every_one() {
             ("all", "Worker=2", &[Exit("worker-0", 0), Plan, Exit("worker-1", 0)], DONE),
             ("one fails", "Worker=2", &[Exit("worker-0", 0), Exit("worker-1", 1)], FAILED),
             ("a master still decides", "Master=1 Worker=2", &[Exit("master-0", 0)], DONE),
-            ("a success outlives its pod", "Worker=2", &[Exit("worker-0", 0), Plan, Gone("worker-0"), Takeover, Wait(60), Exit("worker-1", 0)], DONE),
+            ("a success outlives its pod", "Worker=2", &[Exit("worker-0", 0), Wait(1), Gone("worker-0"), Takeover, Wait(60), Exit("worker-1", 0)], DONE),
+            ("and is written at once if the pod is deleted", "Worker=2", &[Exit("worker-0", 0), Gone("worker-0"), Plan, Takeover, Wait(60), Exit("worker-1", 0)], DONE),
         ]);
         check(kind, json!({"successPolicy": "AllWorkers", "elasticPolicy": {}, "enableDynamicWorker": true}), &[
             ("a success that was scaled away does not count", "Worker=2", &[Exit("worker-1", 0), Plan, Scale("Worker", 1)], "Running"),
@@ -105,13 +106,13 @@ fn the_main_container_gives_the_result() {
 #[test]
 fn a_finished_job_whose_children_are_deleted_gets_no_new_ones() {
     let mut scene = Scene::running(Kind::TFJob, "PS=1 Worker=1", json!({}));
-    let ended = scene.play(&[Exit("worker-0", 0)]).observed.status.conditions.clone();
+    let ended = scene.play(&[Exit("worker-0", 0)]).status.conditions.clone();
     scene.play(&[Gone("worker-0"), Gone("ps-0"), Wait(600), Takeover]);
     assert_eq!(
-        (&scene.observed.status.conditions, scene.remains()),
+        (&scene.status.conditions, scene.remains()),
         (&ended, "services=0".into())
     );
-    assert_eq!(scene.observed.status.replica_statuses["Worker"].succeeded, 1);
+    assert_eq!(scene.status.replica_statuses["Worker"].succeeded, 1);
 }
 
 #[test]
@@ -154,7 +155,7 @@ fn results_after_the_end_are_counted() {
     ]);
     // The operator stops the last worker itself, so that exit is neither.
     scene.play(&[Exit("worker-2", 143), Recover, Takeover]);
-    let status = &scene.observed.status;
+    let status = &scene.status;
     assert_eq!(scene.summary(), DONE);
     assert_eq!(
         [

@@ -1,23 +1,12 @@
 use super::*;
-use crate::error::ApiError;
-use crate::observe::{CreateError, SandboxWarning};
-use crate::plan::Action;
-use crate::plan::Question;
 use crate::resource::Resource;
-
-pub fn error_for_pod(scene: &Scene, pod: &str, error: ApiError) -> CreateError {
-    let name = format!("j-{pod}");
-    let replica = crate::replica::Replica::named(&scene.job(), &name);
-    CreateError::new(Resource::POD, name, replica, error, &[], scene.now)
-}
 
 fn refused(code: u16, message: &str) -> Scene {
     let mut scene = Scene::new(Kind::TFJob, "Worker=50", json!({"activeDeadlineSeconds": 60}));
-    let error = ApiError {
-        code,
-        message: message.into(),
-    };
-    scene.observed.create_errors = vec![error_for_pod(&scene, "worker-0", error)];
+    // A name in use is about one pod. Any other error meets every pod of the template.
+    for index in 0..if code == 409 { 1 } else { 50 } {
+        scene.refuse(&format!("worker-{index}"), code, message);
+    }
     scene.play(&[]);
     scene
 }
@@ -26,15 +15,10 @@ fn refused(code: u16, message: &str) -> Scene {
 fn the_one_pod_that_a_large_job_tries_again_goes_to_the_front() {
     let mut scene = Scene::new(Kind::TFJob, "Worker=700", json!({}));
     while scene.pods_created < 128 {
-        scene.carry_out();
+        scene.reconcile();
     }
-    let error = ApiError {
-        code: 403,
-        message: "exceeded quota".into(),
-    };
-    let create_error = error_for_pod(&scene, "worker-128", error);
-    scene.now += create_error.delay;
-    scene.observed.create_errors = vec![create_error];
+    scene.refuse("worker-128", 403, "exceeded quota");
+    scene.play(&[]).now += 1;
     assert_eq!(scene.plan().position, crate::cluster::LinePosition::Front);
 }
 
@@ -67,18 +51,15 @@ fn a_refused_pod_is_reported() {
         ),
     ] {
         let scene = refused(code, answer);
-        // A name is about one pod. The other refusals would meet every pod of the template.
-        let others = if code == 409 { 49 } else { 0 };
-        assert_eq!((scene.summary(), scene.pods_created), (summary.into(), others));
+        let counts = (scene.pods_created, scene.creations_refused);
+        assert_eq!(scene.summary(), summary);
+        assert_eq!(
+            counts,
+            if code == 409 { (49, 1) } else { (0, 8) },
+            "only the first batch is tried"
+        );
         assert!(
-            scene
-                .observed
-                .status
-                .conditions
-                .last()
-                .unwrap()
-                .message
-                .contains(message),
+            scene.status.conditions.last().unwrap().message.contains(message),
             "{answer}"
         );
     }
@@ -101,8 +82,7 @@ fn one_refused_pod_is_retried_on_a_timer_while_the_deadline_runs() {
             .count(),
         1
     );
-    // The cache forgets a refusal once such a pod has been made.
-    scene.observed.create_errors.clear();
+    scene.refusals.clear();
     assert_eq!(scene.play(&[Recover]).summary(), "Running");
     assert_eq!(
         refused(403, "exceeded quota").play(&[Miss(60)]).summary(),
@@ -137,18 +117,11 @@ fn a_pods_own_trouble_is_relayed_once_and_clears() {
             });
             assert_eq!(scene.play(&[Wait(9)]).summary(), format!("Created {reason}"));
             assert_eq!(
-                (scene.observed.status.message.as_deref(), scene.count_events(reason)),
+                (scene.status.message.as_deref(), scene.count_events(reason)),
                 (Some(message), 1)
             );
             assert_eq!(scene.play(&[ending]).summary(), expected);
-            assert!(
-                scene
-                    .observed
-                    .status
-                    .message
-                    .as_ref()
-                    .is_none_or(|last| last.ends_with(message))
-            );
+            assert!(scene.status.message.as_ref().is_none_or(|last| last.ends_with(message)));
         }
     }
 }
@@ -160,30 +133,21 @@ fn a_pod_with_no_sandbox_is_explained_by_the_kubelets_events() {
         let bound = json!({"type": "PodScheduled", "status": "True", "lastTransitionTime": crate::time::stamp(now)});
         pod.object["status"]["conditions"] = json!([bound, {"type": "PodReadyToStartContainers", "status": "False"}]);
     });
-    scene.play(&[Wait(9)]).now += 1;
-    assert_eq!(
-        scene.plan().actions,
-        [Action::Ask(Question::ReadSandboxWarning {
-            pod_uid: "pod-1".into()
-        })]
-    );
-    scene.observed.sandbox_warning = Some(SandboxWarning {
-        pod_uid: "pod-1".into(),
-        warning: Some("no secret".into()),
-        time: scene.now,
+    scene.change("worker-0", |pod, _| {
+        let warning = json!({"type": "Warning", "reason": "FailedMount", "message": "no secret"});
+        pod.events.push(serde_json::from_value(warning).unwrap());
     });
-    assert_eq!(scene.play(&[]).summary(), "Created PodSetupFailed");
+    assert_eq!(scene.play(&[Wait(9)]).summary(), "Created Starting");
+    assert_eq!(scene.play(&[Wait(1)]).summary(), "Created PodSetupFailed");
+    assert_eq!(scene.message(), "pod j-worker-0: no secret");
 }
 
 #[test]
 fn creations_in_flight_hold_back_neither_the_deadline_nor_a_suspension() {
     let stuck = |steps: &[Step]| {
         let mut scene = Scene::new(Kind::TFJob, "Worker=2", json!({"activeDeadlineSeconds": 60}));
-        scene.observed.pending_batch = Some(crate::observe::PendingBatch {
-            has_pods: true,
-            pod_generation: Default::default(),
-            is_slow: true,
-        });
+        scene.do_creations_hang = true;
+        scene.play(&[]).cached().pending_batch.as_mut().unwrap().is_slow = true;
         scene.play(steps);
         (scene.summary(), scene.pods_created, scene.plan().cancels_batch)
     };

@@ -1,18 +1,23 @@
-//! One job, and just enough of a cluster to show it to the planner again and again.
+//! One job on a small model of a cluster, with the real controller at work on it.
 
-mod execution;
+mod api_server;
+mod controller;
 
+use crate::cache::Cache;
+use crate::error::ApiError;
 use crate::event::Event;
 use crate::fakes::{self, EPOCH, FakePod};
-use crate::object::Metadata;
-use crate::observe::{ChildObject, JobMeta, Observed, Pod};
-use crate::plan::{self, Plan};
+use crate::object::Object;
+use crate::observe::JobMeta;
+use crate::plan::Urgency;
 use crate::resource::Resource;
-use crate::time::Moment;
-use serde_json::Value;
+use crate::time::{Moment, stamp};
+use api_server::JOB_UID;
+use serde_json::{Value, json};
 use std::{collections::BTreeMap, sync::Arc};
-use tfjob_api::admission::defaults;
-use tfjob_api::{Job, Kind, Settings, admission};
+use tfjob_api::admission::{self, defaults};
+use tfjob_api::status::JobStatus;
+use tfjob_api::{Job, Kind, Settings, labels};
 
 /// Pods are named without the job's name. The planner sees nothing until `Plan`, `Wait` or the end of the steps.
 #[derive(Clone, Copy, Debug)]
@@ -60,73 +65,79 @@ pub enum Step {
 }
 
 pub struct Scene {
+    pub kind: Kind,
+    pub metadata: Value,
     pub spec: Value,
-    pub observed: Observed,
+    /// The status that is stored. A write that the controller has postponed is not in it yet.
+    pub status: JobStatus,
     pub pods: BTreeMap<String, FakePod>,
-    /// The children other than pods, as they were built.
+    /// The children other than pods.
     pub child_objects: BTreeMap<(Resource, String), Value>,
-    pub now: Moment,
-    pub events: Vec<Event>,
-    pub pods_created: usize,
-    pub settings: Settings,
-    /// None for a job that an earlier release stored.
-    pub defaults_version: Option<&'static str>,
-    /// How far the controller's clock is ahead of the API server's.
-    pub skew: i64,
-    pub can_read_events: bool,
-    /// Each pod's log, and when it last grew. A pod that is missing here has one that cannot be read.
-    pub logs: BTreeMap<String, (String, Moment)>,
-    pub log_reads: usize,
-    /// The ConfigMap of evidence.
-    pub kept: Value,
     /// The objects that belong to no namespace, by type and name.
     pub shared: BTreeMap<(Resource, Option<String>), Value>,
+    /// Each pod's log, and when it last grew. The log of a pod that is missing here cannot be read.
+    pub logs: BTreeMap<String, (String, Moment)>,
+    /// The data of the ConfigMap of saved logs.
+    pub saved_logs: Value,
+    pub events: Vec<Event>,
+    /// When each node became unreachable.
+    lost_nodes: BTreeMap<&'static str, Moment>,
+
+    /// The time by the controller's clock, which is `skew` ahead of the API server's.
+    pub now: Moment,
+    pub skew: i64,
+    pub settings: Settings,
+    pub watches_nodes: bool,
+    pub can_read_events: bool,
+    pub can_list_workloads: bool,
+    pub do_creations_hang: bool,
+    /// The API server's answers to the creation of these children.
+    pub refusals: BTreeMap<(Resource, String), ApiError>,
+
+    pub pods_created: usize,
+    pub creations_refused: usize,
+    pub log_reads: usize,
+
+    version: u64,
+    published_job: Value,
+    /// The changes that the controller has yet to hear of, and whether each is a deletion.
+    watch_events: Vec<(Resource, Object, bool)>,
+    cache: Cache,
+    running_settings: Option<Arc<Settings>>,
     wake_at: Option<Moment>,
 }
 
 impl Scene {
+    /// The job is as an earlier release stored it, with no defaults version.
     pub fn new(kind: Kind, roles: &str, extra: Value) -> Self {
-        let metadata = Metadata {
-            name: "j".into(),
-            namespace: "ml".into(),
-            uid: "job".into(),
-            creation_timestamp: Some(crate::time::stamp(EPOCH)),
-            ..Metadata::default()
-        };
-        let observed = Observed {
-            meta: JobMeta::new(kind, metadata).into(),
-            status: Default::default(),
-            pods: Vec::new(),
-            child_objects: Vec::new(),
-            unconfirmed: Vec::new(),
-            unlabelled: Vec::new(),
-            pending_batch: None,
-            create_errors: Vec::new(),
-            rivals: Vec::new(),
-            sandbox_warning: None,
-            failure_logs: None,
-            stall_check: None,
-            lookups: Vec::new(),
-            claimed_accelerators: 0,
-            are_workloads_listed: true,
-            lost_nodes: None,
-        };
         Self {
+            kind,
+            metadata: json!({"name": "j", "namespace": "ml", "creationTimestamp": stamp(EPOCH)}),
             spec: fakes::spec(kind, roles, extra),
-            observed,
+            status: JobStatus::default(),
             pods: BTreeMap::new(),
             child_objects: BTreeMap::new(),
-            now: EPOCH,
-            events: Vec::new(),
-            pods_created: 0,
-            settings: Settings::default(),
-            defaults_version: None,
-            skew: 0,
-            can_read_events: true,
-            logs: BTreeMap::new(),
-            log_reads: 0,
-            kept: Value::Null,
             shared: BTreeMap::new(),
+            logs: BTreeMap::new(),
+            saved_logs: Value::Null,
+            events: Vec::new(),
+            lost_nodes: BTreeMap::new(),
+            now: EPOCH,
+            skew: 0,
+            settings: Settings::default(),
+            watches_nodes: false,
+            can_read_events: true,
+            can_list_workloads: true,
+            do_creations_hang: false,
+            refusals: BTreeMap::new(),
+            pods_created: 0,
+            creations_refused: 0,
+            log_reads: 0,
+            version: 0,
+            published_job: Value::Null,
+            watch_events: Vec::new(),
+            cache: Cache::default(),
+            running_settings: None,
             wake_at: None,
         }
     }
@@ -140,33 +151,36 @@ impl Scene {
     /// A running job that this release has admitted, on a chart with no values set.
     pub fn admitted(kind: Kind, roles: &str, extra: Value) -> Self {
         let mut scene = Self::new(kind, roles, extra);
-        let mut job = serde_json::json!({"metadata": {}, "spec": scene.spec});
-        defaults::on_create(kind, kind.version(), &mut job, &scene.settings);
-        scene.spec = job["spec"].take();
-        scene.defaults_version = Some(tfjob_api::admission::DEFAULTS_VERSION);
+        scene.apply_defaults();
         scene.settings.reads_logs = true;
-        scene.observed.lost_nodes = Some(Default::default());
+        scene.watches_nodes = true;
         scene.play(&[Step::Recover]);
         scene
     }
 
-    pub fn job(&self) -> Job {
-        admission::read_spec(
-            self.observed.meta.kind,
-            "ml",
-            "j",
-            self.defaults_version,
-            &self.spec,
-            &self.settings,
-        )
-        .unwrap()
+    pub fn apply_defaults(&mut self) {
+        let mut job = self.job_object();
+        defaults::on_create(self.kind, self.kind.version(), &mut job, &self.settings);
+        (self.metadata, self.spec) = (job["metadata"].take(), job["spec"].take());
     }
 
-    /// The next plan, which is not carried out.
-    pub fn plan(&self) -> Plan {
-        let mut observed = self.observed.clone();
-        notice(&mut observed, self.now);
-        plan::plan(&self.job().outline, &observed, self.now)
+    pub fn job(&self) -> Job {
+        admission::read(self.kind, &self.job_object(), &self.settings).unwrap()
+    }
+
+    pub fn meta(&self) -> JobMeta {
+        JobMeta::new(self.kind, fakes::read(&self.job_object(), JOB_UID, 0).metadata)
+    }
+
+    pub fn delete_job(&mut self) {
+        self.metadata["deletionTimestamp"] = json!(stamp(self.now));
+    }
+
+    /// From now on, the API server refuses to create this pod.
+    pub fn refuse(&mut self, pod: &str, code: u16, message: &str) {
+        let message = message.into();
+        self.refusals
+            .insert((Resource::POD, format!("j-{pod}")), ApiError { code, message });
     }
 
     pub fn play(&mut self, steps: &[Step]) -> &mut Self {
@@ -176,7 +190,7 @@ impl Scene {
 
     /// Such as `Restarting BackingOff restarts=1`. Zeros are left out.
     pub fn summary(&self) -> String {
-        let status = &self.observed.status;
+        let status = &self.status;
         let counts = [("restarts", status.restarts), ("disruptions", status.disruptions)];
         let counts = counts
             .into_iter()
@@ -207,7 +221,7 @@ impl Scene {
     }
 
     pub fn message(&self) -> &str {
-        self.observed.status.message.as_deref().unwrap()
+        self.status.message.as_deref().unwrap()
     }
 
     pub fn count_events(&self, reason: &str) -> usize {
@@ -220,30 +234,20 @@ impl Scene {
             .get_mut(name)
             .unwrap_or_else(|| panic!("there is no pod {name}"));
         pod.change(self.now - self.skew, change);
-        let previous = self
-            .observed
-            .pods
-            .iter()
-            .position(|held| held.uid == pod.uid)
-            .map(|at| self.observed.pods.remove(at));
-        let object = fakes::read(&pod.object, &pod.uid, 1);
-        let main = Pod::main_container(self.observed.meta.kind, &object);
-        self.observed
-            .pods
-            .push(Pod::read(&object, &main, previous.as_deref()).into());
+        self.publish(Resource::POD, &format!("j-{name}"), false);
     }
 
-    pub fn change_other(&mut self, resource: Resource, name: &str, change: impl FnOnce(&mut Value)) {
-        let object = self.child_objects.entry((resource, name.into())).or_default();
-        change(object);
-        let other = ChildObject::read(resource, fakes::read(object, &format!("{resource:?}/{name}"), 1), true);
-        self.observed.child_objects.retain(|held| held.uid != other.uid);
-        self.observed.child_objects.push(other.into());
+    /// Creates the object if it does not exist, as a child of the job.
+    pub fn change_object(&mut self, resource: Resource, name: &str, change: impl FnOnce(&mut Value)) {
+        let owner = json!({"kind": self.kind.to_string(), "uid": JOB_UID, "controller": true});
+        let new = json!({"metadata": {"name": name, "namespace": "ml", "uid": name, "ownerReferences": [owner]}});
+        change(self.child_objects.entry((resource, name.into())).or_insert(new));
+        self.publish(resource, name, false);
     }
 
     fn step(&mut self, step: Step) {
         match step {
-            Step::Plan => assert!((0..20).any(|_| !self.carry_out()), "the plan never becomes empty"),
+            Step::Plan => assert!((0..20).any(|_| !self.reconcile()), "the plan never becomes empty"),
             Step::Wait(seconds) => {
                 let end = self.now + seconds;
                 self.step(Step::Plan);
@@ -252,21 +256,22 @@ impl Scene {
                     self.step(Step::Plan);
                 }
                 self.now = end;
-                // Whatever is due by now has been done on a timer that the planner set itself.
-                assert_eq!(
-                    (self.plan().status, self.plan().actions),
-                    (self.observed.status.clone(), vec![])
+                // Whatever is due by now has been done on a timer that the controller set itself.
+                let plan = self.plan();
+                assert_eq!((plan.actions, plan.creations), (vec![], vec![]));
+                let is_postponed = plan.urgency != Urgency::Now && self.wake_at.is_some();
+                assert!(
+                    plan.status == self.status || is_postponed,
+                    "{:?} has not been written",
+                    plan.status
                 );
             }
             Step::Miss(seconds) => self.now += seconds,
-            Step::Takeover => {
-                self.observed.pods.clear();
-                self.each(|_| true, |scene, name| scene.change(name, |_, _| {}));
-            }
+            Step::Takeover => self.restart_controller(),
             Step::Recover => {
                 self.step(Step::Plan);
-                self.each(FakePod::is_deleting, Self::remove);
-                let backoff = self.observed.status.ledger.backoff.as_ref();
+                self.each(FakePod::is_deleting, Self::remove_pod);
+                let backoff = self.status.ledger.backoff.as_ref();
                 self.step(Step::Wait(
                     backoff
                         .map_or(0, |backoff| backoff.until.0.as_second() - self.now)
@@ -296,28 +301,26 @@ impl Scene {
             }),
             Step::Unbind(name) => self.change(name, |pod, _| pod.object["spec"]["nodeName"] = Value::Null),
             Step::Silence(node) => {
-                if let Some(lost) = &mut self.observed.lost_nodes {
-                    Arc::make_mut(lost).insert(node.into(), self.now);
-                }
+                self.lost_nodes.insert(node, self.now);
+                self.publish_lost_node(node);
                 let there = self.pods.iter().filter(|(_, pod)| pod.node() == node);
                 for name in Vec::from_iter(there.map(|(name, _)| name.clone())) {
                     self.change(&name, FakePod::mark_silent);
                 }
             }
             Step::Unlabel(name) => {
-                let uid = self.pods[name].uid.clone();
-                self.observed_pod(&uid).is_unlisted = true;
+                self.publish(Resource::POD, &format!("j-{name}"), true);
+                let own = &mut self.pods.get_mut(name).unwrap().object["metadata"]["labels"];
+                json_patch::merge(own, &json!({labels::OPERATOR_NAME: null}));
             }
             Step::Image(role, image) => {
-                let template = &mut self.spec[self.observed.meta.kind.profile().replicas_field][role]["template"];
+                let template = &mut self.spec[self.kind.profile().replicas_field][role]["template"];
                 template["spec"]["containers"][0]["image"] = image.into();
             }
             Step::Log(name, text) => _ = self.logs.insert(format!("j-{name}"), (text.into(), self.now)),
-            Step::Gone(name) => self.remove(name),
+            Step::Gone(name) => self.remove_pod(name),
             Step::Suspend(suspend) => self.spec["runPolicy"]["suspend"] = suspend.into(),
-            Step::Scale(role, count) => {
-                self.spec[self.observed.meta.kind.profile().replicas_field][role]["replicas"] = count.into()
-            }
+            Step::Scale(role, count) => self.spec[self.kind.profile().replicas_field][role]["replicas"] = count.into(),
         }
     }
 
@@ -331,18 +334,7 @@ impl Scene {
         names.iter().for_each(|name| act(self, name));
     }
 
-    fn remove(&mut self, name: &str) {
-        let uid = self.pods.remove(name).unwrap().uid;
-        self.observed_pod(&uid).depart();
-    }
-
-    fn observed_pod(&mut self, uid: &str) -> &mut Pod {
-        Arc::make_mut(self.observed.pods.iter_mut().find(|pod| pod.uid == uid).unwrap())
-    }
-}
-
-fn notice(observed: &mut Observed, now: Moment) {
-    for pod in &mut observed.pods {
-        Pod::notice(pod, observed.lost_nodes.as_deref(), now);
+    fn remove_pod(&mut self, name: &str) {
+        self.remove(Resource::POD, &format!("j-{name}"));
     }
 }
