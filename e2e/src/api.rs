@@ -52,7 +52,7 @@ impl Api {
         Self::new(configure(Kubeconfig::read_from(file).unwrap()))
     }
 
-    /// A client for one of the operator's own servers. `authority` is as a Secret holds it.
+    /// A client for one of the operator's own servers. `authority` is the CA's certificate in base64, as in a Secret.
     pub fn direct(port: u16, host: &str, authority: &Value, token: &str) -> Self {
         let cluster = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority-data": authority, "tls-server-name": host});
         let file = json!({
@@ -62,7 +62,7 @@ impl Api {
             "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
         });
         let mut config = configure(serde_json::from_value(file).unwrap());
-        // Like the clients of these servers.
+        // The real clients of these servers do not retry either.
         config.default_retry = false;
         Self::new(config)
     }
@@ -92,7 +92,7 @@ impl Api {
         RUNTIME.block_on(self.0.request_text(request))
     }
 
-    /// The error is the server's message.
+    /// Sends a request, and returns the response's body or the server's error message.
     pub fn send(&self, method: &str, path: &str, body: &Value) -> Result<String, String> {
         self.request(method, path, body).map_err(|error| match error {
             kube::Error::Api(status) => status.message,
@@ -107,13 +107,13 @@ impl Api {
         }
     }
 
-    /// A Node with no kubelet. Kubernetes deletes the pods of a node that does not exist.
+    /// Creates a Node with no kubelet. Without a Node, Kubernetes would delete the pods that are bound to it.
     #[track_caller]
     pub fn add_node(&self, name: &str) {
         self.write("POST", "/api/v1/nodes", &json!({"metadata": {"name": name}}));
     }
 
-    /// Null only if the server says that the object does not exist. It waits for a server that is away.
+    /// Returns the object, or null if the server says that it does not exist. Any other error is retried.
     #[track_caller]
     pub fn get(&self, path: &str) -> Value {
         let mut last_error = None;

@@ -12,7 +12,7 @@ pub fn merged(mut object: Value, patch: &Value) -> Value {
     object
 }
 
-/// A job with roles such as `PS=1 Worker=2:ExitCode`, whose pods run `script`. `fields`, in YAML, join its spec.
+/// A job with roles such as `PS=1 Worker=2:ExitCode`, whose pods run `script`. The YAML `fields` are added to its spec.
 pub fn job(kind: Kind, name: &str, roles: &str, script: &str, fields: &str) -> Value {
     let profile = kind.profile();
     // As process 1, a shell ignores SIGTERM unless it has a trap.
@@ -40,7 +40,7 @@ pub fn tfjob(name: &str, roles: &str, fields: &str) -> Value {
     job(Kind::TFJob, name, roles, "idle", fields)
 }
 
-/// Gives every role's main container an argument of this many bytes, as a script in a template is.
+/// Gives every role's main container an argument of this many bytes, like a script that is inlined in a template.
 pub fn padded(mut job: Value, bytes: usize) -> Value {
     for spec in pod_specs(&mut job) {
         spec["containers"][0]["args"] = json!(["x".repeat(bytes)]);
@@ -48,7 +48,7 @@ pub fn padded(mut job: Value, bytes: usize) -> Value {
     job
 }
 
-/// Gives every role's main container this many short variables.
+/// Gives every role's main container this many short environment variables.
 pub fn with_variables(mut job: Value, count: usize) -> Value {
     for spec in pod_specs(&mut job) {
         spec["containers"][0]["env"] = (0..count)
@@ -107,7 +107,7 @@ pub fn pod_status(exit: Option<i32>) -> Value {
     json!({"status": {"phase": phase, "conditions": [ready], "containerStatuses": [container]}})
 }
 
-/// Such as `Failed ReplicaFailed`.
+/// The job's state and reason, such as `Failed ReplicaFailed`.
 pub fn summary(job: &Value) -> String {
     let state = job["status"]["conditions"]
         .as_array()

@@ -1,4 +1,4 @@
-//! Many jobs that fail at once, on a node whose kubelet takes a while over each log.
+//! Many jobs that fail at once, on a node whose kubelet is slow to serve each log.
 
 use crate::jobs::{pod_status, tfjob, with_pod};
 use crate::space::Space;
@@ -13,7 +13,7 @@ const DELAY: Duration = Duration::from_millis(100);
 const CAUSE: &str = "KeyError: 'label'";
 const WORKERS: usize = 8;
 
-/// Adds a node, named after the namespace, that answers every request for a log with the same error.
+/// Adds a node, named after the namespace, whose kubelet answers every log request with the same Python traceback.
 fn add_slow_node(space: &Space) {
     let issued = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
     let key = CertifiedKey::from_der(
@@ -49,7 +49,7 @@ fn add_slow_node(space: &Space) {
     );
 }
 
-/// Returns how many of the jobs have kept both their cause and their log, and the time until the last had failed.
+/// Fails `count` jobs at once. Returns how many have both a cause and a saved log, and the time until all had failed.
 pub fn fail_together(space: &Space, count: usize) -> (usize, Duration) {
     add_slow_node(space);
     let names = Vec::from_iter((0..count).map(|number| format!("job-{number}")));

@@ -11,10 +11,10 @@ pub mod user;
 
 use std::time::{Duration, Instant};
 
-/// Long enough for TensorFlow on a busy two-core machine. Only a failing test waits this long.
+/// The timeout of a wait, which is enough for TensorFlow on a busy two-core machine. Only a failing test reaches it.
 const PATIENCE: Duration = Duration::from_secs(240);
 
-/// Repeats `look` until it finds something, or patience runs out.
+/// Repeats `look` until it finds something, or `PATIENCE` has passed.
 pub fn poll<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
     while start.elapsed() < PATIENCE {

@@ -9,7 +9,7 @@ pub struct Component {
     pub process: Process,
     pub metrics_port: u16,
     pub probe_port: u16,
-    /// Only a controller listens here.
+    /// The port for progress reports. Only a controller listens on it.
     pub progress_port: u16,
 }
 
@@ -17,12 +17,12 @@ pub struct Component {
 pub fn reserve_port() -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
-    // An open connection holds the port, but does not stand in the way of a listener that sets SO_REUSEADDR.
+    // An open connection holds the port, but does not block a listener that sets SO_REUSEADDR.
     std::mem::forget((TcpStream::connect(address).unwrap(), listener.accept().unwrap()));
     address.port()
 }
 
-/// The body of a 200.
+/// Sends a GET to a local port, and returns the body if the status is 200.
 pub fn fetch(port: u16, path: &str) -> Option<String> {
     let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
     let mut answer = String::new();

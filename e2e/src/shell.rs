@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
-/// A throwaway cluster's folder. Only its own kubeconfigs are ever used.
+/// A shell for one throwaway cluster. It uses only the kubeconfigs in that cluster's folder.
 #[derive(Clone)]
 pub struct Shell {
     pub state: PathBuf,
@@ -18,7 +18,7 @@ impl Shell {
         Self { state: state.into() }
     }
 
-    /// Starts a control plane of its own, which lasts until the process is dropped.
+    /// Starts a separate control plane, which lasts until the returned `Process` is dropped.
     pub fn throwaway(purpose: &str) -> (Self, Process) {
         let cluster = |script: &str| {
             let mut command = Command::new("bash");
@@ -28,7 +28,7 @@ impl Shell {
                 .env("TFJOB_CLUSTER", format!("{purpose}-{}", std::process::id()));
             command
         };
-        // Its input closes however this process ends.
+        // The teardown waits for its standard input to close, which happens however this process ends.
         let teardown = cluster("trap '' INT; read -r _; hack/cluster down")
             .stdin(Stdio::piped())
             .spawn()
@@ -76,7 +76,7 @@ impl Shell {
         command
     }
 
-    /// Standard output on success, and else all that was printed.
+    /// Runs a script. Returns its standard output on success, and all that it printed on failure.
     pub fn try_with(&self, script: &str, input: &str) -> Result<String, String> {
         let mut child = self
             .command(script)
@@ -114,7 +114,7 @@ impl Shell {
     pub fn start(&self, name: &str, kubeconfig: &str, command: &str) -> Process {
         let log = self.state.join(format!("{name}.log"));
         let file = std::fs::File::create(&log).unwrap();
-        // The pipe closes however this process ends, so nothing outlives it.
+        // The command is killed when the pipe closes. That happens however this process ends, so nothing outlives it.
         let mut command = self.command(&format!("exec 3<&0; {{ read -r _ <&3 || kill $$; }} & exec {command}"));
         command.env("KUBECONFIG", self.state.join(format!("{kubeconfig}.kubeconfig")));
         let child = command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
@@ -126,7 +126,7 @@ impl Shell {
     }
 }
 
-/// Gets SIGTERM when dropped.
+/// A child process that is told to stop, and waited for, when it is dropped. A started command gets SIGTERM.
 pub struct Process {
     pub child: Child,
     log: Option<PathBuf>,
@@ -143,7 +143,7 @@ impl Drop for Process {
             let last_line = log.lines().last().unwrap_or_default();
             eprintln!("The process has exited, and {} ends: {last_line}", path.display());
         }
-        // Waiting closes the pipe.
+        // `wait` closes the child's standard input, which tells the child to stop.
         let _ = self.child.wait();
     }
 }

@@ -16,11 +16,11 @@ pub struct Space {
 impl Space {
     pub fn new(shell: &Shell, name: &str) -> Self {
         let api = Api::from_kubeconfig(&shell.state.join("admin.kubeconfig"));
-        // One from an earlier run may still be going.
+        // A namespace of this name from an earlier run may still be terminating.
         let namespace = json!({"metadata": {"name": name}});
         let create = || api.send("POST", "/api/v1/namespaces", &namespace);
         if crate::poll(|| create().ok()).is_none() {
-            // Once more, to fail with the cause.
+            // This last try panics with the server's message.
             api.write("POST", "/api/v1/namespaces", &namespace);
         }
         let space = Self {
@@ -77,7 +77,7 @@ impl Space {
         self.shell.run(&format!("kubectl -n {} {arguments}", self.name))
     }
 
-    /// By name.
+    /// The objects of a collection, by name.
     pub fn list(&self, what: &str) -> BTreeMap<String, Value> {
         let list = self.until(what, || self.get(what)["items"].as_array().cloned());
         list.into_iter()
@@ -91,7 +91,7 @@ impl Space {
             .unwrap_or_default()
     }
 
-    /// On a timeout, shows what the namespace holds.
+    /// Repeats `look` until it finds something. On a timeout, it panics and shows what the namespace holds.
     #[track_caller]
     pub fn until<T>(&self, what: &str, look: impl FnMut() -> Option<T>) -> T {
         let Some(found) = crate::poll(look) else {
@@ -121,7 +121,7 @@ impl Space {
         self.until(&format!("{plural} to be [{names}]"), look)
     }
 
-    /// Waits for a state and reason such as `Created Queued`. Another ending fails at once.
+    /// Waits for a state and reason such as `Created Queued`. Panics at once if the job ends in another state.
     #[track_caller]
     pub fn await_state(&self, job: &str, state: &str) -> Value {
         let found = self.await_that(job, |job| {
@@ -147,7 +147,7 @@ impl Space {
         })
     }
 
-    /// Stands in for the kubelet.
+    /// Writes a pod's status as the kubelet would: running, or exited with a code.
     #[track_caller]
     pub fn report(&self, pod: &str, exit: Option<i32>) {
         self.await_object(&format!("pods/{pod}"));
@@ -157,7 +157,7 @@ impl Space {
 
 impl Drop for Space {
     fn drop(&mut self) {
-        // Pods first, since a namespace takes a while to start emptying.
+        // The jobs are deleted first, to stop their pods, since a deleted namespace takes a while to start emptying.
         for plural in Kind::distinct().map(|kind| kind.profile().plural) {
             let _ = self.api.send("DELETE", &self.path(plural), &Value::Null);
         }

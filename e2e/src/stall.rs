@@ -7,7 +7,7 @@ use std::net::TcpListener;
 
 const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
 
-/// Lasts until it is dropped.
+/// The webhook, which stays registered until this value is dropped.
 pub struct Stall<'a> {
     space: &'a Space,
     _listener: TcpListener,
@@ -30,7 +30,7 @@ impl<'a> Stall<'a> {
             CONFIGURATIONS,
             &json!({"metadata": {"name": space.name}, "webhooks": [webhook]}),
         );
-        // Through kubectl, since `Api` would retry the server's timeout for minutes.
+        // The probe uses kubectl, since `Api` would retry the server's timeout for minutes.
         let probe = format!(
             "kubectl -n {} run probe --image a --dry-run=server --request-timeout 2s",
             space.name

@@ -1,4 +1,4 @@
-//! Someone who has only the `edit` role, in one namespace.
+//! A user who has only the `edit` role, in one namespace.
 
 use crate::eventually;
 use crate::shell::Process;
@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 pub struct User<'a> {
     space: &'a Space,
-    /// Where their commands run.
+    /// The folder in which the user's commands run.
     pub home: PathBuf,
 }
 
@@ -39,7 +39,7 @@ impl<'a> User<'a> {
         std::fs::write(path, text).unwrap();
     }
 
-    /// The exit code, standard output and standard error.
+    /// Runs a script, and returns its exit code, standard output and standard error.
     pub fn try_run(&self, script: &str) -> (i32, String, String) {
         let wrapper = format!(
             "cd '{}'; export KUBECONFIG=$PWD/config; timeout 300 bash -ec \"$(cat)\" >.out 2>.errors || echo $?",
@@ -60,7 +60,7 @@ impl<'a> User<'a> {
         out
     }
 
-    /// Its output goes to `NAME.out` and `NAME.errors`.
+    /// Starts `kubectl train` in the background, with its output in `NAME.out` and `NAME.errors`.
     pub fn start(&self, name: &str, arguments: &str) -> Process {
         let home = self.home.display();
         let command = format!(
@@ -71,7 +71,7 @@ impl<'a> User<'a> {
             .start(&format!("{}-{name}", self.space.name), "admin", &command)
     }
 
-    /// Empty until the file exists.
+    /// The text of a file in the user's folder, or an empty string if the file does not exist yet.
     pub fn read(&self, file: &str) -> String {
         String::from_utf8_lossy(&std::fs::read(self.home.join(file)).unwrap_or_default()).into_owned()
     }

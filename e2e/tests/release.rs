@@ -21,7 +21,7 @@ impl Download {
         Self(shell)
     }
 
-    /// The plugin is the one that has been unpacked there.
+    /// Runs a script in the download's folder, with the plugin that was unpacked there on the `PATH`.
     #[track_caller]
     fn run(&self, script: &str) -> String {
         let folder = self.0.state.join("download");
@@ -162,7 +162,7 @@ fn running_jobs_go_on_through_an_upgrade_from_the_previous_release_and_back() {
         eventually("the old replicas have gone", || {
             download.run("kubectl -n tfjob-system get pods -o name").lines().count() == 4
         });
-        // Once this has been reconciled, so have the others.
+        // Once this probe job has been reconciled, so have the other jobs.
         let probe = format!("probe-{number}");
         space.submit(&job(
             Kind::TFJob,

@@ -1,7 +1,7 @@
 //! Which resources count as GPUs.
 
 const DEVICES: [&str; 5] = ["gpu", "mig-", "tpu", "neuron", "gaudi"];
-/// Schedulers that share a GPU ask for a part of it with these, beside the device itself.
+/// Schedulers that share a GPU use these resources to request part of it, in addition to the device itself.
 const SHARES: [&str; 4] = ["gpumem", "gpu-mem", "gpucores", "gpu-core"];
 
 /// Whether a resource, such as `nvidia.com/gpu`, counts devices.
@@ -10,7 +10,7 @@ pub fn is_accelerator(resource: &str) -> bool {
     DEVICES.iter().any(|start| name.starts_with(start)) && !SHARES.iter().any(|start| name.starts_with(start))
 }
 
-/// Whether a DRA driver, or a device class named after one, hands out such devices. An example is `gpu.nvidia.com`.
+/// Whether a DRA driver, or a device class named after one, hands out accelerators, as `gpu.nvidia.com` does.
 pub fn is_accelerator_driver(name: &str) -> bool {
     name.starts_with("mig.") || DEVICES.iter().any(|start| name.starts_with(start))
 }

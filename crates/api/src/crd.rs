@@ -78,7 +78,7 @@ pub fn schema(kind: Kind) -> Value {
     let policy = &mut spec["properties"]["runPolicy"];
     // Kubeflow's Python SDK cannot read a job that has no runPolicy.
     policy["default"] = json!({});
-    // Where a job may imply another value, writing out the usual one is a change too.
+    // If a job's shape can imply another value, then setting an unset field to the usual value is also a change.
     let is_implied = kind.profile().implies_run_policy;
     policy["x-kubernetes-validations"] = json!([
         immutable("managedBy", kind.profile().manager),
@@ -101,7 +101,7 @@ pub fn schema(kind: Kind) -> Value {
     })
 }
 
-/// The cluster may be newer than this schema, and its pods have more fields. Admission catches the misspelt ones.
+/// Preserves unknown fields, because a newer cluster's pods may have more. Admission catches the misspelt ones.
 fn keep_unknown_fields(schema: &mut Value) {
     if let Some(item) = schema.get_mut("items") {
         keep_unknown_fields(item);

@@ -1,12 +1,12 @@
-//! What can be wrong with a manifest.
+//! Errors and warnings about a manifest.
 
 use crate::text;
 use std::fmt;
 
-/// One thing wrong with one field.
+/// An error or a warning about one field.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
-    /// Such as `spec.tfReplicaSpecs.Worker.template.spec.containers[0].image`.
+    /// The field's path, such as `spec.tfReplicaSpecs.Worker.template.spec.containers[0].image`.
     pub path: String,
     /// The value found, and what to write instead.
     pub message: String,
@@ -15,7 +15,7 @@ pub struct Diagnostic {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
-    /// Admission accepts the job, and says so.
+    /// Admission accepts the job with a warning.
     Warning,
     /// Admission refuses the job, but one that is already stored still runs.
     Refused,
@@ -25,7 +25,7 @@ pub enum Severity {
 
 impl Diagnostic {
     pub fn new(severity: Severity, path: impl AsRef<str>, message: impl AsRef<str>) -> Self {
-        // Both may hold users' keys.
+        // Both are truncated, because they may contain keys that the user wrote.
         let path = text::head(path.as_ref(), 256);
         let message = text::head(message.as_ref(), 512);
         Self {
@@ -52,7 +52,7 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
-/// Collects faults, up to a limit for each severity, so that a huge manifest cannot make a huge answer.
+/// Collects diagnostics, up to a limit for each severity, so that a huge manifest cannot cause a huge response.
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     found: Vec<Diagnostic>,

@@ -1,4 +1,4 @@
-//! Digests that are stored in labels. They are a format: FNV-1a, 64 bits, of compact JSON with sorted keys.
+//! Digests that are stored in labels, so their format is fixed: 64-bit FNV-1a of compact JSON with sorted keys.
 
 use serde_json::Value;
 use std::hash::Hasher;

@@ -1,8 +1,8 @@
-//! Lists inside the JSON of templates and pods.
+//! Helpers for the lists in the JSON of templates and pods.
 
 use serde_json::{Value, json};
 
-/// Anything but a list counts as an empty one.
+/// The items of a list. Any other value counts as an empty list.
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }

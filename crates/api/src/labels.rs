@@ -6,26 +6,26 @@ pub const REPLICA_TYPE: &str = "training.kubeflow.org/replica-type";
 pub const REPLICA_INDEX: &str = "training.kubeflow.org/replica-index";
 pub const JOB_ROLE: &str = "training.kubeflow.org/job-role";
 
-/// On pods. A pod without it belongs to attempt 0.
+/// A pod label with the attempt for which the pod was created. A pod without it belongs to attempt 0.
 pub const ATTEMPT: &str = "training.kubeflow.org/attempt";
-/// On pods: a digest of the template that the pod was made from.
+/// A pod label with a digest of the template that the pod was made from.
 pub const TEMPLATE_HASH: &str = "training.kubeflow.org/template-hash";
-/// On the pods of two roles that Kueue places as one group: the pod's rank among both roles' pods.
+/// A label on the pods of two roles that Kueue places as one group. It holds the pod's rank within that group.
 pub const GROUP_INDEX: &str = "training.kubeflow.org/group-index";
-/// On Services, so that one request can delete a job's own and no others.
+/// A Service label with the job's UID, so that one request can delete that job's Services and no others.
 pub const JOB_UID: &str = "training.kubeflow.org/job-uid";
-/// On gang objects and autoscalers: a digest of the spec that the operator last wrote.
+/// A label with a digest of the spec that the operator last wrote to a gang object or an autoscaler.
 pub const SPEC_HASH: &str = "training.kubeflow.org/spec-hash";
-/// An annotation on pods, which they mount: the CA of the server to which they report progress.
+/// A pod annotation with the CA certificate of the progress server. The pod mounts it as a file.
 pub const PROGRESS_CA: &str = "training.kubeflow.org/progress-ca";
-/// An annotation on pods whose main container has no fixed name. A webhook may put another container before it.
+/// A pod annotation that names the main container if its name is not fixed, since a webhook may put another first.
 pub const MAIN_CONTAINER: &str = "training.kubeflow.org/main-container";
-/// An annotation on a pod that awaits the workers: a digest of those that run. Until it is there, the pod waits.
+/// An annotation with a digest of the running workers. A pod that awaits the workers waits until it has this.
 pub const WORKERS: &str = "training.kubeflow.org/workers";
-/// An annotation on a job: `runPolicy` fields as YAML or JSON, for clients that cannot set them.
+/// A job annotation with `runPolicy` fields as YAML or JSON, for clients that cannot set them in the spec.
 pub const RUN_POLICY: &str = "training.kubeflow.org/run-policy";
-/// An annotation on a job: which defaults were in force when it was created. A job keeps those for life, so that an
-/// upgrade never changes what it means. One without it has version 1.
+/// A job annotation with the version of the defaults under which the job was created. A job keeps those defaults for
+/// life, so that an upgrade never changes its behaviour. A job without the annotation has version 1.
 pub const DEFAULTS_VERSION: &str = "training.kubeflow.org/defaults-version";
 /// An annotation in a pod template, by which kubectl and an MPIJob choose the main container.
 pub const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
@@ -35,7 +35,7 @@ pub const SUBMITTED_AS: &str = "training.kubeflow.org/submitted-as";
 pub const KUEUE_QUEUE: &str = "kueue.x-k8s.io/queue-name";
 pub const KUEUE_PRIORITY: &str = "kueue.x-k8s.io/priority-class";
 pub const KUEUE_TIME_LIMIT: &str = "kueue.x-k8s.io/max-exec-time-seconds";
-/// An annotation on a job: the controllers that must each take their name out of it before Kueue may admit the job.
+/// A job annotation that lists controllers. Each must remove its own name before Kueue may admit the job.
 pub const KUEUE_GATES: &str = "kueue.x-k8s.io/admission-gated-by";
 pub const VOLCANO_GROUP: &str = "scheduling.k8s.io/group-name";
 pub const VOLCANO_QUEUE: &str = "scheduling.volcano.sh/queue-name";

@@ -1,7 +1,7 @@
 //! Kubeflow's kinds of training job: types, defaults, validation, conversion and CRDs. This crate does no I/O.
 //!
-//! The wire types are in [`kinds`]. A [`Job`] is what a spec of any kind *means*, and is all that the rules see. A
-//! kind's [`Profile`] and [`Framework`] supply the little that differs.
+//! The wire types are in [`kinds`]. A [`Job`] is a spec of any kind in one common form, and is all that the rules see.
+//! A kind's [`Profile`] and [`Framework`] supply the little that differs between kinds.
 //!
 //! ```
 //! use tfjob_api::{Kind, Settings, admission};

@@ -76,7 +76,7 @@ impl FromStr for Quantity {
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
         let (tens, kibis) = scale(suffix)?;
 
-        // Long arithmetic, least significant digit first, since the text may have any length.
+        // The text may have any length, so this works digit by digit, with the least significant digit first.
         let mut digits: Vec<u32> = whole
             .bytes()
             .chain(fraction.bytes())
@@ -97,7 +97,7 @@ impl FromStr for Quantity {
             sum.saturating_mul(10).saturating_add((*digit).into())
         });
         let nanos = nanos.saturating_mul(10i128.pow(shift.clamp(0, 38) as u32));
-        // Rounding away from zero means that asking for a little never gets nothing.
+        // Rounding away from zero keeps a tiny request from becoming zero.
         let nanos = nanos.saturating_add(dropped.iter().any(|digit| *digit != 0).into());
         Ok(Self::capped(if text.starts_with('-') { -nanos } else { nanos }))
     }

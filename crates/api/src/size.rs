@@ -1,18 +1,18 @@
-//! Bounds on a manifest's shape, checked before it is decoded: a decoded value is far larger than its text.
+//! Limits on a manifest's size. Its text is checked before it is decoded, because a decoded value is far larger.
 
 use serde_json::Value;
 
 pub const MAX_REPLICAS: u32 = 5000;
 pub const MAX_ROLES: usize = 64;
-/// etcd stores 1,536 KiB by default. The rest is room for the largest status.
+/// etcd stores an object of up to 1,536 KiB by default. This limit leaves room for the largest status.
 pub const MAX_STORED_BYTES: usize = 1152 << 10;
-/// Of a spec, what is not in its templates. The controller keeps that part of every job in memory.
+/// The limit on the part of a spec outside its replicas. The controller keeps that part of every job in memory.
 pub const MAX_SETTINGS_BYTES: usize = 32 << 10;
 /// The API server's own limit on a request.
 pub const MAX_BYTES: usize = 3 << 20;
-/// A job with five elaborate templates has a few thousand.
+/// For comparison, a job with five elaborate templates has a few thousand values.
 pub const MAX_VALUES: usize = 50_000;
-/// The deepest field of a job is at about 20.
+/// For comparison, a job's deepest field is about 20 levels down.
 pub const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,7 +25,7 @@ pub enum TooLarge {
     Depth,
 }
 
-/// Measures the JSON text of one job.
+/// Checks the JSON text of one job against the limits on bytes, depth and values.
 pub fn check(json: &str) -> Result<(), TooLarge> {
     if json.len() > MAX_BYTES {
         return Err(TooLarge::Bytes);
@@ -72,7 +72,7 @@ pub fn decoded_bytes(json: &str) -> usize {
     json.len() + Shape::of(json).values * BYTES_PER_VALUE
 }
 
-/// What a job takes in etcd, less its status and the record of who wrote what, which the API server drops if it must.
+/// The bytes that a job takes in etcd, without its status and `managedFields`, which the API server drops if it must.
 pub fn stored_bytes(job: &Value) -> usize {
     let metadata = job["metadata"]
         .as_object()
@@ -85,7 +85,7 @@ pub fn stored_bytes(job: &Value) -> usize {
         + encoded_bytes(&job["spec"])
 }
 
-/// The length of a value as the API server writes it, which spends six bytes on each `<`, `>` and `&`.
+/// The length of a value as the API server encodes it, with six bytes for each `<`, `>` and `&`.
 pub fn encoded_bytes(value: &Value) -> usize {
     let json = value.to_string();
     json.len() + 5 * json.bytes().filter(|byte| b"<>&".contains(byte)).count()

@@ -5,7 +5,7 @@ use serde_json::Value;
 /// The most bytes of a message that are copied into status or an event.
 pub const MAX_MESSAGE: usize = 1024;
 
-/// One line of at most `limit` bytes, with no control characters, that keeps the start of `text`.
+/// Turns `text` into one line of at most `limit` bytes, with no control characters. It keeps the start.
 pub fn head(text: &str, limit: usize) -> String {
     let mut line = one_line(text);
     if line.len() > limit {
@@ -27,7 +27,7 @@ pub fn tail(text: &str, limit: usize) -> String {
     )
 }
 
-/// Bytes from a program, as the lines that a terminal would leave on its screen, without colours or controls.
+/// Turns a program's output into the lines that a terminal would show, without colours or control characters.
 pub fn printable(bytes: &[u8]) -> String {
     let mut text = String::new();
     for line in String::from_utf8_lossy(bytes).lines() {
@@ -59,7 +59,7 @@ fn one_line(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-/// Such as `45s`, `12m`, `1h20m` or `3d4h`.
+/// Formats a duration, such as `45s`, `12m`, `1h20m` or `3d4h`.
 pub fn duration(seconds: i64) -> String {
     let minutes = seconds / 60;
     let hours = minutes / 60;
@@ -71,7 +71,7 @@ pub fn duration(seconds: i64) -> String {
     }
 }
 
-/// A value as a message shows it.
+/// Formats a JSON value for a message.
 pub fn shown(value: &Value) -> String {
     match value {
         Value::Array(_) => "a list".into(),
@@ -99,7 +99,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, known)| known)
 }
 
-/// "a, b or c".
+/// Joins names as "a, b or c".
 pub fn alternatives(names: &[&str]) -> String {
     match names {
         [most @ .., last] if !most.is_empty() => format!("{} or {last}", most.join(", ")),

@@ -1,4 +1,4 @@
-//! One plan's creations. Only they need the whole of a job, which is decoded for them and then dropped.
+//! A batch of one plan's creations. Only a batch needs the whole job, so it decodes the job and then drops it.
 
 use crate::apply::Executor;
 use crate::cache::{Cache, Key, RawJob, SpecSize};
@@ -17,22 +17,22 @@ use tfjob_api::status::Ledger;
 use tokio_util::sync::CancellationToken;
 
 const MIB: usize = 1 << 20;
-/// What one job's requests in flight may take.
+/// The memory that one job's requests in flight may take.
 const IN_FLIGHT_BYTES: usize = 12 * MIB;
-/// A request is held as it is sent, as its answer arrives, and as that is decoded.
+/// An object is held in memory several times: as it is sent, as its answer arrives, and as that answer is decoded.
 const COPIES: usize = 4;
 
 pub struct CreateBatch {
     pub key: Key,
     pub meta: Arc<JobMeta>,
-    /// None if the job must be read again.
+    /// The job's undecoded spec, or None if the job must be read again from the API server.
     pub raw: Option<Arc<RawJob>>,
     pub size: SpecSize,
     pub ledger: Ledger,
     pub additions: Additions,
     pub children: Vec<Child>,
     pub position: LinePosition,
-    /// Says that its turn is no longer worth waiting for.
+    /// This is cancelled when the batch is no longer wanted, so that it stops waiting for its turn.
     pub withdrawn: CancellationToken,
 }
 
@@ -53,8 +53,9 @@ impl CreateBatch {
             .min(widest)
     }
 
-    /// Its requests in flight, plus the MiB that it takes. Large objects thus go through the API server fewer at a time.
-    /// Otherwise it falls behind in passing them to its watchers and drops those, which must then list every pod again.
+    /// The batch's requests in flight, plus the MiB of memory that it takes. Large objects are thus sent fewer at a
+    /// time. Otherwise the API server falls behind in passing them to its watchers, and drops those watchers, which
+    /// must then list every pod again.
     pub fn weight(&self) -> usize {
         let bytes = self.size.decoded + self.parallel() * COPIES * self.size.text;
         self.parallel() + bytes / MIB
@@ -74,7 +75,7 @@ impl CreateBatch {
         let Some(job) = raw.read(settings) else {
             return Ok(());
         };
-        // Labels change with no new generation, so those of a source that was kept may be old.
+        // Labels change without a new generation, so the labels in a cached `RawJob` may be old.
         let owner = JobMeta {
             queue_labels: self.meta.queue_labels.clone(),
             ..raw.meta.clone()

@@ -1,5 +1,5 @@
-//! What the engine must know of a type of child. Creating, adopting, updating, deleting, watching and `render` are
-//! written once, over these descriptors.
+//! What the controller must know about a type of child. Creating, adopting, updating, deleting, watching and `render`
+//! are each written once, and work for any [`ChildType`].
 
 use crate::observe::{ChildObject, JobMeta};
 use crate::replica::Replica;
@@ -12,31 +12,31 @@ use tfjob_api::{Job, Kind, Outline, Quantity};
 
 pub struct ChildType {
     pub resource: Resource,
-    /// Its name in event reasons, as Kubeflow spells them.
+    /// The type's name in event reasons, as Kubeflow spells them.
     pub event_name: &'static str,
-    /// Whether its creation and deletion get an event. Failures always do.
+    /// Whether creating or deleting such a child records an event. A failure always records one.
     pub is_announced: bool,
-    /// Whether its CRD comes with a scheduler. It may then be missing, and others make such objects too.
+    /// Whether the type's CRD comes with a scheduler. The CRD may then be missing, and others create such objects too.
     pub is_third_party: bool,
-    /// Whether jobs of a kind can have one. If none can, it is not watched.
+    /// Whether jobs of a kind can have such a child. If no enabled kind can, the type is not watched.
     pub is_used_by: fn(Kind) -> bool,
     pub lifetime: Lifetime,
-    /// The name of one that belongs to the whole job.
+    /// Returns the name of a child that belongs to the whole job.
     pub name: fn(&Outline, &JobMeta) -> String,
-    /// None if the job should have no child of this type.
+    /// Returns whether the job has one such child or one for each replica, or None if it should have none.
     pub scope: fn(&Outline) -> Option<Scope>,
-    /// The object, less its type, name, namespace and owner.
+    /// Builds the object, without its `apiVersion`, kind, name, namespace and owner.
     pub build: Build,
-    /// None for a type that is never updated.
+    /// Builds the patch for an update. It is None for a type that is never updated.
     pub patch: Option<Patcher>,
     /// The field that an update replaces, which most types call `spec`.
     pub contents: &'static str,
-    /// Adds what a plan cannot hold, such as a random key, as the object is sent.
+    /// Adds what a plan cannot hold, such as a random key, just before the object is sent.
     pub complete: fn(&mut Value) -> anyhow::Result<()>,
 }
 
 impl ChildType {
-    /// What a descriptor leaves unsaid: every kind may have one, which is named after its job and never updated.
+    /// Returns the defaults: every kind may have such a child, which is named after its job and never updated.
     pub const fn of(resource: Resource) -> Self {
         Self {
             resource,
@@ -73,22 +73,22 @@ pub type Patcher = fn(Value, &ChildObject) -> serde_json::Result<Value>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lifetime {
-    /// From when the job may run until it ends or is suspended.
+    /// The child exists from when the job may run until the job ends or is suspended.
     Run,
-    /// From just before the first pod that needs it until no pod of the job lives on.
+    /// The child exists from just before the first pod that needs it until none of the job's pods is left running.
     Pods,
-    /// From when the job may run until it is deleted.
+    /// The child exists from when the job may run until the job is deleted.
     Job,
-    /// The same, for a type that the controller may not read. It is sent before each batch of pods, and may well exist.
-    /// So its name must be one that only this job can have.
+    /// The child lives as long as with `Job`, but the controller may not read it. Its creation is sent before each
+    /// batch of pods, even if it already exists. So its name must be one that only this job can have.
     Unwatched,
-    /// The rules for replicas decide.
+    /// The child is a pod, which the planner's rules for replicas create and delete.
     Replica,
-    /// The rules for queues decide.
+    /// The child is a Workload, which the planner's rules for Kueue create and delete.
     Queue,
 }
 
-/// What there is one child for, and what it is named after.
+/// Whether there is one child for the job or one for each replica. The child is named after that job or replica.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Job,
@@ -101,11 +101,11 @@ pub struct Additions {
     pub avoided_nodes: Vec<String>,
     /// The indices of the workers in which the chief may start programs.
     pub hosts: Vec<u32>,
-    /// By the role's label.
+    /// The placement of each role's pods, by the role's label.
     pub placements: BTreeMap<String, Placement>,
-    /// By the role's label, what its RuntimeClass adds to each pod's requests. Only YuniKorn must be told.
+    /// What each role's RuntimeClass adds to a pod's requests, by the role's label. Only YuniKorn needs this.
     pub overheads: BTreeMap<String, BTreeMap<String, Quantity>>,
-    /// For a Workload: its class, and that class's value.
+    /// A reference to the Workload's priority class, and that class's value.
     pub priority: Option<(Value, i64)>,
 }
 
@@ -131,7 +131,7 @@ impl Placement {
     }
 }
 
-/// All that children are built from. `J` is the job's outline, or else the whole [`Job`].
+/// Everything that children are built from. `J` is the job's outline, or else the whole [`Job`].
 pub struct Blueprint<'a, J = Outline> {
     pub job: &'a J,
     pub owner: &'a JobMeta,

@@ -42,7 +42,7 @@ pub enum Request<'a> {
         uid: &'a str,
         force: bool,
     },
-    /// Selects from the API server's cache, so it may miss the newest objects.
+    /// Deletes by label. It selects from the API server's cache, so it may miss the newest objects.
     DeleteLabelled {
         label: &'a str,
         value: &'a str,
@@ -62,9 +62,9 @@ pub struct LogQuery<'a> {
     pub pod: &'a str,
     pub container: &'a str,
     pub part: LogPart,
-    /// Where it joins its namespace's line of reads.
+    /// Where the read joins its namespace's line of log reads.
     pub position: LinePosition,
-    /// How long it may take once its turn has come.
+    /// How long the read may take once its turn has come.
     pub limit: Duration,
 }
 
@@ -73,7 +73,7 @@ pub enum LogPart {
     End {
         is_previous: bool,
     },
-    /// Only the time that it starts with, and only if the kubelet finds it to be this recent.
+    /// Only the last line's timestamp. With `within_seconds`, the kubelet sends it only if the line is that recent.
     LastLine {
         within_seconds: Option<i64>,
     },
@@ -88,7 +88,7 @@ pub trait Cluster: Sync {
         request: Request<'_>,
     ) -> impl Future<Output = Result<Object, ApiError>> + Send;
 
-    /// The same, but it gives up if the answer takes longer than `limit`. The wait for its turn does not count.
+    /// Like [`Self::send`], but gives up if the answer takes longer than `limit`. Waiting for a turn does not count.
     fn send_within(
         &self,
         limit: Duration,
@@ -104,8 +104,8 @@ pub trait Cluster: Sync {
         pod_uid: &str,
     ) -> impl Future<Output = Result<Vec<PodEvent>, ApiError>> + Send;
 
-    /// An object that belongs to no namespace, or with no name the default of its type, which may be null.
-    /// All jobs share the answer, so it may be some seconds old.
+    /// Reads a cluster-scoped object or, if there is no name, the resource's default object, which may be null. All
+    /// jobs share the answer, so it may be some seconds old.
     fn read_shared(
         &self,
         resource: Resource,
@@ -115,9 +115,9 @@ pub trait Cluster: Sync {
     /// The end of a container's log, of bounded size, as plain text.
     fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> impl Future<Output = Result<String, ApiError>> + Send;
 
-    /// How many of a namespace's jobs are having their children created, or wait for their turn at that.
+    /// How many of a namespace's batches of creations are running or waiting for their turn.
     fn batches_in(&self, namespace: &str) -> usize;
 
-    /// Records an event, when there is time to.
+    /// Queues an event on the job, to be sent when the client is not busy.
     fn announce(&self, job: &JobMeta, event: Event);
 }

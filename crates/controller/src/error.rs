@@ -29,12 +29,13 @@ impl ApiError {
         }
     }
 
-    /// Whether the object has changed or gone, which a watch is about to report.
+    /// Whether the object has changed or been deleted, which a watch is about to report.
     pub fn is_outdated(&self) -> bool {
         matches!(self.code, Self::NOT_FOUND | Self::CONFLICT)
     }
 
-    /// The API server, etcd and the client between them each have a limit, and their own words for it.
+    /// Whether the object is too large. The API server, etcd and the client between them each have their own limit and
+    /// error message.
     pub fn is_too_large(&self) -> bool {
         self.code == 413
             || ["request is too large", "larger than max"]
@@ -42,7 +43,7 @@ impl ApiError {
                 .any(|words| self.message.contains(words))
     }
 
-    /// Whether the request may have taken effect all the same.
+    /// Whether the request may have taken effect despite the error.
     pub fn is_ambiguous(&self) -> bool {
         !(400..500).contains(&self.code)
     }

@@ -1,4 +1,4 @@
-//! Jobs, and pods that report as the kubelet does, for the planner's tables and the simulation.
+//! Fake jobs and pods for the planner's tests and the simulation. The pods report their status as a kubelet would.
 
 use crate::object::Object;
 use crate::observe::PodEvent;
@@ -8,7 +8,7 @@ use tfjob_api::{Kind, labels};
 
 pub const EPOCH: Moment = 1_800_000_000;
 pub const GRACE_SECONDS: i64 = 30;
-/// The exit code of a container that a reboot has lost.
+/// The exit code that the kubelet reports for a container that was lost in a reboot.
 pub const LOST: i32 = 255;
 
 /// A spec with roles such as `PS=1 Worker=2:OnFailure`, and the fields of `extra`.
@@ -33,7 +33,7 @@ pub fn holds(object: &Value, type_: &str) -> bool {
     conditions.any(|condition| condition["type"] == type_ && condition["status"] == "True")
 }
 
-/// An object as the controller would read it. Its spec and status come from `object`.
+/// Converts JSON to the object that the controller would read, with this UID and resource version.
 pub fn read(object: &Value, uid: &str, version: u64) -> Object {
     let raw = |field: &str| object.get(field).map(|value| to_raw_value(value).unwrap());
     let mut metadata: crate::object::Metadata = serde::Deserialize::deserialize(&object["metadata"]).unwrap();
@@ -87,7 +87,7 @@ impl FakePod {
         }
     }
 
-    /// Makes a change, and records the time of a new status as the API server does.
+    /// Applies a change. If the status changed, it records the time in `managedFields`, as the API server does.
     pub fn change(&mut self, now: Moment, change: impl FnOnce(&mut Self, Moment)) {
         let before = self.object["status"].clone();
         change(self, now);
@@ -100,7 +100,7 @@ impl FakePod {
         self.object["spec"]["nodeName"].as_str().unwrap()
     }
 
-    /// Whether the kubelet would answer this exit with a restart.
+    /// Whether the kubelet would restart the container after this exit code.
     pub fn restarts_after(&self, code: i32) -> bool {
         let policy = &self.object["spec"]["restartPolicy"];
         !self.is_deleting() && (policy == "Always" || (policy == "OnFailure" && code != 0))
@@ -124,7 +124,7 @@ impl FakePod {
         self.object["status"]["phase"] == "Succeeded" || self.object["status"]["phase"] == "Failed"
     }
 
-    /// Whether the operator has given it a deadline that has passed.
+    /// Whether the operator has halted the pod, by giving it an `activeDeadlineSeconds` that has passed.
     pub fn is_halted(&self) -> bool {
         self.object["spec"]["activeDeadlineSeconds"] == 1
     }
@@ -136,7 +136,7 @@ impl FakePod {
                 .is_some()
     }
 
-    /// Whether its main container has yet to start, or to start again.
+    /// Whether the main container has yet to start, or to start again.
     pub fn is_waiting(&self) -> bool {
         let state = &self.object["status"]["containerStatuses"][0]["state"];
         !self.has_stopped()
@@ -161,19 +161,19 @@ impl FakePod {
             json!([{"type": "Ready", "status": "True"}, {"type": "ContainersReady", "status": "True"}]);
     }
 
-    /// The main container exits. Unless the kubelet restarts it, the pod's phase follows at [`Self::conclude`].
+    /// The main container exits. Unless the kubelet restarts it, [`Self::conclude`] sets the pod's phase later.
     pub fn exit(&mut self, code: i32, now: Moment) {
         *self.main() = exited(self.main().take(), code, self.restarts_after(code), now + self.skew);
         self.object["status"]["conditions"][0] = json!({"type": "Ready", "status": "False", "reason": "NotReady"});
     }
 
-    /// The node has rebooted under the main container.
+    /// The node has rebooted while the main container was running.
     pub fn reboot(&mut self, now: Moment) {
         self.exit(LOST, now);
         self.conclude();
     }
 
-    /// The control plane has noticed the node's silence.
+    /// The control plane marks the pod as not ready, because its node has stopped reporting.
     pub fn mark_silent(&mut self, now: Moment) {
         if self.is_running() {
             let not_ready = json!({"type": "Ready", "status": "False", "lastTransitionTime": stamp(now)});
@@ -193,7 +193,7 @@ impl FakePod {
             .push(serde_json::from_value(json!({"reason": reason, "message": message})).unwrap());
     }
 
-    /// The kubelet evicts the pod for passing a volume's limit. After an exit with 0, only an event says so.
+    /// The kubelet evicts the pod for exceeding a volume's size limit. After an exit with 0, only an event says so.
     pub fn pass_limit(&mut self, code: i32, now: Moment) {
         let message = r#"Usage of EmptyDir volume "data" exceeds the limit "1Mi"."#;
         self.add_event("Evicted", message);
@@ -226,7 +226,7 @@ impl FakePod {
         *sidecar = exited(sidecar.take(), code, false, now);
     }
 
-    /// Sets the final phase, if every container has exited. Returns whether it did.
+    /// Sets the final phase, if every container has exited. Returns whether the pod has stopped just now.
     pub fn conclude(&mut self) -> bool {
         let containers = self.object["status"]["containerStatuses"].as_array().unwrap().iter();
         let codes = containers.map(|container| container["state"]["terminated"]["exitCode"].as_i64());

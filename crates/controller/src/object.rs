@@ -14,7 +14,7 @@ pub struct Object {
     pub metadata: Metadata,
     pub spec: Option<Box<RawValue>>,
     pub status: Option<Box<RawValue>>,
-    /// In the answer to a collection delete, what it deleted.
+    /// The deleted objects, if this is the response to a collection delete.
     pub items: Option<Vec<Object>>,
 }
 
@@ -52,7 +52,7 @@ pub struct OwnerReference {
 }
 
 impl Metadata {
-    /// Resource versions of one resource are integers that rise with every write.
+    /// The resource version as a number. Within one resource, versions are integers that rise with every write.
     pub fn version(&self) -> u64 {
         self.resource_version.parse().unwrap_or(0)
     }
@@ -63,7 +63,7 @@ impl Metadata {
         writes.filter_map(|write| write.time.as_ref().map(moment)).max()
     }
 
-    /// Whether the watch on this kind's children selects it.
+    /// Whether the watch on this kind's children selects this object.
     pub fn is_labelled_for(&self, kind: Kind) -> bool {
         self.labels
             .get(labels::OPERATOR_NAME)
@@ -77,7 +77,7 @@ impl Metadata {
     }
 }
 
-/// Decodes a spec or status. A missing one is the default.
+/// Decodes a spec or a status, or returns the default if it is missing.
 pub fn decode<T: DeserializeOwned + Default>(raw: &Option<Box<RawValue>>) -> serde_json::Result<T> {
     raw.as_ref()
         .map_or_else(|| Ok(T::default()), |raw| serde_json::from_str(raw.get()))

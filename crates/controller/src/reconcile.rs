@@ -36,7 +36,7 @@ pub struct Next {
     pub at: Option<Timestamp>,
     /// How many pods the pass read, if it found nothing to do.
     pub idle_pods: usize,
-    /// It must be run and ended, and the job then planned again.
+    /// The caller must run this batch, call [`Reconciler::end_batch`], and then plan the job again.
     pub batch: Option<CreateBatch>,
     pub has_failed: bool,
 }
@@ -56,7 +56,7 @@ impl<C: Cluster> Reconciler<C> {
         let Some((job, observed)) = self.observe(key, now.as_second()) else {
             return Next::default();
         };
-        // At the highest level, so that the job is named however little is logged.
+        // The span has the highest level, so that log lines name the job at any log level.
         let span = tracing::error_span!("reconcile", kind = %job.kind, job = format!("{}/{}", job.namespace, job.name));
         self.pass(key, &job, &observed, now).instrument(span).await
     }
@@ -188,7 +188,7 @@ impl<C: Cluster> Reconciler<C> {
         }
     }
 
-    /// Until when the plan's status may wait for company.
+    /// Until when the plan's status may wait to be batched with a later write. None means that it does not wait.
     fn postponement(&self, key: &Key, plan: &Plan, now: Timestamp) -> Option<Timestamp> {
         let latest = now + plan.urgency.patience(self.cluster.batches_in(key.namespace()))?;
         let earlier = self.cache.lock().entry(key)?.write_due;
@@ -258,7 +258,7 @@ impl<C: Cluster> Reconciler<C> {
         Ok(())
     }
 
-    /// A job that leaves no room for its status cannot say so there.
+    /// Warns with an event, because a job that leaves no room for its status cannot report that in its status.
     fn warn_if_too_large(&self, key: &Key, error: &ApiError) {
         let mut cache = self.cache.lock();
         let Some(entry) = cache.entry(key) else { return };
@@ -277,7 +277,7 @@ impl<C: Cluster> Reconciler<C> {
     }
 }
 
-/// Returns whether there was an error.
+/// Logs any error other than a conflict, and returns whether there was an error.
 fn log(result: Result<(), ApiError>) -> bool {
     if let Err(error) = &result
         && error.code != ApiError::CONFLICT

@@ -18,11 +18,11 @@ impl Replica {
             .flat_map(|(role, spec)| (0..spec.count).map(move |index| Replica { role, index }))
     }
 
-    /// The replica that a pod or Service of this name belongs to. Names cannot be edited, and labels can.
+    /// The replica that a pod or Service of this name belongs to. The name is used because labels can be edited.
     pub fn named(job: &Outline, name: &str) -> Option<Replica> {
         let (label, digits) = split_name(job, name)?;
         let role = job.roles.iter().position(|role| role.label == label)?;
-        // Such a pod has a random suffix if a batch/v1 Job made it.
+        // The pod of a role without indices has a random suffix if a batch/v1 Job created it.
         if !job.roles[role].profile.is_indexed {
             return (job.roles[role].count > 0).then_some(Replica { role, index: 0 });
         }

@@ -14,10 +14,10 @@ pub fn stamp(moment: Moment) -> Time {
     Time(Timestamp::from_second(moment).unwrap_or(Timestamp::MAX))
 }
 
-/// Kubelets take up to this long to report an exit, so within it the order of two reports proves little.
+/// Kubelets take up to this long to report an exit, so two reports that are closer together may be out of order.
 pub const REPORTING_SECONDS: i64 = 2;
 
-/// When something happened to a pod. The two clocks are never compared with each other.
+/// When something happened to a pod, by the API server's clock and by the node's. The two clocks are never compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct When {
     pub by_server: Moment,
@@ -32,7 +32,7 @@ impl When {
         }
     }
 
-    /// Whether this is known to have come first. In a close call, the nodes' clocks must not say otherwise.
+    /// Whether this is known to have come before `other`. If the two are close, the nodes' clocks must not disagree.
     pub fn precedes(self, other: Self) -> bool {
         let lead = other.by_server.saturating_sub(self.by_server);
         let nodes_agree = self

@@ -1,4 +1,4 @@
-//! From a path to text.
+//! Finds manifest files and reads them as text.
 
 use super::Problem;
 use std::fs::File;
@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-/// A file itself, or the manifests anywhere in a directory. Hidden entries, such as `.git`, are left out.
+/// The file itself, or the manifests anywhere in a directory. Hidden entries, such as `.git`, are left out.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>, Problem> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
@@ -59,7 +59,7 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// UTF-8, unless a byte-order mark says UTF-16.
+/// Decodes the bytes as UTF-8, unless a byte-order mark says UTF-16.
 pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     let is_bad = |c: char| c == '\0' || (is_malformed && c == char::REPLACEMENT_CHARACTER);

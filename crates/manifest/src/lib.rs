@@ -17,7 +17,7 @@ use serde_json::Value;
 
 pub enum Item {
     Object(Object),
-    /// Something that kubectl lets pass, and its author would not.
+    /// Something that kubectl accepts, but that the author probably did not mean.
     Warning(Problem),
 }
 
@@ -27,13 +27,13 @@ pub struct Object {
 }
 
 impl Object {
-    /// The line of a field such as `spec.containers[0].image`, or else of the nearest one that encloses it.
+    /// The line of a field such as `spec.containers[0].image`. If it is missing, the nearest enclosing field is used.
     pub fn line_of(&self, path: &str) -> usize {
         self.lines.of_path(path)
     }
 }
 
-/// The objects in `text`, with Lists opened up.
+/// The objects and warnings in `text`. A List is replaced by its items.
 pub fn items(text: &str) -> impl Iterator<Item = Result<Item, Problem>> {
     let mut items = Vec::new();
     match yaml::documents(text) {

@@ -1,4 +1,4 @@
-//! Where each part of a document is in its file.
+//! Records the line of each key and value in a document.
 
 use super::problem::{Problem, hint};
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -13,7 +13,7 @@ pub struct Lines {
 
 enum Content {
     Scalar,
-    /// Text that starts with something that only looks like YAML's own, and the advice for it.
+    /// A string that starts with a no-break space or a curly quote, which is not YAML syntax. The value is the advice.
     Lookalike(&'static str),
     List(Vec<Lines>),
     /// Each value has the line of its key.
@@ -28,7 +28,7 @@ impl Lines {
         }
     }
 
-    /// Takes out the items of the list in a field.
+    /// Removes and returns the items of the list in `field`.
     pub fn take_items(&mut self, field: &str) -> Vec<Lines> {
         let Content::Map(fields) = &mut self.content else {
             return Vec::new();
@@ -52,7 +52,7 @@ impl Lines {
         }
     }
 
-    /// Takes the first step of a path, and returns the rest of it too.
+    /// Follows the first segment of a path. Returns the part of the document there, and the rest of the path.
     fn follow<'a>(&self, path: &'a str) -> Option<(&Lines, &'a str)> {
         match &self.content {
             Content::Scalar | Content::Lookalike(_) => None,
@@ -74,7 +74,7 @@ impl Lines {
         }
     }
 
-    /// Keys and values that do not mean what they seem to.
+    /// Warnings about keys and values that do not mean what they seem to.
     pub fn warnings(&self) -> Vec<Problem> {
         let fields = match &self.content {
             Content::Scalar => return Vec::new(),

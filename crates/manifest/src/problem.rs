@@ -1,4 +1,4 @@
-//! Something wrong with a file's text.
+//! An error or a warning about a file's text.
 
 #[derive(Debug, PartialEq)]
 pub struct Problem {
@@ -22,7 +22,7 @@ impl Problem {
     }
 }
 
-/// Names what an editor or a web page has slipped into a line.
+/// Advice for a line with a typical copy-and-paste mistake, such as a tab or a curly quote.
 pub fn hint(line: &str) -> Option<&'static str> {
     if line.trim_start_matches(' ').starts_with('\t') {
         Some("indent with spaces, not tabs")

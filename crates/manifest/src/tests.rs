@@ -1,8 +1,10 @@
+//! Tests of reading and writing manifests.
+
 use super::*;
 use serde_json::json;
 
 fn objects(text: &str) -> Result<Vec<Object>, Problem> {
-    // The main thread's stack. Unoptimised, the parser needs more than a test's thread has.
+    // This is the size of the main thread's stack. Unoptimised, the parser needs more than a test's thread has.
     let thread = std::thread::Builder::new().stack_size(8 << 20);
     let read = || items(text).collect::<Result<Vec<_>, _>>();
     let items = std::thread::scope(|scope| thread.spawn_scoped(scope, read).unwrap().join().unwrap())?.into_iter();

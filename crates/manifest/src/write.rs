@@ -4,7 +4,7 @@ use serde_json::Value;
 
 pub fn to_yaml(object: &Value) -> Result<String, serde_saphyr::ser::Error> {
     let mut options = serde_saphyr::SerializerOptions::default();
-    // A folded command or TF_CONFIG cannot be searched for or copied.
+    // Long lines are not folded, because a folded command or TF_CONFIG cannot be searched for or copied.
     options.min_fold_chars = usize::MAX;
     options.folded_wrap_chars = usize::MAX;
     // kubectl's parser refuses a block of text that starts with a tab.

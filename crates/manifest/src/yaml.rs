@@ -11,9 +11,9 @@ use serde_saphyr::{
 use std::collections::HashMap;
 use tfjob_api::size::{MAX_DEPTH, MAX_VALUES, TooLarge};
 
-/// Room for a thousand jobs.
+/// This limit leaves room for a thousand jobs.
 const MAX_FILE_VALUES: usize = 10 * MAX_VALUES;
-/// What aliases may add to the text of a file.
+/// The most bytes that expanding aliases may add to a file.
 const MAX_ALIASED_BYTES: usize = tfjob_api::size::MAX_BYTES;
 
 pub fn documents(text: &str) -> Result<Vec<(Value, Lines)>, Problem> {
@@ -53,7 +53,8 @@ fn options(text: &str) -> Options {
     }
 }
 
-/// kubectl takes JSON objects that follow each other, as `jq` prints them. They become one List, on the same lines.
+/// Joins consecutive JSON objects into one List, and keeps their line numbers. kubectl accepts such a stream, which is
+/// what `jq` prints. Returns None for any other text.
 fn join_json_objects(text: &str) -> Option<String> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<HashMap<String, IgnoredAny>>();
     let mut objects = Vec::new();
@@ -66,7 +67,7 @@ fn join_json_objects(text: &str) -> Option<String> {
     Some(format!("{{kind: List, items: [{}]}}", objects.join(",")))
 }
 
-/// kubectl sends JSON, in which `2.0` has become a whole number.
+/// Turns numbers such as `2.0` into integers, as kubectl does when it converts YAML to JSON.
 fn drop_empty_fractions(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_empty_fractions),
@@ -113,7 +114,7 @@ fn explain(text: &str, error: &Error) -> Problem {
             "this alias must follow its anchor's whole value, in the same document".into()
         }
         _ => {
-            // The parser may notice a line late.
+            // The parser may report an error one line late.
             let nearby = text
                 .lines()
                 .take(line.unwrap_or(0))

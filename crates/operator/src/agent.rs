@@ -1,4 +1,4 @@
-//! The exec agent. Launchers get a copy of this binary under the name `kubectl`, of which it does `exec` alone.
+//! The exec agent. Launchers get a copy of this binary under the name `kubectl`, which supports only `kubectl exec`.
 
 use anyhow::Context;
 use k8s_openapi::api::core::v1::Pod;
@@ -27,7 +27,7 @@ pub struct ExecFlags {
 }
 
 pub fn copy_self(CopyFlags { target }: CopyFlags) -> anyhow::Result<ExitCode> {
-    // An earlier copy is read-only.
+    // An earlier copy is read-only, and so cannot be overwritten.
     let _ = std::fs::remove_file(&target);
     std::fs::copy(env::current_exe()?, &target).with_context(|| format!("cannot write {}", target.display()))?;
     Ok(ExitCode::SUCCESS)
@@ -58,7 +58,7 @@ pub async fn exec(flags: ExecFlags) -> anyhow::Result<ExitCode> {
     exit_code(status).with_context(failure)
 }
 
-/// kube's own text for a refusal is a dump of its structures.
+/// Rewords an API error, because kube's own text for one is a dump of its structures.
 fn explain(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Api(status) if status.code == FORBIDDEN => {
@@ -76,7 +76,7 @@ async fn config() -> anyhow::Result<kube::Config> {
         Some(_) => kube::Config::from_kubeconfig(&Default::default()).await?,
         None => kube::Config::incluster()?,
     };
-    // To look a name up, a static binary might load libraries of the image, which need not fit it.
+    // This avoids a DNS look-up, for which a static binary might load incompatible libraries from the image.
     if config.cluster_url.host() == Some("kubernetes.default.svc") {
         let server = server_url(
             &env::var("KUBERNETES_SERVICE_HOST")?,
@@ -84,7 +84,7 @@ async fn config() -> anyhow::Result<kube::Config> {
         );
         config.cluster_url = server.parse()?;
     }
-    // A rank may be silent for days, and a proxy that the image names is for the way out of the cluster.
+    // A rank may be silent for days, and any proxy that the image sets is meant for traffic that leaves the cluster.
     config.read_timeout = None;
     config.proxy_url = None;
     Ok(config)

@@ -5,7 +5,7 @@ use std::{num::NonZeroU32, process::ExitCode, time::Duration};
 use tokio::signal::unix::{SignalKind, signal};
 
 const PAUSE: Duration = Duration::from_secs(1);
-/// As in Kubeflow, so that a limit on tries means the same time.
+/// This is Kubeflow's pause, so that a limit on tries means the same time as it does there.
 const COUNTED_PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Flags {
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
-    // Process 1 of a container ignores SIGTERM unless it asks for it.
+    // Process 1 of a container ignores SIGTERM unless it installs a handler.
     let mut terminate = signal(SignalKind::terminate())?;
     tokio::select! {
         result = look_up(flags) => result,

@@ -66,7 +66,7 @@ fn gang_schedulers(text: &str) -> serde_json::Result<BTreeMap<SchedulerName, Gan
     serde_json::from_str(text)
 }
 
-/// A bad default would get every job refused, so it stops the process instead.
+/// Parses and validates the default run policy. A bad one would get every job refused, so it stops the process instead.
 fn run_policy(text: &str) -> anyhow::Result<RunPolicy> {
     // All kinds have the same run policy.
     let kind = Kind::ALL[0];
@@ -84,7 +84,7 @@ fn run_policy(text: &str) -> anyhow::Result<RunPolicy> {
     Ok(RunPolicy::deserialize(&job["spec"]["runPolicy"])?)
 }
 
-/// The least that admission accepts.
+/// The smallest job that admission accepts.
 pub fn minimal_job(kind: Kind) -> Value {
     let profile = kind.profile();
     let template = json!({"spec": {"containers": [{"name": profile.container, "image": "none"}]}});

@@ -56,7 +56,7 @@ fn main() -> ExitCode {
         Command::Convert(flags) => offline::convert(flags),
     };
     result.unwrap_or_else(|error| {
-        // A reader that has gone, as `head` does, wants no more output.
+        // A reader that has closed the pipe, as `head` does, wants no more output.
         if error
             .downcast_ref::<io::Error>()
             .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
@@ -67,7 +67,7 @@ fn main() -> ExitCode {
     })
 }
 
-/// One thread outruns the API server, and more would cost memory and CPU time for nothing.
+/// Runs `work` on one thread. One thread outruns the API server, and more would only cost memory and CPU time.
 fn block_on(work: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(work);

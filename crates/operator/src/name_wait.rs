@@ -1,10 +1,10 @@
-//! The flags that say how workers wait for their master's name. The last three are Kubeflow's, under its names.
+//! The flags that say how workers wait for their master's name. The last three are Kubeflow's, with the same names.
 
 use anyhow::{Context, ensure};
 use std::{num::NonZeroU32, path::PathBuf};
 use tfjob_api::NameWait;
 
-// Kubeflow's defaults.
+// These are Kubeflow's defaults.
 const TEMPLATE_FILE: &str = "/etc/config/initContainer.yaml";
 const IMAGE: &str = "alpine:3.10";
 const TRIES: u32 = 100;
@@ -50,7 +50,7 @@ impl Flags {
     }
 }
 
-/// Of Go's template language, only Kubeflow's three placeholders are understood.
+/// Fills in and parses the template. It understands only Kubeflow's three placeholders, not Go's template language.
 fn fill_in(template: &str, image: &str, tries: u32) -> anyhow::Result<Vec<serde_json::Value>> {
     let mut text = template.replace("{{ ", "{{").replace(" }}", "}}");
     for (name, value) in [

@@ -1,4 +1,4 @@
-//! Waits until a job can be submitted. Ready pods do not show that: the way from the API server to them must work too.
+//! Waits until a job can be submitted. Ready webhook pods are not enough: the API server must also reach them.
 
 use crate::flags::{Connection, Kinds, minimal_job};
 use anyhow::{Context, ensure};
@@ -7,7 +7,7 @@ use std::{process::ExitCode, time::Duration};
 use tfjob_api::Kind;
 use tokio::time::{Instant, sleep, timeout};
 
-/// Successes in a row, since each request may meet another API server or another replica.
+/// This many dry runs must succeed in a row, since each may reach a different API server or webhook replica.
 const STREAK: u32 = 3;
 
 #[derive(clap::Args)]
@@ -62,7 +62,7 @@ async fn dry_run(jobs: &Api<DynamicObject>, kind: Kind) -> anyhow::Result<()> {
             stored.data["spec"]["schedulerName"].is_string(),
             "the webhook was not called"
         ),
-        // The cluster's own rules may turn this job away, which they do only after the defaulting webhook has answered.
+        // The cluster's own rules may reject this job, but only after the defaulting webhook has answered.
         Err(kube::Error::Api(status)) if is_from_other_rules(&status.message) => {}
         Err(error) => return Err(error.into()),
     }

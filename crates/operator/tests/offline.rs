@@ -1,4 +1,4 @@
-//! `check`, `render` and `convert`, run as a user runs them.
+//! Tests `check`, `render` and `convert` by running them as a user does.
 
 use serde_json::Value;
 use std::io::Write;
@@ -7,9 +7,9 @@ use std::process::{Command, Stdio};
 const PARAMETER_SERVER: &str = include_str!("../../../docs/examples/parameter-server.yaml");
 const V1ALPHA2: &str = include_str!("../../../docs/examples/v1alpha2.yaml");
 
-/// The exit code, and then what was printed: standard output, then standard error.
+/// Runs the binary, and returns its exit code and its standard output followed by its standard error.
 fn run(arguments: &str, input: impl AsRef<[u8]>) -> (i32, String) {
-    // Enough address space for the program, and far too little for an input that is expanded.
+    // This is enough address space for the program, and far too little for an input that is expanded.
     let limit = if cfg!(target_os = "linux") {
         "ulimit -v 200000;"
     } else {
@@ -28,7 +28,7 @@ fn run(arguments: &str, input: impl AsRef<[u8]>) -> (i32, String) {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    // A refusal may come before all of the input has been read.
+    // The program may reject the input before it has read all of it.
     let _ = child.stdin.take().unwrap().write_all(input.as_ref());
     let output = child.wait_with_output().unwrap();
     (

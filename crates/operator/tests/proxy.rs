@@ -1,4 +1,4 @@
-//! `HTTPS_PROXY` and `NO_PROXY`, with listeners on loopback for the proxy and the API server.
+//! Tests `HTTPS_PROXY` and `NO_PROXY`, with listeners on loopback for the proxy and the API server.
 
 use serde_json::json;
 use std::io::{Read, Write};
@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 
-/// Who gets the controller's first connection, and its first bytes.
+/// Returns which listener gets the controller's first connection, and the first bytes that it receives.
 fn first_contact(no_proxy: &str) -> (&'static str, String) {
     let (sender, contacts) = mpsc::channel();
     let [proxy, server] = ["proxy", "server"].map(|name| {

@@ -22,7 +22,7 @@ const RENEWAL: Duration = DAY;
 const TRIES: usize = 15;
 
 pub struct Authority {
-    /// As PEM.
+    /// The CA's certificate, in PEM format.
     pub certificate: String,
     key: String,
 }
@@ -50,7 +50,7 @@ impl Authority {
         let new = Self::mint()?;
         let data =
             json!({"ca.crt": ByteString(new.certificate.clone().into()), "ca.key": ByteString(new.key.clone().into())});
-        // Of two replicas that race, one wins, and the other reads its CA.
+        // If two replicas race, one wins, and the other reads the winner's CA on its next try.
         let patch = json!({"metadata": {"resourceVersion": secret.metadata.resource_version}, "data": data});
         secrets
             .patch(name, &PatchParams::default(), &Patch::Merge(patch))
@@ -82,13 +82,13 @@ impl Authority {
 fn params(name: &str, hosts: Vec<String>, now: SystemTime, lifetime: Duration) -> anyhow::Result<CertificateParams> {
     let mut params = CertificateParams::new(hosts)?;
     params.distinguished_name.push(DnType::CommonName, name);
-    // For nodes whose clocks are behind.
+    // The certificate is backdated for nodes whose clocks are behind.
     params.not_before = (now - DAY).into();
     params.not_after = (now + lifetime).into();
     Ok(params)
 }
 
-/// The name is part of the stored format: certificates refer to their CA by it.
+/// The CA's parameters. Its name is part of the stored format, because certificates refer to their CA by that name.
 fn authority_params() -> anyhow::Result<CertificateParams> {
     let mut params = params(
         "tfjob-operator progress CA",
@@ -105,7 +105,7 @@ fn authority_params() -> anyhow::Result<CertificateParams> {
 pub struct Certificates {
     issuer: Issuer<'static, KeyPair>,
     host: String,
-    /// And when to replace it.
+    /// The certificate that is being served, and when to replace it.
     current: Mutex<Option<(Arc<CertifiedKey>, SystemTime)>>,
 }
 
@@ -119,7 +119,7 @@ impl Certificates {
         }
         let mut params = params("tfjob-operator progress", vec![self.host.clone()], now, LIFETIME)?;
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-        // Python 3.13 insists on it.
+        // Python 3.13 requires this extension.
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate()?;
         let chain = vec![params.signed_by(&key, &self.issuer)?.into()];

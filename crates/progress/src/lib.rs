@@ -1,7 +1,7 @@
 //! Takes progress reports from jobs' pods, by Kubeflow Trainer's protocol, and writes them to the jobs' status.
 //!
 //! Every replica of the controller serves, whether it leads or not. `authority` keeps the CA that they share, `tokens`
-//! tells whose a token is, `server` answers at once, and `writer` writes later.
+//! finds the job that a token belongs to, `server` answers at once, and `writer` writes the status later.
 
 mod authority;
 mod pace;
@@ -25,7 +25,7 @@ pub struct Receiver {
 }
 
 impl Receiver {
-    /// `name` is that of the Service that pods call, and of the Secret with the CA. An empty Secret gets a new CA.
+    /// Loads the CA. `name` names both the Service that pods call and the CA's Secret. An empty Secret gets a new CA.
     pub async fn connect(config: kube::Config, namespace: &str, name: &str) -> anyhow::Result<Self> {
         let client = kube::Client::try_from(config)?;
         let authority = Authority::load(Api::namespaced(client.clone(), namespace), name).await?;
@@ -36,7 +36,7 @@ impl Receiver {
         })
     }
 
-    /// What pods are told.
+    /// The URL and the CA certificate that pods are given.
     pub fn address(&self) -> progress::Server {
         progress::Server {
             origin: format!("https://{}:{PORT}", self.host),

@@ -20,10 +20,10 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// Replaces the program's estimate in a report that counts steps. The first of a run then has none.
+    /// Replaces the program's estimate in a report that counts steps. The first such report of a run gets no estimate.
     pub fn estimate(&mut self, report: &mut TrainerStatus, now: Instant) {
         let (Some(step), Some(total)) = (metric(report, "current_step"), metric(report, "total_steps")) else {
-            // Such a report begins each run.
+            // Each run begins with a report that has no steps.
             self.start = None;
             return;
         };

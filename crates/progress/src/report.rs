@@ -1,4 +1,5 @@
-//! Reads a report. Clients neither shorten nor round what they send, and never retry, so it is trimmed and not refused.
+//! Reads a report. Clients neither shorten nor round what they send, and never retry, so an oversized report is trimmed
+//! instead of refused.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -7,7 +8,7 @@ use tfjob_api::{size, text};
 
 const MAX_METRICS: usize = 256;
 const MAX_TEXT: usize = 64;
-/// Part of the room that a job leaves for its status.
+/// The metrics' part of the room that a job leaves for its status.
 const MAX_METRIC_BYTES: usize = 48 << 10;
 
 #[derive(Deserialize)]
@@ -33,7 +34,7 @@ struct Pair {
 pub fn read(body: &[u8]) -> serde_json::Result<TrainerStatus> {
     let report = serde_json::from_slice::<Body>(body)?.trainer_status;
     let mut status = TrainerStatus {
-        // It is rounded down, so that 100 means done.
+        // The percentage is rounded down, so that 100 means done.
         progress_percentage: report.progress_percentage.map(|percent| (percent as i32).clamp(0, 100)),
         estimated_remaining_seconds: report
             .estimated_remaining_seconds

@@ -18,7 +18,7 @@ use tfjob_serving::{Allowance, Limits, Peer, Port};
 use tokio::time::{Instant, sleep_until, timeout};
 
 const MAX_BODY: usize = 64 << 10;
-/// What each job may send. A report counts as at least [`LEAST_COST`], so that is 256 small ones.
+/// What each job may send. A report counts as at least [`LEAST_COST`], so this allows 256 small reports a second.
 const BYTES_A_SECOND: usize = 256 << 10;
 const LEAST_COST: usize = 1 << 10;
 const LIMITS: Limits = Limits {
@@ -31,7 +31,7 @@ const TIMEOUT: Duration = Duration::from_secs(2);
 
 struct Shared {
     tokens: Tokens,
-    /// By the job's UID.
+    /// Each job's allowance, keyed by the job's UID.
     allowance: Allowance<String>,
     writer: Arc<Writer>,
 }
@@ -146,7 +146,8 @@ fn forbidden() -> Refusal {
     )
 }
 
-/// Discards the body, since the client may not read the answer until it has sent all of it.
+/// Rejects a request with 429, but not before `until`. It reads and discards the body first, since the client may not
+/// read the answer until it has sent the whole body.
 async fn slow_down(body: Body, until: Instant, message: String) -> Refusal {
     let mut chunks = body.into_data_stream();
     let mut discarded = 0;

@@ -1,4 +1,4 @@
-//! Tells whether a token is that of one of a job's own pods.
+//! Checks whether a token belongs to one of a job's own pods.
 
 use crate::Address;
 use k8s_openapi::api::authentication::v1::{TokenReview, TokenReviewSpec};
@@ -11,24 +11,24 @@ use tfjob_api::progress;
 use tfjob_serving::{Allowance, Peer};
 use tokio::sync::Semaphore;
 
-/// How long a verdict stands, and so how long the token of a deleted pod may go on working.
+/// How long a valid token is remembered, and so how long the token of a deleted pod may go on working.
 const MEMORY: Duration = Duration::from_secs(60);
 const MAX_REMEMBERED: usize = 10_000;
 const PARALLEL: usize = 8;
-/// For each address that reports come from. A review is a request to the API server, which anyone can ask for.
+/// The limit for each client address. A TokenReview is a request to the API server, and any client can cause one.
 const REVIEWS_A_SECOND: usize = 50;
 
 pub enum Verdict {
-    /// The token is good for the job of this UID.
+    /// The token is valid for the job with this UID.
     Job(String),
     Invalid,
-    /// Its sender has had too many reviews, and may have more at this time.
+    /// The sender has caused too many TokenReviews, and must wait until this time.
     Unchecked(tokio::time::Instant),
 }
 
 pub struct Tokens {
     client: kube::Client,
-    /// The UID of the job that each token was found good for, and when.
+    /// The UID of the job for which each token was found valid, and when it was checked.
     known: Mutex<HashMap<(Address, String), (String, Instant)>>,
     allowance: Allowance<Peer>,
     reviews: Semaphore,
@@ -64,7 +64,8 @@ impl Tokens {
         Ok(Verdict::Job(uid))
     }
 
-    /// Any pod can ask for a token with any audience, so the pod that it is bound to must be the job's too.
+    /// Returns the job's UID if the token is valid for that job. Any pod can ask for a token with any audience, so the
+    /// pod that the token is bound to must belong to the job too.
     async fn review(&self, address: &Address, token: &str) -> kube::Result<Option<String>> {
         let audience = progress::audience(address.kind, &address.namespace, &address.name);
         let spec = TokenReviewSpec {

@@ -20,17 +20,18 @@ use tokio::time::{sleep, timeout};
 const INTERVAL: Duration = Duration::from_secs(WRITE_SECONDS as u64);
 /// A job's pace is remembered through a silence this long, such as a slow step or an evaluation.
 const MEMORY: Duration = Duration::from_secs(3600);
-/// This many reports of 100% are written at once. The last step makes one, and the final metrics often come in another.
+/// Up to this many reports of 100% skip the wait between writes. The last step sends one, and the final metrics often
+/// come in another.
 const MAX_HURRIED: u32 = 5;
 const RETRY: Duration = Duration::from_secs(1);
 const TRIES: usize = 10;
 const TIMEOUT: Duration = Duration::from_secs(10);
-/// Each holds a whole job in memory.
+/// The most writes that run at once. Each holds a whole job in memory.
 const PARALLEL: usize = 4;
 
 pub struct Writer {
     client: kube::Client,
-    /// By UID, the jobs that have a task.
+    /// The jobs that have a task running [`Self::follow`], keyed by UID.
     jobs: Mutex<HashMap<String, Reporter>>,
     writes: Semaphore,
 }
@@ -47,7 +48,7 @@ struct Reporter {
 #[derive(Default)]
 struct Signals {
     arrived: Notify,
-    /// The first report of 100% has come. The job is about to end, so that one does not wait for its turn.
+    /// Signals that a report of 100% has come. The job is about to end, so that report skips the wait between writes.
     completed: Notify,
 }
 
@@ -80,7 +81,7 @@ impl Writer {
         reporter.signals.arrived.notify_one();
     }
 
-    /// Runs until the job has long been silent.
+    /// Writes one job's reports, until the job has been silent for [`MEMORY`].
     async fn follow(self: Arc<Self>, address: Address, uid: String, signals: Arc<Signals>) {
         let mut tries = 0;
         while let Some(report) = self.next(&uid, &signals).await {
@@ -127,7 +128,7 @@ impl Writer {
         }
     }
 
-    /// Returns how long to wait, if another replica has written too recently.
+    /// Writes a report. If another replica has written too recently, it returns how long to wait instead.
     async fn write(&self, address: &Address, uid: &str, report: TrainerStatus) -> anyhow::Result<Option<Duration>> {
         let jobs = address.jobs(&self.client);
         let Some(job) = jobs.get_opt(&address.name).await? else {
@@ -147,7 +148,7 @@ impl Writer {
             .filter(|last| is_complete(last) || !is_complete(&report));
         if let Some(last) = held_back_by.and_then(|last| last.last_updated_time.as_ref()) {
             let age = now.duration_since(last.0);
-            // A time in the future is that of a clock that is wrong.
+            // A time in the future comes from a wrong clock, and is ignored.
             if age >= SignedDuration::ZERO && age.unsigned_abs() < INTERVAL {
                 return Ok(Some(INTERVAL - age.unsigned_abs()));
             }

@@ -8,10 +8,10 @@ use tokio::time::Instant;
 
 const PERIOD: Duration = Duration::from_secs(1);
 
-/// A client is whatever `Key` stands for, such as a job or an address. Only the present second is remembered.
+/// A budget for each client, such as a job or an address, that `Key` names. Only the current second is remembered.
 pub struct Allowance<Key> {
     per_second: usize,
-    /// When the present second ends, and what each client has spent in it.
+    /// When the current second ends, and what each client has spent in it.
     state: Mutex<(Instant, HashMap<Key, usize>)>,
 }
 
@@ -21,8 +21,8 @@ impl<Key: Eq + Hash> Allowance<Key> {
         Self { per_second, state }
     }
 
-    /// The error is when the client may spend again. A refusal that waits until then slows down a client that would
-    /// otherwise try again at once.
+    /// Spends `cost`, or fails with the time at which the client may spend again. A handler that delays its rejection
+    /// until then slows down a client that would otherwise retry at once.
     pub fn spend(&self, client: Key, cost: usize) -> Result<(), Instant> {
         let (renewal, spent) = &mut *self.state.lock();
         if Instant::now() >= *renewal {

@@ -16,14 +16,14 @@ use tokio::time::{Instant, timeout_at};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
-/// From connecting until the headers of the first request are complete.
+/// The time allowed from connecting until the headers of the first request are complete.
 pub const FIRST_REQUEST: Duration = Duration::from_secs(10);
-/// From a request's headers until its answer. That is as long as the API server can be told to wait for a webhook.
+/// The time allowed from a request's headers until its answer. It is the longest timeout that a webhook can have.
 pub const ANSWER: Duration = Duration::from_secs(30);
 
 pub struct Server {
     pub tls: Option<TlsAcceptor>,
-    /// The connections that have a TLS session. A busy one takes some 90 KiB, and one that waits next to nothing.
+    /// The connections that have a TLS session. A busy one takes some 90 KiB, and one that waits takes almost nothing.
     pub sessions: Roll,
     pub limits: Limits,
     pub routes: Router,
@@ -76,7 +76,7 @@ impl Server {
             let answering = routes.call(request);
             async move {
                 let mut answer = answering.await;
-                // The address's other connections get a turn.
+                // The address has used all its TLS sessions, so this connection closes to give its others a turn.
                 if let (Ok(answer), 0) = (&mut answer, seat.sessions.available_permits()) {
                     answer
                         .headers_mut()

@@ -1,6 +1,6 @@
 //! Serves HTTP on a port that any pod can reach, so that no client can harm the process or lock another client out.
 //!
-//! Each [`Port`] has a thread of its own, which leaves the Lease and the jobs alone however busy it is. `roll` caps its
+//! Each [`Port`] has its own thread, so a busy port delays neither the Lease nor the jobs. `roll` caps a port's
 //! connections, and `connection` times each one out. A handler limits what it does for a client with an [`Allowance`].
 
 mod allowance;
@@ -26,17 +26,17 @@ use tokio_util::sync::CancellationToken;
 
 /// How long requests in flight get to finish, once a port stops.
 const DRAIN: Duration = Duration::from_secs(5);
-/// After a failure to accept, such as a lack of file descriptors.
+/// The pause after a failure to accept a connection, such as a lack of file descriptors.
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// One more closes the least active connection of the address that has the most. Half of them may have
-    /// a TLS session, and one address may have half of those sessions.
+    /// The most connections that may be open. One more closes the least active connection of the address that has the
+    /// most. Half of the connections may have a TLS session, and one address may have half of those sessions.
     pub connections: usize,
     /// The time from one answer until the headers of the next request are complete.
     pub idle: Duration,
-    /// What a connection buffers, which is also the limit on a request's headers. At least 8 KiB.
+    /// The size of a connection's buffer, which also limits a request's headers. It must be at least 8 KiB.
     pub buffer_bytes: usize,
 }
 
@@ -45,7 +45,7 @@ pub struct Limits {
 pub struct Peer(pub IpAddr);
 
 pub struct Port {
-    /// Names its thread.
+    /// The name of the port's thread.
     pub name: &'static str,
     pub listener: TcpListener,
     /// None means plain HTTP.
@@ -55,7 +55,7 @@ pub struct Port {
 }
 
 impl Port {
-    /// Starts to serve at once. When `stop` ends, so does the result, after the requests in flight.
+    /// Starts to serve at once. The returned future ends once `stop` has ended and requests in flight have drained.
     pub fn serve<Stop>(self, stop: Stop) -> anyhow::Result<impl Future<Output = anyhow::Result<()>> + use<Stop>>
     where
         Stop: Future<Output = ()> + Send + 'static,
@@ -74,7 +74,7 @@ impl Port {
 
     async fn accept_until(self, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
         self.listener.set_nonblocking(true)?;
-        // Left alone, the kernel would hold megabytes for a client that never reads, and charge them to this pod.
+        // By default, the kernel would hold megabytes for a client that never reads, and charge them to this pod.
         let socket = socket2::SockRef::from(&self.listener);
         socket.set_send_buffer_size(self.limits.buffer_bytes)?;
         socket.set_recv_buffer_size(2 * self.limits.buffer_bytes)?;

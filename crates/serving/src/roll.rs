@@ -1,7 +1,7 @@
 //! A port's open connections, by the address that they come from.
 //!
-//! A full port never turns a newcomer away, or else whoever filled it would lock everyone out. It makes room at the
-//! cost of the address that holds the most.
+//! A full port never rejects a new connection, or else whoever filled it would lock everyone out. It makes room by
+//! closing a connection of the address that holds the most.
 
 use crate::Peer;
 use parking_lot::Mutex;
@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-/// For one address. An unfinished TLS handshake can make the server buffer 64 KiB.
+/// The most TLS handshakes that one address may have at once. An unfinished one can make the server buffer 64 KiB.
 const PARALLEL_HANDSHAKES: usize = 16;
 
 #[derive(Clone)]
@@ -23,19 +23,19 @@ pub struct Roll {
 #[derive(Default)]
 struct State {
     count: usize,
-    /// Rises with each connection and each request, and so orders connections by their latest activity.
+    /// A counter that rises with each connection and each request, and so orders connections by their latest activity.
     clock: u64,
     peers: HashMap<Peer, Holdings>,
 }
 
 struct Holdings {
-    /// What closes each connection, by the time of its latest activity.
+    /// The token that closes each connection, keyed by the `clock` of its latest activity.
     connections: BTreeMap<u64, CancellationToken>,
     handshakes: Arc<Semaphore>,
     sessions: Arc<Semaphore>,
 }
 
-/// One connection's place on the roll.
+/// One connection's entry in a [`Roll`]. Dropping it removes the entry.
 pub struct Seat {
     roll: Roll,
     active_at: AtomicU64,
@@ -43,7 +43,7 @@ pub struct Seat {
     pub handshakes: Arc<Semaphore>,
     /// The address's share of the port's TLS sessions.
     pub sessions: Arc<Semaphore>,
-    /// The connection must then close.
+    /// This is cancelled when the connection must close to make room for another.
     pub lost: CancellationToken,
 }
 

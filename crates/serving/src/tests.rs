@@ -1,4 +1,4 @@
-//! A port on loopback. It runs on the test's own thread, whose clock the test moves.
+//! Tests a port on loopback. The port runs on the test's own thread, whose clock the test moves.
 
 use super::*;
 use axum::routing::{get, post};
@@ -89,7 +89,7 @@ async fn a_full_port_closes_its_oldest_connections_and_still_answers() {
 /// The first byte of a TLS handshake, after which the server waits for the rest.
 const HALF_A_HANDSHAKE: &[u8] = b"\x16";
 
-/// It has room for eight TLS sessions, of which one address may have four.
+/// Starts a port with room for eight TLS sessions, of which one address may have four.
 fn start_tls() -> SocketAddr {
     start_with(16, Some(Arc::new(rustls::server::ResolvesServerCertUsingSni::new())))
 }
@@ -106,7 +106,8 @@ async fn closes_within(patience: Duration, stream: &mut TcpStream) -> bool {
     timeout(patience, stream.read_to_end(&mut Vec::new())).await.is_ok()
 }
 
-/// Plain HTTP is refused as soon as it has a session. By then the server has dealt with all that was sent before.
+/// Sends plain HTTP, which is rejected as soon as it gets a TLS session. By then the server has dealt with all that was
+/// sent before.
 async fn await_refusal(host: u8, address: SocketAddr) {
     assert!(closes_within(FIRST_REQUEST / 2, &mut send_from(host, address, REQUEST).await).await);
 }

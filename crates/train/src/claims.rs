@@ -1,4 +1,4 @@
-//! The accelerators that jobs' pods ask for through DRA. A job only names its claims, so those are read too.
+//! Counts the accelerators that jobs' pods ask for through DRA. A job only names its claims, so they are read too.
 
 use crate::cluster::Cluster;
 use crate::job::StoredJob;
@@ -15,11 +15,11 @@ struct ClaimSource {
     is_template: bool,
 }
 
-/// How many accelerators each source asks for. One that could not be read is missing.
+/// How many accelerators each source asks for. A source that could not be read has no entry.
 pub struct Claims(BTreeMap<ClaimSource, i64>);
 
 impl Claims {
-    /// Makes no request unless one of the jobs claims devices.
+    /// Reads the claims and claim templates that the jobs name. If they name none, it makes no request.
     pub async fn read(cluster: &Cluster, jobs: &[StoredJob]) -> Self {
         let named = jobs.iter().flat_map(sources);
         let lists = BTreeSet::from_iter(named.map(|(source, _)| (source.namespace, source.is_template)));
@@ -46,7 +46,7 @@ impl Claims {
         Self(counts)
     }
 
-    /// None if that is unknown.
+    /// How many accelerators the job claims, or None if that is unknown.
     pub fn gpus_of(&self, job: &StoredJob) -> Option<i64> {
         sources(job).iter().try_fold(0i64, |total, (source, copies)| {
             Some(total.saturating_add(self.0.get(source)?.saturating_mul(*copies)))
@@ -54,7 +54,7 @@ impl Claims {
     }
 }
 
-/// Each source that the job names, and how many claims come of it.
+/// Each source that the job names, with the number of ResourceClaims that it stands for.
 fn sources(job: &StoredJob) -> BTreeMap<ClaimSource, i64> {
     let mut sources = BTreeMap::new();
     let Ok(spec) = job.spec() else { return sources };
@@ -84,8 +84,10 @@ fn sources(job: &StoredJob) -> BTreeMap<ClaimSource, i64> {
     sources
 }
 
-/// Of alternatives, the first counts. None if the claim asks for all that a node has, or for an admin's own class of
-/// devices: a driver's classes are named after it, and any other name says nothing.
+/// How many accelerators a claim asks for. In a `firstAvailable` list, only the first request counts.
+///
+/// Returns None if the claim asks for all of a node's devices, or for a DeviceClass that an admin defined. A driver's
+/// classes are named after the driver, and any other name does not show what the devices are.
 fn accelerators(spec: &Value) -> Option<i64> {
     let requests = spec["devices"]["requests"].as_array().into_iter().flatten();
     let mut wanted = requests.map(|request| request.get("exactly").unwrap_or(&request["firstAvailable"][0]));

@@ -220,7 +220,7 @@ pub enum Format {
     Yaml,
 }
 
-/// As kubectl names it, or by its framework.
+/// Parses a kind from a name that kubectl accepts, or from the name of its framework.
 pub fn kind(text: &str) -> Result<Kind, String> {
     let name = text.to_lowercase();
     let name = name.trim_end_matches(Kind::GROUP).trim_end_matches('.');

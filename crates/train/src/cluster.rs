@@ -1,4 +1,4 @@
-//! The user's cluster: finding jobs in it, writing to it, and saying in one sentence why that failed.
+//! Connects to the user's cluster, finds and changes jobs in it, and explains a failed request in one sentence.
 
 use crate::cli::{self, Connection};
 use crate::job::StoredJob;
@@ -20,11 +20,11 @@ pub const CONFLICT: u16 = 409;
 pub struct Cluster {
     pub client: kube::Client,
     pub namespace: String,
-    /// Those that it has a CRD for.
+    /// The kinds that the cluster has a CRD for.
     pub kinds: Vec<Kind>,
 }
 
-/// The HTTP status of a refusal.
+/// The HTTP status code, if the error is an answer from the API server.
 pub fn code(error: &kube::Error) -> Option<u16> {
     match error {
         kube::Error::Api(status) => Some(status.code),
@@ -32,7 +32,7 @@ pub fn code(error: &kube::Error) -> Option<u16> {
     }
 }
 
-/// Libraries wrap an error several times over, and only its innermost words are news.
+/// Reduces an error to its root cause. Libraries wrap an error several times, and the wrappers add nothing.
 pub fn plain(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Api(status) if status.code == 401 => {
@@ -116,7 +116,7 @@ impl Cluster {
         Api::namespaced(self.client.clone(), &self.namespace)
     }
 
-    /// By `NAME` or `KIND/NAME`.
+    /// Finds a job by `NAME` or `KIND/NAME`.
     pub async fn find(&self, written: &str) -> anyhow::Result<StoredJob> {
         let (kinds, name) = match written.split_once('/') {
             Some((kind, name)) => (vec![self.served(cli::kind(kind).map_err(anyhow::Error::msg)?)?], name),
@@ -146,7 +146,7 @@ impl Cluster {
         }
     }
 
-    /// As kubectl does, it has unknown fields refused.
+    /// Creates an object. Like kubectl, it asks the API server to reject unknown fields.
     pub async fn create(&self, resource: &ApiResource, object: &Value) -> kube::Result<Value> {
         let mut request = self
             .requests(resource)
@@ -181,7 +181,7 @@ impl Cluster {
         ))
     }
 
-    /// kube's own calls drop the warnings that admission gives.
+    /// Sends a request and prints its admission warnings, which kube's own methods drop.
     async fn send(&self, request: http::Request<Vec<u8>>) -> kube::Result<Value> {
         let (head, body) = self.client.send(request.map(Into::into)).await?.into_parts();
         for warning in head.headers.get_all(http::header::WARNING) {

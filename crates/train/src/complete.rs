@@ -1,4 +1,4 @@
-//! Completions, in the form that kubectl asks of a plugin: candidates, and then a line that says how to treat them.
+//! Prints completions as kubectl expects them from a plugin: the candidates, then a line that says how to treat them.
 
 use crate::cli::{Cli, Connection, List};
 use crate::cluster::Cluster;
@@ -30,7 +30,7 @@ pub async fn run(words: &[String]) -> anyhow::Result<()> {
                 .map(|command| command.get_name().to_owned()),
         ),
         Some(_) if takes_files => Vec::new(),
-        // An error would land in the middle of the line being typed.
+        // Errors are ignored, because they would be printed in the middle of the line being typed.
         Some(_) => job_names(earlier).await.unwrap_or_default(),
     };
     for candidate in candidates.iter().filter(|candidate| candidate.starts_with(typed)) {

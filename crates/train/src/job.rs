@@ -45,7 +45,7 @@ impl StoredJob {
         self.metadata("creationTimestamp").parse().map_or(0, seconds_since)
     }
 
-    /// What its spec means.
+    /// Reads the job's spec, with the operator's default settings.
     pub fn spec(&self) -> anyhow::Result<Job> {
         Ok(admission::read(self.kind, &self.object, &Settings::default())?)
     }
@@ -54,12 +54,12 @@ impl StoredJob {
         self.status.state().is_some_and(State::is_final)
     }
 
-    /// A job that no operator has looked at yet has no state of its own.
+    /// The name of the job's state, or `Submitted` if no operator has given it one yet.
     pub fn state(&self) -> &'static str {
         self.status.state().map_or("Submitted", State::as_str)
     }
 
-    /// Such as `Created (ImagePullBackOff): pod a-0: cannot pull`.
+    /// The job's state, reason and message in one line, such as `Created (ImagePullBackOff): pod a-0: cannot pull`.
     pub fn situation(&self) -> String {
         let mut line = self.state().to_owned();
         if let Some(reason) = self
@@ -71,7 +71,7 @@ impl StoredJob {
         {
             line += &format!(" ({reason})");
         }
-        // Kubeflow's operator explains only in its conditions.
+        // Kubeflow's operator writes its message only in the conditions.
         let condition = self
             .status
             .conditions
@@ -88,7 +88,7 @@ impl StoredJob {
         line
     }
 
-    /// How many accelerators its pods ask for in all, apart from those that they claim through DRA.
+    /// How many accelerators the job's pods ask for in all, apart from those that they claim through DRA.
     pub fn gpus(&self) -> Option<i64> {
         let mut total = 0i64;
         for role in &self.spec().ok()?.roles {
@@ -114,7 +114,7 @@ impl StoredJob {
         )
     }
 
-    /// An earlier job of this name may have left pods that are still stopping.
+    /// Whether this job owns the pod. An earlier job of the same name may have left pods that are still terminating.
     pub fn owns(&self, pod: &k8s_openapi::api::core::v1::Pod) -> bool {
         pod.metadata
             .owner_references

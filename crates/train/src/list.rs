@@ -40,7 +40,7 @@ fn scope(cluster: &Cluster, flags: &List) -> String {
     }
 }
 
-/// The newest comes last, next to the prompt.
+/// Lists the jobs, by namespace and then oldest first, so that the newest is printed next to the prompt.
 pub async fn fetch(cluster: &Cluster, flags: &List) -> anyhow::Result<Vec<StoredJob>> {
     let answers = join_all(cluster.kinds.iter().map(|kind| of_kind(cluster, *kind, flags))).await;
     let mut jobs = Vec::new();

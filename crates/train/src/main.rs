@@ -18,7 +18,7 @@ use cluster::Cluster;
 use serde_json::json;
 use std::{io, process::ExitCode};
 
-/// `wait` has the codes for how a job ended.
+/// The exit code for a command that could not be carried out. The codes for how a job ended are in `wait`.
 const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {
@@ -31,7 +31,7 @@ fn main() -> ExitCode {
         result
     });
     result.unwrap_or_else(|error| {
-        // A reader that has gone, as `head` does, wants no more output.
+        // A reader that has closed the pipe, as `head` does, wants no more output.
         if error
             .downcast_ref::<io::Error>()
             .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)

@@ -1,4 +1,4 @@
-//! All output. Much of it comes from programs and other people, so none reaches the terminal with its controls.
+//! Writes the plugin's output. Much of it comes from programs and other people, so control characters are removed.
 
 use crate::cli::Format;
 use clap::builder::styling::{AnsiColor, Style};
@@ -16,12 +16,12 @@ const COLOURS: [AnsiColor; 6] = [
     AnsiColor::Red,
 ];
 
-/// Lines for standard output.
+/// Prints lines to standard output.
 pub fn print(lines: &str) -> io::Result<()> {
     io::stdout().write_all(text::printable(format!("{}\n", lines.trim_end_matches('\n')).as_bytes()).as_bytes())
 }
 
-/// Lines for standard error.
+/// Prints lines to standard error.
 pub fn remark(lines: &str) {
     let _ = io::stderr().write_all(text::printable(lines.as_bytes()).as_bytes());
 }
@@ -31,7 +31,7 @@ pub fn heading(title: &str) -> io::Result<()> {
     writeln!(anstream::stdout(), "\n{bold}{title}{bold:#}")
 }
 
-/// What tells one replica's lines from another's.
+/// The label at the start of a log line that says which replica wrote it.
 #[derive(Clone)]
 pub struct Prefix(String);
 
@@ -45,14 +45,14 @@ impl Prefix {
         Self(format!("{style}[{}]{style:#} ", text::head(name, 99)))
     }
 
-    /// Colours are dropped unless this is a terminal, and under `NO_COLOR`.
+    /// Prints a line after the prefix. Colours are used only on a terminal, and only if `NO_COLOR` is not set.
     pub fn print(&self, line: &[u8]) -> io::Result<()> {
         let line = text::printable(line);
         writeln!(anstream::stdout(), "{}{}", self.0, line.trim_end_matches('\n'))
     }
 }
 
-/// In columns, as kubectl prints them.
+/// Prints rows in columns, as kubectl does.
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING);

@@ -1,4 +1,4 @@
-//! `kubectl train wait`, and the end of `run`.
+//! `kubectl train wait`. `run` also uses this module to wait for its job and report the outcome.
 
 use crate::cluster::{Cluster, FORBIDDEN};
 use crate::job::StoredJob;
@@ -14,7 +14,7 @@ use tfjob_api::{status::State, text};
 const TIMED_OUT: u8 = 3;
 const DELETED: u8 = 4;
 const RETRY: Duration = Duration::from_secs(1);
-/// An API server that has just started may forbid everything for a moment.
+/// How long a 401 or 403 is retried. An API server that has just started may forbid everything for a moment.
 const FORBIDDEN_FOR_GOOD: Duration = Duration::from_secs(20);
 const BAR_WIDTH: usize = 30;
 
@@ -32,7 +32,7 @@ pub async fn run(cluster: &Cluster, job: StoredJob, timeout: Option<Duration>) -
     }
 }
 
-/// The job as it ended, or None if it was deleted first. It outlasts any outage of the API server.
+/// Waits for the job to end, through any outage of the API server. Returns the job, or None if it was deleted first.
 pub async fn until_end(
     cluster: &Cluster,
     mut job: StoredJob,
@@ -54,7 +54,7 @@ pub async fn until_end(
     Ok(Some(job))
 }
 
-/// A run of errors from a watch.
+/// A series of consecutive errors from a watch.
 #[derive(Default)]
 pub struct Outage {
     errors: u32,
@@ -62,7 +62,7 @@ pub struct Outage {
 }
 
 impl Outage {
-    /// Fails only if waiting will not help.
+    /// Records an error, and sleeps before the next try. It fails only if waiting will not help.
     pub async fn sit_out(&mut self, error: watcher::Error) -> anyhow::Result<()> {
         use watcher::Error::{InitialListFailed, WatchStartFailed};
         match error {
@@ -83,7 +83,7 @@ impl Outage {
     }
 }
 
-/// Says how the job ended, and gives the exit code.
+/// Prints how the job ended, and returns the exit code.
 pub fn conclude(job: &StoredJob, ended: Option<StoredJob>) -> ExitCode {
     match ended {
         None => {
@@ -104,7 +104,7 @@ pub fn conclude(job: &StoredJob, ended: Option<StoredJob>) -> ExitCode {
     }
 }
 
-/// Tells of each change in a job, on standard error.
+/// Reports each change in a job on standard error.
 pub struct Display {
     has_bar: bool,
     situation: String,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tfjob_api::{Diagnostic, labels};
 
 const DEFAULT: &str = "default";
-/// Well within the time for which the API server waits.
+/// This is well within the API server's timeout for the webhook.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub async fn add_default(answer: &mut Answer, client: kube::Client) {
@@ -29,7 +29,7 @@ pub async fn add_default(answer: &mut Answer, client: kube::Client) {
             ));
         }
         Err(error) if matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 404) => {}
-        // To let it pass might let it run outside its quota.
+        // The job is refused, because without a queue it might run outside its quota.
         Err(error) => answer.diagnostics.push(Diagnostic::refused(
             "the job",
             format!("names no queue, and its namespace's default one cannot be looked up: {error}"),

@@ -1,4 +1,4 @@
-//! From an AdmissionReview to its answer, with no I/O.
+//! Turns an AdmissionReview into its answer, with no I/O.
 
 #[cfg(test)]
 mod tests;
@@ -11,7 +11,7 @@ use tfjob_api::admission::defaults;
 use tfjob_api::admission::schema::Schema;
 use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission, labels, size};
 
-/// Each is built when its kind is first seen.
+/// Each schema is built when its kind is first seen.
 static SCHEMAS: LazyLock<HashMap<Kind, OnceLock<Schema>>> =
     LazyLock::new(|| Kind::all().map(|kind| (kind, OnceLock::new())).collect());
 
@@ -26,7 +26,7 @@ pub struct Answer {
     uid: String,
     pub diagnostics: Vec<Diagnostic>,
     pub patch: json_patch::Patch,
-    /// Set if the job may have to be given a queue, which takes a request.
+    /// This is set if the job may need the default queue, whose look-up takes a request to the API server.
     pub unqueued: Option<Unqueued>,
 }
 
@@ -67,7 +67,7 @@ struct Type {
     kind: String,
 }
 
-/// The error is a body that is no AdmissionReview.
+/// Answers a review. It fails only if the body is not an AdmissionReview.
 pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Result<Answer> {
     let Review { request } = serde_json::from_slice(body)?;
     let mut answer = Answer {
@@ -77,7 +77,7 @@ pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Res
     let (Some(kind), Some(object)) = (Kind::of(&request.kind.version, &request.kind.kind), request.object) else {
         return Ok(answer);
     };
-    // Whatever is stored can still be labelled, suspended and released from its finalizers.
+    // A stored job that cannot be decoded can still be labelled, suspended and released from its finalizers.
     let Ok(old) = request.old_object.map(decode).transpose() else {
         return Ok(answer);
     };
@@ -119,21 +119,22 @@ pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Res
     Ok(answer)
 }
 
-/// To Kueue, an empty label is no label.
+/// The queue that a job's label names. Like Kueue, this treats an empty label as no label.
 fn queue_of(job: &Value) -> Option<&str> {
     job["metadata"]["labels"][labels::KUEUE_QUEUE]
         .as_str()
         .filter(|name| !name.is_empty())
 }
 
-/// `kubectl replace` drops the label that a default queue gave the job.
+/// Restores the queue label. `kubectl replace` drops it if the job got it from the namespace's default queue.
 fn keep_queue(job: &mut Value, old: &Value) {
     if let (None, Some(queue)) = (queue_of(job), queue_of(old)) {
         json_patch::merge(job, &json!({"metadata": {"labels": {labels::KUEUE_QUEUE: queue}}}));
     }
 }
 
-/// By now, Kueue's own webhook has suspended any new job that it looks after.
+/// Warns of a job that names a queue and is not suspended. Kueue's own webhook runs before validation, and suspends any
+/// new job that Kueue manages.
 fn lacks_queueing(job: &Value) -> Option<Diagnostic> {
     queue_of(job)?;
     let message = "names a queue, but Kueue has not suspended the job, so it waits until your admin sets the chart's kueue.native; where Kueue is not installed, it runs with no quota";

@@ -8,12 +8,12 @@ use serde_json::{Value, value::RawValue};
 use std::time::Duration;
 use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission};
 
-/// Well within the time for which the API server waits.
+/// This is well within the API server's timeout for the webhook.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 type Request = AdmissionRequest<DynamicObject>;
 
-/// The error is a body that is no AdmissionReview.
+/// Answers the review of a Scale. It fails only if the body is not an AdmissionReview.
 pub async fn answer(body: &[u8], client: &kube::Client, settings: &Settings) -> serde_json::Result<Answer> {
     let review: AdmissionReview<DynamicObject> = serde_json::from_slice(body)?;
     let request = review.request.ok_or_else(|| Error::missing_field("request"))?;
@@ -29,7 +29,7 @@ pub async fn answer(body: &[u8], client: &kube::Client, settings: &Settings) -> 
         .unwrap_or(0);
     let diagnostics = match read_job(client, kind, &request).await {
         Ok(job) => admission::judge_scale(kind, &job, workers, settings),
-        // Like any update, it fails open.
+        // Like the check of any update, this check fails open.
         Err(error) => vec![Diagnostic::new(
             Severity::Warning,
             "spec.replicas",

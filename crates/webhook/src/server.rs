@@ -17,18 +17,18 @@ use tokio_util::sync::CancellationToken;
 
 /// The review of an update holds the job twice.
 const MAX_BODY: usize = 2 * size::MAX_BYTES + (1 << 20);
-/// Large reviews wait for room, unread. A small one never waits behind them.
+/// The most bytes of large reviews that are held at once. Others wait unread, but a small review never waits.
 const BODIES_IN_FLIGHT: usize = 2 * MAX_BODY;
 const SMALL_BODY: usize = 64 << 10;
 /// A client that stalls must not keep the room that it holds.
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const LIMITS: Limits = Limits {
     connections: 512,
-    // The API server closes its own after 90 s. To close first would now and then fail a request that was on its way.
+    // The API server closes idle connections after 90 s. Closing first would sometimes fail a request on its way.
     idle: Duration::from_secs(120),
     buffer_bytes: 32 << 10,
 };
-/// Requests keep coming after SIGTERM, until every API server and proxy has heard that this replica is going.
+/// Requests keep coming after SIGTERM, until every API server and proxy has heard that this replica is stopping.
 const LINGER: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
@@ -42,7 +42,7 @@ struct Shared {
     settings: Settings,
     metrics: Metrics,
     shutdown: CancellationToken,
-    /// In bytes, for the bodies that are not small.
+    /// The bytes that remain for bodies larger than [`SMALL_BODY`].
     room: Semaphore,
 }
 
@@ -125,7 +125,7 @@ impl Shared {
         self.metrics.verdicts.with_label_values(&[webhook, verdict]).inc();
         let mut response = answer.map(|answer| Json(answer.into_review())).into_response();
         if self.shutdown.is_cancelled() {
-            // Moves the API server to another replica between two requests, and not in the middle of one.
+            // This moves the API server to another replica between two requests, and not in the middle of one.
             response
                 .headers_mut()
                 .insert(header::CONNECTION, HeaderValue::from_static("close"));

@@ -1,3 +1,5 @@
+//! Defaults and validation, through a real API server.
+
 use super::*;
 use proptest::strategy::{Strategy, ValueTree};
 
@@ -98,7 +100,7 @@ fn some_fields_are_immutable_and_templates_are_not() {
                 .unwrap_err();
             assert!(refusal.contains("is immutable"), "{refusal}");
         }
-        // As Kueue admits a job: one write.
+        // Kueue admits a job like this, by resuming it and editing its templates in one write.
         let roles = json!({"Worker": {"template": {"spec": {"nodeSelector": {"flavor": "spot"}}}}});
         space.api.write(
             "PATCH",

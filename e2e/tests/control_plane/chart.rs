@@ -1,3 +1,5 @@
+//! What the Helm chart renders, and the rights and certificates that it sets up.
+
 use super::*;
 use k8s_openapi::ByteString;
 use std::collections::BTreeSet;
@@ -207,7 +209,7 @@ fn each_account_has_only_its_own_rights() {
     }
 }
 
-/// A webhook of its own, for a namespace of its own, so that breaking it disturbs no other test.
+/// This test has its own webhook for its own namespace, so that breaking the webhook disturbs no other test.
 #[test]
 fn a_wrong_or_missing_ca_bundle_is_repaired_and_an_external_certificate_is_reloaded() {
     let space = space("side");

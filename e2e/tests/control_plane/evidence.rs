@@ -1,3 +1,5 @@
+//! Failure logs, when a kubelet never answers or many jobs fail at once.
+
 use super::*;
 use std::net::TcpListener;
 

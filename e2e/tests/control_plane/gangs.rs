@@ -1,6 +1,8 @@
+//! The objects that the controller creates for gang schedulers. No real scheduler runs here.
+
 use super::*;
 
-/// The scheduler's real CRD from `TFJOB_CRDS`, or else one that takes anything.
+/// Installs the scheduler's real CRD from `TFJOB_CRDS`, or else a stand-in that accepts any object.
 fn install_crd(shell: &Shell, file: &str, group: &str, version: &str) {
     let stand_in = yaml(&format!(
         "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,

@@ -1,9 +1,9 @@
-//! The scripts that stop and start the test cluster's servers.
+//! Tests of the scripts that stop and start the test cluster's servers.
 
 use super::*;
 use std::net::TcpListener;
 
-/// Ends its first thread and keeps its lock, as a large server does for a moment after it is killed.
+/// A program that ends its first thread and keeps its lock, as a large server does for a moment after it is killed.
 const LINGERING: &str = r#"
 import ctypes, fcntl, threading, time
 lock = open("lock", "w")
@@ -47,7 +47,7 @@ fn a_suite_that_passes_its_time_limit_names_what_is_stuck() {
 fn a_reserved_port_is_kept_for_its_server() {
     let from_script = Shell::from_environment().run("source hack/cluster.d/control-plane.sh; reserve_port");
     let reserved = [local::reserve_port(), from_script.trim().parse().unwrap()];
-    // Linux draws from some 7,000 ports, so this many draws would come upon one that was left free.
+    // Linux picks from some 7,000 ports, so this many tries would hit a port whose reservation did not hold.
     for _ in 0..100_000 {
         let drawn = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         assert!(!reserved.contains(&drawn), "port {drawn} was given away");

@@ -1,4 +1,4 @@
-//! A Workload's life cycle, on a control plane of its own. The test plays Kueue's part; `peers` has the real one.
+//! A Workload's life cycle, on a control plane of its own. The tests play Kueue's part; `peers` uses the real Kueue.
 
 use super::*;
 use tfjob_e2e::jobs::{condition, labelled};
@@ -288,7 +288,7 @@ fn default_queue(space: &Space) {
     assert_eq!(workload(space)["spec"]["queueName"], "default");
 }
 
-/// As Kueue's own integration makes one for the job `a`.
+/// Creates a Workload for the job `a`, as Kueue's own integration would.
 fn add_foreign_workload(space: &Space) {
     let uid = &space.get("tfjobs/a")["metadata"]["uid"];
     let owner = format!("{{apiVersion: kubeflow.org/v1, kind: TFJob, name: a, uid: {uid}, controller: true}}");
@@ -409,7 +409,7 @@ fn lost_labels(space: &Space, stop_webhook: impl FnOnce()) {
 
     stop_webhook();
     assert!(send("replace").unwrap_err().contains("cannot leave its queue"));
-    // The controller does not rely on that policy.
+    // The controller does not rely on the admission policy that has just refused the edit.
     space.kubectl("delete validatingadmissionpolicybinding tfjob-operator-keeps-queue");
     eventually("the label can be dropped", || send("replace").is_ok());
     space.await_that("tfjobs/a", |job| job["status"]["ledger"]["queue"]["workloadUid"] == uid);

@@ -1,3 +1,5 @@
+//! A job's life cycle, from its creation to its clean-up.
+
 use super::*;
 
 #[test]
@@ -35,7 +37,7 @@ fn a_job_runs_ends_and_is_cleaned_up() {
     space.await_state("tfjobs/a", "Succeeded Completed");
     space.await_names("pods", "a-worker-0");
     space.await_names("services", "");
-    // Selected from the API server's cache, since reading them from etcd costs as much as the namespace is large.
+    // The Services are selected from the API server's cache, since a read from etcd scans the whole namespace.
     let selection = format!(r"{}\u0026resourceVersion=0", uid.as_str().unwrap());
     eventually("one request deletes the Services", || {
         space

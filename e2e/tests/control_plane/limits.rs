@@ -29,7 +29,7 @@ fn a_namespace_whose_pod_webhook_hangs_holds_up_nothing_else() {
             .await_reason("tfjobs/j29", "CreateSlow")
             .contains("admission webhook")
     );
-    // One that is suspended leaves the line at once, while a job far ahead of it still waits.
+    // A job that is suspended stops waiting for its turn at once, while a job far ahead of it still waits.
     stuck.patch("tfjobs/j28", json!({"spec": {"runPolicy": {"suspend": true}}}));
     stuck.await_state("tfjobs/j28", "Suspended Suspended");
     stuck.await_reason("tfjobs/j15", "CreateSlow");
@@ -95,7 +95,7 @@ fn the_largest_job_runs_and_a_larger_one_is_refused() {
     space.report("a-worker-0", Some(0));
     space.await_state("tfjobs/a", "Succeeded Completed");
 
-    // The ledger is largest when each of the most replicas has a pod on record.
+    // The ledger is largest when the job has the maximum number of replicas, and each has an entry.
     let uid = |number| format!("{number:036}");
     let charged = Value::from_iter((0..tfjob_api::MAX_REPLICAS).map(|number| (uid(number), i32::MAX)));
     let elsewhere = "runPolicy: {managedBy: kueue.x-k8s.io/multikueue}";

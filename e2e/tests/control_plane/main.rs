@@ -37,7 +37,7 @@ static OPERATOR: LazyLock<Operator> = LazyLock::new(|| {
     let shell = Shell::from_environment();
     let port = local::reserve_port();
     local::install(&shell, "tfjob", "--set log.format=json,log.level=debug", port);
-    // Lets a test store a job as it would have been stored before the operator came.
+    // This selector lets a test bypass admission, to store a job as if the operator had not been installed yet.
     let selector = json!({"matchExpressions": [{"key": "unguarded", "operator": "DoesNotExist"}]});
     let patch =
         [0, 1].map(|n| json!({"op": "add", "path": format!("/webhooks/{n}/namespaceSelector"), "value": selector}));
@@ -59,7 +59,7 @@ fn space(name: &str) -> Space {
     Space::new(&OPERATOR.shell, name)
 }
 
-/// The message of an event with this reason.
+/// Waits for an event with this reason, and returns its message.
 fn await_event(space: &Space, reason: &str) -> String {
     let events = format!("events?fieldSelector=reason={reason}");
     let event = space.until(reason, || space.list(&events).into_values().next());
@@ -71,7 +71,7 @@ fn smuggle(space: &Space, job: &Value) {
     unguarded(space, || space.submit(job));
 }
 
-/// Acts while admission is off for this namespace.
+/// Calls `act` while admission is off for this namespace.
 fn unguarded(space: &Space, act: impl FnOnce()) {
     let namespace = format!("/api/v1/namespaces/{}", space.name);
     let bad = tfjob("bad", "PS=1", "");

@@ -43,7 +43,7 @@ impl Prometheus {
         }
     }
 
-    /// Waits until the query gives a number that passes.
+    /// Waits until the query gives a number for which `passes` is true.
     #[track_caller]
     fn await_value(&self, query: &str, passes: impl Fn(f64) -> bool) {
         let encoded = String::from_iter(query.bytes().map(|byte| format!("%{byte:02X}")));
@@ -108,7 +108,7 @@ fn promtools_prometheus_follows_a_job_and_its_gpus_and_answers_the_whole_dashboa
     prometheus.expect("restarts_by_reason_total", r#"reason="Error""#, 1.);
     prometheus.expect("job_restarts", r#"job_name="a""#, 1.);
 
-    // A second job, so that each histogram moves between two scrapes. It ends with a worker left running.
+    // A second job makes each histogram move between two scrapes. It ends with a worker left running.
     submit("b");
     run("b");
     space.report("b-worker-1", Some(137));
@@ -166,7 +166,7 @@ fn accelerators_that_are_claimed_through_dra_count_as_others_do() {
         "{listed}"
     );
 
-    // Standing in for the scheduler and a driver.
+    // The test stands in for the scheduler and a DRA driver.
     let pods = space.await_names("pods", "a-worker-0 a-worker-1");
     let claims = space.until("a claim for each pod", || {
         Some(space.list("resourceclaims")).filter(|claims| claims.len() == 3)

@@ -1,3 +1,5 @@
+//! The operator's counters and logs.
+
 use super::*;
 
 #[test]
@@ -7,7 +9,7 @@ fn the_counters_are_exact_through_conflicts_and_promtool_accepts_the_metrics() {
     tfjob_e2e::in_parallel(&names, |name| {
         let job = format!("tfjobs/{name}");
         let pod = format!("{name}-worker-0");
-        // Each of these races the status write that the change before it calls for.
+        // Each label patch races with the status write that the preceding change causes.
         let interfere =
             |mark: &str| (0..3).for_each(|n| space.patch(&job, json!({"metadata": {"labels": {mark: n.to_string()}}})));
         space.submit(&tfjob(name, "Worker=1:ExitCode", ""));

@@ -1,4 +1,4 @@
-//! `kubectl train`, where it needs no pod to run.
+//! The tests of `kubectl train` that need no running pod.
 
 use super::*;
 use tfjob_e2e::user::User;

@@ -1,11 +1,11 @@
-//! The limits of each port that the operator serves. The benchmark has the floods that are about time and memory.
+//! The limits of each port that the operator serves. The benchmark measures what floods cost in time and memory.
 
 use super::*;
 use std::io::{ErrorKind, Read};
 use std::net::TcpStream;
 use tfjob_e2e::api::RUNTIME;
 
-/// From an address of its own, so that the other tests' connections are never the ones that make room.
+/// Connects from a separate address, so that a full port never closes the other tests' connections to make room.
 fn connect(port: u16) -> TcpStream {
     let connecting = async {
         let socket = tokio::net::TcpSocket::new_v4()?;

@@ -1,4 +1,4 @@
-//! Faults of the control plane itself, on one that no other test uses.
+//! Failures of the control plane itself. No other test uses this control plane.
 
 use super::*;
 

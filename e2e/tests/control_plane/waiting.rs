@@ -1,3 +1,5 @@
+//! What a job reports when its pods cannot be created or cannot start.
+
 use super::*;
 
 #[test]
@@ -105,7 +107,7 @@ fn a_volume_that_cannot_be_attached_is_explained() {
         ]}}),
     );
 
-    // As a CSI driver's attacher reports a failure.
+    // The test reports a failure as a CSI driver's attacher would.
     let attachments = "/apis/storage.k8s.io/v1/volumeattachments";
     let name = space.until("an attachment", || {
         Some(

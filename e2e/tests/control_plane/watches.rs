@@ -1,9 +1,9 @@
-//! What cannot be watched holds up only the jobs that need it. This has a control plane of its own.
+//! A resource that cannot be watched delays only the jobs that need it. This module has its own control plane.
 
 use super::*;
 use std::net::TcpListener;
 
-/// A CRD for Volcano's PodGroups whose lists hang, since one of them awaits a conversion webhook that never answers.
+/// Adds a CRD for Volcano's PodGroups. Lists hang, since one PodGroup needs a conversion webhook that never answers.
 fn add_slow_crd(shell: &Shell, mute: &TcpListener) {
     let schema = "schema: {openAPIV3Schema: {type: object}}";
     let crd = format!(

@@ -1,3 +1,5 @@
+//! Jobs and admission keep working through failures and upgrades of the operator and the API server.
+
 use super::*;
 use std::time::Instant;
 use tfjob_e2e::api::path;
@@ -135,7 +137,7 @@ fn no_job_is_refused_through_rotations_and_rolling_upgrades() {
     };
     let submit = |number: u32| {
         let job = tfjob(&format!("j{number}"), "Worker=1", "runPolicy: {suspend: true}");
-        // A dry run takes the same way through admission, and leaves less to clear away.
+        // A dry run passes through the same admission, and leaves less to clean up.
         space
             .try_submit(&job, if number.is_multiple_of(50) { "" } else { "dryRun=All" })
             .err()

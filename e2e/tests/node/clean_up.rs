@@ -1,4 +1,4 @@
-//! What becomes of a job's programs once it has ended, or their pods are taken away.
+//! What happens to a job's programs once the job has ended, or their pods are deleted.
 
 use super::*;
 

@@ -1,8 +1,8 @@
-//! Whose exit is it? The cases in which a real kubelet's report is easy to misread.
+//! The cases in which a real kubelet's report makes it easy to misjudge why a container exited.
 
 use super::*;
 
-/// Exits with 0 when it is told to stop.
+/// A script that exits with 0 when it is told to stop.
 const POLITE: &str = "trap 'exit 0' TERM; echo started; idle";
 
 #[test]
@@ -125,7 +125,7 @@ fn a_sidecar_that_crashes_again_and_again_costs_no_retry() {
     let proxy = json!({"name": "proxy", "image": "tfjob.test/shell:1", "command": ["sh", "-c", "exit 1"]});
     pod_specs(&mut job).for_each(|spec| spec["containers"].as_array_mut().unwrap().push(proxy.clone()));
     space.submit(&job);
-    // Statuses are sorted by name.
+    // Container statuses are sorted by name, so the proxy's is first.
     space.await_that("pods/a-worker-0", |pod| {
         pod["status"]["containerStatuses"][0]["restartCount"].as_i64() >= Some(2)
     });

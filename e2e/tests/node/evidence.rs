@@ -1,4 +1,4 @@
-//! Causes, from real programs' logs.
+//! The causes of failures, as found in real programs' logs.
 
 use super::*;
 
@@ -86,7 +86,7 @@ fn three_causes_and_their_logs_outlive_the_pods() {
         );
         assert!(kept_log(&space, &failed, attempt).starts_with(&format!("attempt {attempt}\n")));
     }
-    // It failed twice on the only node that it can have, and still ran there.
+    // The job failed twice on the only node that it can use, and still ran there again.
     assert_eq!(failed["status"]["avoidedNodes"], json!(["local"]));
     let config_map = format!("configmaps/{}", failed["status"]["evidence"].as_str().unwrap());
     space.delete("tfjobs/a");
@@ -110,7 +110,7 @@ fn a_crash_loop_shows_its_cause_while_it_loops() {
 
 #[test]
 fn junk_escapes_and_a_line_of_100_megabytes_stay_bounded_text() {
-    // Megabytes of it must arrive within the time for reading, so nothing else may be loading the machine.
+    // Megabytes of log must arrive before the read times out, so nothing else may load the machine.
     let (_guard, space) = exclusive("junk");
     let script = r#"for ((n = 0; n < 100; n++)); do printf %01000000d 0; done; echo
         printf '\xff\xfe\0\a\e]0;title\a\e[2J\n\e[31mKeyError:\e[0m \xc2\x9b1\n'; exit 1"#;

@@ -1,3 +1,5 @@
+//! The stall check, on jobs that are slow or that hang.
+
 use super::*;
 
 #[test]

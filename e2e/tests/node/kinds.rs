@@ -34,7 +34,7 @@ fn check(kind: Kind, roles: &str, lead: &str, variables: &str, last: &str, expec
     );
 }
 
-/// The program checks its own result, which no process could reach alone.
+/// Runs an example to success. Its program checks its own result, which no process could reach alone.
 fn train(kind: Kind, example: &str, pods: [&str; 2]) {
     let (_turn, space) = training(example);
     submit_example(&space, example, |_| {});

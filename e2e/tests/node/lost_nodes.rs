@@ -3,7 +3,7 @@
 use super::*;
 use std::time::Instant;
 
-/// Holds the job's pods back, so that the test can give each its first node. Replacements may run on either.
+/// Submits a job with scheduling gates, to place each of its first pods. Replacement pods may run on either node.
 fn submit_spread(space: &Space, submit: impl FnOnce(&dyn Fn(&mut Value)), job: &str, placement: &[(&str, &str)]) {
     let set_gates = |job: &mut Value, gates: Value| {
         for spec in pod_specs(job) {
@@ -101,7 +101,7 @@ enum Fault {
     PowerCut,
 }
 
-/// Trains an example on two nodes with no retry allowed: once unbroken, and once through each fault of its second pod.
+/// Trains an example on two nodes with no retry allowed: once undisturbed, and once for each fault of its second pod.
 fn survive(kind: Kind, example: &str, replicas: [&str; 2], faults: &[Fault]) {
     let name = format!("{example}-on-two-nodes");
     let (node, calm) = take(&name, &[Need::Processors, Need::SecondNode]);

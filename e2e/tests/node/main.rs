@@ -80,7 +80,7 @@ fn message(job: &Value) -> &str {
     job["status"]["message"].as_str().unwrap_or_default()
 }
 
-/// The kept end of the log of an entry in the job's history.
+/// The saved log of an entry in the job's history.
 fn kept_log(space: &Space, job: &Value, entry: usize) -> String {
     let status = &job["status"];
     let config_map = space.get(&format!("configmaps/{}", status["evidence"].as_str().unwrap()));
@@ -90,7 +90,7 @@ fn kept_log(space: &Space, job: &Value, entry: usize) -> String {
         .to_owned()
 }
 
-/// Sets the one variable of an example, which says how long it trains.
+/// Sets an example's one environment variable, which says how long it trains.
 fn set_length(job: &mut Value, length: u32) {
     pod_specs(job).for_each(|spec| spec["containers"][0]["env"][0]["value"] = length.to_string().into());
 }
@@ -109,7 +109,7 @@ fn assert_learned(log: &str) {
     );
 }
 
-/// Mounts a folder of this machine at `/gate`, through which a test tells pods when to go on, with `pass NAME`.
+/// A job that mounts a folder of this machine at `/gate`. In its script, `pass NAME` waits for the test to open NAME.
 fn gated(space: &Space, kind: Kind, name: &str, roles: &str, script: &str, fields: &str) -> Value {
     let folder = SHELL.state.join(format!("gate-{}", space.name));
     std::fs::create_dir_all(&folder).unwrap();
@@ -131,7 +131,7 @@ fn evict(space: &Space, pod: &str) {
     space.create(&format!("pods/{pod}/eviction"), &eviction);
 }
 
-/// The charged retries and the free ones.
+/// The job's `restarts`, which each use a retry, and its `disruptions`, which do not.
 fn retries(job: &Value) -> [i64; 2] {
     ["restarts", "disruptions"].map(|count| job["status"][count].as_i64().unwrap())
 }
@@ -145,7 +145,7 @@ fn await_recovery(space: &Space, job: &str, disruptions: i64) -> Value {
     space.await_state(job, "Running")
 }
 
-/// Each pod's UID, restart count and deletion time: what changes if anything touches it.
+/// Each pod's UID, restart count and deletion time. One of them changes if the pod is replaced, restarted or deleted.
 fn fingerprints(space: &Space) -> Vec<Value> {
     let print = |pod: Value| {
         json!([

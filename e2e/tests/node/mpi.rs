@@ -14,7 +14,7 @@ fn resource(job: &Value) -> String {
     format!("{plural}/{}", job["metadata"]["name"].as_str().unwrap())
 }
 
-/// The example, under the name of its MPI, with a worker on each node.
+/// The example MPIJob, named after the MPI implementation that it uses, with a worker on each node.
 fn example(space: &Space, kind: Kind, mpi: &str, fields: &str) -> Value {
     let _ = SHELL.try_with(
         &format!(
@@ -83,7 +83,7 @@ fn survive_an_eviction(space: &Space, job: Value) {
     assert_reduced(space, &job, [0, 1]);
 }
 
-/// One rank in each of two workers. Neither learns these weights alone.
+/// Trains with one rank in each of two workers. Neither rank could learn the expected weights alone.
 fn train_with(space: &Space, kind: Kind, image: &str, command: &str) {
     let job = launching(example(space, kind, image, "slotsPerWorker: 1"), command);
     space.submit(&job);
@@ -187,7 +187,7 @@ fn v2beta1_works_with_every_mpi() {
         ("intelmpi", "mpiImplementation: Intel"),
     ] {
         let mut job = example(&space, kind, mpi, fields);
-        // Longer than ssh keeps trying by itself.
+        // The workers' sshd starts later than ssh's own retries would cover.
         let late_sshd = yaml("[sh, -c, 'sleep 15; exec /usr/sbin/sshd -De']");
         job["spec"]["mpiReplicaSpecs"]["Worker"]["template"]["spec"]["containers"][0]["command"] = late_sshd;
         if mpi == "intelmpi" {
@@ -218,7 +218,7 @@ fn v2beta1_works_with_every_mpi() {
         example(&space, kind, "openmpi5", "runLauncherAsWorker: true, slotsPerWorker: 1"),
         script,
     );
-    // With this, the kubelet lets a group read the key.
+    // With an fsGroup, the kubelet makes the SSH key readable by the group.
     job = with_pod(job, "securityContext: {fsGroup: 1000}", "");
     job["metadata"]["name"] = "joined".into();
     space.submit(&job);
@@ -379,7 +379,7 @@ fn an_mpijob_whose_launcher_names_an_account_waits_quietly() {
             .filter(|line| line.contains("/namespaces/quiet/") && line.contains("operator-controller"));
         Vec::from_iter(own.map(String::from))
     };
-    // The controller's own delays between attempts are the test's clock.
+    // The test measures time by the controller's own delays between tries to create a pod.
     let attempts = || {
         requests()
             .iter()

@@ -86,7 +86,7 @@ fn a_manifests_job_outlives_ctrl_c_and_is_suspended_and_resumed() {
     space.await_state("tfjobs/a", "Running");
 }
 
-/// Each attempt counts until it is stopped, and then says how far it got.
+/// A script that counts until it is stopped, and then prints how far this attempt got.
 const COUNTER: &str = r#"n=0; trap 'echo "$JOB_ATTEMPT end $n"; exit 143' TERM
     until [ -e /gate/end-$JOB_ATTEMPT-$HOSTNAME ]; do echo "$JOB_ATTEMPT line $((n++))"; sleep 0.02; done
     echo "$JOB_ATTEMPT end $n"; exit $((JOB_ATTEMPT < 2))"#;

@@ -1,3 +1,5 @@
+//! PyTorchJobs that run real PyTorch, through crashes and changes of size.
+
 use super::*;
 
 #[test]

@@ -1,3 +1,5 @@
+//! Installing, upgrading and uninstalling the Helm release.
+
 use super::*;
 
 #[test]

@@ -1,3 +1,5 @@
+//! Kubeflow's Python SDK, run against the operator.
+
 use super::*;
 
 #[test]

@@ -1,3 +1,5 @@
+//! TFJobs that train with real TensorFlow.
+
 use super::*;
 
 #[test]

@@ -1,4 +1,4 @@
-//! What tests cannot share. Each takes all that it needs in one call, so no two can wait for each other.
+//! Locks on what tests cannot share. Each test takes all that it needs in one call, so tests cannot deadlock.
 
 use super::SHELL;
 use std::any::Any;
@@ -14,11 +14,11 @@ thread_local!(static HAS_TURN: Cell<bool> = const { Cell::new(false) });
 
 #[derive(PartialEq)]
 pub enum Need {
-    /// One framework at a time is all that two cores can load.
+    /// The test runs a real framework. Two cores can run only one at a time.
     Processors,
-    /// It is running at the start of the turn, and after it.
+    /// The test uses the second node, which is running when the turn starts and after it ends.
     SecondNode,
-    /// The test disturbs the operator, and puts it back.
+    /// The test disturbs the operator, and restores it afterwards.
     Operator,
 }
 
@@ -74,7 +74,7 @@ impl Turn {
 impl Drop for Turn {
     fn drop(&mut self) {
         if self.has_second_node {
-            // It refuses if the node is on.
+            // The command fails if the node is already on.
             let _ = SHELL.try_with("hack/cluster power-on node-2", "");
         }
         HAS_TURN.set(false);

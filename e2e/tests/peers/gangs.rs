@@ -1,3 +1,5 @@
+//! Jobs under real gang schedulers.
+
 use super::*;
 
 fn gang(kind: Kind, name: &str, roles: &str, script: &str, fields: &str) -> Value {
@@ -27,7 +29,7 @@ fn await_ready(space: &Space, job: &str, ready: &str, disruptions: i64) {
     });
 }
 
-/// The large job waits for `reason`, and the scheduler says `complaint` in an event.
+/// Runs a small job, and checks that a large one waits with `reason` while the scheduler's event says `complaint`.
 fn runs_a_gang_and_holds_one_that_does_not_fit(space: &Space, fields: &str, reason: &str, complaint: &str) {
     space.submit(&gang(Kind::TFJob, "small", "Worker=3", "idle", fields));
     await_ready(space, "tfjobs/small", "3/3", 0);
@@ -73,7 +75,7 @@ fn volcano() {
     runs_a_gang_and_holds_one_that_does_not_fit(&space, "schedulerName: volcano", "Queued", "cpu");
     space.await_names("podgroups.scheduling.volcano.sh", "large small");
 
-    // The queue has room for this job once, and not for the job and its pods besides.
+    // The queue has room for this job only if its PodGroup and its pods are not both counted.
     let queue = "{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: peers}, spec: {parent: root, weight: 1, capability: {cpu: 500m}}}";
     SHELL.run_with("kubectl apply -f -", &yaml(queue).to_string());
     let fields = "schedulerName: volcano, runPolicy: {schedulingPolicy: {queue: peers}}";
@@ -106,7 +108,7 @@ fn kai() {
     let fields = "schedulerName: kai-scheduler, runPolicy: {schedulingPolicy: {queue: peers}}";
     runs_a_gang_and_holds_one_that_does_not_fit(&space, fields, "Unschedulable", "CPU");
 
-    // KAI cannot count the pods of the first two by itself.
+    // KAI cannot count the pods of the first two jobs by itself.
     for (kind, roles, ready) in [
         (Kind::TFJob, "Worker=2 PS=0", "2/2"),
         (Kind::TFJob, "Chief=1 Worker=0", "1/1"),
@@ -130,7 +132,7 @@ fn kai() {
 
 #[test]
 fn yunikorn() {
-    // It has no CRD.
+    // YuniKorn has no CRD, so the test looks for its ConfigMaps.
     if !SHELL.run("kubectl get configmaps -A -o name").contains("/yunikorn-") {
         return println!("LEFT OUT: this cluster has no YuniKorn");
     }

@@ -12,7 +12,7 @@ use tfjob_e2e::{eventually, shell::Shell, space::Space};
 
 static SHELL: LazyLock<Shell> = LazyLock::new(Shell::from_environment);
 
-/// Says so if the cluster lacks the peer.
+/// Whether the cluster has the peer's CRD. If it does not, this prints that the test is left out.
 fn has_crd(name: &str, peer: &str) -> bool {
     let is_there = !SHELL
         .run(&format!("kubectl get crd {name} --ignore-not-found"))

@@ -34,7 +34,7 @@ pub fn convert(object: &mut Value) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Rewrites a manifest of one kind as its twin `to`. The warnings say what its author must then see to.
+/// Rewrites a manifest as `to`, another version of the same kind. The warnings say what its author must still do.
 pub fn convert_to_version(from: Kind, to: Kind, object: &mut Value) -> Result<Vec<Diagnostic>, Diagnostic> {
     convert(object)?;
     let job = read(from, object, &Settings::default())?;

@@ -8,9 +8,9 @@ use crate::json::items;
 use crate::{FlatRunPolicy, GangKind, Job, Kind, MAX_ROLES, RoleProfile, Settings, labels};
 use serde_json::{Map, Value, json};
 
-/// Long enough for an evaluator's last pass, or for someone to read a failed pod's log.
+/// This is long enough for an evaluator's last run, or for someone to read a failed pod's log.
 const CLEAN_POD_GRACE_SECONDS: i32 = 300;
-/// Long enough for a large upload, and yet a bound on what a program that only logs can hold.
+/// This is long enough for a large upload, yet it limits how long a program that only logs can keep its pod.
 const CLEAN_POD_MAX_GRACE_SECONDS: i32 = 3600;
 
 /// Fills in a new job, which was submitted through the API version `version`.
@@ -40,7 +40,7 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
         });
     }
     if !is_set(&object["spec"], "cleanPodPolicy") {
-        // A grace that someone has chosen is exact.
+        // A grace period that the user or the admin has chosen is never extended.
         if !is_set(&object["spec"], "cleanPodGraceSeconds") && is_blank(&run_policy["cleanPodGraceSeconds"]) {
             fill(
                 &mut run_policy,
@@ -64,7 +64,7 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
     fill_gang_size(kind, object, settings);
 }
 
-/// Restores the defaulted fields that an update dropped. A job that was stored without them stays so.
+/// Restores the defaulted fields that an update dropped. A job that was stored without them does not gain them.
 pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Settings) {
     let configured = default_run_policy(settings);
     for field in FlatRunPolicy::FIELDS {
@@ -101,7 +101,7 @@ pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Setting
     }
 }
 
-/// The job, if KAI must be told its size.
+/// Returns the job if KAI cannot count its pods, and so needs `minAvailable`.
 fn uncountable(kind: Kind, object: &Value, settings: &Settings) -> Option<Job> {
     let scheduler = object["spec"]["schedulerName"].as_str()?;
     if settings.gang_schedulers.get(&scheduler.into()) != Some(&GangKind::Kai) {
@@ -111,7 +111,7 @@ fn uncountable(kind: Kind, object: &Value, settings: &Settings) -> Option<Job> {
     job.filter(|job| job.needs_min_available() && !job.policy.is_managed_elsewhere())
 }
 
-/// A size that covered all of such a job's replicas goes on doing so when they change.
+/// If KAI needs `minAvailable`, and it equalled the job's total replicas, keeps it equal when the total changes.
 fn follow_gang_size(kind: Kind, object: &mut Value, old: &Value, settings: &Settings) -> Option<()> {
     let path = "/spec/runPolicy/schedulingPolicy/minAvailable";
     let old_total = json!(uncountable(kind, old, settings)?.total_replicas());
@@ -185,7 +185,7 @@ fn is_blank(value: &Value) -> bool {
     value.is_null() || value == ""
 }
 
-/// Whether a run policy field is set, in either of its places.
+/// Whether a run policy field is set, either in `spec.runPolicy` or directly in `spec`.
 fn is_set(spec: &Value, field: &str) -> bool {
     !is_blank(&spec["runPolicy"][field]) || (FlatRunPolicy::FIELDS.contains(&field) && !is_blank(&spec[field]))
 }

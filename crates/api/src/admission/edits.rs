@@ -1,4 +1,4 @@
-//! What an edit to a stored job will do. One that would lose running work unasked is refused.
+//! Says what an edit to a stored job will do, and refuses an edit that would unexpectedly lose running work.
 
 use super::manifest;
 use crate::status::{JobStatus, State};
@@ -6,7 +6,7 @@ use crate::{Diagnostic, Diagnostics, Job};
 use serde::Deserialize;
 use serde_json::Value;
 
-/// What still has an effect once a job has ended. Queues also write `suspend`, and need no warning.
+/// The fields that still have an effect after a job has ended, and `suspend`, which queues write without a warning.
 const CLEAN_UP_FIELDS: [&str; 8] = [
     "cleanPodPolicy",
     "cleanPodGraceSeconds",

@@ -4,8 +4,8 @@ use super::validate;
 use crate::{Diagnostic, Job, Kind, Settings, Severity, labels};
 use serde_json::Value;
 
-/// The value of [`labels::DEFAULTS_VERSION`] in new jobs. Since version 2, coupled trainers restart together, PyTorch's
-/// launchers get more variables, and an MPIJob heeds [`labels::DEFAULT_CONTAINER`].
+/// The value of [`labels::DEFAULTS_VERSION`] in new jobs. In version 2, coupled trainers restart together, PyTorch's
+/// launchers get more variables, and an MPIJob honours [`labels::DEFAULT_CONTAINER`].
 pub const DEFAULTS_VERSION: &str = "2";
 
 /// Reads a manifest as a [`Job`]. A generated name ends in `xxxxx`, and a missing namespace is `default`.
@@ -23,8 +23,8 @@ pub fn read(kind: Kind, object: &Value, settings: &Settings) -> Result<Job, Diag
     )
 }
 
-/// Decodes and validates a spec. The error is a value of the wrong type, and the job holds every other diagnostic.
-/// `defaults_version` is the job's annotation of that name.
+/// Decodes and validates a spec. It fails if the spec cannot be decoded, and puts every other diagnostic in the job.
+/// `defaults_version` is the value of the job's [`labels::DEFAULTS_VERSION`] annotation.
 pub fn read_spec(
     kind: Kind,
     namespace: &str,

@@ -1,4 +1,4 @@
-//! The verdict on a whole manifest, as the webhook and the command line give it.
+//! Decides whether to admit a manifest. The webhook and the command line both use this module.
 
 mod convert;
 pub mod defaults;
@@ -18,7 +18,7 @@ use serde_json::Value;
 const MAX_POD_SETS: usize = 18;
 const SMALL_EDIT_BYTES: usize = 4 << 10;
 
-/// Every refusal and warning for `object`. An update, which has an `old` object, is judged only on what it changes.
+/// Returns every error and warning for `object`. An update, which has an `old` object, is judged only on its changes.
 pub fn judge(kind: Kind, object: &Value, old: Option<&Value>, settings: &Settings) -> Vec<Diagnostic> {
     let mut found = judge_spec(kind, object, old, settings);
     found.extend(judge_size(object, old));
@@ -36,7 +36,7 @@ fn judge_size(object: &Value, old: Option<&Value>) -> Option<Diagnostic> {
         size.div_ceil(1024),
         size::MAX_STORED_BYTES >> 10,
     );
-    // A stored job near the limit, or past it, must still take the small edits that a queue makes.
+    // A stored job that is near the limit, or past it, must still accept the small edits that a queue makes.
     let is_small_edit = old.is_some_and(|old| size <= size::stored_bytes(old) + SMALL_EDIT_BYTES);
     Some(Diagnostic::new(
         if is_small_edit {
@@ -68,7 +68,7 @@ fn judge_spec(kind: Kind, object: &Value, old: Option<&Value>, settings: &Settin
     found
 }
 
-/// The verdict on `kubectl scale`, or an autoscaler, giving the stored job `old` this many workers.
+/// Judges a request from `kubectl scale` or an autoscaler to give the stored job `old` this many workers.
 pub fn judge_scale(kind: Kind, old: &Value, workers: i64, settings: &Settings) -> Vec<Diagnostic> {
     let mut scaled = old.clone();
     let roles = scaled

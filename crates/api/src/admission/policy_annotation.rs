@@ -1,4 +1,4 @@
-//! `runPolicy` fields in an annotation. Kubeflow's Python SDK drops the fields that it does not know, but not those.
+//! `runPolicy` fields in an annotation. Kubeflow's Python SDK drops unknown spec fields, but keeps annotations.
 
 use super::schema::Schema;
 use crate::{Diagnostic, Severity, labels, size};
@@ -12,12 +12,12 @@ fn text(job: &Value) -> Option<&str> {
     job["metadata"]["annotations"][labels::RUN_POLICY].as_str()
 }
 
-/// The fields of a job's annotation, or none if it has faults.
+/// The fields in a job's annotation. The map is empty if the annotation has errors.
 pub(crate) fn fields(job: &Value) -> Map<String, Value> {
     read(job).unwrap_or_default()
 }
 
-/// The API server would prune a misspelt field from the spec without a word, so the annotation itself is checked.
+/// Checks the annotation itself, because the API server would silently prune a misspelt field from the spec.
 pub(crate) fn diagnostics(job: &Value, old: Option<&Value>) -> Vec<Diagnostic> {
     match old {
         None => read(job).err().unwrap_or_default(),

@@ -1,4 +1,4 @@
-//! The API server's strict schema check, offline, with advice on misspelt and misplaced fields.
+//! An offline version of the API server's strict schema check, with advice on misspelt and misplaced fields.
 
 use crate::{Diagnostic, Diagnostics, Kind, Severity, crd, text};
 use serde_json::{Map, Value};
@@ -17,16 +17,16 @@ impl Schema {
         Self(schema)
     }
 
-    /// All kinds have the same run policy.
+    /// The schema of `runPolicy`, which is the same for all kinds.
     pub(crate) fn of_run_policy() -> &'static Self {
         static SCHEMA: LazyLock<Schema> =
             LazyLock::new(|| Schema(crd::schema(Kind::ALL[0])["properties"]["spec"]["properties"]["runPolicy"].take()));
         &SCHEMA
     }
 
-    /// Reports wrong types and missing or unknown fields. Removes the values at fault, and the nulls that the API
-    /// server would drop, so that the rest can still be judged. An unknown field of a pod that resembles no known one
-    /// may be newer than this schema, so it stays, with a warning.
+    /// Reports wrong types and missing or unknown fields. Removes the invalid values, and the nulls that the API server
+    /// would drop, so that the rest can still be judged. An unknown pod field that resembles no known field may be
+    /// newer than this schema, so it is kept, with a warning.
     pub fn check(&self, object: &mut Value) -> Vec<Diagnostic> {
         self.check_at("", object)
     }
@@ -41,8 +41,8 @@ impl Schema {
         walk.diagnostics.into_vec()
     }
 
-    /// The unknown fields that the API server lets through, which are those in pod templates. As it does with the
-    /// others, they are refused only if the client asked for strict validation. `old` is the job before an update.
+    /// Reports unknown fields in pod templates, which the API server lets through. Like other unknown fields, they are
+    /// refused only if the client asked for strict validation. `old` is the job before an update.
     pub fn unknown_pod_fields(&self, mut object: Value, old: Option<Value>, is_strict: bool) -> Vec<Diagnostic> {
         let mut diagnostics = self.check(&mut object);
         let is_unknown = |diagnostic: &Diagnostic| !diagnostic.refuses() || diagnostic.message.starts_with(UNKNOWN);
@@ -63,7 +63,7 @@ impl Schema {
 }
 
 struct Walk<'a> {
-    /// The maps that enclose the present value: their paths and schemas, outermost first.
+    /// The paths and schemas of the maps that enclose the current value, outermost first.
     ancestors: Vec<(String, &'a Value)>,
     diagnostics: Diagnostics,
     unknown_fields: usize,

@@ -1,7 +1,7 @@
-//! The table of kinds. Each has a folder with all that is particular to it, and everything else follows this table:
+//! The table of kinds. Each kind has a folder for its own code, and everything else is derived from this table:
 //! the engine, the CRDs, the flags, `check`, and the chart's roles and webhook rules.
 //!
-//! Two entries may be *twins*: versions that share a name and a CRD name, and behave differently. A cluster has only one.
+//! Two entries may be versions of one kind, which share a CRD name but behave differently. A cluster has only one.
 
 pub mod jaxjob;
 pub mod mpijob;
@@ -45,17 +45,17 @@ kinds! {
 
 impl Kind {
     pub const GROUP: &str = "kubeflow.org";
-    /// That of most kinds. [`Kind::api_version`] holds for all.
+    /// The `apiVersion` of most kinds. [`Kind::api_version`] is right for every kind.
     pub const API_VERSION: &str = "kubeflow.org/v1";
 
-    /// What a script runs as, unless its author chooses.
+    /// The kind of job that is made from a script, unless the user chooses another.
     pub const FOR_SCRIPTS: Kind = Kind::PyTorchJob;
 
     pub fn all() -> impl Iterator<Item = Kind> {
         Self::ALL.iter().copied()
     }
 
-    /// One kind of each name: of twins, the first.
+    /// One kind of each name. If several versions share a name, only the first is included.
     pub fn distinct() -> impl Iterator<Item = Kind> {
         Self::all().filter(|kind| kind.same_named().next() == Some(*kind))
     }
@@ -65,7 +65,7 @@ impl Kind {
         Self::all().filter(move |other| other.profile().kind == self.profile().kind)
     }
 
-    /// The twin that serves a version such as `v1`, and otherwise this kind.
+    /// The kind of the same name that serves `version`, such as `v1`. If there is none, returns this kind.
     pub fn in_version(self, version: &str) -> Self {
         let mut same_named = self.same_named();
         same_named
@@ -78,7 +78,7 @@ impl Kind {
         self.profile().versions[0]
     }
 
-    /// The same, after the group.
+    /// The group and the stored version, such as `kubeflow.org/v1`.
     pub fn api_version(self) -> &'static str {
         self.profile().api_version
     }
@@ -91,7 +91,7 @@ impl Kind {
         )
     }
 
-    /// A name that tells it from its twin, such as `MPIJob.v2beta1`.
+    /// A name that distinguishes this kind from another version of it, such as `MPIJob.v2beta1`.
     pub fn full_name(self) -> String {
         if self.same_named().next() == Some(self) {
             self.to_string()
@@ -106,7 +106,7 @@ impl Kind {
         Some(Self::named(name)?.in_version(version))
     }
 
-    /// The kinds that run unless an admin chooses.
+    /// The kinds that are enabled unless an admin chooses others.
     pub fn defaults() -> Vec<Kind> {
         Self::all().filter(|kind| !kind.profile().is_opt_in).collect()
     }

@@ -1,27 +1,27 @@
 //! The variables that the operator sets, by one rule for every kind.
 //!
-//! They come before the user's own, so that those can refer to them, and each appears once.
+//! They come before the user's variables, so that the user's can refer to them. Each variable appears once.
 
 use crate::{Coupling, Job, Role};
 use serde_json::{Value, json};
 
-/// Without it, Python holds back its output, and a failed pod's log lacks the end.
+/// Without this variable Python buffers its output, and a failed pod's log lacks its last lines.
 const UNBUFFERED: &str = "PYTHONUNBUFFERED";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     pub name: &'static str,
     pub value: VariableValue,
-    /// A container's own value wins over a preference, and loses to the job's wiring.
+    /// Whether a value that the container sets itself wins. If false, the operator's value overrides it.
     pub is_preference: bool,
-    /// The one regular container that gets it. None means that they all do.
+    /// The only regular container that gets this variable. None means that every container gets it.
     only_in: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum VariableValue {
     Text(String),
-    /// A path such as `status.podIP`.
+    /// The path of one of the pod's own fields, such as `status.podIP`.
     PodField(&'static str),
 }
 
@@ -34,7 +34,7 @@ pub(crate) fn texts(variables: impl IntoIterator<Item = (&'static str, String)>)
 }
 
 impl Variable {
-    /// An entry of a container's `env`.
+    /// The variable as an entry of a container's `env`.
     pub fn to_json(&self) -> Value {
         match &self.value {
             VariableValue::Text(value) => json!({"name": self.name, "value": value}),

@@ -1,4 +1,4 @@
-//! What a kind must work out for each job. The rest of it is data, in its [`Profile`](crate::Profile).
+//! The behaviour of a kind that depends on the job. A kind's fixed data is in its [`Profile`](crate::Profile).
 
 use crate::{Diagnostic, Diagnostics, Job, Outline, Role, RunPolicy, VariableValue, spec};
 use serde::de::DeserializeOwned;
@@ -13,11 +13,11 @@ pub enum WorkerRule {
     Any,
 }
 
-/// Whether a job's trainers must restart together, because their framework cannot take one of them back alone.
+/// Whether a job's trainers must restart together, because their framework cannot let one of them rejoin alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Coupling {
     Independent,
-    /// The job's shape does not say. Its workers may train in step, or may each work on a shard of their own.
+    /// The spec does not show which is true. The workers may train in step, or may each work on their own shard.
     Unknown,
     Coupled,
 }
@@ -26,9 +26,9 @@ pub enum Coupling {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ExecAccount {
     pub name: String,
-    /// Whether the pod runs as another account, and so gets this one's token from a Secret.
+    /// Whether the pod runs as another account, and so gets this account's token from a Secret.
     pub needs_token: bool,
-    /// Whether it may also list and watch the namespace's pods, as older kubectl delivery images do.
+    /// Whether the account may also list and watch the namespace's pods, as older kubectl delivery images need to.
     pub lists_pods: bool,
 }
 
@@ -37,18 +37,18 @@ pub trait Framework: fmt::Debug + Send + Sync {
     /// The variables that tell a replica who it is and where its peers are.
     fn environment(&self, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, VariableValue)>;
 
-    /// The rule when the job has no success policy.
+    /// Which workers decide success when the job has no success policy.
     fn worker_rule(&self) -> WorkerRule;
 
-    /// For a job of two or more trainers.
+    /// Whether the trainers must restart together. It is asked only if there are several, or if the chief has hosts.
     fn coupling(&self, job: &Job) -> Coupling;
 
-    /// With fewer trainers than this, the job may get no work done.
+    /// The fewest trainers that the job needs in order to make progress.
     fn fewest_trainers(&self, job: &Outline) -> u32 {
         job.trainer_count()
     }
 
-    /// Whether the job goes on without a worker that failed under `Never`.
+    /// Whether the job continues without a worker that failed under `restartPolicy: Never`.
     fn spares_failed_workers(&self) -> bool {
         false
     }
@@ -58,7 +58,7 @@ pub trait Framework: fmt::Debug + Send + Sync {
         false
     }
 
-    /// Whether the others can go on while this role grows or shrinks.
+    /// Whether the other replicas can keep running while this role grows or shrinks.
     fn is_resizable(&self, _set: &Role) -> bool {
         false
     }
@@ -68,10 +68,10 @@ pub trait Framework: fmt::Debug + Send + Sync {
         None
     }
 
-    /// Fills in what the framework implies for a run policy. None of it is stored.
+    /// Fills in the run policy fields that the framework implies. They are not written to the stored job.
     fn imply_policy(&self, _policy: &mut RunPolicy) {}
 
-    /// Adds to a pod's labels and spec. `secret` is the name that the job's Secret has, if it gets one.
+    /// Adds what the framework needs to a pod's labels and spec. `secret` names the job's Secret, if it gets one.
     fn equip_pod(&self, _job: &Job, _set: &Role, _index: u32, _secret: &str, _pod: &mut Value) {}
 
     /// The contents of the job's ConfigMap, given the indices of the workers that run.
@@ -83,21 +83,21 @@ pub trait Framework: fmt::Debug + Send + Sync {
         None
     }
 
-    /// Whether a pod that awaits the workers is not even created until they are ready.
+    /// Whether a pod that awaits the workers is created only after they are ready.
     fn creates_chief_late(&self) -> bool {
         false
     }
 
-    /// Rewrites the job's spec as its kind's twin would have it, and returns warnings.
+    /// Rewrites the job's spec for the other version of its kind, and returns warnings.
     fn rewrite_for_other_version(&self, _job: &Job, _spec: &mut Value) -> Vec<Diagnostic> {
         Vec::new()
     }
 
-    /// Checks beyond the shared ones. The job is within the limits on roles and replicas.
+    /// Runs the kind's own checks. It is called only for a job that is within the limits on roles and replicas.
     fn validate(&self, job: &Job, diagnostics: &mut Diagnostics);
 }
 
-/// For a framework that is just its kind's own fields of the spec.
+/// Reads a framework that consists only of its kind's own spec fields.
 pub(crate) fn read<F: Framework + DeserializeOwned + 'static>(spec: &Value) -> Result<Box<dyn Framework>, Diagnostic> {
     Ok(Box::new(spec::decode::<F>("spec", spec)?))
 }

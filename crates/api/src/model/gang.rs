@@ -1,4 +1,4 @@
-//! Which schedulers take a job's pods as a gang.
+//! Which schedulers place a job's pods as a gang.
 
 use crate::{Outline, PodTemplate, SchedulerName, labels};
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ pub(crate) fn usual_schedulers() -> BTreeMap<SchedulerName, GangKind> {
     ])
 }
 
-/// What Kubeflow's `--gang-scheduler-name` means.
+/// The scheduler and the kind of gang that a value of Kubeflow's `--gang-scheduler-name` selects.
 pub(crate) fn named_by_flag(name: &str) -> (SchedulerName, GangKind) {
     if name.eq_ignore_ascii_case("volcano") {
         ("volcano".into(), GangKind::Volcano)
@@ -35,7 +35,7 @@ pub(crate) fn named_by_flag(name: &str) -> (SchedulerName, GangKind) {
     }
 }
 
-/// Whether the template puts its pods in a group that someone else makes.
+/// Whether the template puts its pods in a pod group that the operator does not create.
 pub(crate) fn names_own_group(template: &PodTemplate) -> bool {
     let metadata = template.metadata();
     metadata["annotations"][labels::VOLCANO_GROUP].is_string()
@@ -44,7 +44,7 @@ pub(crate) fn names_own_group(template: &PodTemplate) -> bool {
 }
 
 impl Outline {
-    /// How many pods KAI wants to have at once. It goes by the spec, whatever has finished.
+    /// How many pods KAI must place at once. KAI counts from the spec, even if some replicas have finished.
     pub fn kai_minimum(&self) -> u32 {
         let written = self
             .policy
@@ -56,7 +56,7 @@ impl Outline {
         })
     }
 
-    /// Whether KAI would refuse to count the job's pods, and so leave them pending for ever, unless it is told the number.
+    /// Whether KAI cannot count the job's pods, and would leave them pending for ever without `minAvailable`.
     pub(crate) fn needs_min_available(&self) -> bool {
         let lacks = |key: &&str| self.roles.iter().all(|role| role.key != *key);
         self.gang == Some(GangKind::Kai)

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 const NOBODY: i64 = 65532;
 
-/// With the main container's amounts, the pod passes the same quotas, reserves no more, and keeps its class of service.
+/// Builds an init container with the main container's CPU, memory and ephemeral storage. The pod then passes the same
+/// quotas, reserves nothing more, and keeps its QoS class.
 pub(crate) fn beside(main: &Value, name: &str, image: &str) -> Value {
     json!({
         "name": name,
@@ -23,19 +24,19 @@ pub(crate) fn restricted(main: &Value, would_be_root: bool) -> Value {
         "readOnlyRootFilesystem": true,
         "capabilities": {"drop": ["ALL"]},
     });
-    // A profile that the pod did not have would keep it out of OpenShift's `anyuid`, which allows none.
+    // The profile is only copied, because adding one would keep the pod out of OpenShift's `anyuid`, which allows none.
     if let Some(profile) = main["securityContext"].get("seccompProfile") {
         context["seccompProfile"] = profile.clone();
     }
-    // Otherwise left open, because some clusters assign user ids.
+    // The user is otherwise left unset, because some clusters assign user IDs.
     if would_be_root {
         context["runAsUser"] = NOBODY.into();
     }
     context
 }
 
-/// The same, for an image that may well run as root. It names a user of its own only if the pod forbids root and names
-/// none, since OpenShift refuses any that it has not assigned.
+/// Like [`restricted`], but for an image that may run as root. It chooses a user ID only if the pod forbids root and
+/// sets none, or sets root, because OpenShift refuses any ID that it has not assigned.
 pub(crate) fn restricted_for_root_image(pod: &Value, main: &Value) -> Value {
     let setting = |field| {
         [main, pod]

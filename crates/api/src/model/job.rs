@@ -7,13 +7,13 @@ use crate::{Coupling, Diagnostic, Kind, Outline, PodTemplate, RestartScope, Role
 use serde_json::Value;
 use std::ops::Deref;
 
-/// What a spec means. Only validation and the building of pods need this much. Other rules take the [`Outline`].
+/// A decoded job with its templates. Only validation and building pods need these. Other rules take the [`Outline`].
 #[derive(Debug)]
 pub struct Job {
     pub outline: Outline,
     /// Everything that is wrong with the job's name and spec.
     pub diagnostics: Vec<Diagnostic>,
-    /// One for each of the outline's roles, in the same order.
+    /// One template for each of the outline's roles, in the same order.
     templates: Vec<PodTemplate>,
 }
 
@@ -26,7 +26,7 @@ impl Deref for Job {
 }
 
 impl Job {
-    /// Decodes a spec, but does not validate it. The error is a value of the wrong type.
+    /// Decodes a spec, but does not validate it. It fails if a value has the wrong type or a required field is missing.
     pub(crate) fn decode(
         kind: Kind,
         namespace: &str,

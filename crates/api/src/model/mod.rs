@@ -1,4 +1,4 @@
-//! What a spec means, in one shape for every kind, version and spelling.
+//! The decoded form of a job, which is the same for every kind, version and spelling.
 
 pub mod environment;
 pub mod framework;

@@ -4,14 +4,14 @@ use crate::model::helper_container;
 use crate::{Job, Outline, Role};
 use serde_json::{Value, json};
 
-/// How pods wait. Many programs look their master up once, and crash if it has no address yet.
+/// How a pod waits for its chief's name. Many programs look the name up once, and crash if it has no address yet.
 #[derive(Clone, Debug, PartialEq)]
 pub enum NameWait {
-    /// With the operator's own binary, for ever unless `tries` is set.
+    /// The pod runs the operator's own binary, which waits for ever unless `tries` is set.
     Operator { image: String, tries: Option<u32> },
-    /// With any image that has `sh` and `nslookup`.
+    /// The pod runs a script in any image that has `sh` and `nslookup`.
     Shell { image: String, tries: u32 },
-    /// With the admin's own containers, in which [`NameWait::HOST`] stands for the name.
+    /// The pod runs the admin's own containers, in which [`NameWait::HOST`] is replaced by the name.
     Custom { containers: Vec<Value> },
 }
 
@@ -19,13 +19,13 @@ const SCRIPT: &str =
     r#"trap 'exit 143' TERM; n=0; until nslookup "$0"; do n=$((n + 1)); [ $n -lt "$1" ] || exit 1; sleep 2; done"#;
 
 impl Outline {
-    /// The name that these replicas' pods wait for.
+    /// The host name that this role's pods wait for.
     pub fn awaited_host(&self, role: &Role) -> Option<String> {
         self.name_wait.as_ref().and(role.profile.awaits_chief_in)?;
         Some(self.short_host(self.chief()?, 0))
     }
 
-    /// Whether an init container of this name is one of those.
+    /// Whether `name` is an init container in which this role's pods wait for the chief's name.
     pub fn is_waiting_container(&self, role: &Role, name: &str) -> bool {
         match &self.name_wait {
             Some(NameWait::Custom { containers }) => containers.iter().any(|container| container["name"] == name),

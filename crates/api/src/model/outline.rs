@@ -8,45 +8,45 @@ use crate::{
 };
 use std::sync::Arc;
 
-/// All that a job's spec means, except for its pod templates. It is small, so the controller keeps one for every job.
+/// A decoded job without its pod templates. It is small, so the controller keeps one for every job.
 #[derive(Debug)]
 pub struct Outline {
     pub kind: Kind,
     pub namespace: String,
     pub name: String,
-    /// In the order of the kind's roles, and then the helpers.
+    /// The job's roles, in the order in which its kind lists them. Helpers come last.
     pub roles: Vec<Role>,
-    /// With the flat fields merged in, and what the framework implies.
+    /// The run policy, including the flat fields and the values that the framework implies.
     pub policy: RunPolicy,
 
     pub scheduler: SchedulerName,
-    /// The object that the operator makes for the scheduler.
+    /// How the scheduler is told about the gang. None if it is no gang scheduler, or a template names its own group.
     pub gang: Option<GangKind>,
     pub success_policy: Option<SuccessPolicy>,
     pub framework: Box<dyn Framework>,
-    /// As its `restartScope` says, or else its shape.
+    /// Whether the trainers restart together. `restartScope` decides if it is set, and otherwise the job's shape does.
     pub coupling: Coupling,
     /// The first reason why no pods can be built, if there is one.
     pub unbuildable: Option<Diagnostic>,
     pub name_wait: Option<NameWait>,
-    /// Whether the controller may read its pods' logs.
+    /// Whether the controller may read the logs of the job's pods.
     pub reads_logs: bool,
-    /// Whether the controller makes its Workload, should it name a queue.
+    /// Whether the controller creates the job's Kueue Workload, if the job names a queue.
     pub kueue_native: bool,
     pub(crate) progress_server: Option<Arc<progress::Server>>,
     pub(crate) agent: Arc<Agent>,
     pub(crate) cluster_domain: Option<String>,
-    /// Whether it was created under this release's defaults, and not by an earlier release or under Kubeflow.
+    /// Whether the job was created under this release's defaults, and not by an earlier release or under Kubeflow.
     pub(crate) has_current_defaults: bool,
 }
 
 impl Outline {
-    /// Whether a trainer's fault restarts every replica. The ledger knows what the job's faults have shown so far.
+    /// Whether a trainer's fault restarts every replica. The ledger records whether past faults showed coupling.
     pub fn restarts_as_whole(&self, ledger: &Ledger) -> bool {
         self.coupling == Coupling::Coupled || (self.coupling == Coupling::Unknown && ledger.coupled)
     }
 
-    /// Whether its author has asked that no replica ever be restarted for another's sake.
+    /// Whether the spec asks that no replica ever be restarted because another one failed.
     pub fn keeps_replicas_apart(&self) -> bool {
         self.policy.restart_scope == Some(RestartScope::Replica)
     }
@@ -63,13 +63,13 @@ impl Outline {
             .fold(0, |total, role| total.saturating_add(role.count))
     }
 
-    /// How many of its trainers the job can train without.
+    /// How many trainers the job can lose and still train.
     pub fn spare_trainers(&self) -> u32 {
         self.trainer_count()
             .saturating_sub(self.framework.fewest_trainers(self))
     }
 
-    /// The replicas of a role, by its spelling in status.
+    /// Finds a role by its name as status spells it.
     pub fn role(&self, name: &str) -> Option<&Role> {
         self.roles.iter().find(|role| role.name == name)
     }
@@ -112,7 +112,7 @@ impl Outline {
         }
     }
 
-    /// Whether a trainer's failure is retried even under `Never`, as the author's own `restartScope: Job` says.
+    /// Whether a trainer's failure is retried even under `Never`, which an explicit `restartScope: Job` asks for.
     pub fn retries_any_trainer(&self) -> bool {
         self.policy.restart_scope == Some(RestartScope::Job)
     }
@@ -160,7 +160,7 @@ impl Outline {
         host
     }
 
-    /// The same, as short as it can be within the job's namespace.
+    /// A replica's DNS name, in the short form that resolves within the job's namespace if there is one.
     pub fn short_host(&self, role: &Role, index: u32) -> String {
         if self.policy.has_one_service() {
             self.host(role, index)

@@ -1,4 +1,4 @@
-//! A kind as data: its names, its defaults and its roles.
+//! The fixed data of a kind: its names, its defaults and its roles.
 
 use crate::{Diagnostic, Framework, RestartPolicy, RunPolicy, SuccessPolicy};
 use serde_json::Value;
@@ -11,7 +11,7 @@ pub struct Profile {
     pub versions: &'static [&'static str],
     /// The group, and the version that is stored.
     pub api_version: &'static str,
-    /// Whether it runs only where an admin asks for it. An upgrade must take over nobody's CRD.
+    /// Whether the kind is off unless an admin enables it. An upgrade must not take over another operator's CRD.
     pub is_opt_in: bool,
     /// The `framework` label of metrics.
     pub framework: &'static str,
@@ -19,21 +19,21 @@ pub struct Profile {
     pub controller: &'static str,
     /// The field of the spec that maps roles to replicas.
     pub replicas_field: &'static str,
-    /// In the order in which their pods are created.
+    /// The kind's roles, in the order in which their pods are created.
     pub roles: &'static [RoleProfile],
-    /// Whether any other key runs as a helper.
+    /// Whether a role that the kind does not list runs as a helper.
     pub allows_helpers: bool,
-    /// The keys without which KAI cannot count the job's pods. None if KAI does not know the kind.
+    /// The role keys that KAI needs in order to count the job's pods. None if KAI does not know the kind.
     pub kai_roles: Option<&'static [&'static str]>,
-    /// The main container, whose exit is the replica's result. See [`Profile::main_container`].
+    /// The name of the main container, whose exit is the replica's result. See [`Profile::main_container`].
     pub container: &'static str,
-    /// Empty for a kind whose pods get no port.
+    /// The name of the port on which peers reach a pod. It is empty for a kind whose pods get no port.
     pub port_name: &'static str,
     pub port: u16,
     pub restart_policy: RestartPolicy,
-    /// Stored in a new job that has none.
+    /// The success policy that is stored in a new job that sets none.
     pub success_policy: Option<SuccessPolicy>,
-    /// Whether the framework's environment also goes to the other containers.
+    /// Whether the framework's variables are set in every container, and not only in the main one.
     pub shares_environment: bool,
     /// Whether the kind has a scale subresource, over its workers.
     pub scalable: bool,
@@ -42,7 +42,7 @@ pub struct Profile {
     /// Whether a job's shape may imply a `restartScope` or `services` other than the usual one.
     pub implies_run_policy: bool,
     pub pods: PodProfile,
-    /// The `managedBy` value of the Kubeflow operator that has this kind, and so one that means this operator.
+    /// The `managedBy` value of Kubeflow's operator for this kind. This operator treats the value as its own.
     pub manager: &'static str,
     pub script: ScriptProfile,
     pub(crate) spec_schema: fn() -> Value,
@@ -50,7 +50,7 @@ pub struct Profile {
     pub(crate) read_framework: fn(&Value) -> Result<Box<dyn Framework>, Diagnostic>,
 }
 
-/// What a kind's pods need around them.
+/// What a kind's pods need, and which other objects a job gets for them.
 #[derive(Clone, Copy, Debug)]
 pub struct PodProfile {
     /// Whether the main container may have any name. If not, it must have the name in [`Profile::container`].
@@ -86,7 +86,7 @@ pub struct ScriptProfile {
     pub first_role: Option<&'static str>,
     /// The field of the spec that says how many processes a pod runs.
     pub processes_field: Option<&'static str>,
-    /// Whether that field is a number, and not text.
+    /// Whether `processes_field` is a number rather than a string.
     pub(crate) has_numeric_processes: bool,
 }
 
@@ -109,43 +109,43 @@ impl ScriptProfile {
     };
 }
 
-/// What a role is. The engine asks for these properties, and never for the name.
+/// The properties of a role. The engine looks at these, and never at the role's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RoleProfile {
     /// The spelling used in status.
     pub name: &'static str,
-    /// Its success is the job's.
+    /// Whether this role's success is the job's success.
     pub is_chief: bool,
-    /// Its replicas decide a job that has no chief, and are the ones that scale.
+    /// Whether this is the role that scales, and that decides the success of a job with no chief.
     pub is_worker: bool,
-    /// The others depend on it to make progress.
+    /// Whether the other replicas depend on this role to make progress.
     pub is_trainer: bool,
-    /// It serves the others, and never exits by itself.
+    /// Whether this role serves the other replicas, and never exits by itself.
     pub is_server: bool,
-    /// The kind does not know it. The job goes on if it fails.
+    /// Whether the kind does not list this role. The job continues if a helper fails.
     pub is_helper: bool,
-    /// A job has one replica of it at most.
+    /// Whether a job may have only one replica of this role.
     pub is_single: bool,
-    /// A job must have it.
+    /// Whether every job must have this role.
     pub is_required: bool,
-    /// The init container in which its pods wait until the chief's name resolves.
+    /// The init container in which this role's pods wait until the chief's name resolves.
     pub awaits_chief_in: Option<&'static str>,
-    /// Its program starts only once the workers are ready.
+    /// Whether this role's program starts only once the workers are ready.
     pub awaits_workers: bool,
-    /// Its pods idle, and the chief starts programs in them.
+    /// Whether this role's pods idle, while the chief starts programs in them.
     pub is_host: bool,
-    /// Its pod's name ends in an index.
+    /// Whether the names of this role's pods end in an index.
     pub is_indexed: bool,
-    /// How many replicas it has if the spec does not say.
+    /// The number of replicas if the spec does not set one.
     pub default_count: u32,
-    /// Its restart policy defaults to OnFailure, whatever the kind's is.
+    /// Whether this role's restart policy defaults to OnFailure, whatever the kind's default is.
     pub retries_by_default: bool,
-    /// Kubeflow's operator runs it as a batch/v1 Job, so a job that it started does not own that pod.
+    /// Whether Kubeflow's operator runs this role as a batch/v1 Job. A job that it started does not own that pod.
     pub was_batch_job: bool,
 }
 
 impl RoleProfile {
-    /// For any key that a kind does not list.
+    /// The profile of any role that a kind does not list.
     pub(crate) const HELPER: Self = Self {
         is_server: true,
         is_helper: true,
@@ -200,7 +200,7 @@ impl RoleProfile {
 }
 
 impl Profile {
-    /// Whether its workers idle, and its chief starts programs in them.
+    /// Whether the kind's workers idle, while its chief starts programs in them.
     pub fn has_hosts(&self) -> bool {
         self.roles.iter().any(|role| role.is_host)
     }
@@ -210,13 +210,13 @@ impl Profile {
         Some(&self.roles[self.position_of(key)?])
     }
 
-    /// Where the role that a key names stands among the kind's roles.
+    /// The index, among the kind's roles, of the role that a key names.
     pub(crate) fn position_of(&self, key: &str) -> Option<usize> {
         self.roles.iter().position(|role| role.name.eq_ignore_ascii_case(key))
     }
 
-    /// The name of the main container among these. A kind that leaves the name free takes the `preferred`
-    /// container, or else the first.
+    /// The name of the main container among `containers`. A kind that allows any name takes the `preferred` container,
+    /// or else the first.
     pub fn main_container<'a>(&self, containers: &'a [Value], preferred: Option<&str>) -> &'a str {
         let named = containers
             .iter()

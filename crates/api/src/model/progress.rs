@@ -11,9 +11,9 @@ const VOLUME: &str = "kubeflow-trainer-token";
 /// Where pods send their reports.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Server {
-    /// Such as `https://progress.system.svc:10443`.
+    /// The server's base URL, such as `https://progress.system.svc:10443`.
     pub origin: String,
-    /// As PEM.
+    /// The CA certificate of the server, in PEM format.
     pub authority: String,
 }
 
@@ -27,7 +27,7 @@ pub fn audience(kind: Kind, namespace: &str, name: &str) -> String {
 }
 
 impl Outline {
-    /// None unless the job asks to report, and there is a server to report to.
+    /// The server to which the job reports. None if the job does not ask to report progress, or if there is no server.
     pub fn progress_server(&self) -> Option<&Server> {
         if self.policy.report_progress == Some(true) {
             self.progress_server.as_deref()
@@ -53,7 +53,7 @@ impl Outline {
     }
 }
 
-/// The CA comes from an annotation of the pod itself, so that a job needs no further object.
+/// The volume with the pod's token and the CA. The CA comes from a pod annotation, so a job needs no extra object.
 pub fn volume(job: &Outline) -> Value {
     let token =
         json!({"path": "token", "audience": audience(job.kind, &job.namespace, &job.name), "expirationSeconds": 3600});

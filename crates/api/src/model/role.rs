@@ -22,7 +22,7 @@ pub struct Role {
     pub main: String,
     /// The port on which peers reach these replicas.
     pub port: u16,
-    /// Its place among the job's roles.
+    /// The role's index among the job's roles.
     pub(super) position: usize,
 }
 

@@ -8,20 +8,20 @@ use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
-    /// For jobs that name no scheduler, themselves or in their templates.
+    /// The scheduler of a job that names none, either in its spec or in its templates.
     pub default_scheduler: SchedulerName,
     pub gang_schedulers: BTreeMap<SchedulerName, GangKind>,
-    /// Stored in each new job that leaves these fields out.
+    /// The run policy fields that are stored in each new job that leaves them out.
     pub default_run_policy: RunPolicy,
-    /// How pods wait for the name of a peer that they need at once. None means that they do not.
+    /// How pods wait for their chief's name to resolve. None means that they do not wait.
     pub name_wait: Option<NameWait>,
-    /// Follows `.svc` in replicas' addresses.
+    /// The domain that follows `.svc` in replicas' addresses.
     pub cluster_domain: Option<String>,
-    /// Whether the controller may read pods' logs, and keep their ends in ConfigMaps.
+    /// Whether the controller may read pods' logs, and save their last lines in ConfigMaps.
     pub reads_logs: bool,
     /// Whether the controller makes Kueue's Workloads itself, and does not leave that to Kueue's own integrations.
     pub kueue_native: bool,
-    /// None means that jobs cannot report progress.
+    /// The server to which jobs report progress. None means that they cannot report it.
     pub progress_server: Option<Arc<progress::Server>>,
     pub agent: Arc<Agent>,
 }
@@ -59,7 +59,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Kubeflow's `--gang-scheduler-name`: the default scheduler, which is Volcano or else runs coscheduling.
+    /// Applies Kubeflow's `--gang-scheduler-name`, which sets the default scheduler. `volcano` means Volcano, and any
+    /// other name that is not a known gang scheduler means coscheduling.
     pub fn use_gang_scheduler(&mut self, name: &str) {
         if name.is_empty() {
             return;
@@ -69,7 +70,7 @@ impl Settings {
         self.gang_schedulers.entry(name).or_insert(kind);
     }
 
-    /// The scheduler of a job that names none itself.
+    /// The scheduler of a job with no `spec.schedulerName`: the only one that its templates name, or else the default.
     pub(crate) fn scheduler_for<'a>(&self, templates: impl Iterator<Item = &'a serde_json::Value>) -> SchedulerName {
         let named: BTreeSet<_> = templates.filter_map(PodTemplate::scheduler_of).collect();
         match named.first() {

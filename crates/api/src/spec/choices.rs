@@ -11,7 +11,7 @@ pub(crate) trait Choice: fmt::Display {
     fn unknown(&self) -> Option<&str>;
 }
 
-/// `""` means the same as leaving the field out.
+/// The value that the spec chose. `""` means the same as leaving the field out.
 pub(crate) fn chosen<T: Choice + Clone>(value: &Option<T>) -> Option<T> {
     value.clone().filter(|value| value.unknown() != Some(""))
 }
@@ -59,7 +59,7 @@ macro_rules! choice {
             }
         }
 
-        // No `enum` in the schema: it would lock a job that Kubeflow stored with another value.
+        // The schema has no `enum`, because that would block updates to a job that Kubeflow stored with another value.
         impl schemars::JsonSchema for $name {
             fn schema_name() -> std::borrow::Cow<'static, str> {
                 stringify!($name).into()
@@ -77,11 +77,11 @@ pub(crate) use choice;
 choice! {
     /// Which replicas must succeed for the job to succeed.
     SuccessPolicy {
-        /// The Chief or Master, else worker 0.
+        /// The Chief or Master must succeed. If the job has neither, worker 0 must.
         ChiefWorker,
-        /// The Chief or Master, else every worker.
+        /// The Chief or Master must succeed. If the job has neither, every worker must.
         AllWorkers,
-        /// The Chief or Master, and every worker.
+        /// The Chief or Master must succeed, and so must every worker.
         ChiefAndWorkers,
     }
 }
@@ -90,7 +90,7 @@ choice! {
     /// Which pods are deleted when a job ends.
     CleanPodPolicy {
         All,
-        /// Those that have not exited for good.
+        /// The pods that are still running, or that would restart, are deleted.
         Running,
         None,
     }
@@ -127,9 +127,9 @@ choice! {
     /// What a matching pod failure rule does.
     FailureAction {
         FailJob,
-        /// Retry for free.
+        /// The failure is retried, and does not count against the backoff limit.
         Ignore,
-        /// Retry, against the backoff limit.
+        /// The failure is retried, and counts against the backoff limit.
         Count,
     }
 }

@@ -16,30 +16,31 @@ use std::collections::BTreeMap;
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ReplicaSpec {
-    /// How many pods play this role. Defaults to 1, but to 0 for an MPIJob's workers.
+    /// The number of pods in this role. Defaults to 1, but to 0 for an MPIJob's workers.
     pub replicas: Option<i32>,
-    /// Never, OnFailure, Always or ExitCode (retry codes from 128 up, fail on lower ones).
-    /// The default, Never or OnFailure, depends on the kind of job.
+    /// What happens when a replica exits: Never, OnFailure, Always or ExitCode. ExitCode retries exit codes from 128
+    /// up, and fails the job on lower ones. The default is Never or OnFailure, depending on the kind of job.
     pub restart_policy: Option<RestartPolicy>,
     /// The pod that each replica runs. For its fields, see `kubectl explain pod.spec`.
     pub template: Option<PodTemplate>,
 }
 
-/// The fields that stand beside a kind's own.
+/// The spec fields that kinds have in common.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CommonSpec {
     /// How the job is run, retried and cleaned up.
     #[serde(default)]
     pub run_policy: RunPolicy,
-    /// The scheduler of every pod whose template names none. Naming a gang scheduler makes the job a gang.
+    /// The scheduler of every pod whose template names none. Naming a gang scheduler turns on gang scheduling.
     pub scheduler_name: Option<SchedulerName>,
-    /// By default the job succeeds when its chief does, or else when every worker does.
-    /// ChiefWorker: with no chief, when worker 0 does. ChiefAndWorkers: when the chief and every worker do.
+    /// Which replicas must succeed for the job to succeed. By default it needs its Master or Launcher, or every worker
+    /// if it has neither. With ChiefWorker, a job that has neither needs only worker 0. ChiefAndWorkers needs the
+    /// Master and every worker.
     pub success_policy: Option<SuccessPolicy>,
 }
 
-/// [`CommonSpec`] as the engine reads it. An error inside a flattened field would lose its path.
+/// [`CommonSpec`] as the engine reads it. The fields are repeated, because errors in a flattened field lose their path.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Policies {

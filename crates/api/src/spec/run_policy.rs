@@ -13,43 +13,46 @@ use std::{collections::BTreeMap, fmt};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunPolicy {
-    /// Which pods to delete when the job ends: Running (those that have not exited for good), All or None.
-    /// Defaults to Running.
+    /// Which pods to delete when the job ends: Running (the default), All or None. Running deletes the pods that are
+    /// still running or that would restart.
     pub clean_pod_policy: Option<CleanPodPolicy>,
-    /// How long clean-up spares replicas that are still working after a success, or the failed pod after a failure.
-    /// Defaults to 300 when cleanPodPolicy is left out, else 0.
+    /// How long clean-up waits before it deletes replicas that are still working after the job succeeds, or the failed
+    /// pod after the job fails. Defaults to 300 if cleanPodPolicy is unset, and otherwise to 0.
     pub clean_pod_grace_seconds: Option<i32>,
     /// Delete the job this long after it ends. By default it is kept.
     pub ttl_seconds_after_finished: Option<i32>,
     /// Fail the job this long after status.startTime. The clock starts again when the job is resumed.
     pub active_deadline_seconds: Option<i64>,
-    /// Fail the job if an attempt's pods have not all started this long after they were due.
-    /// Time in a gang queue does not count.
+    /// Fail the job if an attempt's pods have not all started this long after the operator was free to create them.
+    /// Time in a gang scheduler's queue does not count.
     pub startup_deadline_seconds: Option<i64>,
-    /// How many retries the job gets in all, container restarts and pod replacements alike.
-    /// Disruptions are free. By default there is no limit.
+    /// How many retries the job gets in total, counting both container restarts and pod replacements. Disruptions, such
+    /// as evictions, do not count. By default there is no limit.
     pub backoff_limit: Option<i32>,
-    /// What restarts when a trainer fails or is lost: Replica, or Job, which also retries under Never.
-    /// By default, trainers that cannot do without each other restart together, and others alone. Immutable.
+    /// What restarts when a trainer fails or is lost: Replica or Job. Job also retries under restartPolicy Never. By
+    /// default, trainers that depend on each other restart together, and others restart alone. It cannot be changed.
     pub restart_scope: Option<RestartScope>,
     /// Rules for failed pods, consulted before the replica's restartPolicy.
     pub pod_failure_policy: Option<PodFailurePolicy>,
     /// Force-delete a pod that is still terminating this long after its grace period, as on a lost node.
     /// Off by default, because the pod's program may still be running.
     pub force_delete_after_seconds: Option<i64>,
-    /// PerReplica (the default) makes one headless Service for each pod, and PerJob one for the whole job. Immutable.
+    /// PerReplica (the default) creates one headless Service for each pod, and PerJob creates one for the whole job. It
+    /// cannot be changed.
     pub services: Option<ServiceMode>,
     /// Settings for a gang scheduler.
     pub scheduling_policy: Option<SchedulingPolicy>,
-    /// While true, the job has no pods. Suspending costs no retry.
+    /// While true, the job has no pods. Suspending does not use a retry.
     pub suspend: Option<bool>,
-    /// kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which means this one and is the default. Immutable.
+    /// The controller that manages the job: kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which is the
+    /// default and means this operator. It cannot be changed.
     pub managed_by: Option<String>,
-    /// Replace a pod, for free, once its node has been unreachable for this long.
+    /// Replace a pod once its node has been unreachable for this long. The replacement does not use a retry.
     /// Off by default, because the program may still be running on a node that is only cut off.
     pub lost_node_seconds: Option<i64>,
-    /// After a success, clean-up spares a replica for up to this long, if it has logged in the last cleanPodGraceSeconds.
-    /// Defaults to 3600 when cleanPodPolicy and cleanPodGraceSeconds are both left out, else 0.
+    /// The longest that clean-up waits, after the job succeeds, for a replica that has logged within the last
+    /// cleanPodGraceSeconds. Defaults to 3600 if cleanPodPolicy and cleanPodGraceSeconds are both unset, and otherwise
+    /// to 0.
     pub clean_pod_max_grace_seconds: Option<i32>,
     /// How long a pod's other containers get to finish after its main container has succeeded. Defaults to 30.
     pub sidecar_grace_seconds: Option<i64>,
@@ -78,7 +81,8 @@ impl RunPolicy {
         self.services == Some(ServiceMode::PerJob)
     }
 
-    /// A metrics collector gets this long to finish. A proxy that never exits cannot hold the job for longer.
+    /// The seconds that a sidecar, such as a metrics collector, gets to finish. The limit keeps a proxy that never
+    /// exits from holding up the job.
     pub fn sidecar_grace(&self) -> i64 {
         self.sidecar_grace_seconds.unwrap_or(30)
     }
@@ -111,7 +115,7 @@ impl FlatRunPolicy {
         "backoffLimit",
     ];
 
-    /// Fills `policy` from these fields. Where the two disagree, `policy` keeps its value and a fault says so.
+    /// Fills `policy` from these fields. Where the two disagree, `policy` keeps its value and an error is returned.
     pub fn merge_into(&self, policy: &mut RunPolicy) -> Vec<Diagnostic> {
         fn merge<T: PartialEq + fmt::Display>(
             field: &str,
@@ -155,7 +159,7 @@ pub struct SchedulingPolicy {
     pub min_available: Option<i32>,
     /// The Volcano queue. It cannot be changed.
     pub queue: Option<String>,
-    /// What the gang needs to start. Defaults to the requests of its first minAvailable pods.
+    /// The resources that the gang needs in order to start. Defaults to the requests of its first minAvailable pods.
     #[schemars(with = "Option<BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>>")]
     pub min_resources: Option<BTreeMap<String, Value>>,
     /// The gang's PriorityClass, for Volcano and Kueue.
@@ -164,7 +168,7 @@ pub struct SchedulingPolicy {
     pub schedule_timeout_seconds: Option<i32>,
 }
 
-/// Rules for failed pods, in the shape of a batch/v1 Job's.
+/// Rules for failed pods, in the same format as a batch/v1 Job's podFailurePolicy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PodFailurePolicy {
     /// The first rule that matches applies.
@@ -176,7 +180,8 @@ pub struct PodFailurePolicy {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PodFailureRule {
-    /// FailJob, Ignore (retry for free) or Count (retry, against backoffLimit).
+    /// What to do when the rule matches: FailJob, Ignore (retry without counting against backoffLimit) or Count (retry,
+    /// and count against backoffLimit).
     pub action: FailureAction,
     /// Matches a pod in which a container exited with a non-zero code before any disruption began.
     pub on_exit_codes: Option<OnExitCodes>,
@@ -192,7 +197,7 @@ pub struct PodFailureRule {
 pub struct OnExitCodes {
     /// The container or init container to look at. By default, all of them.
     pub container_name: Option<String>,
-    /// In or NotIn.
+    /// Whether the exit code must be among the values (In) or not among them (NotIn).
     pub operator: ExitCodeOperator,
     /// The exit codes.
     pub values: Vec<i32>,
@@ -205,6 +210,6 @@ pub struct OnPodCondition {
     /// The condition's type, such as DisruptionTarget.
     #[serde(rename = "type")]
     pub type_: String,
-    /// True (the default), False or Unknown.
+    /// The condition's status: True (the default), False or Unknown.
     pub status: Option<String>,
 }

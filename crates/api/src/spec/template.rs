@@ -13,12 +13,12 @@ use std::{borrow::Cow, collections::BTreeMap};
 #[serde(transparent)]
 pub struct PodTemplate(pub Value);
 
-/// The few facts about a template that planning needs. A template may take a megabyte.
+/// The few facts about a template that planning needs. The template itself may take a megabyte.
 #[derive(Debug)]
 pub struct TemplateSummary {
-    /// A pod carries this in a label, which tells whether it was made from the present template.
+    /// A digest of the template. A pod carries it in a label, which shows whether the pod is from the current template.
     pub hash: String,
-    /// This changes when one pod asks something else of a queue: other resources, or another place to run.
+    /// A digest of what one pod asks of a queue: its resources, and where it may run.
     pub demand_hash: String,
     /// What the scheduler reserves for one pod.
     pub requests: BTreeMap<String, Quantity>,
@@ -58,7 +58,7 @@ impl PodTemplate {
         }
     }
 
-    /// Its digest is stored, so a change here would send every queued job back to its queue.
+    /// What one pod asks of a queue. The digest of this is stored, so a change here would requeue every queued job.
     fn demand(&self, requests: &BTreeMap<String, Quantity>) -> Value {
         let placement = [
             "nodeSelector",
@@ -95,7 +95,7 @@ impl PodTemplate {
     pub(crate) fn cpu_limit_without_devices(&self, container: &str) -> Option<Quantity> {
         let container = self.container(container)?;
         let requests = container_requests(container);
-        // Devices are extended resources, whose names have a vendor's domain, or else are claimed.
+        // A device is requested either as an extended resource, whose name has a vendor's domain, or through a claim.
         let has_device = requests
             .iter()
             .any(|(name, amount)| name.contains('/') && amount.whole_units() > 0);
@@ -108,7 +108,7 @@ impl PodTemplate {
             .filter(|limit| *limit > Quantity::default())
     }
 
-    /// How many GPUs and the like a container asks for. None if it claims devices, whose number no template shows.
+    /// How many accelerators a container asks for. None if it claims devices, because the template has no count then.
     pub(crate) fn accelerators(&self, container: &str) -> Option<i64> {
         let container = self.container(container)?;
         let requests = container_requests(container).into_iter();
@@ -120,7 +120,7 @@ impl PodTemplate {
             .then(|| counts.fold(0, i64::saturating_add))
     }
 
-    /// False only if nothing hints at a device. Clusters also hand GPUs out by annotation, runtime class or node.
+    /// Whether anything hints at an accelerator. Clusters also hand GPUs out by annotation, runtime class or node.
     pub(crate) fn may_use_accelerators(&self) -> bool {
         const HINTS: [&str; 5] = ["gpu", "nvidia", "accelerator", "visible_devices", "/dev/kfd"];
         let spec = self.spec();
@@ -198,7 +198,7 @@ fn quantities(map: &Value) -> BTreeMap<String, Quantity> {
         .collect()
 }
 
-/// A limit stands in for a missing request, resource by resource.
+/// A container's requests. For each resource that has no request, the limit is used.
 fn container_requests(container: &Value) -> BTreeMap<String, Quantity> {
     let mut requests = quantities(&container["resources"]["limits"]);
     requests.extend(quantities(&container["resources"]["requests"]));

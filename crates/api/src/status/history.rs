@@ -1,4 +1,4 @@
-//! What has happened to a job: its faults, its progress, and where its time went.
+//! What has happened to a job: its faults, its progress, and how it spent its time.
 
 use crate::spec::choices::choice;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -6,32 +6,32 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-/// One fault, by the pod that caused it.
+/// One fault, recorded under the pod that caused it.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PastFault {
-    /// The attempt that the pod belonged to, from 0.
+    /// The attempt that the pod belonged to, counting from 0.
     #[schemars(with = "i64")]
     pub attempt: u32,
-    /// When it happened, or else when it was noticed.
+    /// When the fault happened or, if that is unknown, when it was noticed.
     pub time: Option<Time>,
     /// The pod's name.
     pub pod: String,
-    /// The node that it ran on.
+    /// The node that the pod ran on.
     pub node: Option<String>,
     /// The exit code of the container that failed.
     pub exit_code: Option<i32>,
-    /// Such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
+    /// Why the pod failed, such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
     pub reason: String,
-    /// The line that tells what went wrong.
+    /// One line that says what went wrong.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub cause: String,
-    /// False for a fault that was retried for free.
+    /// False if the fault was retried without counting against backoffLimit.
     pub charged: bool,
-    /// A pod that was told to stop for this fault, and was killed before it had done so.
+    /// A pod that was told to stop because of this fault, and was killed because it did not stop in time.
     pub killed_before_stopping: Option<String>,
-    /// The key of the end of its log, in the ConfigMap that status.evidence names.
+    /// The key under which the end of the pod's log is saved, in the ConfigMap that status.evidence names.
     pub log: Option<String>,
 }
 
@@ -42,11 +42,11 @@ pub struct PastFault {
 pub struct TrainerStatus {
     /// When the report was stored.
     pub last_updated_time: Option<Time>,
-    /// From 0 to 100.
+    /// How much of the work is done, from 0 to 100.
     pub progress_percentage: Option<i32>,
-    /// The program's own estimate.
+    /// The program's own estimate of the time that remains.
     pub estimated_remaining_seconds: Option<i32>,
-    /// Such as the loss and the step.
+    /// The numbers that the program reports, such as the loss and the step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<Metric>,
 }
@@ -54,28 +54,28 @@ pub struct TrainerStatus {
 /// A number that the program reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Metric {
-    /// At most 64 bytes.
+    /// The metric's name, of at most 64 bytes.
     pub name: String,
-    /// At most 64 bytes.
+    /// The metric's value, of at most 64 bytes.
     pub value: String,
 }
 
-/// Where the job's time went, up to `since`.
+/// How the job spent its time, up to the moment in `since`.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TimeSpent {
-    /// Suspended, or waiting for a queue, a quota or a node before it first ran.
+    /// The time spent suspended, or waiting for a queue, a quota or a node before the job first ran.
     pub queued_seconds: i64,
-    /// Creating pods, pulling images and waiting for peers.
+    /// The time spent creating pods, pulling images and waiting for peers.
     pub starting_seconds: i64,
-    /// Training.
+    /// The time spent training.
     pub running_seconds: i64,
-    /// From a fault until the job runs again.
+    /// The time spent between a fault and running again.
     pub recovering_seconds: i64,
     /// What the job is doing now: Queued, Starting, Running or Recovering.
     pub phase: Option<JobPhase>,
-    /// When that began. The time since then has yet to be added.
+    /// When the current phase began. The time since then is not yet included in the totals.
     pub since: Option<Time>,
 }
 

@@ -1,4 +1,4 @@
-//! What the operator must remember about a job, so that it can stop at any moment.
+//! What the operator must remember about a job, so that the operator can be restarted at any moment.
 
 use super::index_set::IndexSet;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -15,11 +15,12 @@ pub type Replicas = BTreeMap<String, IndexSet>;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Ledger {
-    /// Rises when all pods are stopped together. Pods labelled with a lower number are deleted and never judged.
+    /// The current attempt. It rises when all pods are stopped together. Pods labelled with a lower number are deleted,
+    /// and their exits are ignored.
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "i64")]
     pub attempt: u32,
-    /// Replicas whose pod has been seen, so that its absence is a disruption.
+    /// Replicas whose pod has been seen. If such a pod disappears, that counts as a disruption.
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "BTreeMap<String, String>")]
     pub seen: Replicas,
@@ -35,36 +36,37 @@ pub struct Ledger {
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "Vec<String>")]
     pub retired: BTreeSet<String>,
-    /// Container restarts already charged, by pod UID.
+    /// How many container restarts have already been counted, by pod UID.
     #[serde(default, skip_serializing_if = "is_default")]
     pub charged: BTreeMap<String, i32>,
-    /// The delay between replacements.
+    /// The delay before failed pods are replaced.
     pub backoff: Option<Backoff>,
-    /// When this attempt's pods became due, while the start-up deadline runs.
+    /// When the operator became free to create this attempt's pods. It is set while the start-up deadline runs.
     pub due_time: Option<Time>,
     /// Whether all of this attempt's pods have started.
     #[serde(default, skip_serializing_if = "is_default")]
     pub started: bool,
-    /// When the job's success became certain, while it waits for sidecars.
+    /// When the job's success became certain. It is set while the job waits for sidecars.
     pub decided_time: Option<Time>,
-    /// Whether one trainer's crash after the loss of another has shown that they must restart together.
+    /// Whether the trainers must restart together, as shown by one of them crashing after another was lost.
     #[serde(default, skip_serializing_if = "is_default")]
     pub coupled: bool,
-    /// The latest fault that the other trainers were left running through.
+    /// The latest fault during which the other trainers were left running.
     pub fault: Option<OpenFault>,
-    /// Whether the job ended with pods that still lived. Restarts beyond those in charged have then come after its end.
+    /// Whether pods were still alive when the job ended. If so, container restarts beyond those in `charged` happened
+    /// after the end.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outlived: bool,
-    /// The job's queue, once the operator has held the job for it.
+    /// The job's Kueue queue. It is recorded once the operator has made the job wait for that queue.
     pub queue: Option<QueueRecord>,
     /// How many trainers this attempt has in each role.
     pub size: Option<String>,
-    /// Whether the latest restart has yet to be counted. It is free if an old pod turns out to have been lost.
+    /// Whether the latest restart has yet to be counted. It uses no retry if an old pod turns out to have been lost.
     #[serde(default, skip_serializing_if = "is_default")]
     pub uncounted: bool,
 }
 
-/// The pods of a job that were created for one attempt, and the pods that have since replaced single ones of them.
+/// The pods of a job that were created for one attempt, and the pods that have since replaced some of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PodGeneration {
     /// The attempt for which the generation was created. Its pods carry this number in a label.
@@ -97,37 +99,38 @@ fn count(replicas: &Replicas, role: &str) -> u32 {
     replicas.get(role).map_or(0, |indices| indices.0.len() as u32)
 }
 
-/// What labels have said about a job's place in Kueue. Labels can be removed, and that must not free the job.
+/// A record of the job's place in Kueue. Removing the job's labels must not let it escape its queue.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QueueRecord {
     /// The LocalQueue that the job named last.
     pub name: String,
-    /// The UID of the latest Workload that the operator made for it.
+    /// The UID of the latest Workload that the operator created for the job.
     pub workload_uid: Option<String>,
     /// A digest of what that Workload asks for.
     pub demand_hash: Option<String>,
 }
 
-/// A trainer's fault, which may yet take other trainers down.
+/// A trainer's fault that may still cause other trainers to crash.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OpenFault {
     /// The pod that failed or was lost.
     pub pod: String,
-    /// When, by the API server's clock.
+    /// When the fault happened, by the API server's clock.
     pub time: Option<Time>,
-    /// Whether the cluster or the operator took the pod away.
+    /// Whether the pod was removed by the cluster or the operator.
     #[serde(default, skip_serializing_if = "is_default")]
     pub disruption: bool,
-    /// When the replica that was taken away ran again, by the API server's clock.
+    /// When the disrupted replica ran again, by the API server's clock.
     pub return_time: Option<Time>,
     /// Whether the pod's log says only that it lost a peer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lost_peer: bool,
-    /// Since when its retry has waited to be counted. It never is, if another trainer turns out to have caused it.
+    /// When the operator put off counting this fault's retry. The retry is never counted if another trainer turns out
+    /// to have caused the fault.
     pub uncounted_since: Option<Time>,
     /// The trainers whose next crash may be part of this fault.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -135,10 +138,10 @@ pub struct OpenFault {
     pub excused: Replicas,
 }
 
-/// A run of replacements with no healthy stretch between them.
+/// A series of pod replacements with no healthy period between them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Backoff {
-    /// When the run began.
+    /// When the series began.
     pub since: Time,
     /// No pod is created before this time.
     pub until: Time,

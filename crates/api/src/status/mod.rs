@@ -31,50 +31,52 @@ pub struct JobStatus {
     /// A copy of replicaStatuses, for a job submitted as v1alpha2.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tf_replica_statuses: BTreeMap<String, ReplicaStatus>,
-    /// When the job's pods first became due, or became due again after a suspension.
+    /// When the operator was first free to create the job's pods, or was free to again after a suspension.
     pub start_time: Option<Time>,
     /// When the job was marked Succeeded or Failed.
     pub completion_time: Option<Time>,
-    /// Written only by Kubeflow's operator.
+    /// Only Kubeflow's operator writes this field.
     pub last_reconcile_time: Option<Time>,
     /// The generation of the spec that this status describes.
     pub observed_generation: Option<i64>,
-    /// Ready pods out of all replicas, such as 2/3.
+    /// The number of ready pods out of all replicas, such as 2/3.
     pub ready: Option<String>,
-    /// Retries charged against backoffLimit.
+    /// The number of retries that counted against backoffLimit.
     pub restarts: Option<i32>,
-    /// Retries that were free: evictions, lost or deleted pods, and failures that a rule ignores.
+    /// The number of retries that did not count against backoffLimit: evictions, lost or deleted pods, and failures
+    /// that a rule ignores.
     pub disruptions: Option<i32>,
     /// The first pod to fail in the latest fault.
     pub last_failure: Option<Failure>,
     /// One word for why the job waits, or why it ended.
     pub reason: Option<Reason>,
-    /// The detail behind reason.
+    /// A message that explains the reason field.
     pub message: Option<String>,
     /// The type of the last condition, for --field-selector.
     #[serde(rename = "state")]
     pub selectable_state: Option<String>,
-    /// The first fault and the latest ones, 10 in all.
+    /// The first fault and the latest ones, up to 10 in total.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<PastFault>,
-    /// The ConfigMap that holds the ends of those faults' logs.
+    /// The ConfigMap that holds the ends of the logs of the faults in history.
     pub evidence: Option<String>,
-    /// Nodes that were lost, or on which the job failed twice. Its later pods prefer others.
+    /// Nodes that were lost, or on which the job failed twice. The job's later pods prefer other nodes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub avoided_nodes: Vec<String>,
-    /// The indices of the replicas, by role, that never finished although the job succeeded: clean-up stopped them, or they had no pod.
+    /// The indices of the replicas, by role, that never finished although the job succeeded. Either clean-up stopped
+    /// them, or they had no pod.
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "BTreeMap<String, String>")]
     pub stopped_replicas: Replicas,
-    /// Where the job's time went.
+    /// How the job spent its time.
     pub time_spent: Option<TimeSpent>,
-    /// The program's latest report, under runPolicy.reportProgress.
+    /// The program's latest progress report, if runPolicy.reportProgress is true.
     pub trainer_status: Option<TrainerStatus>,
-    /// Its percentage for people, such as 42%.
+    /// The reported progress in readable form, such as 42%.
     pub progress: Option<String>,
-    /// Its estimate for people, such as 1h20m, while the job runs.
+    /// The reported time left in readable form, such as 1h20m. It is set only while the job runs.
     pub time_left: Option<String>,
-    /// The operator's memory, which lets it stop at any moment. Not for other programs.
+    /// The operator's internal state, which lets it be restarted at any moment. Other programs should not rely on it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ledger: Ledger,
 }
@@ -139,20 +141,20 @@ impl JobStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Condition {
-    /// Created, Running, Restarting, Suspended, Succeeded or Failed.
+    /// The state: Created, Running, Restarting, Suspended, Succeeded or Failed.
     #[serde(rename = "type")]
     pub type_: String,
-    /// True or False.
+    /// Whether the job is in this state: True or False.
     pub status: String,
     /// The job's kind followed by what happened, such as TFJobSucceeded.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
-    /// The cause, for people.
+    /// The cause, in readable form.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// When anything in this entry last changed.
     pub last_update_time: Option<Time>,
-    /// When status last changed.
+    /// When this condition's status last changed.
     pub last_transition_time: Option<Time>,
 }
 
@@ -170,9 +172,9 @@ pub struct ReplicaStatus {
     /// Replicas that failed and will not be retried.
     #[serde(default, skip_serializing_if = "is_default")]
     pub failed: i32,
-    /// Selects this role's pods, for the scale subresource.
+    /// The label selector for this role's pods, which the scale subresource uses.
     pub selector: Option<String>,
-    /// Written only by older releases of Kubeflow's operator.
+    /// Only older releases of Kubeflow's operator write this field.
     pub label_selector: Option<LabelSelector>,
 }
 
@@ -185,21 +187,21 @@ pub struct Failure {
     pub pod: String,
     /// The container that failed.
     pub container: Option<String>,
-    /// The node that it ran on.
+    /// The node that the pod ran on.
     pub node: Option<String>,
     /// The exit code of the container that failed.
     pub exit_code: Option<i32>,
-    /// Such as Error, OOMKilled or EvictionByEvictionAPI.
+    /// Why the pod failed, such as Error, OOMKilled or EvictionByEvictionAPI.
     pub reason: String,
-    /// The program's last words, or the cause of the disruption.
+    /// The program's last output, or the cause of the disruption.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
-    /// When it happened, or else when it was noticed.
+    /// When the failure happened or, if that is unknown, when it was noticed.
     pub time: Option<Time>,
 }
 
 impl Failure {
-    /// The reason of a failure that is a hang of the whole job.
+    /// The `reason` of a failure in which the whole job hung.
     pub const STALLED: &str = "Stalled";
 
     pub fn is_hang(&self) -> bool {

@@ -26,7 +26,7 @@ choice! {
         CheckingPeers,
         ExitUnverified,
         HandOverNeeded,
-        // These come from a pod that does not run. Any other reason of a pod's is passed on as `Unknown`.
+        // These come from a pod that is not running. Any other reason that a pod gives is passed on as `Unknown`.
         Unschedulable,
         SchedulingGated,
         CrashLoopBackOff,
@@ -53,7 +53,7 @@ impl Reason {
         matches!(self, Self::Starting | Self::WaitingForMaster | Self::WaitingForWorkers)
     }
 
-    /// Whether the wait is part of a healthy job's life, and so deserves no warning.
+    /// Whether this wait is normal for a healthy job, and so needs no warning.
     pub fn is_routine(&self) -> bool {
         use Reason::*;
         self.is_start_up()

@@ -1,3 +1,5 @@
+//! Which jobs' trainers restart together, and what that means for resizing and retries.
+
 use super::*;
 use tfjob_api::{Coupling, Coupling::*, Settings, admission};
 

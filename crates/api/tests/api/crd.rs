@@ -1,3 +1,5 @@
+//! The generated CRDs, and the offline schema check.
+
 use super::*;
 use tfjob_api::admission::schema::Schema;
 use tfjob_api::crd;

@@ -1,3 +1,5 @@
+//! The defaults that admission stores, the run policy annotation, and the conversion of flat fields.
+
 use super::*;
 use tfjob_api::admission::defaults;
 use tfjob_api::{Settings, admission};

@@ -1,3 +1,5 @@
+//! The environment variables of TFJobs and PyTorchJobs.
+
 use super::*;
 use tfjob_api::{Settings, admission};
 

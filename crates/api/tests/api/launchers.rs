@@ -1,3 +1,5 @@
+//! The variables and warnings for torchrun, Accelerate, Lightning and DeepSpeed in a PyTorchJob.
+
 use super::*;
 use tfjob_api::{Settings, VariableValue, admission};
 
@@ -10,7 +12,7 @@ fn workers(pod: &str, container: &str) -> String {
     format!("pytorchReplicaSpecs: {{Worker: {{template: {{spec: {{{containers}, {pod}}}}}}}}}")
 }
 
-/// What the last worker gets that it would not in a job of an earlier release.
+/// The variables that the last worker gets in a new job, but not in a job from an earlier release.
 fn additions(roles: &str, patch: &str) -> String {
     let variables = |job: &Value| {
         let job = admission::read(Kind::PyTorchJob, job, &Settings::default()).unwrap();

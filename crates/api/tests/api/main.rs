@@ -1,4 +1,4 @@
-//! The api crate's rules, through its public interface.
+//! Tests the api crate's rules through its public interface.
 
 mod coupling;
 mod crd;
@@ -26,7 +26,7 @@ fn manifest(kind: Kind, roles: &str, patch: &str) -> Value {
     json!({"apiVersion": kind.api_version(), "kind": profile.kind, "metadata": {"name": "j", "namespace": "ml"}, "spec": spec})
 }
 
-/// The same, as admission stores it.
+/// Like [`manifest`], but with the defaults that admission stores.
 fn admitted(kind: Kind, roles: &str, patch: &str) -> Value {
     let mut job = manifest(kind, roles, patch);
     tfjob_api::admission::defaults::on_create(kind, kind.version(), &mut job, &Default::default());

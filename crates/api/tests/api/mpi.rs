@@ -1,3 +1,5 @@
+//! Validation, defaults and conversion for the two versions of MPIJob.
+
 use super::*;
 use tfjob_api::admission::defaults;
 use tfjob_api::admission::schema::Schema;

@@ -1,3 +1,5 @@
+//! The variables and validation of JAXJob, XGBoostJob and PaddleJob.
+
 use super::*;
 use tfjob_api::{Settings, VariableValue, admission};
 

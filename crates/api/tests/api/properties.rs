@@ -1,3 +1,5 @@
+//! Property tests of defaulting and of quantities.
+
 use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

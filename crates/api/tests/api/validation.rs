@@ -1,3 +1,5 @@
+//! The errors and warnings that admission gives for new and edited jobs.
+
 use super::*;
 use tfjob_api::{Diagnostic, Settings, admission};
 
@@ -10,7 +12,7 @@ fn diagnostics(object: &Value, old: Option<&Value>) -> Vec<Diagnostic> {
     )
 }
 
-/// The job has exactly one fault of that severity, and `expected` is part of it.
+/// Asserts that the job has exactly one diagnostic of that severity, and that it contains `expected`.
 #[track_caller]
 fn assert_one(object: &Value, refuses: bool, expected: &str) {
     let all = diagnostics(object, None);

@@ -9,8 +9,8 @@ use crate::observe::CreateError;
 use tfjob_api::Job;
 
 impl<C: Cluster> Executor<'_, C> {
-    /// Creates one type after another, since each needs the earlier ones, and stops at the first failure.
-    /// The next plan sees that failure, and sets its own timer.
+    /// Creates one type of child after another, since each needs the earlier ones, and stops at the first failure. The
+    /// next plan sees that failure, and sets its own timer.
     pub async fn create_all(&self, wanted: &[Child], blueprint: &Blueprint<'_, Job>, parallel: usize) {
         for type_ in children::types() {
             let of_type = wanted.iter().filter(|child| child.resource() == type_.resource);
@@ -57,7 +57,7 @@ impl<C: Cluster> Executor<'_, C> {
         }
     }
 
-    /// Tells the next plan how creations went.
+    /// Records in the cache which creations failed, for the next plan.
     fn record_create_errors(&self, created: &[&Child], mut refused: Vec<(&Child, ApiError)>) {
         let Self { job, owner, .. } = *self;
         refused.sort_by_key(|(child, _)| child.replica);
@@ -67,7 +67,7 @@ impl<C: Cluster> Executor<'_, C> {
                     .iter()
                     .any(|child| create_error.is_about(child.resource(), child.replica))
             });
-            // A spec that has changed meanwhile deserves its own try.
+            // An error is not recorded if the spec has changed meanwhile, because the new spec may succeed.
             let is_current = entry
                 .job
                 .as_ref()

@@ -66,7 +66,7 @@ fn event(what: &str, resource: Resource, message: String) -> Event {
     Event::normal(format!("{what}{subject}"), message)
 }
 
-/// Such as `pods: a, b and 3 more`.
+/// Formats a list of names, such as `pods: a, b and 3 more`.
 fn list(resource: Resource, mut names: Vec<String>) -> String {
     let noun = if names.len() == 1 {
         resource.kind.to_lowercase()

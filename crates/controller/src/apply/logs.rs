@@ -1,4 +1,4 @@
-//! The actions that read logs and keep them. None can fail a pass: what could not be had is only unknown.
+//! The actions that read and save logs. None of them can fail a pass: a log that cannot be read is only unknown.
 
 use super::Executor;
 use crate::children;
@@ -14,11 +14,13 @@ use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// A restart or an outcome waits for this. A request to a node that is lost would hang for minutes.
+/// The time limit for reading a failure's log, which delays a restart or the job's outcome. A request to a lost node
+/// would otherwise hang for minutes.
 const READ_LIMIT: Duration = Duration::from_millis(1500);
-/// And then for this, but only where a webhook on ConfigMaps hangs, or the API server is as slow for everything.
+/// The time limit for saving that log, which adds to the delay. It is reached only if a webhook on ConfigMaps hangs, or
+/// if the API server is this slow for every request.
 const KEEP_LIMIT: Duration = Duration::from_secs(2);
-/// The job's other business waits for this.
+/// The time limit for reading a log's last line, which delays all other work on the job.
 const LISTEN_LIMIT: Duration = Duration::from_secs(2);
 
 impl<C: Cluster> Executor<'_, C> {

@@ -1,4 +1,4 @@
-//! Sends a plan's requests, and tells the cache what came of them. It makes no choices.
+//! Sends a plan's requests, and records their results in the cache. It makes no choices.
 
 mod create;
 mod events;
@@ -35,7 +35,7 @@ impl<C: Cluster> Executor<'_, C> {
             self.cluster.announce(self.owner, event);
         }
         outcomes.into_iter().try_for_each(|(action, outcome)| match outcome {
-            // After an update that missed, the cache is as it was, so the same plan would follow at once.
+            // A stale update leaves the cache as it was, so without an error the same plan would follow at once.
             Err(error) if error.is_outdated() && !is_update(action) => Ok(()),
             outcome => outcome,
         })
@@ -79,7 +79,7 @@ impl<C: Cluster> Executor<'_, C> {
     }
 
     async fn delete_all(&self, resource: Resource, uids: &[String]) -> Result<(), ApiError> {
-        // Any that this request leaves are then deleted one by one.
+        // Any objects that this request misses are later deleted one by one.
         self.with_entry(|entry| uids.iter().for_each(|uid| entry.mark_unselectable(uid)));
         let request = Request::DeleteLabelled {
             label: labels::JOB_UID,
@@ -95,7 +95,7 @@ impl<C: Cluster> Executor<'_, C> {
     async fn halt(&self, name: &str, uid: &str) -> Result<(), ApiError> {
         let patch = json!({"metadata": {"uid": uid}, "spec": {"activeDeadlineSeconds": Pod::HALTING_DEADLINE_SECONDS}});
         let result = self.write(Resource::POD, Request::Merge { name, patch }).await;
-        // It is not asked for twice, even if a webhook has undone it.
+        // The halt is not requested twice, even if a webhook has undone it.
         if result.as_ref().err().is_none_or(ApiError::is_outdated) {
             self.with_pod(uid, |pod| pod.is_halted = true);
         }
@@ -124,8 +124,8 @@ fn is_update(action: &Action) -> bool {
     )
 }
 
-/// Runs requests, `parallel` at a time, and starts no more after an outcome that `stops` them.
-/// Those in flight always finish, so that none has an unknown outcome.
+/// Runs requests, `parallel` at a time, and starts no more after an outcome for which `stops` is true. Requests in
+/// flight always finish, so that none has an unknown outcome.
 async fn in_parallel<F: Future>(
     mut waiting: impl Iterator<Item = F>,
     parallel: usize,

@@ -1,19 +1,20 @@
-//! Of ResourceClaims, only the accelerators that pods hold through them are kept. Each change returns the UIDs of the
-//! pods that it concerns.
+//! The accelerators that pods hold through ResourceClaims. Nothing else of a claim is kept. Each change returns the
+//! UIDs of the pods that it affects.
 
 use crate::object::{Object, decode};
 use serde::Deserialize;
 use std::collections::{HashMap, HashSet};
 use tfjob_api::is_accelerator_driver;
 
-/// On a claim that the scheduler makes for a resource such as `nvidia.com/gpu`, which the pod's limits count already.
+/// This annotation marks a claim that the scheduler creates for a resource such as `nvidia.com/gpu`. The pod's limits
+/// already count those accelerators.
 const FOR_EXTENDED_RESOURCE: &str = "resource.kubernetes.io/extended-resource-claim";
 
 #[derive(Default)]
 pub struct Claims {
-    /// By the claim's UID: its accelerators, and the pods that it is reserved for.
+    /// Each claim's number of accelerators and the UIDs of the pods that it is reserved for, by the claim's UID.
     held: HashMap<String, (usize, Vec<String>)>,
-    /// The claims' UIDs, by the pod's.
+    /// The UIDs of each pod's claims, by the pod's UID.
     of_pods: HashMap<String, HashSet<String>>,
 }
 
@@ -40,7 +41,7 @@ struct Devices {
 #[serde(default, rename_all = "camelCase")]
 struct Device {
     driver: String,
-    /// Such a claim only monitors a device that others may use.
+    /// Whether the claim only monitors the device, which others may still use.
     admin_access: bool,
 }
 
@@ -88,7 +89,7 @@ impl Claims {
         gone.iter().flat_map(|uid| self.remove(uid)).collect()
     }
 
-    /// A claim that several of these pods share counts once.
+    /// Counts the accelerators that these pods hold. A claim that several of them share counts once.
     pub fn accelerators_of<'a>(&self, pod_uids: impl Iterator<Item = &'a String>) -> usize {
         let claims: HashSet<_> = pod_uids.filter_map(|uid| self.of_pods.get(uid)).flatten().collect();
         claims.into_iter().filter_map(|uid| Some(self.held.get(uid)?.0)).sum()

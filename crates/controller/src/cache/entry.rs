@@ -22,9 +22,10 @@ pub struct JobEntry {
     pub unconfirmed: Vec<(Resource, String)>,
     pub unlabelled: Vec<UnlabelledChild>,
     pub pending_batch: Option<PendingBatch>,
-    /// Held while the launch is wanted. Without it the launch leaves its namespace's line, or sends no more.
+    /// This guard is held while the pending batch is wanted. Once it is dropped, the batch stops waiting for its turn,
+    /// or sends no more requests.
     pub batch_guard: Option<DropGuard>,
-    /// Whether the API server has found no room for its status.
+    /// Whether the API server has rejected a status write because the job is too large.
     pub is_too_large: bool,
     pub create_errors: Vec<CreateError>,
     pub sandbox_warning: Option<Box<SandboxWarning>>,
@@ -62,7 +63,7 @@ impl JobEntry {
                 return;
             }
             if held.meta.generation != object.metadata.generation {
-                // The new spec may be the cure.
+                // The new spec may fix what was wrong.
                 self.create_errors.clear();
                 self.is_too_large = false;
                 self.stall_check = None;
@@ -71,7 +72,7 @@ impl JobEntry {
         self.job = Some(StoredJob::new(kind, object, self.job.take(), settings));
     }
 
-    /// Returns whether this version is news.
+    /// Stores a child, and returns true, unless the entry already holds this version or a newer one.
     pub(super) fn put_child(&mut self, kind: Kind, resource: Resource, uid: Arc<str>, object: Object) -> bool {
         if self
             .version_of(resource, &uid)
@@ -109,7 +110,7 @@ impl JobEntry {
             self.gauge_entry = None;
         }
         self.child_objects.remove(uid);
-        // A deleted pod takes the evidence with it, so it stays until a plan has accounted for it.
+        // The cache has the only record of how a deleted pod ended, so the pod stays until a plan has accounted for it.
         match self.pod_mut(uid) {
             Some(pod) if pod.deleting || pod.gone => pod.depart(),
             Some(pod) => pod.is_unlisted = true,
@@ -124,7 +125,7 @@ impl JobEntry {
         self.pods.get_mut(uid).map(Arc::make_mut)
     }
 
-    /// Records which of the job's children, if any, has this name. Any pod of that name that was unlisted has gone.
+    /// Records which of the job's children, if any, has this name. Any other unlisted pod of that name is `gone`.
     pub fn conclude_search(&mut self, resource: Resource, name: &str, found_uid: Option<&str>) {
         self.unconfirmed
             .retain(|unconfirmed| unconfirmed.0 != resource || unconfirmed.1 != name);
@@ -139,7 +140,7 @@ impl JobEntry {
         }
     }
 
-    /// Records which other job has a name that this one was refused.
+    /// Records which other job's child has a name that this job needs.
     pub fn note_holder(&mut self, resource: Resource, name: &str, holder: Option<Holder>) {
         let mut create_errors = self.create_errors.iter_mut();
         if let Some(create_error) =
@@ -149,7 +150,7 @@ impl JobEntry {
         }
     }
 
-    /// Records that a pod went while no controller was watching, unless the watch has shown it meanwhile.
+    /// Records that a pod was deleted while no controller was watching, unless the watch has shown the pod meanwhile.
     pub fn note_vanished(&mut self, name: &str, generation: PodGeneration) {
         if let Some(job) = &self.job
             && self.pods.values().all(|pod| pod.name != name)
@@ -178,14 +179,14 @@ impl JobEntry {
         }
     }
 
-    /// Drops departed pods that status has accounted for.
+    /// Drops the deleted pods that the job's status has accounted for.
     pub fn forget(&mut self, departed: &[String]) {
         for uid in departed {
             if self.pods.get(uid.as_str()).is_some_and(|pod| pod.gone) {
                 self.pods.remove(uid.as_str());
             }
         }
-        // An emptied map keeps its storage.
+        // An emptied map keeps its memory, so it is replaced with a new one.
         if self.child_objects.is_empty() {
             self.child_objects = BTreeMap::new();
         }

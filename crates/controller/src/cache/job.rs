@@ -1,4 +1,4 @@
-//! What is kept of a job. A template may take a megabyte, and planning needs next to nothing of it.
+//! What the cache keeps of a job. A template may take a megabyte, and planning needs almost none of it.
 
 use crate::object::{Object, decode};
 use crate::observe::JobMeta;
@@ -11,22 +11,22 @@ use tfjob_api::{Diagnostic, Job, Kind, Outline, Settings, Severity, admission, l
 const MAX_KEPT_BYTES: usize = 8 << 10;
 
 pub struct StoredJob {
-    /// Without the annotations that planning does not read.
+    /// The job's metadata, without the annotations that planning does not read.
     pub meta: Arc<JobMeta>,
-    /// Raw JSON is a tenth the size of its decoded form, and most jobs in a cluster are finished.
+    /// The status as raw JSON, which is a tenth the size of its decoded form. Most jobs in a cluster are finished.
     pub status: Option<Box<RawValue>>,
     pub outline: Option<Arc<Outline>>,
     pub size: SpecSize,
     pub raw: Option<Arc<RawJob>>,
 }
 
-/// All of a job that its children are built from.
+/// The parts of a job that its children are built from.
 pub struct RawJob {
     pub meta: JobMeta,
     spec: Option<Box<RawValue>>,
 }
 
-/// In bytes.
+/// The size of a job's spec in bytes, as JSON text and once decoded.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SpecSize {
     pub text: usize,
@@ -34,7 +34,7 @@ pub struct SpecSize {
 }
 
 impl StoredJob {
-    /// `earlier` is what was kept of an earlier version.
+    /// Keeps what planning needs of `object`. `earlier` is what was kept of the job's previous version.
     pub fn new(kind: Kind, mut object: Object, earlier: Option<StoredJob>, settings: &Settings) -> Self {
         let status = object.status.take();
         let raw = RawJob::new(kind, object);
@@ -80,7 +80,7 @@ impl RawJob {
         }
     }
 
-    /// A spec that cannot be decoded reads as a job with no replicas and that one fault.
+    /// Decodes the job. A spec that cannot be decoded gives a job with no replicas, and a diagnostic that says why.
     pub fn read(&self, settings: &Settings) -> Option<Job> {
         let meta = &self.meta;
         let defaults_version = meta.annotations.get(labels::DEFAULTS_VERSION).map(String::as_str);

@@ -1,7 +1,7 @@
 //! What the watches and the controller's own writes have shown, grouped by job.
 //!
-//! The answer to a write goes in at once, and versions keep a lagging watch from undoing it. So no plan is ever made
-//! from a job or child older than the controller's own last write.
+//! The response to a write enters the cache at once, and resource versions keep a lagging watch from undoing it. So no
+//! plan is ever made from a job or child older than the controller's own last write.
 
 mod claims;
 mod entry;
@@ -44,7 +44,7 @@ pub struct Cache {
     owners: HashMap<Arc<str>, Key>,
     /// The version up to which each watch has delivered everything.
     watermarks: HashMap<Resource, u64>,
-    /// The highest version seen of each resource, in any way.
+    /// The highest version seen of each resource, whether in a list, a watch or a response.
     highest: HashMap<Resource, u64>,
     nodes: Nodes,
     claims: Claims,
@@ -61,7 +61,7 @@ impl Cache {
         }
     }
 
-    /// A list that begins now must have at least this version.
+    /// The highest version seen of this resource. A list that begins now must have at least this version.
     pub fn highest_version(&self, resource: Resource) -> u64 {
         self.highest.get(&resource).copied().unwrap_or(0)
     }
@@ -77,7 +77,7 @@ impl Cache {
         held.is_some_and(|held| metadata.version() < held && held <= seen_before)
     }
 
-    /// Whether a list of this resource has ended, or has shown that it has no CRD.
+    /// Whether a list of this resource has finished, or has shown that the resource's CRD is missing.
     pub fn has_listed(&self, resource: Resource) -> bool {
         self.watermarks.contains_key(&resource)
     }
@@ -86,7 +86,7 @@ impl Cache {
         self.entries.get_mut(key).map(Box::as_mut)
     }
 
-    /// None until the nodes have been listed.
+    /// The unreachable nodes, or None until the nodes have been listed.
     pub fn lost_nodes(&self) -> Option<Arc<LostNodes>> {
         self.nodes.lost.clone()
     }
@@ -115,7 +115,7 @@ impl Cache {
         };
     }
 
-    /// Marks the pending batches in these namespaces as slow, and returns the jobs for which that is news.
+    /// Marks the pending batches in these namespaces as slow, and returns the jobs whose batches it changed.
     pub fn mark_batches_slow(&mut self, namespaces: &HashSet<String>) -> Vec<Key> {
         let mut keys = Vec::new();
         for (key, entry) in &mut self.entries {
@@ -131,14 +131,14 @@ impl Cache {
         keys
     }
 
-    /// Every job's key, those with pods first: they are the ones that may need something.
+    /// Every job's key. Jobs with pods come first, since they are the ones that may need action.
     pub fn keys(&self) -> Vec<Key> {
         let mut entries = Vec::from_iter(&self.entries);
         entries.sort_by_key(|(_, entry)| entry.pods.is_empty());
         entries.into_iter().map(|(key, _)| key.clone()).collect()
     }
 
-    /// Takes in a watch event, and returns the jobs that it concerns.
+    /// Records a watch event, and returns the jobs that it affects.
     pub fn watched(&mut self, resource: Resource, object: Object, is_deleted: bool) -> Vec<Key> {
         if resource == Resource::NODE && is_deleted {
             let changed = self.nodes.remove(&object);
@@ -160,7 +160,7 @@ impl Cache {
         keys
     }
 
-    /// Takes in the answer to a request, unless the watch has already gone past it.
+    /// Records the response to a request, unless the watch has already passed its version.
     pub fn answered(&mut self, resource: Resource, object: Object) {
         if self
             .watermarks
@@ -171,7 +171,7 @@ impl Cache {
         }
     }
 
-    /// Takes in one item of a list, and returns the jobs that it concerns.
+    /// Records one item of a list, and returns the jobs that it affects.
     pub fn listed(&mut self, resource: Resource, object: Object) -> Vec<Key> {
         let highest = self.highest.entry(resource).or_default();
         *highest = object.metadata.version().max(*highest);
@@ -220,8 +220,8 @@ impl Cache {
         keys
     }
 
-    /// Ends a list made at `version`: whatever is older and was not in it has been deleted. A resource that cannot be
-    /// listed, as when its CRD is missing, has no version.
+    /// Ends a list made at `version`, and removes every older object that the list lacked. `version` is None if the
+    /// resource cannot be listed, as when its CRD is missing.
     pub fn list_ended(&mut self, resource: Resource, listed: &HashSet<String>, version: Option<u64>) -> Vec<Key> {
         if resource == Resource::NODE {
             let changed = self.nodes.list_ended(version.map(|_| listed));

@@ -1,4 +1,5 @@
-//! Of nodes, only the unreachable ones are kept. Each change returns the names of the nodes that were lost or found.
+//! The unreachable nodes, which are the only nodes that the cache keeps. Each change returns the names of the nodes
+//! that became unreachable or reachable.
 
 use crate::object::Object;
 use crate::observe::nodes::{LostNodes, unreachable_since};
@@ -8,9 +9,9 @@ use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Nodes {
-    /// Names and times, by UID.
+    /// The name of each unreachable node and the time when it became unreachable, by the node's UID.
     unreachable: HashMap<String, (String, Moment)>,
-    /// The same, for the planner. None until the nodes have been listed.
+    /// The same nodes by name, for the planner. It is None until the nodes have been listed.
     pub lost: Option<Arc<LostNodes>>,
 }
 

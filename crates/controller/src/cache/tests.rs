@@ -1,3 +1,5 @@
+//! Tests how the cache combines lists, watch events and responses.
+
 use super::*;
 use crate::fakes;
 use serde_json::{Value, json};
@@ -31,7 +33,7 @@ fn with_job(uid: &str) -> Cache {
     cache
 }
 
-/// Such as `p@3 gone`.
+/// Describes a job's children in a form such as `p@3 gone`.
 fn children_of(cache: &mut Cache, job: &str) -> String {
     let entry = cache.entry(&key(job)).unwrap();
     let mut words = Vec::new();

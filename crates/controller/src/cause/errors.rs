@@ -6,9 +6,9 @@ const TRACEBACK: &str = "Traceback (most recent call last)";
 /// Python prints this before an exception in an exit handler or a destructor, which ends nothing.
 const IGNORED: &str = "Exception ignored ";
 const EXCEPTION_ENDINGS: [&str; 3] = ["Error", "Exception", "Interrupt"];
-/// Launchers raise these about the program that they ran.
+/// Launchers raise these exceptions when the program that they ran has failed.
 const WRAPPERS: [&str; 2] = ["ChildFailedError", "CalledProcessError"];
-/// What native code, or the shell or ssh around it, says as it dies.
+/// What native code, or the shell or ssh around it, prints when it crashes.
 const CRASHES: [&str; 7] = [
     "ssh: connect to host",
     "ssh: Could not resolve",
@@ -19,9 +19,9 @@ const CRASHES: [&str; 7] = [
     "Watchdog caught collective operation timeout",
 ];
 const SIGNALS: [&str; 3] = ["Segmentation fault", "Bus error", "Illegal instruction"];
-/// Words with which a program explains why it exits. In lower case.
+/// Lower-case words with which a program explains why it exits.
 const COMPLAINTS: [&str; 6] = ["error", "fail", "fatal", "abort", "giving up", "exiting"];
-/// What Gloo, NCCL, TensorFlow, JAX and XGBoost say when another process has gone. In lower case.
+/// What Gloo, NCCL, TensorFlow, JAX and XGBoost print when they have lost a peer, in lower case.
 const LOST_PEER: [&str; 22] = [
     "barrier timed out",
     "coordinationservice",
@@ -47,7 +47,7 @@ const LOST_PEER: [&str; 22] = [
     "coordination service",
 ];
 
-/// Without a launcher's mark such as `[rank3]: ` or `[1,0]<stderr>:`.
+/// Strips a launcher's prefix, such as `[rank3]: ` or `[1,0]<stderr>:`, from a line.
 pub fn without_rank(mut line: &str) -> &str {
     let is_mark = |mark: &str| mark.starts_with('[') && mark.ends_with([']', '>']) && !mark.contains(' ');
     while let Some((mark, rest)) = line.split_once(':')
@@ -82,7 +82,8 @@ pub fn within(lines: &[&str], reach: usize) -> Vec<Cause> {
 
 /// The last exception whose traceback begins at the top of the program, however far back it is.
 ///
-/// One that the program's top level caught and printed looks the same. So last words that complain come first.
+/// An exception that the program's top level caught and printed looks the same. So this returns None if the log's last
+/// line gives another reason for the exit.
 pub fn uncaught(lines: &[&str]) -> Option<Cause> {
     let last_words = lines.iter().rfind(|line| !line.trim().is_empty())?.to_lowercase();
     if COMPLAINTS.iter().any(|word| last_words.contains(word)) && !is_exception(lines.last()?, false) {
@@ -150,7 +151,7 @@ fn with_detail(line: &str, later: &[&str]) -> String {
 }
 
 fn crash(line: &str) -> Option<String> {
-    // A fatal line from Abseil or glog, such as `F1226 08:51:23.932746 30503 client.h:80] Terminating`.
+    // A fatal line from Abseil or glog looks like `F1226 08:51:23.932746 30503 client.h:80] Terminating`.
     let is_fatal = line
         .strip_prefix('F')
         .and_then(|rest| rest.split_once(' '))

@@ -3,13 +3,13 @@
 use super::torchrun;
 
 const SIGNAL_BASE: i32 = 128;
-/// How a rank ends when it has lost a peer, or when torchrun stops it: with 1, SIGABRT, SIGKILL or SIGTERM.
+/// The codes with which a rank ends when it has lost a peer, or when torchrun stops it: 1, SIGABRT, SIGKILL or SIGTERM.
 const BYSTANDERS_CODES: [i32; 4] = [1, -6, -9, -15];
 
 /// The program's own exit code, as a shell would give it, if `output` ends in a launcher's report of one.
 pub fn hidden_exit_code(output: &str) -> Option<i32> {
     let codes = torchrun::exit_codes(output);
-    // Of ranks that end together, torchrun may call any the first.
+    // When several ranks end together, torchrun may report any of them as the first.
     let telling = codes.iter().rfind(|code| !BYSTANDERS_CODES.contains(code));
     let code = telling.or(codes.last()).copied().or_else(|| of_last_line(output))?;
     match code {
@@ -19,7 +19,7 @@ pub fn hidden_exit_code(output: &str) -> Option<i32> {
     }
 }
 
-/// `torch.multiprocessing.spawn` and `accelerate launch` each raise an exception.
+/// Reads the exit code from the exception that `torch.multiprocessing.spawn` or `accelerate launch` raises.
 fn of_last_line(output: &str) -> Option<i32> {
     let line = output.lines().rfind(|line| !line.trim().is_empty())?;
     let marker = if line.contains("ProcessExitedException: ") {

@@ -13,10 +13,10 @@ use tfjob_api::text;
 
 const MAX_BYTES: usize = 500;
 const LAST_LINES: usize = 3;
-/// An error with more lines than this after it was one that the program got over, unless it looks uncaught.
-/// Indented lines do not count.
+/// If more lines than this follow an error, the program is taken to have recovered from it, unless it looks like an
+/// uncaught exception. Indented lines do not count.
 const REACH: usize = 60;
-/// The same, for a program that has not exited.
+/// The limit that replaces [`REACH`] for a program that has not exited.
 const FRESH_REACH: usize = 15;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,19 +29,19 @@ pub struct Cause {
 pub enum Certainty {
     /// An error of the program's own.
     Error,
-    /// An error that only says that some peer has gone.
+    /// An error that only says that a peer was lost.
     LostPeer,
     /// Nothing looks like an error.
     LastLines,
 }
 
-/// `log` is plain text. None if it is blank.
+/// Finds the cause in the plain-text log of a program that has exited. It returns None if the log is blank.
 pub fn find(log: &str, exit_code: Option<i32>) -> Option<Cause> {
     // Python exits with 1 after an uncaught exception, however much its exit handlers then print.
     find_within(log, REACH, exit_code == Some(1))
 }
 
-/// For a program that still runs, but may be on its way out.
+/// Finds the cause in the log of a program that is still running, but may be about to exit.
 pub fn find_fresh(log: &str) -> Option<Cause> {
     find_within(log, FRESH_REACH, false)
 }
@@ -76,16 +76,17 @@ fn find_within(log: &str, reach: usize, may_be_uncaught: bool) -> Option<Cause> 
     if found.is_empty() && death.is_none() && may_be_uncaught {
         found.extend(errors::uncaught(&lines));
     }
-    // What the program said comes first, unless that is only the name of a signal.
+    // The program's own error takes precedence over mpirun's, unless it is only the name of a signal.
     if let Some(cause) = from_mpirun {
         found.retain(|said| !errors::is_bare_signal(&said.line));
         found.insert(0, cause);
     }
-    // A chain of exceptions ends in the one that the program died of. Of lost peers, the first was the nearest.
+    // A chain of exceptions ends in the one that killed the program. Among errors about a lost peer, the first is the
+    // nearest to the cause.
     let own = found.iter().rfind(|cause| cause.certainty == Certainty::Error);
     let cause = match (own, found.first(), death) {
         (Some(own), _, _) => own.clone(),
-        // Libraries abort on purpose when a peer has gone.
+        // Libraries abort on purpose when they lose a peer.
         (None, Some(lost), Some(death)) if death.signal == "SIGABRT" => lost.clone(),
         (None, _, Some(death)) => Cause {
             line: format!("local rank {} was killed by {}", death.rank, death.signal),

@@ -1,4 +1,4 @@
-//! mpirun frames its own messages with rules. Most say only that some rank has failed.
+//! mpirun prints its own messages between lines of `-` or `=`. Most of them say only that some rank has failed.
 
 use super::{Cause, Certainty};
 
@@ -21,7 +21,7 @@ const LOST_WORKERS: [&str; 3] = [
     "daemon failed to report back",
     "unable to reliably start",
 ];
-/// What MPICH adds below its frame.
+/// The lines that MPICH prints below such a message.
 const FOOTERS: [&str; 2] = ["This typically refers to a problem", "Please see the FAQ page"];
 const HYDRA_DEATHS: [&str; 2] = ["KILLED BY SIGNAL: ", "EXIT STRING: "];
 
@@ -80,7 +80,7 @@ fn framed_cause(message: &[&str]) -> Option<Cause> {
     })
 }
 
-/// From `process rank 1 with PID 7 on node a-worker-0 exited on signal 9 (Killed).`
+/// Parses a message such as `process rank 1 with PID 7 on node a-worker-0 exited on signal 9 (Killed).`
 fn open_mpi_death(text: &str) -> Option<String> {
     let word_after = |marker| text.split_once(marker)?.1.split(' ').next();
     let rank = word_after("process rank ")?;
@@ -89,7 +89,7 @@ fn open_mpi_death(text: &str) -> Option<String> {
     Some(format!("rank {rank} on {host} was killed by {signal}"))
 }
 
-/// From Intel's `KILLED BY SIGNAL: 11 (Segmentation fault)`, or MPICH's `EXIT STRING: Killed (signal 9)`.
+/// Parses Intel's `KILLED BY SIGNAL: 11 (Segmentation fault)`, or MPICH's `EXIT STRING: Killed (signal 9)`.
 fn hydra_death(line: &str) -> Option<Cause> {
     let (_, rest) = HYDRA_DEATHS.iter().find_map(|marker| line.split_once(marker))?;
     let number = rest.split([' ', ')']).find_map(|word| word.parse().ok())?;

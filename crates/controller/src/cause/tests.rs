@@ -1,8 +1,10 @@
+//! Tests which cause is picked from a log.
+
 use super::Certainty::*;
 use super::*;
 use proptest::prelude::*;
 
-/// What `hack/record_logs.py` recorded, and how the cause ends that a person would pick from it.
+/// Each row names a log that `hack/record_logs.py` recorded, with the certainty and the end of the expected cause.
 const RECORDED: [(&str, Certainty, &str); 33] = [
     ("intelmpi-exception", Error, "KeyError: 'label'"),
     ("intelmpi-gives-up", LastLines, "the loss is NaN, giving up"),
@@ -113,7 +115,7 @@ fn real_frameworks_logs_give_their_causes() {
     }
 }
 
-/// These are written by hand in the form of the real messages, most of which need a GPU.
+/// These logs are not recorded, since most of them need a GPU. They follow the form of the real messages.
 #[test]
 fn other_errors_give_theirs() {
     let abort = "E1 api.py:1] failed (exitcode: -6) local_rank: 0 (pid: 9)\nChildFailedError:";

@@ -8,9 +8,9 @@ pub struct Death<'a> {
     pub signal: &'static str,
 }
 
-/// The log up to torchrun's verdict, and the signal that it names there, if any.
+/// Returns the log up to torchrun's report of the failure, and the signal that the report names, if any.
 pub fn unwrap(log: &str) -> (&str, Option<Death<'_>>) {
-    // An elastic job may have gone on after the failure.
+    // An elastic job may have continued after the failure.
     let Some((before, verdict)) = log
         .rsplit_once(FAILED)
         .filter(|(_, rest)| rest.contains("ChildFailedError"))
@@ -23,7 +23,7 @@ pub fn unwrap(log: &str) -> (&str, Option<Death<'_>>) {
     )
 }
 
-/// From `-11) local_rank: 1 (pid: 7)`.
+/// Parses text such as `-11) local_rank: 1 (pid: 7)`.
 fn death(verdict: &str) -> Option<Death<'_>> {
     let (code, rest) = verdict.split_once(") local_rank: ")?;
     Some(Death {
@@ -36,7 +36,7 @@ pub fn is_own_line(line: &str) -> bool {
     line.contains("closing signal SIG") || line.contains(FAILED)
 }
 
-/// The codes in the table that torchrun prints last, of which the last is its root cause. A signal's is negative.
+/// Returns the exit codes in torchrun's final table. The last code is torchrun's root cause, and a signal is negative.
 pub fn exit_codes(output: &str) -> Vec<i32> {
     if !output.contains("Root Cause (first observed failure):") {
         return Vec::new();

@@ -1,4 +1,4 @@
-//! The account, role and binding with which a chief execs into its workers.
+//! The ServiceAccount, Role and RoleBinding with which a chief execs into its workers.
 
 use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
 use crate::observe::JobMeta;
@@ -28,7 +28,7 @@ pub static ACCOUNT: ChildType = ChildType {
     ..of("v1", "ServiceAccount", "serviceaccounts")
 };
 
-/// It goes when the job ends, since other pods may then take the workers' names.
+/// The Role is deleted when the job ends, since other pods may then take the workers' names.
 pub static ROLE: ChildType = ChildType {
     lifetime: Lifetime::Run,
     name: |job, _| role_name(job),
@@ -54,7 +54,7 @@ fn role_name(job: &Outline) -> String {
     job.chief().map(|chief| job.replica_name(chief, 0)).unwrap_or_default()
 }
 
-/// It names only pods that exist and are the job's, and not those that the spec calls for.
+/// Builds the Role. It names only the job's pods that exist, and not every pod that the spec calls for.
 fn role(Blueprint { job, additions, .. }: &Blueprint) -> Value {
     let mut rules = Vec::new();
     // A rule with no names would cover every pod.

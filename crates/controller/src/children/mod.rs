@@ -1,4 +1,4 @@
-//! The objects that a job gets. Building them is pure, and is put off until each is about to be sent.
+//! The objects that the controller creates for a job. Building one does no I/O, and happens just before it is sent.
 
 pub mod autoscaler;
 mod exec_access;
@@ -19,8 +19,8 @@ use serde_json::{Value, json};
 use std::fmt;
 use tfjob_api::{Job, Outline, labels, status::Ledger};
 
-/// Every type of child, in the order of creation: a pod needs its gang, its address and what it mounts, and an
-/// autoscaler its pods.
+/// Every type of child, in the order of creation. A pod needs its gang object, its Service and what it mounts, and an
+/// autoscaler needs its pods.
 pub fn types() -> impl Iterator<Item = &'static ChildType> {
     let gangs = gang::ALL.iter().flat_map(|gang| &gang.object);
     [&kueue::TYPE]
@@ -44,7 +44,7 @@ pub fn type_of(resource: Resource) -> Option<&'static ChildType> {
 #[derive(Clone, Copy)]
 pub struct Child {
     pub type_: &'static ChildType,
-    /// None for one that belongs to the whole job.
+    /// The child's replica, or None for a child that belongs to the whole job.
     pub replica: Option<Replica>,
 }
 
@@ -111,7 +111,7 @@ impl fmt::Debug for Child {
     }
 }
 
-/// A null quantity means "not set" to its author, but zero to the API server.
+/// Removes null fields. A null quantity means "not set" to its author, but zero to the API server.
 fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(map) => {

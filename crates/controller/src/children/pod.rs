@@ -66,12 +66,12 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
             }
         }
     }
-    // The name of a chief that has finished resolves no more.
+    // The DNS name of a chief that has finished no longer resolves, so new pods must not wait for it.
     if !job
         .chief()
         .is_some_and(|chief| ledger.succeeded.contains_key(&chief.name))
     {
-        // The wait comes last, so that the user's own init containers need not wait for the chief.
+        // The waiting containers come last, so that the user's own init containers need not wait for the chief.
         for waiter in job.waiting_containers(role) {
             append_by_key(&mut spec, "initContainers", "name", waiter);
         }
@@ -106,7 +106,7 @@ fn place(spec: &mut Value, placement: &Placement) {
     }
 }
 
-/// Only a preference, so the pod still goes there if nowhere else has room.
+/// Makes the pod avoid a node. This is only a preference, so the pod still runs there if no other node has room.
 fn avoid(spec: &mut Value, node: &str) -> Option<()> {
     let affinity = spec.as_object_mut()?.entry("affinity").or_insert(json!({}));
     let of_nodes = affinity.as_object_mut()?.entry("nodeAffinity").or_insert(json!({}));
@@ -151,7 +151,7 @@ fn set_variables(container: &mut Value, variables: &[&Variable]) {
     container["env"] = all.into();
 }
 
-/// The kubelet restarts containers only where the operator has no say in it.
+/// Returns the pod's restart policy. The kubelet restarts containers only if the operator need not decide on restarts.
 pub fn restart_policy(job: &Outline, role: &Role, ledger: &Ledger) -> RestartPolicy {
     let by_operator = job.restarts_as_whole(ledger) || job.policy.pod_failure_policy.is_some();
     match &role.restart_policy {

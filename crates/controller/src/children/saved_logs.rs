@@ -1,7 +1,7 @@
 //! The ConfigMap that holds the ends of failed pods' logs.
 //!
-//! It has no descriptor, because it is only ever written: to watch it, the controller would need the right to list
-//! every ConfigMap. It goes with its job.
+//! It has no `ChildType`, because the controller only ever writes it. To watch it, the controller would need the right
+//! to list every ConfigMap. It is deleted when its job is deleted.
 
 use super::owner_references;
 use crate::observe::JobMeta;
@@ -9,12 +9,12 @@ use crate::replica::selector;
 use serde_json::{Value, json};
 use tfjob_api::Outline;
 
-/// With part of the UID, it is not that of an earlier job of this name.
+/// The ConfigMap's name. It includes part of the job's UID, so it differs from that of an earlier job of the same name.
 pub fn name(owner: &JobMeta) -> String {
     format!("{}-evidence-{:.8}", owner.name, owner.uid)
 }
 
-/// As it is created, with its first log.
+/// Builds the ConfigMap as it is first created, with one log in it.
 pub fn with_log(job: &Outline, owner: &JobMeta, key: &str, log: &str) -> Value {
     let metadata = json!({"name": name(owner), "labels": selector(job, None), "ownerReferences": owner_references(&owner.uid, job)});
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {key: log}})

@@ -10,7 +10,7 @@ use tfjob_api::Outline;
 
 const SSH_KEY: &str = "kubernetes.io/ssh-auth";
 
-/// RBAC cannot grant a watch on some Secrets only, so these are never read.
+/// RBAC cannot limit a watch to some Secrets, so the controller never reads these Secrets.
 pub static TYPE: ChildType = ChildType {
     is_used_by: |kind| kind.profile().pods.uses_ssh || kind.profile().pods.uses_exec,
     lifetime: Lifetime::Unwatched,
@@ -37,7 +37,8 @@ fn scope(job: &Outline) -> Option<Scope> {
     (uses_ssh(job) || needs_token).then_some(Scope::Job)
 }
 
-/// With part of the UID, it is neither a Secret of the user's nor that of an earlier job of this name.
+/// The Secret's name. It includes part of the job's UID, so it cannot clash with a user's Secret, or with that of an
+/// earlier job of the same name.
 pub fn name(job: &Outline, owner: &JobMeta) -> String {
     let purpose = if uses_ssh(job) { "ssh" } else { "exec" };
     format!("{}-{purpose}-{:.8}", job.name, owner.uid)
@@ -46,7 +47,7 @@ pub fn name(job: &Outline, owner: &JobMeta) -> String {
 fn build(Blueprint { job, .. }: &Blueprint) -> Value {
     let labels = selector(job, None);
     match job.framework.exec_account(job) {
-        // Kubernetes fills it in.
+        // Kubernetes fills in the token.
         Some(account) => json!({
             "metadata": {"labels": labels, "annotations": {"kubernetes.io/service-account.name": account.name}},
             "type": "kubernetes.io/service-account-token",
@@ -55,7 +56,7 @@ fn build(Blueprint { job, .. }: &Blueprint) -> Value {
     }
 }
 
-/// ECDSA, since an OpenSSH in FIPS mode refuses Ed25519.
+/// Adds a new key pair to an ssh Secret. The key is ECDSA, since OpenSSH in FIPS mode rejects Ed25519.
 fn add_key(secret: &mut Value) -> anyhow::Result<()> {
     if secret["type"] == SSH_KEY {
         let key = PrivateKey::random(

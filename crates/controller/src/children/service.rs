@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tfjob_api::{Job, Outline, Role, labels};
 
 pub static TYPE: ChildType = ChildType {
-    // Services come and go with their pods, whose events stand for both.
+    // Services are created and deleted with their pods, so the events about the pods cover both.
     is_announced: false,
     lifetime: Lifetime::Pods,
     scope,

@@ -12,7 +12,7 @@ pub fn matches(label: &str, spec: &Value) -> bool {
     label == of(spec) || label == of_format_1(spec)
 }
 
-/// SipHash-1-3, with a key of zeros, of the JSON and a byte 0xFF.
+/// The older format of the hash, which is SipHash-1-3, with a key of zeros, of the JSON followed by the byte 0xFF.
 fn of_format_1(spec: &Value) -> String {
     let mut bytes = spec.to_string().into_bytes();
     bytes.push(0xFF);

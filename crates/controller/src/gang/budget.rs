@@ -1,4 +1,4 @@
-//! kube-batch, which takes a PodDisruptionBudget for a gang. It finds the pods by their owner, so they need no mark.
+//! kube-batch treats a PodDisruptionBudget as a gang. It finds the pods by their owner, so they need no extra label.
 
 use super::{Gang, size};
 use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};

@@ -1,4 +1,4 @@
-//! The coscheduling plugin. It places nothing until all the pods exist, so they are created at once.
+//! The coscheduling plugin schedules nothing until all the pods exist, so they are created without waiting for it.
 
 use super::{Gang, PodMarks, size};
 use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};

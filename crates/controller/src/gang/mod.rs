@@ -1,5 +1,5 @@
-//! Gang schedulers, one to a file. Each answers three questions: which object it needs, what it adds to pods, and
-//! whether pods may start. Kueue answers the same three, but as a queue: a job may have it and a gang scheduler too.
+//! Gang schedulers, one to a module. Each says which object it needs, what it adds to pods, and whether pods may start.
+//! Kueue says the same, but it is a queue, so a job may use both Kueue and a gang scheduler.
 
 pub mod budget;
 pub mod coscheduling;
@@ -24,12 +24,12 @@ pub static ALL: [&Gang; 5] = [
 
 pub struct Gang {
     pub kind: GangKind,
-    /// None if the scheduler needs none, or makes its own.
+    /// The object that describes the gang. It is None if the scheduler needs none, or creates its own.
     pub object: Option<ChildType>,
     pub mark_pod: fn(&Blueprint<Job>, &Role, &mut PodMarks),
-    /// Why no pod may start yet, given the object if it exists.
+    /// Returns why no pod may start yet, given the gang's object if that exists.
     pub why_queued: fn(&Outline, Option<&ChildObject>) -> Option<String>,
-    /// The longest that a replacement may wait, if the scheduler evicts a gang that stays short of a pod.
+    /// The longest that a replacement pod may be delayed, if the scheduler evicts a gang that lacks a pod for too long.
     pub max_backoff_seconds: Option<i64>,
 }
 
@@ -42,7 +42,7 @@ pub fn of(job: &Outline) -> Option<&'static Gang> {
     ALL.into_iter().find(|gang| Some(gang.kind) == job.gang)
 }
 
-/// The policy's, or else that of the first template that has one.
+/// The priority class in the job's `schedulingPolicy`, or else that of the first template that has one.
 fn priority_class(job: &Outline) -> Option<&str> {
     let written = job
         .policy
@@ -57,7 +57,7 @@ fn priority_class(job: &Outline) -> Option<&str> {
 }
 
 impl PodMarks {
-    /// Labels the pod with the policy's queue, unless its template has chosen one.
+    /// Labels the pod with the queue in the job's `schedulingPolicy`, unless the pod's template already has that label.
     fn add_queue(&mut self, job: &Outline, label: &str) {
         let queue = job
             .policy

@@ -1,4 +1,4 @@
-//! How large a gang is. It is what has yet to run: a scheduler must not wait for replicas that will never come back.
+//! The size of a gang. Finished replicas do not count, since a scheduler must not wait for pods that will never return.
 
 use crate::child_type::Blueprint;
 use crate::object::decode;
@@ -65,7 +65,7 @@ pub fn members<'a>(blueprint: &Blueprint<'a>) -> Vec<(&'a Role, u32)> {
     members
 }
 
-/// What all PodGroups share: the size, and the job's annotations.
+/// Builds the fields that every type of PodGroup has: the gang's size, and the job's annotations.
 pub fn pod_group(blueprint: &Blueprint) -> Value {
     let resources = Some(min_resources(blueprint)).filter(|resources| !resources.is_empty());
     let annotations = Some(&blueprint.owner.annotations).filter(|annotations| !annotations.is_empty());
@@ -75,7 +75,7 @@ pub fn pod_group(blueprint: &Blueprint) -> Value {
     })
 }
 
-/// A merge patch leaves the resources that it does not name, so those that are no longer wanted are named as null.
+/// Builds a PodGroup's merge patch. Such a patch keeps what it does not name, so unwanted resources are set to null.
 pub fn patch_pod_group(mut spec: Value, held: &ChildObject) -> serde_json::Result<Value> {
     let held: Value = decode(&held.spec)?;
     if let (Value::Object(wanted), Value::Object(held)) = (&mut spec["minResources"], &held["minResources"]) {

@@ -1,4 +1,4 @@
-//! Volcano. Pods are created only once it has admitted their PodGroup.
+//! With Volcano, pods are created only once it has admitted their PodGroup.
 
 use super::{Gang, PodMarks, size};
 use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
@@ -30,7 +30,8 @@ pub static GANG: Gang = Gang {
     why_queued,
 };
 
-/// Where the policy is silent, the templates say what they would to the group that Volcano makes by itself.
+/// Builds the PodGroup. A queue or priority class that `schedulingPolicy` does not set comes from the pod templates, as
+/// it does when Volcano creates a PodGroup by itself.
 fn build(blueprint: &Blueprint) -> Value {
     let job = blueprint.job;
     let written = job
@@ -49,7 +50,7 @@ fn build(blueprint: &Blueprint) -> Value {
     group
 }
 
-/// Leaves alone the queue, which Volcano may have chosen.
+/// Builds the patch without the queue, which Volcano may have chosen.
 fn patch(mut spec: Value, held: &ChildObject) -> serde_json::Result<Value> {
     if let Some(fields) = spec.as_object_mut() {
         fields.remove("queue");

@@ -1,4 +1,4 @@
-//! Metrics about the jobs that exist now. They are worked out at each scrape, so a series goes when its jobs do.
+//! Metrics about the jobs that exist. They are computed at each scrape, so a series disappears with its jobs.
 
 use crate::observe::{JobMeta, Observed};
 use crate::time::{Moment, moment};
@@ -21,12 +21,12 @@ pub struct Entry {
     accelerators: i64,
     retries: i64,
     last_hang: Option<Moment>,
-    /// Its accelerators' time has been counted up to here.
+    /// The time up to which the job's accelerator-seconds have been counted.
     counted: Instant,
 }
 
 impl Entry {
-    /// None for a job that has no state.
+    /// Returns None for a job that has no state.
     pub fn of(job: &Outline, observed: &Observed, status: &JobStatus) -> Option<Self> {
         let state = status.state()?;
         let reason = status.reason.clone();
@@ -48,7 +48,7 @@ impl Entry {
         })
     }
 
-    /// A job that is suspended or queued waits by design, and there may be very many of those.
+    /// Whether the job should run and does not. Suspended and queued jobs wait by design, and may be very many.
     fn is_waiting(&self) -> bool {
         !self.is_running
             && !self.state.is_final()
@@ -82,7 +82,7 @@ struct Entries {
     last_number: u64,
 }
 
-/// One job's place in the census, which it leaves when this is dropped.
+/// A handle to one job's entry in the gauges. Dropping it removes the entry.
 pub struct GaugeEntry {
     job_gauges: JobGauges,
     number: u64,

@@ -14,7 +14,7 @@ use prometheus::{
 };
 use tfjob_api::{Kind, Outline, status::State};
 
-/// Buckets, in seconds.
+/// The buckets of the histograms of waiting times, in seconds.
 const WAITS: [f64; 12] = [1., 2., 5., 10., 30., 60., 120., 300., 600., 1800., 3600., 14400.];
 
 #[derive(Clone)]
@@ -141,7 +141,7 @@ impl Metrics {
         })
     }
 
-    /// Counts what the plan's status, now stored, has changed.
+    /// Counts the changes in the plan's status, once that status has been stored.
     pub fn count(&self, before: &Observed, plan: &Plan, now: Timestamp) {
         let framework = before.meta.kind.profile().framework;
         let labels = [before.meta.namespace.as_str(), framework];
@@ -193,7 +193,7 @@ impl Metrics {
             .inc();
     }
 
-    /// Keeps a job's entry in the census up to date.
+    /// Keeps a job's entry in the gauges up to date.
     pub fn gauge_entry(&self, gauge_entry: &mut Option<GaugeEntry>, job: &Outline, observed: &Observed, plan: &Plan) {
         match Entry::of(job, observed, &plan.status) {
             Some(entry) => gauge_entry.get_or_insert_with(|| self.job_gauges.register()).set(entry),

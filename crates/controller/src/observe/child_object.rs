@@ -12,10 +12,10 @@ pub struct ChildObject {
     pub uid: String,
     pub version: u64,
     pub deleting: bool,
-    /// Whether a collection delete can be expected to find it. Kubeflow's Services lack the label that one selects by.
+    /// Whether a collection delete should find this child. Kubeflow's Services lack the job UID label that it uses.
     pub is_selectable: bool,
     pub spec_hash: Option<String>,
-    /// Kept only for the types that are updated, and the status for those of other controllers too.
+    /// The spec is kept only for types that the controller updates. The status is also kept for third-party types.
     pub spec: Option<Box<RawValue>>,
     pub status: Option<Box<RawValue>>,
 }
@@ -43,8 +43,8 @@ impl ChildObject {
     }
 }
 
-/// A child that the watches miss, because it lacks the label that they select by. It comes from an old Kubeflow, or
-/// someone has removed the label.
+/// A child that the watches miss, because it lacks the label that they select by. Either an old Kubeflow operator
+/// created it, or someone has removed the label.
 #[derive(Clone, Debug)]
 pub struct UnlabelledChild {
     pub resource: Resource,

@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use tfjob_api::{Kind, Quantity};
 
 const MAX_RETRY_SECONDS: i64 = 30;
-/// Each is tried again on a timer of its own. Beyond this many, a name in use stands for all of its role's.
+/// Each name in use is retried on its own timer. Once a job has this many create errors, a further name in use holds
+/// back its whole role.
 const MAX_NAMES: usize = 8;
 
 #[derive(Clone, Debug)]
@@ -21,7 +22,7 @@ pub struct CreateError {
     pub time: Moment,
     /// Seconds until the next try.
     pub delay: i64,
-    /// For a name in use, the job whose child has it.
+    /// If the name is in use, the job whose child has that name.
     pub holder: Option<Holder>,
     is_about_name_alone: bool,
 }
@@ -32,7 +33,7 @@ pub struct Holder {
     pub uid: String,
 }
 
-/// What a ResourceQuota said.
+/// The details of an `exceeded quota` error.
 pub struct Excess<'a> {
     pub quota: &'a str,
     /// For each resource that the child would exceed, what it asks for and the quota's limit.
@@ -42,7 +43,7 @@ pub struct Excess<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CreateErrorKind {
     Quota,
-    /// The object itself is at fault, so trying again cannot help.
+    /// The object itself is invalid, so a retry cannot help.
     Invalid,
     NameInUse,
     MissingCrd,
@@ -50,7 +51,7 @@ pub enum CreateErrorKind {
 }
 
 impl CreateError {
-    /// `earlier` are the job's other refusals, of which one may be about this child.
+    /// Classifies `error`. `earlier` holds the job's previous create errors, one of which may be about this child.
     pub fn new(
         resource: Resource,
         name: String,
@@ -59,7 +60,7 @@ impl CreateError {
         earlier: &[Self],
         now: Moment,
     ) -> Self {
-        // An admission policy answers with the same codes as validation, but its mind can change.
+        // An admission policy answers with the same codes as validation, but it may accept the same object later.
         let by_policy = ["admission webhook", "ValidatingAdmissionPolicy"]
             .iter()
             .any(|by| error.message.contains(by));
@@ -73,7 +74,7 @@ impl CreateError {
             {
                 CreateErrorKind::Quota
             }
-            // A missing namespace is named in the message.
+            // A missing namespace also gives a 404, but then the message says so.
             ApiError::NOT_FOUND if !error.message.contains("namespaces") => CreateErrorKind::MissingCrd,
             _ if error.is_name_taken() => CreateErrorKind::NameInUse,
             _ => CreateErrorKind::Other,
@@ -96,7 +97,7 @@ impl CreateError {
         }
     }
 
-    /// Whether this child would meet the same answer. The children of one role are made from one template.
+    /// Whether creating the given child would fail with this error too. The children of one role share a template.
     pub fn is_about(&self, resource: Resource, replica: Option<Replica>) -> bool {
         let role = |replica: Option<Replica>| replica.map(|replica| replica.role);
         self.resource == resource
@@ -107,7 +108,7 @@ impl CreateError {
             }
     }
 
-    /// From `exceeded quota: gpus, requested: a=1,b=2, used: a=3,b=4, limited: a=3,b=4`.
+    /// Parses a message such as `exceeded quota: gpus, requested: a=1,b=2, used: a=3,b=4, limited: a=3,b=4`.
     pub fn excess(&self) -> Option<Excess<'_>> {
         let (_, rest) = self
             .message

@@ -1,6 +1,6 @@
-//! Whose exit is it? An exit code is the program's result only if nothing was stopping the program.
+//! Decides how a pod ended. An exit code is the program's result only if nothing was stopping the program.
 //!
-//! `docs/recovery.md` has the table, and `recordings/` has what a real kubelet reported for its rows.
+//! `docs/recovery.md` lists the cases, and this crate's `recordings/` has what a real kubelet reported for them.
 
 use super::snapshot::Snapshot;
 use super::wire::Detail;
@@ -18,9 +18,9 @@ const RESTARTING_ALL: &str = "RestartingAllContainers";
 pub enum EndingKind {
     /// The program was left alone, so its exit code is its result.
     Exited,
-    /// The kubelet or the kernel stopped it for a fault of the pod's own. That is a failure, whatever the code.
+    /// The kubelet or the kernel stopped the program, and the pod is to blame. That is a failure, whatever the code.
     Killed,
-    /// The cluster stopped it, lost it or refused it.
+    /// The cluster stopped, lost or rejected the pod.
     Disrupted,
 }
 
@@ -30,7 +30,7 @@ pub struct Ending {
     pub kind: EndingKind,
     pub reason: String,
     pub message: String,
-    /// None for a disruption, whose exit code means nothing.
+    /// The container's exit. It is None for a disruption, whose exit code means nothing.
     pub exit: Option<Exit>,
     pub time: Option<When>,
 }
@@ -72,7 +72,7 @@ impl Ending {
         }
     }
 
-    /// The same ending, now that its real cause is known.
+    /// Returns this ending with its kind, reason and message replaced by those of the real cause.
     pub fn caused_by(self, kind: EndingKind, reason: &str, message: &str) -> Self {
         Self {
             kind,
@@ -82,7 +82,7 @@ impl Ending {
         }
     }
 
-    /// What one container's exit says by itself.
+    /// Returns the ending that one container's exit implies when nothing else is known.
     pub(super) fn of_exit(pod: &Snapshot, container: &str, detail: &Detail) -> Self {
         let reason = if detail.reason.is_empty() {
             "Error"
@@ -139,7 +139,7 @@ pub(super) fn is_swept_along(pod: &Snapshot, exit: &Detail) -> bool {
     exit.reason == RESTARTING_ALL || (pod.restarts_all_containers() && is_sigkill(exit))
 }
 
-/// Whether the kubelet, or torchrun, has killed the program of a pod that is being deleted.
+/// Whether the pod is being deleted, and the kubelet or torchrun has killed its program for not stopping in time.
 pub(super) fn outlasted_grace(pod: &Snapshot) -> bool {
     let exit = pod.main_status().and_then(|main| main.state.terminated.as_ref());
     pod.is_deleting() && exit.is_some_and(|exit| is_sigkill(exit) || exit.message.contains("forcefully exiting via"))
@@ -150,7 +150,7 @@ fn memory_limit(pod: &Snapshot, container: &str) -> Option<String> {
     Some(format!("it passed its memory limit of {}", text::head(limit, 64)))
 }
 
-/// A program that exits with 255 by itself has the reason `Error`.
+/// Whether the node lost the container. A program that exits with 255 by itself has the reason `Error` instead.
 fn is_lost_in_reboot(exit: &Detail) -> bool {
     exit.exit_code == 255 && exit.reason == "Unknown"
 }
@@ -178,13 +178,14 @@ impl Interference {
     }
 }
 
-/// How the pod has ended, if it has. `earlier` is an exit that an earlier version showed with nothing against it.
+/// Returns how the pod has ended, if it has. `earlier` is an ending that an earlier version of the pod showed, and that
+/// the kubelet had yet to confirm.
 pub(super) fn judge(pod: &Snapshot, earlier: Option<&Ending>, interference: Option<Interference>) -> Option<Ending> {
     let exit = earlier.cloned().or_else(|| deciding_exit(pod));
     if exit.is_none() && !pod.is_deleting() && !pod.is_terminal() {
         return None;
     }
-    // Nothing that the API server shows after an exit can have caused it. If both arrive together, it may have.
+    // A deletion or eviction that appears after an exit cannot have caused it. If both appear together, it may have.
     if earlier.is_none()
         && let Some(order) = order_to_stop(pod)
     {
@@ -201,7 +202,7 @@ pub(super) fn judge(pod: &Snapshot, earlier: Option<&Ending>, interference: Opti
     })
 }
 
-/// Only the main container, and the init containers that it waits for, speak for a replica.
+/// Returns the exit that ends the replica. Only the main container and the init containers that it waits for count.
 fn deciding_exit(pod: &Snapshot) -> Option<Ending> {
     for init in pod.awaited_inits() {
         if let Some(exit) = pod.final_exit(init).filter(|exit| exit.exit_code != 0) {
@@ -217,7 +218,7 @@ fn deciding_exit(pod: &Snapshot) -> Option<Ending> {
     Some(Ending::of_exit(pod, pod.main, exit))
 }
 
-/// A deletion, an eviction or a preemption.
+/// Returns a disruption if the pod has been deleted, evicted or preempted.
 fn order_to_stop(pod: &Snapshot) -> Option<Ending> {
     let grace = pod.metadata.deletion_grace_period_seconds.unwrap_or(0);
     let deleted = pod
@@ -235,7 +236,7 @@ fn order_to_stop(pod: &Snapshot) -> Option<Ending> {
     deleted.map(|_| Ending::disruption("PodDeleted", "", time))
 }
 
-/// A disruption that can be told from the operator's own deletion of the pod.
+/// Returns a disruption that cannot be mistaken for the operator's own deletion of the pod.
 pub(super) fn sign_of_disruption(pod: &Snapshot) -> Option<Ending> {
     if let Some(target) = pod.condition("DisruptionTarget", "True") {
         return Some(Ending::disruption(&target.reason, &target.message, pod.written()));
@@ -258,7 +259,7 @@ fn kubelets_reason<'a>(pod: &'a Snapshot) -> Option<(EndingKind, &'a str, &'a st
     let message = pod.status.message.as_str();
     match pod.status.reason.as_str() {
         "" => None,
-        // An eviction for the node's sake comes with the condition above, or is a refusal to start the pod.
+        // A node-pressure eviction has the condition above, unless the kubelet rejected the pod before it started.
         reason @ ("Evicted" | "DeadlineExceeded") if !message.starts_with("Pod was rejected") => {
             Some((EndingKind::Killed, reason, message))
         }

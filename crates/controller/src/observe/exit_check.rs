@@ -1,5 +1,5 @@
-//! Kills that leave no mark on the pod. A program that exits with 0 on SIGTERM then looks like a success, and only
-//! the kubelet's events tell otherwise.
+//! Detects kills that leave no trace in the pod's status. A program that exits with 0 on SIGTERM then looks like a
+//! success, and only the kubelet's events show that it was killed.
 
 use super::ending::{Ending, EndingKind};
 use super::snapshot::Snapshot;
@@ -32,17 +32,17 @@ struct Reporter {
     component: String,
 }
 
-/// A look at the pod's events that its exit is waiting for.
+/// A pending read of a pod's events. The pod's exit is not judged until the read is done.
 #[derive(Clone, Debug)]
 pub struct ExitCheck {
-    /// If the container had been restarted: when its last run began, by the node's clock.
+    /// When the container's last run began, by the node's clock. It is None if the container was never restarted.
     restarted: Option<Moment>,
-    /// When the last look failed, and why.
+    /// When the last read of the events failed, and why.
     pub failure: Option<(Moment, String)>,
 }
 
 impl ExitCheck {
-    /// None unless the pod's spec makes such a kill possible, or the kubelet has yet to confirm the exit.
+    /// Opens a check if the pod's spec makes such a kill possible, or if the kubelet has yet to confirm the exit.
     pub(super) fn open(pod: &Snapshot, ending: &Ending, is_unconfirmed: bool) -> Option<Self> {
         let may_be_killed = is_unconfirmed || has_storage_limit(pod) || has_health_check(pod);
         if ending.kind != EndingKind::Exited || !may_be_killed {
@@ -56,7 +56,7 @@ impl ExitCheck {
         })
     }
 
-    /// The ending in the light of the kubelet's events.
+    /// Returns the ending, corrected by what the kubelet's events show.
     pub(super) fn close(&self, ending: Ending, events: &[PodEvent]) -> Ending {
         let Some(exit) = &ending.exit else { return ending };
         let subject = format!("{{{}}}", exit.container);
@@ -67,7 +67,7 @@ impl ExitCheck {
             own.filter(|event| suits(event)).max_by_key(|event| event.time())
         };
 
-        // The eviction comes first, and is proof enough: the event about the kill may still be on its way.
+        // The `Evicted` event comes first, and is proof enough. The `Killing` event may not have arrived yet.
         if let Some(eviction) = events
             .iter()
             .find(|event| event.reason == "Evicted" && event.is_from_kubelet())
@@ -100,7 +100,8 @@ impl PodEvent {
         self.last_timestamp.as_ref().map(moment)
     }
 
-    /// A failed readiness probe has the same reason, but kills nothing.
+    /// Whether this reports a fatal probe or hook failure. A failed readiness probe has the same reason, but kills
+    /// nothing.
     fn is_failed_check(&self) -> bool {
         self.reason == "FailedPostStartHook" || (self.reason == "Unhealthy" && !self.message.starts_with("Readiness"))
     }

@@ -1,20 +1,20 @@
-//! What the logs of a failed pod and its peers have shown, until status has it.
+//! What the logs of a failed pod and its peers have shown. It is kept until the job's status records it.
 
 use crate::cause::{self, Cause, Certainty};
 use crate::time::Moment;
 use std::collections::BTreeMap;
 use tfjob_api::text;
 
-/// Ten of these are a third of what a ConfigMap may hold.
+/// The most that is saved of one failure's logs. Ten saved logs fill a third of a ConfigMap.
 const KEPT_BYTES: usize = 32 << 10;
 
-/// The fault that logs are read for.
+/// The failure that logs are read for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FailedRun {
     pub pod_uid: String,
-    /// Tells one crash of a container from the next.
+    /// The pod's restart count, which tells one crash of a container from the next.
     pub restarts: i32,
-    /// In a hang no pod is to blame, and every log is of interest.
+    /// Whether the job hung. No single pod is then to blame, and every log is of interest.
     pub is_hang: bool,
 }
 
@@ -23,7 +23,7 @@ pub struct LogSource {
     pub pod: String,
     pub pod_uid: String,
     pub container: String,
-    /// Whether it is the run before the present one.
+    /// Whether to read the log of the container's previous run.
     pub is_previous: bool,
     /// Whether the run that is read has yet to end.
     pub is_running: bool,
@@ -36,21 +36,21 @@ pub struct LogSource {
 pub struct FailureLogs {
     pub run: FailedRun,
     pub time: Moment,
-    /// Whether the reads used up their time.
+    /// Whether any read timed out.
     pub was_slow: bool,
     /// The UID of the pod that the cause and the log are from.
     pub source_pod_uid: String,
     pub cause: Option<Cause>,
     pub log: String,
     pub save_state: SaveState,
-    /// What sort of cause each ended run's log has shown, by the pod's UID and restarts, in this read or one before it.
+    /// The sort of cause that each ended run's log has shown in any read so far, by pod UID and restart count.
     pub findings: BTreeMap<(String, i32), Certainty>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum SaveState {
     Untried,
-    /// Under this key.
+    /// The log is saved under this key of the job's ConfigMap.
     Saved(String),
     Failed,
 }
@@ -66,7 +66,8 @@ impl LogSource {
 }
 
 impl FailureLogs {
-    /// `logs` are those that could be read. Findings never change, so the choice of the next subject cannot go round in circles.
+    /// Finds the cause in `logs`, which are the logs that could be read. Earlier findings are never changed, so the
+    /// planner cannot loop when it chooses the next failure to read logs for.
     pub fn new(
         run: FailedRun,
         logs: &[(&LogSource, String)],
@@ -110,7 +111,8 @@ impl FailureLogs {
     }
 }
 
-/// A program that has only lost its peers may well exit before the one that failed, which is still tidying up.
+/// Picks the failed pod's log, or a peer's if that has the real error. A program that has only lost a peer may exit
+/// before the one that failed, which is still cleaning up.
 fn log_with_cause<'a>(
     run: &FailedRun,
     logs: &'a [(&LogSource, String)],

@@ -1,7 +1,7 @@
 //! When the controller first saw each thing happen to a pod, by its own clock.
 //!
-//! Waits count from these times, and never from the API server's, since the two clocks may be far apart. A new
-//! controller begins each wait again.
+//! Waits count from these times, and never from the API server's, since the two clocks may be far apart. A controller
+//! that has just started begins each wait again.
 
 use crate::time::Moment;
 
@@ -9,11 +9,11 @@ use crate::time::Moment;
 pub struct FirstSeen {
     /// How many endings and restarts the pod has shown.
     pub(super) exits: i32,
-    /// The latest of those.
+    /// When the latest ending or restart was first seen.
     pub exit: Option<Moment>,
-    /// That its last container had exited, while the kubelet has yet to say what that means.
+    /// When the pod was first seen with its last container exited, and the exit not yet confirmed by the kubelet.
     pub unconfirmed: Option<Moment>,
     pub deletion: Option<Moment>,
-    /// That its node is unreachable.
+    /// When the pod's node was first seen to be unreachable.
     pub silence: Option<Moment>,
 }

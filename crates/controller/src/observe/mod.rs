@@ -1,4 +1,4 @@
-//! What the planner knows about one job's world.
+//! What the planner knows about one job and its children.
 
 mod child_object;
 mod create_error;
@@ -42,26 +42,26 @@ use tfjob_api::{
 pub struct Observed {
     pub meta: Arc<JobMeta>,
     pub status: JobStatus,
-    /// Includes pods that have gone, until status accounts for them.
+    /// The job's pods. A deleted pod stays here until the job's status accounts for it.
     pub pods: Vec<Arc<Pod>>,
     /// Children other than pods.
     pub child_objects: Vec<Arc<ChildObject>>,
-    /// Children whose creation may or may not have happened, by name.
+    /// The resource and name of each child whose creation may or may not have happened.
     pub unconfirmed: Vec<(Resource, String)>,
     pub unlabelled: Vec<UnlabelledChild>,
     pub pending_batch: Option<PendingBatch>,
     pub create_errors: Vec<CreateError>,
-    /// The namespace's other jobs that wait for a quota or a name. Empty unless this job has been refused something.
+    /// The namespace's other jobs that wait for a quota or a name. It is empty unless this job has a create error.
     pub rivals: Vec<Arc<Rival>>,
     pub sandbox_warning: Option<SandboxWarning>,
     pub failure_logs: Option<Arc<FailureLogs>>,
     pub stall_check: Option<Arc<StallCheck>>,
     pub lookups: Vec<Arc<Lookup>>,
-    /// Those that its pods hold through ResourceClaims.
+    /// The number of accelerators that the job's pods hold through ResourceClaims.
     pub claimed_accelerators: usize,
-    /// Until they are, the job may have a Workload that `others` lacks.
+    /// Whether Workloads have been listed. Until then, the job may have a Workload that `child_objects` lacks.
     pub are_workloads_listed: bool,
-    /// None if the controller may not watch nodes.
+    /// The unreachable nodes. It is None if the controller may not watch nodes.
     pub lost_nodes: Option<Arc<nodes::LostNodes>>,
 }
 
@@ -104,7 +104,7 @@ pub struct JobMeta {
     pub created: Moment,
     pub deleting: bool,
     pub annotations: BTreeMap<String, String>,
-    /// Those of its labels that Kueue defines.
+    /// The job's labels that Kueue defines.
     pub queue_labels: BTreeMap<String, String>,
     /// The annotation [`labels::KUEUE_GATES`], unless it is empty.
     pub admission_gates: Option<String>,
@@ -137,7 +137,7 @@ impl JobMeta {
         }
     }
 
-    /// A copy that has only this annotation.
+    /// Returns a copy that has no annotation but this one.
     pub fn with_only(&self, annotation: &str) -> Self {
         let kept = self
             .annotations
@@ -155,17 +155,17 @@ impl JobMeta {
     }
 }
 
-/// Creations that an earlier plan asked for, and that have yet to end.
+/// A batch of creations that an earlier plan asked for, and that has not finished.
 #[derive(Clone, Copy, Debug)]
 pub struct PendingBatch {
     pub pod_generation: PodGeneration,
-    /// Whether any is a replica's.
+    /// Whether any child in the batch belongs to a replica.
     pub has_pods: bool,
-    /// Whether the API server is taking long over creations in this namespace.
+    /// Whether the API server is slow to create objects in this namespace.
     pub is_slow: bool,
 }
 
-/// The answer to a look at something that no watch shows.
+/// The result of reading an object that the controller does not watch.
 #[derive(Debug)]
 pub struct Lookup {
     pub resource: Resource,
@@ -174,7 +174,7 @@ pub struct Lookup {
     pub answer: Result<Arc<serde_json::Value>, ApiError>,
 }
 
-/// What its events say about a pod that has no sandbox. A pod's own status does not mention its volumes.
+/// The warning event that explains why a pod has no sandbox. A pod's own status does not mention its volumes.
 #[derive(Clone, Debug)]
 pub struct SandboxWarning {
     pub pod_uid: String,

@@ -6,7 +6,7 @@ use crate::time::Moment;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
-/// When each unreachable node was declared so, by the node's name.
+/// The time at which each unreachable node was marked as unreachable, by node name.
 pub type LostNodes = BTreeMap<String, Moment>;
 
 pub fn unreachable_since(node: &Object) -> serde_json::Result<Option<Moment>> {

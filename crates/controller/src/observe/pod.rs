@@ -29,7 +29,7 @@ pub struct Pod {
     pub generation: PodGeneration,
     pub created: Moment,
     pub node: Option<String>,
-    /// The Volcano PodGroup that it is in.
+    /// The Volcano PodGroup that the pod is in.
     pub group: Option<String>,
     pub phase: Phase,
     pub ready: bool,
@@ -38,38 +38,38 @@ pub struct Pod {
     pub started: bool,
     /// Whether no container runs or will run again.
     pub stopped: bool,
-    /// What matters only until the main container first runs.
+    /// The facts that matter only until the main container first runs.
     pub setup: Option<Box<Setup>>,
-    /// Why it does not run: a reason and a message.
+    /// Why the pod is not running, as a reason and a message.
     pub waiting: Option<Box<(Reason, String)>>,
     pub restarts: Option<Box<Restarts>>,
     pub ending: Option<Box<Ending>>,
-    /// Whether the last container has exited, and the kubelet has yet to say what that means.
+    /// Whether the last container has exited, and the kubelet has yet to confirm the exit by setting the pod's phase.
     pub is_unconfirmed: bool,
     pub exit_check: Option<Box<ExitCheck>>,
-    /// What failure rules look at, once it has an ending: its conditions' types and statuses, and its failed exits.
+    /// The type and status of each condition, once the pod has an ending. Failure rules read these and `failed_exits`.
     pub conditions: Vec<(String, String)>,
     pub failed_exits: Vec<Exit>,
-    /// An eviction or a reboot that it has shown, be that after its ending.
+    /// The first eviction or node reboot that the pod has shown, even if that came after its ending.
     pub disruption: Option<Box<Ending>>,
-    /// When the control plane marked it as not ready, which it does to the ready pods of a node that falls silent.
+    /// When the control plane marked the pod as not ready, which it does to the ready pods of an unreachable node.
     pub silent_since: Option<Moment>,
     pub deleting: bool,
-    /// Its grace period, once the API server shows it as being deleted.
+    /// The pod's grace period, once the API server shows that the pod is being deleted.
     pub grace_seconds: Option<i64>,
-    /// Whether its program was told to stop, and was then killed for taking too long.
+    /// Whether the program was told to stop, and was then killed for taking too long.
     pub was_killed_before_stopping: bool,
-    /// Whether the kubelet has been told to stop it for good.
+    /// Whether the kubelet has been told to stop the pod permanently, through [`Self::HALTING_DEADLINE_SECONDS`].
     pub is_halted: bool,
     pub is_force_deleted: bool,
-    /// Whether it has left the watch with no sign of a deletion. It may only have lost a label.
+    /// Whether the pod has left the watch with no sign of a deletion. It may only have lost a label.
     pub is_unlisted: bool,
     pub gone: bool,
-    /// Whether its author has asked that its output be copied nowhere.
+    /// Whether the pod's author has asked, with `terminationMessagePolicy: File`, that its log not be copied.
     pub is_log_private: bool,
-    /// Whether Kubeflow's operator made it.
+    /// Whether Kubeflow's operator created the pod.
     pub is_inherited: bool,
-    /// The digest of the workers that it was last told of.
+    /// The annotation [`labels::WORKERS`], which is a digest of the workers that a chief was last told about.
     pub workers: Option<Box<str>>,
     pub probe: Option<Box<Probe>>,
     first_seen: Option<Box<FirstSeen>>,
@@ -79,25 +79,25 @@ pub struct Pod {
 #[derive(Clone, Debug, Default)]
 pub struct Setup {
     pub template_hash: Option<String>,
-    /// When it was given a node, while it has no sandbox there.
+    /// When the pod was scheduled, if it still has no sandbox on its node.
     pub no_sandbox_since: Option<Moment>,
     /// The init container that runs now.
     pub running_init: Option<String>,
 }
 
-/// The present run of the main container.
+/// The current run of the main container.
 #[derive(Clone, Copy, Debug, Default)]
 struct Run {
     number: i32,
     is_running: bool,
-    /// When it was first seen running.
+    /// When this run was first seen.
     since: Option<Moment>,
     image_hash: u64,
     interference: Option<Interference>,
 }
 
 impl Pod {
-    /// With this `activeDeadlineSeconds`, the kubelet stops a pod at once and for good, and keeps its logs.
+    /// With this `activeDeadlineSeconds`, the kubelet stops a pod at once and permanently, and keeps its logs.
     pub const HALTING_DEADLINE_SECONDS: i64 = 1;
 
     /// The name of the main container of a pod of this kind.
@@ -114,12 +114,12 @@ impl Pod {
         profile.main_container(containers, None).to_owned().into()
     }
 
-    /// Reads a pod whose main container is `main`. `previous` is its last version, which knows what came first.
+    /// Reads a pod whose main container is `main`. `previous` is its last version, which shows what happened first.
     pub fn read(object: &Object, main: &str, previous: Option<&Pod>) -> Self {
         let previous = previous.filter(|previous| !previous.gone);
         let mut pod = match Snapshot::new(object, main) {
             Ok(snapshot) => Self::from_snapshot(snapshot, previous),
-            // What cannot be read is no evidence, so the pod stays as it was last known.
+            // An unreadable version proves nothing, so the pod stays as it was last known.
             Err(error) => {
                 let waiting = (Reason::PodUnreadable, text::head(&error.to_string(), text::MAX_MESSAGE));
                 Self {
@@ -186,7 +186,7 @@ impl Pod {
         pod.read_ending(&snapshot, previous);
         pod.was_killed_before_stopping =
             pod.ending.as_ref().is_some_and(|ending| ending.is_disruption()) && ending::outlasted_grace(&snapshot);
-        // A quick restart shows the next run with no version in between.
+        // After a quick restart, the next run appears with no version of the pod that shows the exit.
         let interrupted_run = previous.map(|previous| previous.run).filter(|run| run.is_running);
         let interference = pod
             .run
@@ -219,7 +219,7 @@ impl Pod {
         }
     }
 
-    /// Stands for a pod that went while no controller was watching.
+    /// Returns a stand-in for a pod that was deleted while no controller was watching.
     pub fn vanished(name: &str, uid: String, generation: PodGeneration) -> Self {
         let ending = Some(Box::new(Ending::disruption("PodVanished", "", None)));
         Self {
@@ -242,7 +242,7 @@ impl Pod {
             .get_or_insert_with(|| Box::new(Ending::disruption("PodDeleted", "", None)));
     }
 
-    /// Takes in the answer to the pod's inquiry.
+    /// Completes the exit check with the pod's events, or records why they could not be read.
     pub fn finish_exit_check(&mut self, events: Result<&[PodEvent], String>, now: Moment) {
         let Some(mut exit_check) = self.exit_check.take() else {
             return;
@@ -266,7 +266,7 @@ impl Pod {
         self.first_seen.as_deref().copied().unwrap_or_default()
     }
 
-    /// Gives the time `now` to whatever is new. It must be called before each plan.
+    /// Records `now` as the time when each new fact about the pod was first seen. It must be called before each plan.
     pub fn notice(pod: &mut Arc<Self>, lost_nodes: Option<&LostNodes>, now: Moment) {
         let old = pod.first_seen();
         let exits = pod.restart_count().saturating_add(pod.ending.is_some().into());
@@ -288,7 +288,7 @@ impl Pod {
         self.probe = Some(Probe::new(self.probe.as_deref(), last_line, now).into());
     }
 
-    /// Since when the main container has been running, at the least.
+    /// The time since which the main container is known to have been running.
     pub fn running_since(&self) -> Option<Moment> {
         if self.run.is_running && self.ending.is_none() {
             self.run.since
@@ -297,7 +297,7 @@ impl Pod {
         }
     }
 
-    /// Since when a live pod's node has been unreachable. Without the nodes, only a pod that was ready shows it.
+    /// When a live pod's node became unreachable. Without `lost_nodes`, this is known only for a pod that was ready.
     pub fn unreachable_since(&self, lost_nodes: Option<&LostNodes>) -> Option<Moment> {
         if self.gone || matches!(self.phase, Phase::Succeeded | Phase::Failed) {
             return None;
@@ -308,7 +308,7 @@ impl Pod {
         }
     }
 
-    /// When its grace period ends at the latest, by the controller's clock.
+    /// The latest time at which the pod's grace period can end, by the controller's clock.
     pub fn deletion_due(&self) -> Option<Moment> {
         Some(self.first_seen().deletion?.saturating_add(self.grace_seconds?))
     }
@@ -380,7 +380,8 @@ fn has_run(container: &ContainerStatus) -> bool {
         || container.last_state.terminated.is_some()
 }
 
-/// The kubelet gives a reason when it calls a pod not ready, and has a container to blame.
+/// Returns when the control plane marked the pod as not ready. When the kubelet does so, it gives a reason, and some
+/// container is not ready.
 fn silent_since(pod: &Snapshot) -> Option<Moment> {
     pod.condition("ContainersReady", "True")?;
     pod.condition("Ready", "False")

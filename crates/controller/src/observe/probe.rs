@@ -1,4 +1,4 @@
-//! The latest look at the end of a running pod's log. It shows whether its node answers, and whether it still logs.
+//! The latest read of the end of a running pod's log. It shows whether the node answers and the pod still logs.
 
 use super::stall_check::LastLine;
 use crate::time::Moment;
@@ -10,7 +10,7 @@ const MAX_GAP_SECONDS: i64 = 15;
 pub struct Probe {
     pub time: Moment,
     pub last_line: LastLine,
-    /// Since when its node has answered every look. None if it did not answer this one.
+    /// The time since which the node has answered every read. It is None if the node did not answer this one.
     pub answering_since: Option<Moment>,
 }
 

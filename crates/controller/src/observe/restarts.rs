@@ -1,4 +1,4 @@
-//! The kubelet's restarts of the containers that speak for a replica.
+//! The kubelet's restarts of a pod's main container, and of the init containers that it waits for.
 
 use super::ending::{self, Ending, Interference};
 use super::snapshot::Snapshot;
@@ -6,26 +6,28 @@ use super::wire::ContainerStatus;
 
 #[derive(Clone, Debug, Default)]
 pub struct Restarts {
-    /// For the main container, then each awaited init container. A restart counts from the exit that calls for it.
+    /// The restart count of the main container, then of each awaited init container. A restart is counted as soon as
+    /// the exit that causes it is seen.
     counts: Vec<i32>,
-    /// The restarts that were no crash, each with the total at the time that it was seen.
+    /// The restarts that did not follow a crash, each with the total number of restarts at the time that it was seen.
     exemptions: Vec<(i32, Exemption)>,
     pub last_crash: Option<Ending>,
     pub last_disruption: Option<Ending>,
-    /// Whether the kubelet has yet to take up the latest exit. Until it does, that run's log is not the previous one.
+    /// Whether the latest exit is still the container's current state. While it is, that run's log is the current log,
+    /// and not the previous one.
     pub is_exit_current: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exemption {
     Disruption,
-    /// An init container that had succeeded runs again in each new sandbox, and when all containers restart. And when
-    /// the kubelet removes the container of a pod that has ended, it counts a restart that never happens.
+    /// An init container that had succeeded runs again in each new sandbox, and when all containers restart. The
+    /// kubelet also counts a restart that never happens when it removes the container of a pod that has ended.
     Routine,
 }
 
 impl Restarts {
-    /// None for a pod that has had no restart.
+    /// Reads the pod's restarts. It returns None for a pod that has had none.
     pub(super) fn read(
         pod: &Snapshot,
         has_ended: bool,
@@ -88,7 +90,7 @@ impl Restarts {
         self.total().saturating_sub(known).saturating_sub(excused as i32).max(0)
     }
 
-    /// How many of them followed a disruption.
+    /// How many of the restarts after the first `known` followed a disruption.
     pub fn disruptions_after(&self, known: i32) -> i32 {
         self.exemptions
             .iter()

@@ -1,4 +1,5 @@
-//! What a job that cannot be made whole tells the others in its namespace, so that they do not split what it waits for.
+//! What a job that cannot create all its children tells the other jobs in its namespace, so that they do not each take
+//! a part of the quota or the names that it waits for.
 
 use crate::time::Moment;
 use tfjob_api::Kind;
@@ -18,12 +19,12 @@ pub enum Contested {
     Name,
 }
 
-/// Of two rivals, the one with the lower rank goes first.
+/// The order of rivals. The job with the lower value gets the quota or the name first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Precedence {
     /// Whether the job needs more than the whole quota.
     pub can_never_fit: bool,
-    /// Whether its pods have no work to lose.
+    /// Whether the job's pods have no work to lose.
     pub can_yield: bool,
     pub created: Moment,
     pub name: String,

@@ -1,4 +1,4 @@
-//! One version of a pod, and the questions that it can answer by itself.
+//! One version of a pod, and what can be learned from that version alone.
 
 use super::wire::{Condition, Container, ContainerStatus, Detail, Phase, Spec, Status};
 use crate::object::{Metadata, Object, decode};
@@ -30,7 +30,8 @@ impl<'a> Snapshot<'a> {
             .find(|condition| condition.is(type_, status))
     }
 
-    /// Kubernetes insists on a limit for each. Init containers lend theirs to the others.
+    /// Counts the pod's accelerators from its limits, which Kubernetes requires for them. The other containers reuse
+    /// the accelerators of init containers.
     pub fn accelerators(&self) -> u32 {
         let of = |container: &Container| {
             let limits = container.resources.limits.iter();
@@ -51,7 +52,7 @@ impl<'a> Snapshot<'a> {
         self.metadata.deletion_timestamp.is_some()
     }
 
-    /// While this holds, no exit is final.
+    /// Whether the kubelet is restarting all of the pod's containers. While it is, no exit is final.
     pub fn restarts_all_containers(&self) -> bool {
         self.condition("AllContainersRestarting", "True").is_some() && !self.is_terminal()
     }
@@ -97,7 +98,7 @@ impl<'a> Snapshot<'a> {
         })
     }
 
-    /// The container's exit, if the kubelet's policy is to leave it at that.
+    /// The container's exit, unless the kubelet will restart the container.
     pub fn final_exit<'c>(&self, container: &'c ContainerStatus) -> Option<&'c Detail> {
         container
             .state
@@ -106,7 +107,8 @@ impl<'a> Snapshot<'a> {
             .filter(|exit| !self.restarts_after(&container.name, exit.exit_code))
     }
 
-    /// A container's own rules come first, then its own policy, then the pod's.
+    /// Whether the kubelet restarts a container after this exit code. The container's own rules come first, then its
+    /// own policy, then the pod's policy.
     fn restarts_after(&self, name: &str, code: i32) -> bool {
         let init = self.spec.init_containers.iter().find(|spec| spec.name == name);
         let spec = init.or_else(|| self.spec.containers.iter().find(|spec| spec.name == name));
@@ -143,12 +145,12 @@ impl<'a> Snapshot<'a> {
             .max()
     }
 
-    /// When the API server stored this status. Someone may have erased its record, and then the node's word must do.
+    /// When the API server stored this status. If someone has erased `managedFields`, the node's time is used instead.
     pub fn written(&self) -> Option<Moment> {
         self.metadata.status_written().or_else(|| self.latest_on_node())
     }
 
-    /// When an exit happened. The node's clock says only how long before the latest news that was.
+    /// When an exit happened. The node's clock gives only its age relative to the pod's latest start or exit.
     pub fn time_of(&self, exit: &Detail) -> Option<When> {
         let by_node = exit.finished();
         let age = self
@@ -161,7 +163,7 @@ impl<'a> Snapshot<'a> {
         })
     }
 
-    /// Why the pod does not run: a reason and a message.
+    /// Why the pod is not running, as a reason and a message.
     pub fn waiting(&self) -> Option<(Reason, String)> {
         let bounded =
             |reason: &str, message: &str| (text::head(reason, 64).into(), text::head(message, text::MAX_MESSAGE));

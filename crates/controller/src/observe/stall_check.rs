@@ -1,6 +1,6 @@
-//! What the looks at a job's logs have shown of whether it is still at work.
+//! What the reads of a job's logs have shown about whether the job has stalled.
 //!
-//! A round of looks ends at the first recent line, or when every trainer has been found silent.
+//! A round of reads ends at the first recent line, or when every trainer has been found silent.
 
 use crate::time::Moment;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,18 +8,18 @@ use std::collections::{BTreeMap, BTreeSet};
 /// One step of a round.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StallQuery {
-    /// Names.
+    /// The names of the pods whose logs to read.
     pub pods: Vec<String>,
     pub timeout: i64,
-    /// The last sign of life other than a log. A round that began from another is out of date.
+    /// The time of the last sign of life other than a log line. A round that began with another value is out of date.
     pub quiet_since: Moment,
-    /// Whether these are the last trainers that the round has not looked at.
+    /// Whether these are the last trainers whose logs the round has not read.
     pub is_last: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LastLine {
-    /// A line that the kubelet, by its own clock, calls more recent than the timeout. It has this time.
+    /// The log has a line that is newer than the timeout, by the kubelet's clock. The value is the line's timestamp.
     Line(Option<Moment>),
     OnlyOldLines,
     /// The pod has never logged, or its log has just been rotated.
@@ -30,11 +30,11 @@ pub enum LastLine {
 #[derive(Clone, Debug, Default)]
 pub struct StallCheck {
     pub quiet_since: Moment,
-    /// No look is needed before this.
+    /// No log needs to be read before this time.
     pub next: Moment,
-    /// The pod that last had a recent line, and so is asked first.
+    /// The pod that last had a recent line. Its log is read first.
     pub last_logger: Option<String>,
-    /// The pods that have had none in this round.
+    /// The pods that have had no recent line in this round.
     pub quiet: BTreeSet<String>,
     pub is_silent: bool,
     pub is_unreadable: bool,
@@ -59,7 +59,7 @@ impl StallCheck {
                 LastLine::Line(time) => {
                     self.last_logger = Some(pod);
                     self.empty_since.clear();
-                    // The node's clock only hints at when to look again. No verdict rests on it.
+                    // The node's clock only decides when to read again. It never decides whether the job has stalled.
                     let age = time
                         .map_or(0, |time| now.saturating_sub(time))
                         .clamp(0, timeout - timeout / 4);
@@ -73,7 +73,7 @@ impl StallCheck {
         if self.is_unreadable {
             self.rest_until(now.saturating_add(timeout));
         } else if query.is_last {
-            // An empty log is silence only once it has stayed empty for the whole timeout.
+            // An empty log counts as silent only once it has stayed empty for the whole timeout.
             match self
                 .empty_since
                 .values()

@@ -1,4 +1,4 @@
-//! The verdicts on what a real kubelet reported. `hack/record_endings.py` makes the recordings.
+//! Tests how pods' endings are judged, on what a real kubelet reported. `hack/record_endings.py` makes the recordings.
 
 use super::{Pod, PodEvent};
 use crate::fakes;
@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/recordings");
 
-/// A recording, its verdict for a controller that saw every version, and for one that saw only the last if that differs.
+/// Each row has a recording, the verdict of a controller that saw every version of the pod, and the verdict of one that
+/// saw only the last version, if that differs.
 #[rustfmt::skip]
 const VERDICTS: &[(&str, &str, Option<&str>)] = &[
     ("exit-0", "Exited Completed main=0", None),
@@ -49,7 +50,7 @@ const VERDICTS: &[(&str, &str, Option<&str>)] = &[
     ("reboot-in-init", "Disrupted ContainerLost", None),
     ("reboot-on-failure", "disruptions=1", None),
     ("power-cut", "silent", None),
-    // The last version of these shows nothing of the cause.
+    // In these recordings, the pod's last version shows nothing of the cause.
     ("sandbox-killed", "Disrupted SandboxLost", Some("Exited Completed main=0")),
     ("sandbox-killed-on-failure", "disruptions=1", Some("crashes=1")),
     ("image-edited", "Exited StartError main=128 disruptions=1", Some("Exited StartError main=128 crashes=1")),

@@ -26,30 +26,30 @@ use std::time::Duration;
 use tfjob_api::Kind;
 use tokio::sync::{Notify, mpsc};
 
-/// Covers kube's own retries of 429 and 503, which honour Retry-After. A job's turn is held meanwhile, which slows
-/// the controller down as the server asks.
+/// This covers kube's own retries of 429 and 503, which honour Retry-After. The job's pass keeps its slot meanwhile,
+/// which slows the controller down as the server asks.
 const TIMEOUT: Duration = Duration::from_secs(60);
-/// In requests plus MiB. One namespace gets half, which is twice what a job with a small spec may use. The bounds also
-/// keep the API server's queue for this account short, and Lease renewals wait in that queue.
+/// The unit is requests plus MiB. One namespace gets half, which is twice what a job with a small spec may use. These
+/// capacities also keep the API server's queue for this account short, and Lease renewals wait in that queue.
 const BATCH_CAPACITY: usize = 64;
 const REQUEST_CAPACITY: usize = 32;
-/// Reads of logs mostly wait for kubelets, and take no place in that queue.
+/// Log reads mostly wait for kubelets, and take no place in the API server's queue.
 const LOG_CAPACITY: usize = 64;
 const MAX_LOOKUP_BYTES: usize = 4 << 20;
 /// With this many requests in flight, events wait.
 const BUSY: usize = 8;
-/// Events beyond this many are dropped. Status, not events, is the record.
+/// Events beyond this many are dropped. A job's status is the record of what happened, so nothing depends on them.
 const EVENT_BACKLOG: usize = 8192;
 const MAX_EVENT_DELAY: SignedDuration = SignedDuration::from_secs(10);
 const PARALLEL_EVENTS: usize = 4;
 
-/// Clones share every limit.
+/// The controller's client for the API server. Its clones share every limit.
 #[derive(Clone)]
 pub struct ApiClient {
     pub kube: kube::Client,
     throttle: Arc<Throttle>,
     pub batches: Arc<Shares>,
-    /// For all but creations, writes of status and logs.
+    /// Limits all requests except creations, status writes and log reads.
     requests: Arc<Shares>,
     logs: Arc<Shares>,
     lookups: Arc<Lookups>,
@@ -61,7 +61,7 @@ pub struct ApiClient {
 }
 
 impl ApiClient {
-    /// The receiver is for [`Self::deliver_events`].
+    /// Returns the client, and the receiver to pass to [`Self::deliver_events`].
     pub fn new(
         config: kube::Config,
         rate_limit: Option<(f64, u32)>,
@@ -90,7 +90,7 @@ impl ApiClient {
         request: Result<HttpRequest, kube::core::request::Error>,
     ) -> Result<T, ApiError> {
         let body = self.fetch(resource, request, usize::MAX).await?.unwrap_or_default();
-        // Not kube's own decoding, which logs the whole body when it fails.
+        // This avoids kube's own decoding, which logs the whole body when it fails.
         serde_json::from_slice(&body).map_err(ApiError::unanswered)
     }
 
@@ -150,7 +150,7 @@ impl ApiClient {
         Ok(())
     }
 
-    /// Sends events for ever, behind the requests that move jobs along.
+    /// Sends events for ever, at a lower priority than the requests that move jobs along.
     pub async fn deliver_events(&self, mut pending: mpsc::Receiver<Pending>) {
         let events = futures::stream::poll_fn(move |context| pending.poll_recv(context));
         events
@@ -158,7 +158,7 @@ impl ApiClient {
             .await;
     }
 
-    /// Requests that are stuck keep nothing busy, and must not hold up the events that tell of them.
+    /// Stuck requests do not count as load, because they must not hold up the events that report them.
     fn is_busy(&self) -> bool {
         self.batches.used() + self.requests.used() >= BUSY && self.creations.slow_namespaces().is_empty()
     }
@@ -195,7 +195,7 @@ impl Cluster for ApiClient {
     ) -> Result<Object, ApiError> {
         let is_creation = matches!(request, Request::Create(_));
         let is_deletion = matches!(request, Request::Delete { .. });
-        // Creations have their share with their launch, and a status with its pass.
+        // A creation is already counted with its batch, and a status write with its pass.
         let _permit = match request {
             Request::Create(_) | Request::WriteStatus { .. } => None,
             _ => Some(self.requests.take(namespace, 1, LinePosition::Back).await),

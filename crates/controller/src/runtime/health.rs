@@ -8,13 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::Instant;
 
-/// A sound watch is renewed every minute or so, however quiet its resource is.
+/// A healthy watch is renewed every minute or so, however quiet its resource is.
 const MAX_SILENCE: Duration = Duration::from_secs(180);
 
 /// When each namespace's watch of one resource last heard from the API server.
 type Contacts = BTreeMap<Arc<str>, Instant>;
 
-/// For a liveness probe. A controller that stands by has no watches, and is healthy.
+/// The state behind the liveness probe. A controller that stands by has no watches, and is healthy.
 #[derive(Clone)]
 pub struct Health {
     contacts: Arc<Mutex<BTreeMap<Resource, Contacts>>>,
@@ -39,7 +39,7 @@ impl Health {
             .set(last_line);
     }
 
-    /// The error names a watch that is out of touch.
+    /// Fails if a watch has been silent for too long, with an error that names its resource.
     pub fn check(&self) -> Result<(), String> {
         for (resource, watches) in self.contacts.lock().iter() {
             let silence = longest_silence(watches);

@@ -1,4 +1,4 @@
-//! The creations that the API server has yet to answer. They show where it is slow.
+//! Tracks the creations that the API server has yet to answer, to find the namespaces in which it is slow.
 
 use parking_lot::Mutex;
 use std::collections::HashSet;

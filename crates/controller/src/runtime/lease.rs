@@ -1,4 +1,4 @@
-//! Leader election, on the terms of client-go's, so that Kubeflow's operator and this one can exclude each other.
+//! Leader election that follows client-go's protocol, so that Kubeflow's operator and this one can exclude each other.
 
 use anyhow::{Context, anyhow};
 use jiff::Timestamp;
@@ -20,7 +20,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
 pub struct Election {
     pub namespace: String,
     pub lease_name: String,
-    /// Unique to this process.
+    /// A name that is unique to this process.
     pub identity: String,
 }
 
@@ -34,7 +34,7 @@ pub struct Lease {
 }
 
 impl Lease {
-    /// Has a client of its own, so that a renewal never waits for a connection behind the controller's requests.
+    /// The Lease gets its own client, so that a renewal never waits for a connection behind the controller's requests.
     pub fn new(mut config: kube::Config, election: &Election) -> anyhow::Result<Self> {
         config.default_retry = false;
         let api = Api::namespaced(config.try_into()?, &election.namespace);
@@ -62,7 +62,7 @@ impl Lease {
         }
     }
 
-    /// Renews for as long as it can, and returns why it could not.
+    /// Keeps renewing the Lease, and returns the reason when it no longer can.
     pub async fn keep(&mut self) -> anyhow::Error {
         let mut pause = RENEW_INTERVAL;
         loop {
@@ -120,7 +120,7 @@ impl Lease {
         {
             self.seen = Some((held.clone(), Instant::now()));
         }
-        // A Lease that has been deleted still binds, because its holder does not know yet.
+        // A deleted Lease is still respected, because its holder does not know of the deletion yet.
         if let Some((api::Lease { spec: Some(spec), .. }, since)) = &self.seen {
             let duration = Duration::from_secs(spec.lease_duration_seconds.unwrap_or(0).unsigned_abs().into());
             let is_theirs = spec

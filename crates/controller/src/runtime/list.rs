@@ -8,7 +8,7 @@ use kube::api::ListParams;
 use serde::Deserialize;
 
 const TARGET_BYTES: usize = 4 << 20;
-/// A longer page is dropped half read, and asked for again with fewer objects.
+/// A longer page is dropped half read, and requested again with fewer objects.
 const MAX_BYTES: usize = 16 << 20;
 const FIRST_COUNT: u32 = 16;
 const MAX_COUNT: u32 = 250;

@@ -1,4 +1,4 @@
-//! Shares among all jobs the reads of objects that no watch shows, such as priority classes.
+//! Lets all jobs share the reads of objects that are not watched, such as priority classes.
 
 use crate::error::ApiError;
 use crate::resource::Resource;
@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 /// How long an answer is given to every job that asks.
 const MEMORY: Duration = Duration::from_secs(10);
-/// What is missing may be about to be installed.
+/// Errors are remembered only briefly, because a missing object may be about to be installed.
 const MEMORY_OF_ERRORS: Duration = Duration::from_secs(1);
 /// A job's author can name any class. Beyond this many names, answers are not shared.
 const MAX_REMEMBERED: usize = 256;
@@ -28,7 +28,7 @@ pub struct Lookups {
 }
 
 impl Lookups {
-    /// Of the jobs that ask the same at about the same time, one runs its `read`.
+    /// Returns a shared answer. When several jobs ask the same question at about the same time, only one `read` runs.
     pub async fn get(&self, question: Question, read: impl Future<Output = Result<Value, ApiError>>) -> Answer {
         let cell = {
             let mut answers = self.answers.lock();
@@ -48,7 +48,7 @@ impl Lookups {
     }
 }
 
-/// What planning reads of an object. Of a list, that is the cluster's default.
+/// The fields of an object that planning reads. A list is reduced to its item that is the cluster's default.
 fn essence(found: &Value) -> Value {
     match found["items"].as_array() {
         Some(all) => all

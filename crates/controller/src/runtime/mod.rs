@@ -48,12 +48,12 @@ pub struct Options {
     pub concurrency: usize,
     /// A limit on requests: how many a second, and how many in a burst.
     pub rate_limit: Option<(f64, u32)>,
-    /// Whether to watch nodes. Without that, a lost node shows only in those of its pods that were ready.
+    /// Whether to watch nodes. Without that watch, a lost node is noticed only through its pods that were ready.
     pub watch_nodes: bool,
 }
 
 impl Options {
-    /// What is watched as one: a namespace, or with None all of them.
+    /// The scopes that each get their own watches. A scope is one namespace, or None for all namespaces.
     fn scopes(&self) -> BTreeSet<Option<&str>> {
         let named = BTreeSet::from_iter(self.namespaces.iter().map(|name| Some(name.as_str())));
         if named.is_empty() {
@@ -111,7 +111,7 @@ impl Controller {
             return Ok(());
         }
         tokio::select! {
-            // Checked first, so that a process that wakes from a long pause sends nothing more.
+            // This is checked first, so that a process that wakes from a long pause sends nothing more.
             biased;
             lost = lease.keep() => return Err(lost),
             result = self.lead(&shutdown) => result?,
@@ -179,7 +179,7 @@ impl Controller {
             }
         };
         tokio::select! {
-            // A watch that has ended must not pass for one whose list is complete.
+            // A watch that has ended must not be mistaken for one whose first list is complete.
             biased;
             Some(ended) = following.join_next() => Ok(Some(ended.context("a watch has stopped")?)),
             () = working => Ok(None),

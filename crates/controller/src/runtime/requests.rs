@@ -1,4 +1,4 @@
-//! The controller's requests, as HTTP.
+//! Builds the HTTP form of the controller's requests.
 
 use crate::cluster::{LogPart, LogQuery, Request};
 use crate::gang::kueue;
@@ -70,9 +70,9 @@ pub fn build(resource: Resource, namespace: &str, request: Request) -> Result<Ht
             )
             .map(answer_with_metadata)
         }
-        // Without version 0 the server may read the whole namespace from etcd each time, and stalls when many jobs end
-        // together. Without a body it takes that version for a precondition. kube's own collection delete sends
-        // neither, so this is a list with another method.
+        // Without resourceVersion 0, the server may read the whole namespace from etcd each time, and stalls when many
+        // jobs end together. Without a body, it takes that version for a precondition. kube's own collection delete
+        // sends neither, so this builds a list request and changes its method.
         Request::DeleteLabelled { label, value } => {
             let mut request = all.list(&ListParams::default().labels(&format!("{label}={value}")).at("0"))?;
             *request.method_mut() = http::Method::DELETE;
@@ -92,7 +92,7 @@ fn json_patch(operations: Value) -> Result<Patch<Value>, Error> {
         .map_err(Error::SerializeBody)
 }
 
-/// A read of an object that belongs to no namespace, or with no name of all of its type.
+/// A request for one cluster-scoped object or, if there is no name, for all objects of the resource.
 pub fn shared(resource: Resource, name: Option<&str>) -> Result<HttpRequest, Error> {
     let all = match resource {
         kueue::DISCOVERY => kube::core::Request::new(format!("/apis/{}", resource.api_version)),
@@ -110,7 +110,7 @@ pub fn log(namespace: &str, query: LogQuery) -> Result<HttpRequest, Error> {
         ..LogParams::default()
     };
     match query.part {
-        // Room for the tracebacks of eight ranks and their launcher. Runtimes count each 16 KiB as a line.
+        // This is enough for the tracebacks of eight ranks and their launcher. Runtimes count each 16 KiB as a line.
         LogPart::End { is_previous } => {
             params.previous = is_previous;
             params.tail_lines = Some(500);
@@ -126,7 +126,7 @@ pub fn log(namespace: &str, query: LogQuery) -> Result<HttpRequest, Error> {
     collection(Resource::POD, Some(namespace)).logs(query.pod, &params)
 }
 
-/// The whole object may take a megabyte.
+/// Asks for only the metadata in the answer, because the whole object may take a megabyte.
 fn answer_with_metadata(mut request: HttpRequest) -> HttpRequest {
     let accepted = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
     request

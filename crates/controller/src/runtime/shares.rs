@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use tokio::sync::Notify;
 
-/// Whether a namespace that holds `own` of the `used` may take `weight` more.
+/// Whether a namespace may take `weight` more, when `used` is taken in all and the namespace holds `own` of that.
 pub fn is_fair(capacity: usize, used: usize, own: usize, weight: usize) -> bool {
     if own == 0 {
         // Several namespaces that are stuck must still leave room for one that is not.
@@ -40,9 +40,9 @@ struct Share {
 /// Each lock is given out in the order in which it was asked for.
 #[derive(Default)]
 struct Line {
-    /// Held by the one request from the back that may wait at the front, so that neither kind starves the other.
+    /// Only the holder of this lock may go from the back to wait for `front`, so neither position starves the other.
     back: tokio::sync::Mutex<()>,
-    /// Held by the request whose turn is next.
+    /// The request whose turn is next holds this lock.
     front: tokio::sync::Mutex<()>,
 }
 

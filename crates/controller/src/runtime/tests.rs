@@ -1,4 +1,4 @@
-//! The watch and the Lease against a real API server. `make test` starts one, and runs these with `--ignored`.
+//! Tests the watch and the Lease against a real API server. `make test` starts one, and runs these with `--ignored`.
 
 use super::client::ApiClient;
 use super::lease::{Election, Lease};
@@ -109,7 +109,7 @@ impl Space {
         names
     }
 
-    /// Only a wake-up makes it look again.
+    /// Waits until the cache holds `expected`. It checks again only when the job is woken.
     async fn await_cached(&self, changes: &mut mpsc::UnboundedReceiver<Key>, expected: &[&str]) {
         while self.cached() != expected {
             let woken = timeout(PATIENCE, changes.recv()).await;
@@ -254,7 +254,7 @@ async fn one_candidate_holds_the_lease_until_it_releases_it() {
 #[ignore = "needs an API server"]
 async fn a_lease_expires_by_the_watchers_own_clock_even_if_it_is_deleted() {
     let space = Space::new("lease-expiry").await;
-    // By its holder's clock it expired long ago.
+    // By its holder's clock, this Lease expired long ago.
     let spec =
         json!({"holderIdentity": "other", "leaseDurationSeconds": 3600, "renewTime": "2001-01-01T00:00:00.000000Z"});
     let uid = space

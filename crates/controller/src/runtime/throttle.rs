@@ -30,7 +30,7 @@ impl Throttle {
         }
     }
 
-    /// When the rate limit, if there is one, lets the next request go.
+    /// Reserves the time at which the next request may be sent. Returns None if there is no rate limit.
     fn reserve(&self, now: Instant) -> Option<Instant> {
         let (interval, burst) = self.pace?;
         let mut next = self.next.lock();

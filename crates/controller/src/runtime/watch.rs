@@ -27,11 +27,12 @@ const WATCH_SECONDS: u32 = 45;
 const SILENCE: Duration = Duration::from_secs(60);
 const MAX_RETRY: Duration = Duration::from_secs(8);
 const CRD_POLL: Duration = Duration::from_secs(60);
-/// How long the start waits for the list of a resource that is not essential.
+/// How long start-up waits for the first list of a resource that is not essential.
 const FIRST_LIST: Duration = Duration::from_secs(10);
 const GONE: u16 = 410;
 
-/// The API server shows older versions than it did before, as after a restore of etcd. Nothing in the cache can be trusted.
+/// The API server shows older resource versions than it did before, as after a restore of etcd. Nothing in the cache
+/// can be trusted.
 #[derive(Debug)]
 pub struct WentBack;
 
@@ -50,16 +51,16 @@ pub struct Context {
 pub struct Watch {
     context: Context,
     resource: Resource,
-    /// Empty for all.
+    /// The namespace to watch. An empty string means all namespaces.
     namespace: Arc<str>,
     request: kube::core::Request,
     selector: Option<String>,
-    /// Where to watch from. None while the resource cannot be listed, as when its CRD is missing.
+    /// The version to watch from. It is None while the resource cannot be listed, as when its CRD is missing.
     pub(super) version: Option<String>,
     is_filled: bool,
-    /// Held for as long as the work queue should wait for the first list.
+    /// The work queue waits for the first list until this sender is dropped.
     awaited: Option<oneshot::Sender<()>>,
-    /// The error that was logged last, until a list succeeds.
+    /// The error that was logged last. A successful list clears it.
     trouble: Option<String>,
 }
 
@@ -95,12 +96,12 @@ impl Watch {
         }
     }
 
-    /// No job can be planned without these. Any other resource concerns only some jobs, and must not hold up the rest.
+    /// Whether every job needs this resource. Any other concerns only some jobs, and must not hold up the rest.
     fn is_essential(&self) -> bool {
         [Resource::POD, Resource::SERVICE].contains(&self.resource)
     }
 
-    /// Ends when the work queue need wait no longer for this resource.
+    /// Returns a future that ends when the work queue no longer has to wait for this resource.
     pub fn first_list(&mut self) -> impl Future<Output = ()> + use<> {
         let (awaited, ended) = oneshot::channel();
         self.awaited = Some(awaited);
@@ -108,7 +109,7 @@ impl Watch {
         timeout(patience, ended).map(drop)
     }
 
-    /// Runs for ever, unless versions go back.
+    /// Lists and then watches the resource. It returns only if resource versions go back.
     pub async fn run(mut self) -> WentBack {
         match self.fill().await {
             Ok(()) => self.follow().await,
@@ -164,7 +165,7 @@ impl Watch {
         is_optional && error.code == ApiError::NOT_FOUND
     }
 
-    /// The same as [`Self::run`], once the cache is filled.
+    /// Does the part of [`Self::run`] that comes after the cache is filled.
     pub async fn follow(mut self) -> WentBack {
         let mut delay = Duration::ZERO;
         loop {
@@ -181,14 +182,15 @@ impl Watch {
                     Err(error) => self.back_off(&mut delay, &error).await,
                 }
             }
-            // After any break, since a restored server takes a watch from a version in its future and stays silent.
+            // Every break is followed by a list, since a restored server accepts a watch from a version that it has not
+            // reached, and then stays silent.
             if let Err(went_back) = self.fill().await {
                 return went_back;
             }
         }
     }
 
-    /// Tells the log and the metrics that the resource cannot be watched, or that it can be again.
+    /// Reports in the log and the metrics that the resource cannot be watched, or that it can be watched again.
     fn set_trouble(&mut self, error: Option<&ApiError>) {
         let trouble = error.map(ApiError::to_string);
         if trouble == self.trouble {
@@ -233,7 +235,7 @@ impl Watch {
         sleep(*delay).await;
     }
 
-    /// Returns the list's version.
+    /// Lists the resource into the cache, and returns the list's version.
     async fn list(&self) -> Result<Result<String, WentBack>, ApiError> {
         let Reconciler { cluster, cache, .. } = &*self.context.reconciler;
         let seen_before = cache.lock().highest_version(self.resource);
@@ -309,7 +311,7 @@ impl Watch {
         let mut cache = reconciler.cache.lock();
         let mut keys = cache.watched(self.resource, object, is_deleted);
         if change.r#type == "ADDED" {
-            // One pass at the end of a launch takes in all that it created.
+            // One pass at the end of a batch handles all the children that the batch created.
             keys.retain(|key| cache.entry(key).is_none_or(|entry| entry.pending_batch.is_none()));
         }
         self.wake(keys);

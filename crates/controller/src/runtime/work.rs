@@ -1,4 +1,4 @@
-//! Runs passes as the queue hands them out, and the launches that they leave.
+//! Runs passes as the queue hands them out, and the batches of creations that those passes return.
 
 use super::client::ApiClient;
 use super::work_queue::Queue;
@@ -15,16 +15,16 @@ use tokio_util::sync::CancellationToken;
 
 /// Planning reads every pod, so a large job rests between idle passes and takes in a burst of changes at once.
 const REST_PER_POD: Duration = Duration::from_micros(50);
-/// For the same reason a job rests while its children are created, but for no longer than this.
+/// For the same reason, a job rests while its children are created, but for no longer than this.
 const BATCH_REST: Duration = Duration::from_secs(1);
-/// A launch that could not read its job is tried again after this long.
+/// A batch that could not read its job is tried again after this long.
 const BATCH_RETRY: Duration = Duration::from_secs(2);
 /// At shutdown, work in flight gets this long, so that the next leader finds no request half done.
 const DRAIN: Duration = Duration::from_secs(1);
 
 type Shared = Arc<Reconciler<ApiClient>>;
 
-/// One queue's part in the depth of them all.
+/// One queue's contribution to the gauge that sums the depths of all queues.
 struct Depth<'a> {
     total: &'a prometheus::IntGauge,
     own: i64,
@@ -43,7 +43,7 @@ impl Drop for Depth<'_> {
     }
 }
 
-/// `wake` sends to `changes`.
+/// Works through the queue until `shutdown`. `wake` must be a sender of the `changes` channel.
 pub async fn run(
     reconciler: Shared,
     wake: mpsc::UnboundedSender<Key>,
@@ -116,7 +116,7 @@ async fn pass(reconciler: Shared, key: Key) -> (Key, Next) {
     (key, next)
 }
 
-/// Returns the time until the job's next pass, or an error if this one failed.
+/// Lets a job rest after a pass. Returns the time until its next pass, or an error if this pass failed.
 async fn rest(key: Key, next: Next, batch_ended: Option<oneshot::Receiver<()>>) -> (Key, Result<Option<Duration>, ()>) {
     let pause = REST_PER_POD * next.idle_pods as u32;
     if let Some(batch_ended) = batch_ended {
@@ -130,7 +130,7 @@ async fn rest(key: Key, next: Next, batch_ended: Option<oneshot::Receiver<()>>) 
     (key, if next.has_failed { Err(()) } else { Ok(wait) })
 }
 
-/// `_ended` tells of the end by being dropped.
+/// Runs a batch when its turn comes, and then wakes the job. Dropping `_ended` signals that the batch has ended.
 async fn run_batch(
     reconciler: Shared,
     batch: CreateBatch,
@@ -163,7 +163,7 @@ async fn run_batch(
     let _ = wake.send(key.clone());
 }
 
-/// Tells the jobs whose batches run or wait in a slow namespace, and returns those that did not know.
+/// Marks the batches that run or wait in a slow namespace, and returns the jobs whose batches were not yet marked.
 fn note_slow_batches(reconciler: &Shared) -> Vec<Key> {
     let namespaces = reconciler.cluster.creations.slow_namespaces();
     if namespaces.is_empty() {

@@ -15,7 +15,7 @@ pub struct Queue {
     concurrency: usize,
     /// A line of jobs for each namespace that has any.
     lines: VecDeque<VecDeque<Key>>,
-    /// Jobs that need a pass: those in line, and those that changed during their present one.
+    /// Jobs that need a pass: those in line, and those that changed during their current pass.
     dirty: HashSet<Key>,
     /// Jobs in a pass, or resting after one.
     running: HashSet<Key>,
@@ -82,7 +82,7 @@ impl Queue {
         Some(key)
     }
 
-    /// Frees the place of a pass that has ended. The job gets no other until [`Self::finish`].
+    /// Frees the slot of a pass that has ended. The job gets no other pass until [`Self::finish`] is called.
     pub fn release(&mut self, key: &Key) {
         if let Some(count) = self.passes.get_mut(key.namespace()) {
             *count -= 1;
@@ -90,7 +90,7 @@ impl Queue {
         self.passes.retain(|_, count| *count > 0);
     }
 
-    /// Waits for a timer, and puts its job in line. None if no timer is set.
+    /// Waits for a timer, and puts its job in line. Returns None if no timer is set.
     pub async fn ring(&mut self) -> Option<()> {
         let key = self.timers.next().await?.into_inner();
         self.timer_of.remove(&key);
@@ -98,7 +98,7 @@ impl Queue {
         Some(())
     }
 
-    /// `wait` is the time until the job's next pass, or an error if this one failed.
+    /// Schedules the job's next pass. `wait` is the time until that pass, or an error if the last pass failed.
     pub fn finish(&mut self, key: Key, wait: Result<Option<Duration>, ()>) {
         self.running.remove(&key);
         let last_retry = self.retry_of.remove(&key);

@@ -1,4 +1,4 @@
-//! One fault strikes a job at rest, runs its course, and must leave exactly the expected outcome and counts.
+//! In an episode, one fault hits a settled job and runs its course. The outcome and counts must be exactly as expected.
 
 use super::expectation::Truth;
 use super::history::{Fault, NODES, Step};
@@ -7,7 +7,7 @@ use crate::fakes::FakePod;
 use crate::resource::Resource;
 
 const REFUSAL_SECONDS: i64 = 300;
-/// Enough to restart a job, and to try again every 30 s.
+/// This many requests are enough to restart a job, and to retry a creation every 30 s.
 const MAX_REQUESTS_WHILE_REFUSED: u32 = 100;
 
 impl Run {
@@ -59,7 +59,7 @@ impl Run {
         }
     }
 
-    /// They crash one by one, unless the operator has stopped them first.
+    /// Crashes the ranks that have lost a peer, one by one, unless the operator has stopped them first.
     fn crash_peers(&mut self, is_watched: bool) {
         self.step(Step::Wait(1));
         while self.model().crash_stranded(0) {
@@ -68,9 +68,9 @@ impl Run {
         }
     }
 
-    /// Returns the endings that the job must answer for.
+    /// Injects the fault. Returns the endings that the job's status must account for.
     fn strike(&mut self, name: &str, fault: Fault, is_watched: bool, are_peers_first: bool) -> Vec<(String, Truth)> {
-        // Without logs only clocks show which exit came first, and the nodes' may be off.
+        // Without logs, only timestamps show which exit came first, and the nodes' clocks may be off.
         let lead = if self.controller.settings.reads_logs { 1 } else { 2 };
         let truth = match fault {
             Fault::Exit(code) => {

@@ -1,4 +1,4 @@
-//! What a job's outcome and counts must be, by the manual, given what really ended each container.
+//! Works out the outcome and counts that the manual promises for a job, given what really ended each container.
 //!
 //! It reads the spec as plain JSON, and shares no code with the planner.
 
@@ -11,10 +11,10 @@ use tfjob_api::{Kind, labels};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Truth {
     Exited(i32),
-    /// For a fault of the pod's own.
+    /// The kubelet killed the container for something that the pod itself did, such as exceeding a limit.
     Killed(i32),
     Disrupted,
-    /// It crashed because a peer had gone.
+    /// The program crashed because it had lost a peer.
     LostPeer,
 }
 
@@ -22,7 +22,7 @@ pub enum Truth {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scope {
     Replica,
-    /// The replica, until a peer's crash shows that the trainers are coupled.
+    /// Only the replica restarts, until a peer's crash shows that the trainers are coupled.
     Learned,
     Job,
 }
@@ -32,11 +32,11 @@ pub struct Expectation {
     outcome: Option<State>,
     restarts: i32,
     disruptions: i32,
-    /// How many fewer may be counted, since pods that a restart of the whole job writes off are not.
+    /// How many disruptions may be missing from the count. Once the whole job restarts, its old pods are not counted.
     pub uncertain_disruptions: i32,
     succeeded: BTreeSet<String>,
     failed: BTreeSet<String>,
-    /// Whether peers have crashed for the fault that failed the job. They may then be counted as failed too.
+    /// Whether peers have crashed because of the fault that failed the job. They may then be counted as failed too.
     pub has_lost_peers: bool,
     is_coupled: bool,
 }
@@ -65,7 +65,7 @@ pub fn scope(kind: Kind, job: &Value) -> Scope {
     }
 }
 
-/// The spec of the role that a pod such as `j-worker-0` plays.
+/// The spec of the role that a pod such as `j-worker-0` belongs to.
 pub fn role_of<'a>(kind: Kind, spec: &'a Value, pod: &str) -> &'a Value {
     let mut roles = spec[kind.profile().replicas_field].as_object().unwrap().iter();
     roles
@@ -79,7 +79,7 @@ pub fn backoff_limit(kind: Kind, spec: &Value) -> Option<i64> {
         .or((kind == Kind::MPIJobV2beta1).then_some(6))
 }
 
-/// Whether the success of these pods is the job's.
+/// Whether the job has succeeded once these pods have.
 pub fn is_success(kind: Kind, spec: &Value, succeeded: &BTreeSet<String>) -> bool {
     let roles = &spec[kind.profile().replicas_field];
     let mut workers = (0..roles["Worker"]["replicas"].as_u64().unwrap()).map(|index| format!("j-worker-{index}"));
@@ -110,7 +110,7 @@ impl Expectation {
         self.is_coupled || scope(kind, job) == Scope::Job
     }
 
-    /// A peer's crash has been put down to the latest fault. Only its log is enough to run finished work again.
+    /// Records that the latest fault made a peer crash. Replicas that have succeeded run again only if a log proves it.
     pub fn learn_of_coupling(&mut self, kind: Kind, job: &Value, has_log: bool) {
         if scope(kind, job) == Scope::Learned && !self.is_over() && (has_log || self.succeeded.is_empty()) {
             self.is_coupled = true;
@@ -136,7 +136,7 @@ impl Expectation {
             Truth::LostPeer => return,
             Truth::Exited(code) | Truth::Killed(code) => code,
         };
-        // The rules, where a history has them, count code 1 and fail the job on 42.
+        // If the job has a `podFailurePolicy`, its rules count exit code 1 and fail the job on 42.
         let has_rules = run_policy["podFailurePolicy"].is_object();
         let is_retried = match (code, policy) {
             (1, _) if has_rules => true,

@@ -1,4 +1,4 @@
-//! A job, and what happens to it.
+//! A history is a job and the steps that happen to it. This module generates and shrinks histories.
 
 use super::expectation::{Scope, scope};
 use super::specs::{self, pick};
@@ -10,17 +10,17 @@ use serde_json::Value;
 use std::fmt;
 use tfjob_api::Kind;
 
-/// The first never loses power.
+/// The first node never loses power.
 pub const NODES: [&str; 3] = ["node-0", "node-1", "node-2"];
 
 /// What a program does when it loses a peer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ranks {
-    /// Each works on a shard of its own.
+    /// Each rank works on a shard of its own, and carries on.
     Independent,
-    /// As under Gloo.
+    /// The rank crashes, as it does under Gloo.
     Crash,
-    /// As under NCCL.
+    /// The rank hangs, as it does under NCCL.
     Hang,
 }
 
@@ -31,7 +31,7 @@ pub struct History {
     pub ranks: Ranks,
     /// How far each node's clock is ahead of the API server's.
     pub skews: [i64; 3],
-    /// The same, for the controller's.
+    /// How far the controller's clock is ahead of the API server's.
     pub controller_skew: i64,
     /// Whether the controller may watch nodes and read logs, as it may by default.
     pub has_all_rights: bool,
@@ -40,15 +40,15 @@ pub struct History {
     pub steps: Vec<Step>,
 }
 
-/// A number picks among the pods that the step can apply to.
+/// One step of a history. A pod's number picks among the pods that the step can apply to.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
-    /// One pass, from whatever the cache holds. `watching` lets watches deliver between its requests.
+    /// One pass runs on whatever the cache holds. With `watching`, watches deliver between its requests.
     Pass {
         trouble: Option<(u8, Trouble)>,
         watching: bool,
     },
-    /// A pass whose creations, and any that wait already, are left until a later step.
+    /// One pass runs, but its creations, and any that are already waiting, are left until a later step.
     PassWithSlowBatch,
     /// The watches catch up, and the controller works until it has nothing to do now.
     Work,
@@ -66,11 +66,11 @@ pub enum Step {
     },
     /// A rank that has lost a peer crashes.
     PeerCrash(u8),
-    /// Every creation of this type is refused, until the next such step.
+    /// Every creation of this resource is rejected, until the next `Refuse` step.
     Refuse(Option<Resource>),
     Evict(u8),
     Delete(u8),
-    /// A terminating pod's program exits with this code, and the pod goes.
+    /// A terminating pod's program exits with this code. The pod is then removed, unless it has a finalizer.
     Stop {
         pod: u8,
         code: i32,
@@ -92,7 +92,7 @@ pub enum Step {
     Admit,
     Preempt,
     DeleteWorkload,
-    /// The job's label names this queue, or is removed.
+    /// The job's queue label is set to this queue, or is removed.
     Relabel(Option<&'static str>),
     UnlabelWorkload,
     Suspend(bool),
@@ -103,12 +103,12 @@ pub enum Step {
         pod: u8,
         fault: Fault,
         is_watched: bool,
-        /// Whether the peers' crashes are reported before the fault that caused them, where that can be.
+        /// Whether the peers' crashes are reported before the fault that caused them, if that is possible.
         are_peers_first: bool,
     },
 }
 
-/// What happens in an episode. A code is the one that the program exits with.
+/// The fault in an episode. Except in `Refusal`, a code is the program's exit code.
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
     Exit(i32),
@@ -126,20 +126,20 @@ pub enum Fault {
     PowerCut {
         seconds: u16,
     },
-    /// An eviction, while creations of this type are refused for minutes.
+    /// A pod is evicted while creations of this resource are rejected for minutes, with this HTTP status code.
     Refusal {
         resource: Resource,
         code: u16,
     },
 }
 
-/// What happens at a pass's nth request.
+/// What goes wrong with one request of a pass.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trouble {
     Refused,
-    /// It takes effect, but the answer is an error.
+    /// The request takes effect, but the answer is an error.
     AnswerLost,
-    /// The controller dies before sending it.
+    /// The controller dies before it sends the request.
     Crash,
 }
 
@@ -155,7 +155,7 @@ impl History {
         // Between episodes, time passes until no timer is left.
         let has_deadlines = !has_episodes && rng.u8(..8) == 0;
         let job = specs::generate(rng, kind, has_deadlines);
-        // Where the operator cannot know that ranks are coupled, nothing but a crash tells it.
+        // Ranks hang only if the whole job restarts. Otherwise, only a crash shows the operator that they are coupled.
         let all_ranks = [Ranks::Independent, Ranks::Crash, Ranks::Crash, Ranks::Hang];
         let ranks = pick(rng, &all_ranks[..if scope(kind, &job) == Scope::Job { 4 } else { 3 }]);
         let mut steps = Vec::new();
@@ -233,7 +233,7 @@ impl History {
     }
 }
 
-/// Pods are refused most often.
+/// Picks the resource whose creations are rejected. Pods are picked most often.
 fn refused_resource(rng: &mut Rng) -> Resource {
     let others = Vec::from_iter(children::types().map(|type_| type_.resource));
     if rng.bool() { Resource::POD } else { pick(rng, &others) }

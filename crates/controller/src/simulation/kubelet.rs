@@ -1,4 +1,4 @@
-//! What happens on the model's nodes. Each ending is reported as a real kubelet would, and told truly to the oracle.
+//! Models the nodes. Each ending is reported as a real kubelet would report it, and the oracle is told its true cause.
 
 use super::expectation::{Truth, role_of};
 use super::history::NODES;
@@ -9,7 +9,7 @@ use crate::time::{Moment, stamp};
 use serde_json::json;
 
 impl Model {
-    /// One of the pods that suit, among those whose kubelet is alive.
+    /// Picks one of the pods that match `suits`, among those whose kubelet is alive.
     pub fn choose(&self, number: u8, suits: impl Fn(&FakePod) -> bool) -> Option<String> {
         let pods: Vec<_> = self
             .pods
@@ -75,7 +75,7 @@ impl Model {
         self.change(name, |pod, now| pod.pass_limit(code, now));
     }
 
-    /// The kubelet stops a program to relieve the node. [`Self::name_eviction`] follows.
+    /// The kubelet stops a program because of node pressure. [`Self::name_eviction`] reports the reason later.
     pub fn relieve_pressure(&mut self, name: &str) {
         self.tell(name, Truth::Disrupted);
         self.change(name, |pod, now| {
@@ -110,7 +110,7 @@ impl Model {
         });
     }
 
-    /// A terminating pod's program exits. A finalizer keeps the pod, and its deletion time is then set anew.
+    /// A terminating pod's program exits. If a finalizer keeps the pod, its `deletionTimestamp` is set again.
     pub fn stop(&mut self, name: &str, code: i32, has_finalizer: bool) {
         self.change(name, |pod, now| {
             if pod.is_running() {
@@ -176,7 +176,7 @@ impl Model {
         }
     }
 
-    /// Returns whether that is news.
+    /// Sets the node's Ready condition. Returns whether it changed.
     fn report_node(&mut self, node: &str, ready: &str) -> bool {
         let held = self.nodes.entry(node.into()).or_default();
         let is_news = held["status"]["conditions"][0]["status"] != ready;

@@ -1,4 +1,4 @@
-//! Kueue's side of a Workload, and the rules on quota that the controller must keep.
+//! Models what Kueue does with a Workload, and checks that the controller keeps the rules on quota.
 
 use super::model::Model;
 use crate::fakes::{FakePod, holds};
@@ -69,8 +69,8 @@ impl Model {
         }
     }
 
-    /// A label that is removed before the controller has seen it might never have been there. The chart's admission
-    /// policy is what covers that.
+    /// Changes the job's queue label, but only once the ledger records the queue. The controller cannot know of a label
+    /// that was removed before it saw it. The chart's admission policy covers that case.
     pub fn relabel(&mut self, queue: Option<&str>) {
         if self.oracle.status.ledger.queue.is_some() {
             self.oracle.was_edited |= queue.is_some_and(|queue| !queue.is_empty());
@@ -79,7 +79,8 @@ impl Model {
         }
     }
 
-    /// Likewise: until the ledger has it, such a Workload passes for someone else's, and still holds the job.
+    /// Removes the Workload's labels, but only once the ledger records its UID. Before that, an unlabelled Workload
+    /// looks like someone else's, and still keeps the job from running.
     pub fn unlabel_workload(&mut self) {
         let record = self.oracle.status.ledger.queue.as_ref();
         let recorded = record.and_then(|record| record.workload_uid.as_ref());
@@ -94,7 +95,8 @@ impl Model {
         }
     }
 
-    /// After each of the controller's requests. Nothing can be promised once someone else has deleted the Workload.
+    /// Checks, after each request, that no pod runs without quota. This cannot be promised once someone else has
+    /// deleted the Workload.
     pub fn check_quota(&mut self) {
         let is_stuck = |pod: &FakePod| pod.is_deleting() && self.nodes.contains_key(pod.node());
         let any_works = self.pods.values().any(|pod| pod.is_running() && !is_stuck(pod));
@@ -114,7 +116,7 @@ impl Model {
         );
     }
 
-    /// Whether a job at rest holds quota if, and only if, it runs or has left pods running.
+    /// Whether a settled job holds quota if, and only if, it runs or has left pods running.
     pub fn is_quota_right(&self, is_running: bool) -> bool {
         let workload = self.workload().filter(|(_, workload)| has_quota(workload));
         let is_used = |workload| match is_running {

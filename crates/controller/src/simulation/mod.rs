@@ -1,9 +1,10 @@
-//! The real cache, planner and executor against a model cluster, through seeded histories of faults.
+//! Runs the real cache, planner and executor against a model cluster, through seeded histories of faults.
 //!
-//! Most histories are chaos, in which the oracle checks bounds. The rest are episodes, one fault at a time, after each
-//! of which the job's outcome and counts must be exactly as expected. In both, ranks crash or hang when a peer goes.
+//! Most histories are random steps, during which the oracle checks bounds. The rest consist of episodes, each with one
+//! fault. After an episode, the job's outcome and counts must be exactly as expected. In both sorts of history, ranks
+//! may crash or hang when they lose a peer.
 //!
-//! `TFJOB_SEEDS=FIRST..END` picks the histories. A failure prints its seed and its shortest form.
+//! `TFJOB_SEEDS=FIRST..END` picks the histories. A failure prints its seed, and the history shrunk to its fewest steps.
 
 mod episode;
 mod expectation;
@@ -48,7 +49,7 @@ fn invariants_hold_through_any_history_of_faults() {
     assert!(Kind::all().all(has_both_outcomes) || seeds.count() < 500, "{endings:?}");
 }
 
-/// Each is too rare for the usual range of seeds. They stand for these cases only while histories are generated as now.
+/// These cases are too rare for the usual seeds. Each seed reproduces its case only while the generator is unchanged.
 #[test]
 fn invariants_hold_through_rare_orders_of_events() {
     let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();

@@ -38,17 +38,17 @@ pub struct Model {
     pub ranks: Ranks,
     /// The UIDs of the pods whose present run has lost a peer.
     pub stranded: BTreeSet<String>,
-    /// How each pod's latest run to end has ended its log, by UID.
+    /// The last log line of each pod's most recently ended run, by the pod's UID.
     pub last_words: BTreeMap<String, &'static str>,
-    /// The type whose creations are refused, and with which code.
+    /// The resource whose creations are rejected, and the HTTP status code of the error.
     pub refusing: Option<(Resource, u16)>,
-    /// The kubelet's events about pods that have gone, by UID.
+    /// The kubelet's events about deleted pods, by UID.
     old_events: BTreeMap<String, Vec<PodEvent>>,
     /// Every object as a list would return it.
     pub stored: BTreeMap<(Resource, String), Object>,
     /// Each watch's undelivered events, and whether they are deletions.
     pub watches: BTreeMap<Resource, VecDeque<(Object, bool)>>,
-    /// Strikes after this many more requests.
+    /// The trouble to inject, and how many more requests are served before it.
     pub trouble: Option<(u8, Trouble)>,
     pub has_crashed: bool,
     pub is_queued: bool,
@@ -146,7 +146,7 @@ impl Model {
         }
     }
 
-    /// The watch shows a pod that loses its label as deleted, and as it was before.
+    /// Removes the label that the watch selects by. The watch reports the pod as deleted, with its old contents.
     pub fn unlabel(&mut self, name: &str) {
         let before = self.publish(Resource::POD, name);
         *self.watches.entry(Resource::POD).or_default().back_mut().unwrap() = (before, true);
@@ -158,7 +158,7 @@ impl Model {
             .remove(labels::OPERATOR_NAME);
     }
 
-    /// As in Kubernetes, a pod that has stopped goes at once.
+    /// Deletes a pod gracefully. As in Kubernetes, a pod that has already stopped is removed at once.
     pub fn delete_pod(&mut self, name: &str) {
         let pod = self.pods.get_mut(name).unwrap();
         pod.delete(self.now);

@@ -1,4 +1,4 @@
-//! What really happened, and the invariants that the controller's writes must keep.
+//! Records what really happened, and checks the invariants that the controller's writes must keep.
 
 use super::expectation::{Scope, Truth, backoff_limit, is_success, is_trainer, scope};
 use crate::fakes::{FakePod, LOST};
@@ -10,10 +10,10 @@ use tfjob_api::status::{JobStatus, Reason, State};
 pub struct Oracle {
     pub violation: Option<String>,
     pub status: JobStatus,
-    /// The keys of the ConfigMap of evidence.
+    /// The keys in the ConfigMap of saved logs.
     pub kept_logs: BTreeSet<String>,
     kind: Kind,
-    /// Whether it has always restarted as a whole, and whether it ever may have.
+    /// Whether the job has always restarted as a whole. `may_be_whole` says whether it ever may have.
     whole_job: bool,
     may_be_whole: bool,
     limit: Option<i64>,
@@ -23,13 +23,13 @@ pub struct Oracle {
     finished: BTreeSet<String>,
     /// Failed exits, by pod UID, or by attempt where the job restarts as a whole.
     failures: BTreeMap<String, i32>,
-    /// What the cluster has disrupted, keyed likewise.
+    /// Disruptions, with the same keys as `failures`.
     disrupted: BTreeMap<String, i32>,
-    /// Endings that are no failure, but that a controller which missed their cause must take for one.
+    /// Endings that are not failures, but that look like failures to a controller that missed their cause.
     lookalikes: i32,
-    /// Free restarts that no disruption of a pod stands behind.
+    /// Restarts that may count as disruptions, although no pod was disrupted.
     other_disruptions: i32,
-    /// Suspending and scaling write pods off unjudged.
+    /// Whether the job was edited or lost its quota. The controller may then discard pods without judging their exits.
     pub was_edited: bool,
 }
 
@@ -73,7 +73,8 @@ impl Oracle {
         }
     }
 
-    /// A pod that `serves` is never meant to exit. A host's exit with 0 is a failure only before its launcher starts.
+    /// Records an ending. A pod that `serves` is never meant to exit. A host's exit with 0 is a failure only before its
+    /// launcher starts.
     pub fn on_ending(&mut self, pod: &FakePod, truth: Truth, serves: bool, is_host: bool) {
         if truth == Truth::Disrupted {
             return self.count(pod, true);
@@ -81,7 +82,7 @@ impl Oracle {
         self.overwrite_last_state(pod);
         if truth == Truth::LostPeer {
             self.lookalikes += 1;
-            // It is free if a peer has yet to start.
+            // The restart uses no retry if a peer has yet to start.
             self.other_disruptions += 1;
         } else if truth == Truth::Exited(0) && !serves {
             self.finished.insert(pod.name().into());
@@ -95,7 +96,7 @@ impl Oracle {
         self.overwrite_last_state(pod);
     }
 
-    /// A pod shows only its last restart's cause. A controller that missed a reboot must then take it for a crash.
+    /// A pod shows only its last restart's cause, so a controller that missed a reboot must count it as a crash.
     fn overwrite_last_state(&mut self, pod: &FakePod) {
         let last = &pod.object["status"]["containerStatuses"][0]["lastState"];
         self.lookalikes += i32::from(last["terminated"]["exitCode"] == LOST);
@@ -211,7 +212,7 @@ impl Oracle {
         }
     }
 
-    /// The controller has caught up with a job that goes on.
+    /// Checks that every failure has been counted, once the controller has caught up with a job that has not ended.
     pub fn on_rest(&mut self, trainers: i32) {
         let undisturbed = self
             .failures
@@ -219,13 +220,13 @@ impl Oracle {
             .filter(|(blame, _)| !self.disrupted.contains_key(*blame));
         let restarts = self.status.restarts.unwrap_or(0);
         let (evident, excusable) = if self.whole_job {
-            // The failure of a pod that restarts alone is written off with its attempt.
+            // The failure of a pod that restarts alone may go uncounted, if the whole job's restart ends its attempt.
             (
                 undisturbed.filter(|(blame, _)| blame.parse::<u32>().is_ok()).count() as i32,
                 0,
             )
         } else {
-            // A lost node excuses its peers when it falls silent, and again when it returns.
+            // A lost node excuses its peers' crashes when it falls silent, and again when it returns.
             let faults = restarts + 2 * self.disrupted.values().sum::<i32>();
             (undisturbed.map(|(_, count)| count).sum(), faults * (trainers - 1))
         };

@@ -1,4 +1,4 @@
-//! What the model's programs do when a peer goes.
+//! Models what the programs do when they lose a peer.
 
 use super::expectation::{Truth, is_trainer};
 use super::history::Ranks;
@@ -6,12 +6,12 @@ use super::model::Model;
 use crate::fakes::FakePod;
 
 impl Model {
-    /// An MPIJob's workers only idle.
+    /// Whether the pod is a host: an MPIJob's worker, which only idles.
     pub fn is_host(&self, name: &str) -> bool {
         self.kind.profile().has_hosts() && name.contains("-worker-")
     }
 
-    /// The other trainers that run can no longer finish.
+    /// Marks the other running trainers as stranded: without this pod, they cannot finish.
     pub fn take_from_peers(&mut self, name: &str) {
         if self.ranks == Ranks::Independent || !is_trainer(name) || !self.pods[name].is_running() {
             return;
@@ -27,7 +27,7 @@ impl Model {
         self.stranded.contains(&pod.uid) && pod.is_running() && !pod.is_deleting()
     }
 
-    /// Every program that can finish does so. The controller has caught up.
+    /// Lets every program that can finish do so. The controller must have caught up first.
     pub fn finish_work(&mut self) {
         let trainers = self.pods.keys().filter(|name| is_trainer(name)).count()
             + self
@@ -50,7 +50,8 @@ impl Model {
         }
     }
 
-    /// For when the controller has caught up, and the kubelets are about to start what waits.
+    /// Checks that no container of an ended job is about to restart. It is called when the controller has caught up,
+    /// just before the kubelets start the waiting containers.
     pub fn check_restarts_after_end(&mut self) {
         let awaits_restart = |pod: &FakePod| {
             pod.is_waiting()
@@ -62,7 +63,7 @@ impl Model {
             .require(holds, "once a job has ended, no program of it starts again");
     }
 
-    /// One of the ranks that have lost a peer crashes for it. Returns whether there was any.
+    /// Crashes one of the ranks that have lost a peer. Returns whether there was such a rank.
     pub fn crash_stranded(&mut self, number: u8) -> bool {
         let chosen = self.choose(number, |pod| self.ranks == Ranks::Crash && self.is_stranded(pod));
         if let Some(name) = &chosen {

@@ -1,4 +1,4 @@
-//! Plays a history, then lets the faults stop and sees the job to its end.
+//! Plays a history, then stops the faults and runs the job to its end.
 
 use super::expectation::{Expectation, Truth};
 use super::history::{History, NODES, Step};
@@ -18,7 +18,7 @@ use serde_json::json;
 use std::task::{Context, Poll, Waker};
 use tfjob_api::{Kind, Settings, admission, labels, status::State};
 
-/// More passes than any calm job needs.
+/// This is more passes than any job needs while no faults occur.
 const PATIENCE: usize = 60;
 /// How soon the queue plans a job again after a request has failed.
 const RETRY_SECONDS: u16 = 1;
@@ -26,14 +26,14 @@ const RETRY_SECONDS: u16 = 1;
 pub struct Run {
     pub controller: Reconciler<Mutex<Model>>,
     pub expectation: Expectation,
-    /// In this episode.
+    /// Whether any peer has crashed in the current episode.
     pub have_peers_crashed: bool,
     watches_nodes: bool,
     /// How far the controller's clock is ahead of the API server's.
     skew: i64,
-    /// Creations that wait for their turn.
+    /// The batch of creations that has yet to run.
     batch: Option<crate::batch::CreateBatch>,
-    /// When the queue would next plan the job. Only watches and the passes themselves set it.
+    /// When the queue would next plan the job. Only watches and the passes themselves set this time.
     due: Option<Moment>,
     /// Whether a request of the latest pass failed, so that the controller has yet to catch up.
     awaits_retry: bool,
@@ -245,7 +245,7 @@ impl Run {
             .chain(nodes)
     }
 
-    /// Returns whether the job was woken.
+    /// Delivers up to `count` watch events to the cache. Returns whether the job was woken.
     fn deliver(&self, resource: Resource, count: usize) -> bool {
         let mut model = self.model();
         let mut cache = self.controller.cache.lock();
@@ -293,7 +293,8 @@ impl Run {
         }
     }
 
-    /// Polls a future to its end. With `watching`, watches deliver between its requests. Returns whether one woke the job.
+    /// Polls a future to its end. With `watching`, watches deliver between its requests. Also returns whether a watch
+    /// woke the job.
     fn drive<T>(&self, future: impl Future<Output = T>, watching: bool) -> (T, bool) {
         let mut future = std::pin::pin!(future);
         let mut is_woken = false;
@@ -344,7 +345,7 @@ impl Run {
         self.model().oracle.require(false, "the controller does not spin");
     }
 
-    /// The cluster behaves and time passes, until nothing is left to do.
+    /// Lets time pass with no new faults, until nothing is left to do.
     pub fn calm_down(&mut self) {
         let is_quiet = (0..PATIENCE).any(|_| {
             self.work();

@@ -1,4 +1,4 @@
-//! The jobs that histories are about. Most are as a manifest written for Kubeflow would be, with none of our fields.
+//! Generates the histories' jobs. Most are like manifests written for Kubeflow, with none of this operator's fields.
 
 use crate::fakes;
 use fastrand::Rng;
@@ -42,7 +42,7 @@ pub fn generate(rng: &mut Rng, kind: Kind, has_deadlines: bool) -> Value {
     }
     let mut job = json!({"metadata": {"name": "j"}, "spec": spec});
     defaults::on_create(kind, kind.version(), &mut job, &Settings::default());
-    // An earlier release stored it.
+    // Some jobs look as if an earlier release had stored them.
     if rng.u8(..5) == 0 {
         job["metadata"]["annotations"]
             .as_object_mut()
@@ -52,7 +52,7 @@ pub fn generate(rng: &mut Rng, kind: Kind, has_deadlines: bool) -> Value {
     job
 }
 
-/// Such as `Worker=2:OnFailure Master=1:`, where an empty policy is the kind's default.
+/// Picks roles such as `Worker=2:OnFailure Master=1:`, where an empty restart policy means the kind's default.
 fn roles(rng: &mut Rng, kind: Kind) -> String {
     let policies = ["", "", "Never", "OnFailure", "ExitCode"];
     let mut roles = format!("Worker={}:{}", rng.u8(1..4), pick(rng, &policies));

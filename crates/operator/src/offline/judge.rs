@@ -6,7 +6,7 @@ use tfjob_api::admission::defaults;
 use tfjob_api::admission::schema::Schema;
 use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission, size, text};
 
-/// The kind that an object is meant to be, with its version or else what keeps the cluster from serving it.
+/// The kind that an object is meant to be, with its version, or with the reason why the cluster would not serve it.
 pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Diagnostic>)> {
     let written = object["kind"].as_str();
     let api_version = object["apiVersion"].as_str().unwrap_or_default();
@@ -42,7 +42,7 @@ pub fn identify(object: &Value) -> Option<(Kind, Result<&'static str, Diagnostic
     Some((kind, served))
 }
 
-/// For an object that is not one of the kinds: a warning if someone might expect it to be judged all the same.
+/// Returns a warning for an object of an unknown kind in Kubeflow's group, which a user might expect to be checked.
 pub fn passed_over(object: &Value) -> Option<Diagnostic> {
     object["apiVersion"]
         .as_str()?
@@ -69,7 +69,7 @@ impl Judge {
         }
     }
 
-    /// Leaves a job as it would be stored, and returns its faults. Other kinds are passed over.
+    /// Changes a job to what would be stored, and returns its diagnostics. Returns None for any other object.
     pub fn admit(&mut self, object: &mut Value, namespace: &str) -> Option<(Kind, Vec<Diagnostic>)> {
         let (kind, version) = identify(object)?;
         if let Err(error) = size::check(&object.to_string()) {
@@ -90,7 +90,7 @@ impl Judge {
         }
         defaults::on_create(kind, version.unwrap_or(kind.version()), object, &self.settings);
         let mut judged = admission::judge(kind, object, None, &self.settings);
-        // The schema check has removed each value at fault, and its absence is no further news.
+        // The schema check has removed each invalid value, so to report its absence would only repeat the error.
         let is_within = |inner: &str, outer: &str| {
             inner
                 .strip_prefix(outer)

@@ -61,7 +61,7 @@ pub fn crds(flags: CrdFlags) -> anyhow::Result<ExitCode> {
         .print(flags.kinds.chosen()?.into_iter().map(crd::definition))
 }
 
-/// What the chart must know of each kind.
+/// Prints what the chart must know about each kind.
 pub fn kinds(output: Output) -> anyhow::Result<ExitCode> {
     let facts = |kind: Kind| {
         let profile = kind.profile();

@@ -1,4 +1,4 @@
-//! Goes through users' files, and reports faults by file and line.
+//! Goes through users' files, and reports diagnostics by file and line.
 
 use serde_json::Value;
 use std::io;
@@ -16,7 +16,7 @@ impl<W: io::Write> Report<W> {
         Self { out, has_errors: false }
     }
 
-    /// Shows each object in these files and directories to `visit`, and reports the faults that it returns.
+    /// Passes each object in these files and directories to `visit`, and reports the diagnostics that it returns.
     pub fn each_object(
         &mut self,
         paths: &[PathBuf],

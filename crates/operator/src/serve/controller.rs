@@ -1,4 +1,4 @@
-//! `tfjob-operator controller`.
+//! The `tfjob-operator controller` command.
 
 use crate::flags::{JobSettings, Kinds};
 use clap::ArgAction;

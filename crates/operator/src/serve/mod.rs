@@ -62,9 +62,9 @@ struct Process {
     config: kube::Config,
     namespace: String,
     registry: Registry,
-    /// Cancelled by the command when it can do its work.
+    /// The command cancels this token to signal that it is ready.
     ready: CancellationToken,
-    /// Set by a controller, for the liveness probe.
+    /// The controller sets this for the liveness probe.
     health: Arc<OnceLock<Health>>,
     shutdown: CancellationToken,
 }
@@ -82,7 +82,7 @@ impl Flags {
     }
 
     fn start_logging(&self) {
-        // Libraries are left out: they log whole objects, and what they report is logged where it is handled.
+        // Libraries' logs are off: they contain whole objects, and their errors are logged where they are handled.
         let filter = EnvFilter::new(format!("off,tfjob={}", self.log_level));
         let logs = tracing_subscriber::fmt()
             .with_env_filter(filter)

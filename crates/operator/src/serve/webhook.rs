@@ -1,4 +1,4 @@
-//! `tfjob-operator webhook`.
+//! The `tfjob-operator webhook` command.
 
 use crate::flags::JobSettings;
 use std::{process::ExitCode, time::Duration};

@@ -1,6 +1,6 @@
-//! A place in the log of one run of a container, from which a broken stream can go on with no line lost or repeated.
+//! A position in the log of one run of a container. A broken stream resumes from it with no line lost or repeated.
 //!
-//! The API server can start a log only at a whole second, so the lines since then are remembered by their times.
+//! The API server can start a log only at a whole second, so the lines since then are remembered by their timestamps.
 
 use futures::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use jiff::{SignedDuration, Timestamp};
@@ -17,9 +17,9 @@ pub struct Cursor {
     tail: Option<i64>,
     /// The time of the first line that was printed.
     first: Option<Timestamp>,
-    /// How many lines of each recent time have been printed, and how many the present stream has had.
+    /// For each recent timestamp, how many lines have been printed, and how many the current stream has delivered.
     recent: BTreeMap<Timestamp, (u32, u32)>,
-    /// Whether a line that goes on is being printed or skipped.
+    /// Whether the rest of a partly read line is to be printed. It is None between lines.
     rest_is_new: Option<bool>,
 }
 
@@ -31,7 +31,7 @@ impl Cursor {
         }
     }
 
-    /// The start of the next stream.
+    /// Prepares for a new stream, and returns the parameters that open it at this position.
     pub fn resume(&mut self) -> LogParams {
         self.recent.values_mut().for_each(|(_, streamed)| *streamed = 0);
         self.rest_is_new = None;
@@ -44,13 +44,13 @@ impl Cursor {
         }
     }
 
-    /// Every line before this has been printed.
+    /// A time before which every line has been printed.
     fn horizon(&self) -> Option<Timestamp> {
         let (latest, _) = self.recent.last_key_value()?;
         Timestamp::from_second(latest.checked_sub(OVERLAP).ok()?.as_second()).ok()
     }
 
-    /// The next line that has not been printed. The unfinished line of a stream that breaks is left for the next.
+    /// The next line that has not been printed. If the stream breaks within a line, the next stream delivers that line.
     pub async fn next_line(&mut self, stream: &mut (impl AsyncBufRead + Unpin)) -> std::io::Result<Option<Vec<u8>>> {
         loop {
             let mut line = Vec::new();
@@ -85,7 +85,8 @@ impl Cursor {
     }
 }
 
-/// A line with no time is the kubelet's own complaint, such as that the container has gone.
+/// Removes a line's timestamp and returns it. A line without one is an error from the kubelet, such as that the
+/// container no longer exists.
 fn take_time(line: &mut Vec<u8>) -> Option<Timestamp> {
     let end = line.iter().position(|byte| *byte == b' ')?;
     let time = str::from_utf8(&line[..end]).ok()?.parse().ok()?;

@@ -17,9 +17,9 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 const RETRY: Duration = Duration::from_millis(500);
-/// A stream that nothing more is expected of gets this long to deliver. One from a lost node never ends.
+/// How long to wait for more lines once the container or the job has ended. A stream from a lost node never closes.
 const PATIENCE: Duration = Duration::from_secs(3);
-/// An API server that has just started may forbid everything for a moment.
+/// The most retries of a log request. An API server that has just started may forbid everything for a moment.
 const MAX_REFUSALS: u32 = 20;
 
 /// One run of a container.
@@ -30,10 +30,10 @@ struct Run {
     attempt: u32,
 }
 
-/// The latest run of a source, and whether it is going on.
+/// The latest run of a source, and whether it is still running.
 type Latest = Option<(Run, bool)>;
 
-/// Returns the job as it ended, or None if it was deleted.
+/// Follows the logs until the job ends. Returns the job, or None if it was deleted.
 pub async fn until_end(cluster: &Cluster, job: StoredJob, sources: Vec<Source>) -> anyhow::Result<Option<StoredJob>> {
     let ended = CancellationToken::new();
     let mut senders = HashMap::new();
@@ -97,7 +97,7 @@ async fn watch_pods(
     }
 }
 
-/// None until the container has started.
+/// The container's latest run, or None until the container has started.
 fn latest_run(job: &StoredJob, pod: &Pod, container: &str) -> Latest {
     let status = pod.status.as_ref().filter(|_| job.owns(pod))?;
     let mut containers = status
@@ -132,7 +132,7 @@ struct Follower<'a> {
     latest: watch::Receiver<Latest>,
     ended: &'a CancellationToken,
     refusals: u32,
-    /// Whether the present run has had a line printed.
+    /// Whether a line of the current run has been printed.
     has_printed: bool,
 }
 
@@ -141,7 +141,7 @@ struct Follower<'a> {
 enum End {
     Complete,
     Broken,
-    /// The run's log is no longer to be had.
+    /// The run's log is no longer available.
     Gone,
 }
 
@@ -171,10 +171,10 @@ impl Follower<'_> {
         Ok(())
     }
 
-    /// None once the job has ended with no further run.
+    /// Waits for a run other than `done`. Returns None if the job ends without one.
     async fn next_run(&mut self, done: Option<&Run>) -> Option<Run> {
         let is_new = |latest: &Latest| latest.as_ref().is_some_and(|(run, _)| Some(run) != done);
-        // The watch on pods may be a moment behind that on the job.
+        // The watch on the pods may be a moment behind the watch on the job.
         let too_late = async {
             self.ended.cancelled().await;
             sleep(RETRY).await;
@@ -198,7 +198,8 @@ impl Follower<'_> {
         self.has_printed = false;
         let mut last_tries = 0;
         loop {
-            // A stream also ends cleanly when the log is rotated or the server stops, so only a later one is the last.
+            // A stream also ends cleanly when the log is rotated or the server stops. So the log is complete only if
+            // the stream was opened after the run was over.
             let is_over = !self.is_running(run) || self.ended.is_cancelled();
             match self.stream(run, &mut cursor, !is_over).await? {
                 End::Complete if is_over => return Ok(()),
@@ -230,7 +231,7 @@ impl Follower<'_> {
             ..cursor.resume()
         };
         let opened = timeout(PATIENCE * 5, pods.log_stream(name, &params)).await;
-        // A request names a pod and no run, so it is only afterwards that one can tell which it reached.
+        // A log request names a pod but not a run, so the pod is read afterwards to tell which run was opened.
         let Ok(Ok(pod)) = timeout(PATIENCE * 5, pods.get_opt(name)).await else {
             return Ok(End::Broken);
         };
@@ -288,7 +289,7 @@ impl Follower<'_> {
         }
     }
 
-    /// For a pod that failed and went before its log could be opened.
+    /// Prints the saved end of the log, if a failed pod was deleted before any of its log was read.
     async fn print_kept(&self, run: &Run) -> anyhow::Result<()> {
         if self.has_printed {
             return Ok(());

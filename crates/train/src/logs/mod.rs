@@ -14,7 +14,7 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::api::LogParams;
 use tfjob_api::text;
 
-/// Each takes a connection to the API server.
+/// The most replicas that can be followed at once. Each one takes a connection to the API server.
 const MAX_FOLLOWED: usize = 128;
 
 /// One replica's container.
@@ -52,7 +52,8 @@ pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Resu
     Ok(())
 }
 
-/// Shows why a new job waits, and the log of the replica that decides it. None means that it was deleted.
+/// Follows a new job: prints each change of its state, and the log of the replica that decides its outcome. Returns the
+/// job as it ended, or None if it was deleted.
 pub async fn attend(cluster: &Cluster, job: StoredJob) -> anyhow::Result<Option<StoredJob>> {
     let sources = choose(&job, &Logs::default())?;
     follow::until_end(cluster, job, sources).await
@@ -96,7 +97,7 @@ fn choose(stored: &StoredJob, flags: &Logs) -> anyhow::Result<Vec<Source>> {
     Ok(sources)
 }
 
-/// Returns whether there was a log.
+/// Prints a replica's log without following it. Returns whether there was a log.
 async fn print_once(cluster: &Cluster, job: &StoredJob, source: &Source) -> anyhow::Result<bool> {
     let pods = cluster.api::<Pod>();
     if !pods

@@ -1,4 +1,4 @@
-//! The ends of logs that the operator has kept.
+//! Reads the ends of failed pods' logs, which the operator saves in a ConfigMap.
 
 use crate::cluster::{Cluster, plain};
 use crate::job::StoredJob;

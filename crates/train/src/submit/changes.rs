@@ -1,4 +1,4 @@
-//! What the flags do to a job, be it from a script, a manifest or an older job.
+//! Applies the flags to a job, whether it comes from a script, a manifest or an older job.
 
 use crate::cli::{Changes, Volume};
 use anyhow::{Context, ensure};
@@ -7,7 +7,7 @@ use tfjob_api::{Kind, RoleProfile, labels};
 
 const USUAL_GPU: &str = "nvidia.com/gpu";
 
-/// Kubernetes expands `$(NAME)` in commands, arguments and variables, and reads `$$` as `$`.
+/// Escapes `$`. In commands, arguments and variables, Kubernetes expands `$(NAME)` and reads `$$` as `$`.
 pub fn literal(text: &str) -> String {
     text.replace('$', "$$")
 }
@@ -19,7 +19,7 @@ pub fn apply(kind: Kind, job: &mut Value, changes: &Changes) -> anyhow::Result<(
     }
     if let Some(retries) = changes.retries {
         *field(job, &["spec", "runPolicy", "backoffLimit"])? = retries.into();
-        // An older manifest has it here, and the two must agree.
+        // An older manifest has `backoffLimit` directly in the spec, and the two values must agree.
         if let Some(flat) = job.pointer_mut("/spec/backoffLimit") {
             *flat = retries.into();
         }
@@ -49,7 +49,7 @@ pub fn apply(kind: Kind, job: &mut Value, changes: &Changes) -> anyhow::Result<(
     Ok(())
 }
 
-/// The value at a path, which is made if it is missing.
+/// The value at a path. Missing fields along the path are created.
 fn field<'a>(mut value: &'a mut Value, path: &[&str]) -> anyhow::Result<&'a mut Value> {
     for name in path {
         ensure!(
@@ -73,7 +73,7 @@ fn put(owner: &mut Value, list: &str, key: &str, entry: Value) -> anyhow::Result
     Ok(())
 }
 
-/// A chief that the kind needs in order to start, and that trains, is one of the `count`.
+/// Sets the number of pods that train. If the kind needs a chief to start, and that chief trains, `count` includes it.
 fn resize(kind: Kind, roles: &mut Value, count: u32) -> anyhow::Result<()> {
     let profile = kind.profile();
     let roles = roles.as_object_mut().context("the job has no replicas")?;
@@ -100,7 +100,7 @@ fn resize(kind: Kind, roles: &mut Value, count: u32) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Resources go only to the roles that train, and not to a parameter server, say.
+/// Changes one role's pod template. Only the roles that train get the resources, so a parameter server does not.
 fn change_pod(kind: Kind, role: &RoleProfile, template: &mut Value, changes: &Changes) -> anyhow::Result<()> {
     let profile = kind.profile();
     let preferred = template["metadata"]["annotations"][tfjob_api::labels::DEFAULT_CONTAINER]

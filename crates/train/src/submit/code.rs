@@ -1,6 +1,7 @@
-//! A script or folder, shipped in a ConfigMap.
+//! Ships a script or a folder in a ConfigMap.
 //!
-//! The ConfigMap is named after its contents, and owned by every job that runs it, so it goes with the last of them.
+//! The ConfigMap is named after its contents, and every job that runs it is an owner. So it is deleted when the last of
+//! those jobs is deleted.
 
 use crate::cluster::{CONFLICT, Cluster, code, plain};
 use crate::job::StoredJob;
@@ -12,9 +13,9 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-/// On a job: the name of its ConfigMap.
+/// The annotation on a job that names the ConfigMap with its code.
 pub const ANNOTATION: &str = "training.kubeflow.org/code";
-/// A ConfigMap holds 1 MiB.
+/// A ConfigMap holds at most 1 MiB.
 const MAX_BYTES: usize = 1_000_000;
 const MAX_FILES: usize = 200;
 const USUAL_ENTRIES: [&str; 3] = ["train.py", "main.py", "__main__.py"];
@@ -22,7 +23,7 @@ const ADVICE: &str = "put data on a volume, and list what need not go in .gitign
 
 #[derive(Default)]
 pub struct Code {
-    /// What a job that runs it is named after.
+    /// The name of the script or folder. The job is named after it.
     pub title: String,
     /// The path of the file to run.
     pub entry: String,
@@ -43,7 +44,7 @@ impl Code {
         if !entry.ends_with(".py")
             && let Ok(text) = str::from_utf8(program)
         {
-            // Unlike Python, a shell chokes on what Windows editors add.
+            // Unlike Python, a shell fails on the byte-order mark and the CRLFs that Windows editors add.
             *program = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").into();
         }
         let has_shebang = program.starts_with(b"#!");
@@ -72,7 +73,7 @@ impl Code {
         })
     }
 
-    /// None for a job that was not made from a script.
+    /// Reads the code of an existing job. Returns None if the job was not made from a script.
     pub async fn of_job(cluster: &Cluster, job: &StoredJob) -> anyhow::Result<Option<Self>> {
         let Some(name) = job.object["metadata"]["annotations"][ANNOTATION].as_str() else {
             return Ok(None);
@@ -113,7 +114,7 @@ impl Code {
     }
 }
 
-/// By their paths within the folder. Hidden files stay behind, as do those that git ignores.
+/// Reads the files to ship, keyed by their paths in the folder. Hidden files and files that git ignores are left out.
 fn read_files(root: &Path) -> anyhow::Result<BTreeMap<String, Vec<u8>>> {
     let folder = if root.is_dir() {
         root

@@ -1,4 +1,4 @@
-//! A job from a manifest, with whatever else is in that file.
+//! Reads a job from a manifest, and creates the other objects in that file.
 
 use super::Draft;
 use crate::cluster::{CONFLICT, Cluster, code, plain};

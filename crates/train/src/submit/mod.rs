@@ -18,15 +18,15 @@ use std::process::ExitCode;
 use tfjob_api::{Kind, MAX_REPLICAS};
 
 const INTERRUPTED: u8 = 130;
-/// Leaves room in a pod's name for a suffix, the role and the index.
+/// The longest stem of a generated name. It leaves room in a pod's name for a suffix, the role and the index.
 const MAX_STEM: usize = 40;
 
-/// What is to be submitted.
+/// A job that has yet to be submitted, and the objects to create with it.
 struct Draft {
     kind: Kind,
     job: Value,
     code: Option<Code>,
-    /// The other objects in its manifest.
+    /// The other objects in the job's manifest.
     companions: Vec<Value>,
 }
 
@@ -87,7 +87,7 @@ pub async fn rerun(cluster: &Cluster, old: &StoredJob, flags: Rerun) -> anyhow::
     draft.submit(cluster, flags.submission.detach).await
 }
 
-/// Such as `train-48213`.
+/// Makes a job name with a random suffix, such as `train-48213`.
 fn fresh_name(title: &str) -> String {
     let words = Vec::from_iter(
         title
@@ -186,7 +186,8 @@ impl Draft {
         }
     }
 
-    /// The job comes first, so that a refused one leaves nothing behind. Its pods wait for the rest.
+    /// Creates the code's ConfigMap and the manifest's other objects. The job is created first, so that a rejected job
+    /// leaves nothing behind. Its pods wait for these objects.
     async fn create_the_rest(&self, cluster: &Cluster, job: &StoredJob) -> anyhow::Result<()> {
         if let Some(code) = &self.code {
             code.attach(cluster, job)

@@ -1,4 +1,4 @@
-//! The job that runs shipped code, with the settings that an expert would choose.
+//! Builds the job that runs shipped code, with the settings that an expert would choose.
 
 use super::changes::literal;
 use super::code::{self, Code};
@@ -9,7 +9,7 @@ use tfjob_api::Kind;
 const WORKSPACE: &str = "/workspace";
 const RETRIES: u32 = 3;
 
-/// It has one pod that trains, and no image yet.
+/// A job with one pod that trains, and no image yet.
 pub fn job(kind: Kind, name: &str, code: &Code) -> Value {
     let profile = kind.profile();
     let script = profile.script;
@@ -20,13 +20,13 @@ pub fn job(kind: Kind, name: &str, code: &Code) -> Value {
     });
     if profile.has_hosts() {
         let mut host = template(kind, code);
-        // It idles until the first pod starts the script there.
+        // A host idles until the launcher starts the script in it.
         if let Some(container) = host["spec"]["containers"][0].as_object_mut() {
             container.remove("command");
         }
         spec[profile.replicas_field][profile.worker_role()] = json!({"replicas": 1, "template": host});
     } else {
-        // No pod's last output is cut off.
+        // The job waits for every pod, so that no pod's last output is cut off.
         spec["successPolicy"] = if script.first_role.is_some() {
             "ChiefAndWorkers"
         } else {
@@ -34,7 +34,7 @@ pub fn job(kind: Kind, name: &str, code: &Code) -> Value {
         }
         .into();
     }
-    // Left alone, the launcher would start a process for each CPU of the node.
+    // By default, the launcher would start a process for each CPU of the node.
     if let Some(field) = script.processes_field {
         spec[field] = script.processes(1);
     }
@@ -54,7 +54,7 @@ fn template(kind: Kind, code: &Code) -> Value {
     };
     let command = Vec::from_iter(launcher.iter().copied().chain([entry.as_str()]));
 
-    // Each is mounted by itself, so that the program can write beside them.
+    // Each top-level file or folder is mounted separately, so that the program can write beside them.
     let tops = BTreeSet::from_iter(code.keys.keys().filter_map(|path| path.split('/').next()));
     let mut mounts = vec![
         json!({"name": "workspace", "mountPath": WORKSPACE}),
@@ -67,12 +67,12 @@ fn template(kind: Kind, code: &Code) -> Value {
     let items = Vec::from_iter(code.keys.iter().map(|(path, key)| json!({"key": key, "path": path})));
     let volumes = json!([
         {"name": "workspace", "emptyDir": {}},
-        // A container's own is 64 MiB, which data loaders and NCCL soon fill.
+        // A container's default /dev/shm is 64 MiB, which data loaders and NCCL soon fill.
         {"name": "shared-memory", "emptyDir": {"medium": "Memory"}},
         {"name": "code", "configMap": {"name": code.name(), "defaultMode": 0o555, "items": items}},
     ]);
     let container =
         json!({"name": profile.container, "command": command, "workingDir": WORKSPACE, "volumeMounts": mounts});
-    // A mesh's proxy would come between the ranks.
+    // Istio is turned off, because its proxy would intercept the traffic between the ranks.
     json!({"metadata": {"labels": {"sidecar.istio.io/inject": "false", "istio.io/dataplane-mode": "none"}}, "spec": {"containers": [container], "volumes": volumes}})
 }

@@ -1,3 +1,5 @@
+//! Tests of shipping code, and of the jobs that `run` and `rerun` build.
+
 use super::*;
 use crate::cli::{Cli, Command};
 use clap::Parser;
@@ -5,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tfjob_api::admission::schema::Schema;
 use tfjob_api::{Settings, admission};
 
-/// Removed when dropped.
+/// A temporary folder, which is removed when it is dropped.
 struct Folder(PathBuf);
 
 impl Folder {

@@ -1,10 +1,10 @@
-//! What to try next.
+//! Suggests what the user should try next.
 
 use crate::job::StoredJob;
 use tfjob_api::Role;
 use tfjob_api::status::{Reason, State};
 
-/// By words in the cause of the latest fault, or in its reason.
+/// Advice for the latest fault. Each key is a phrase in the fault's cause, or is the fault's reason.
 const FOR_CAUSES: [(&str, &str); 11] = [
     (
         "coordinator_address should be defined",

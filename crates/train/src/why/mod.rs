@@ -1,4 +1,4 @@
-//! `kubectl train why`: a job's story, on one screen.
+//! `kubectl train why` shows a job's state, faults, replicas and next steps on one screen.
 
 mod advice;
 
@@ -92,7 +92,7 @@ fn timeline(job: &StoredJob) -> Vec<Vec<String>> {
     rows
 }
 
-/// A row for each node. Those with a replica that neither runs nor has succeeded come first.
+/// A row for each node. Nodes with a replica that is neither Running nor Succeeded come first.
 fn map(job: &StoredJob, pods: &[Pod]) -> Vec<Vec<String>> {
     let mut nodes = BTreeMap::<_, Vec<_>>::new();
     for pod in pods.iter().filter(|pod| job.owns(pod)) {

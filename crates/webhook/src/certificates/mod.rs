@@ -1,6 +1,6 @@
 //! Keeps the shared Secret, this replica's certificate and the configurations' `caBundle` in agreement.
 //!
-//! Every replica runs the same loop. Writes carry the version that was read, so where two race, one wins.
+//! Every replica runs the same loop. Writes carry the resource version that was read, so if two race, only one wins.
 
 mod pair;
 mod rotation;
@@ -23,7 +23,7 @@ use serde_json::json;
 use std::{convert::Infallible, sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep, timeout};
 
-/// Expiry is a wall-clock time, so it is looked at regularly and not left to one long timer.
+/// Expiry is a wall-clock time, so it is checked regularly and not left to one long timer.
 const INTERVAL: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -42,7 +42,7 @@ pub struct Keeper {
     secret_name: String,
     configurations: [Api<DynamicObject>; 2],
     configuration_name: String,
-    /// None when something else issues the certificate.
+    /// This is None when something else issues the certificate.
     rotation: Option<Rotation>,
     resolver: Arc<Resolver>,
     expiry: IntGauge,
@@ -69,7 +69,7 @@ impl Keeper {
         }
     }
 
-    /// Those whose `caBundle` is this process's to keep.
+    /// The webhook configurations whose `caBundle` this process maintains.
     fn kept_configurations(&self) -> &[Api<DynamicObject>] {
         if self.rotation.is_some() {
             &self.configurations
@@ -125,7 +125,7 @@ impl Keeper {
     }
 
     async fn settle(&mut self) -> anyhow::Result<()> {
-        // Read before the Secret, so that a bundle is never replaced by an older one.
+        // The configurations are read before the Secret, so that a bundle is never replaced by an older one.
         let mut configurations = Vec::new();
         for api in self.kept_configurations() {
             configurations.push(api.get_opt(&self.configuration_name).await?);
@@ -180,7 +180,7 @@ impl Keeper {
         Ok(keys)
     }
 
-    /// Returns whether the configuration had to be changed.
+    /// Writes the bundle to the configuration's webhooks, and returns whether any had to be changed.
     async fn inject(&self, api: &Api<DynamicObject>, held: &DynamicObject, bundle: &str) -> anyhow::Result<bool> {
         let bundle = json!(ByteString(bundle.into()));
         let webhooks = held.data["webhooks"].as_array().into_iter().flatten();

@@ -1,5 +1,5 @@
-//! What the Secret should hold next. A new certificate is trusted for a while before it is served, and the old one
-//! stays trusted after, so no request meets a certificate that the API server does not know.
+//! Decides what the Secret should hold next. A new certificate is trusted for a while before it is served, and the old
+//! one stays trusted afterwards, so the API server never meets a certificate that it does not trust.
 
 use super::pair::Pair;
 use jiff::Timestamp;
@@ -38,7 +38,7 @@ impl Keys {
         }
     }
 
-    /// As a merge patch, in which null removes an entry.
+    /// The Secret's data as a merge patch, in which null removes an entry.
     pub fn into_data(self) -> BTreeMap<&'static str, Option<ByteString>> {
         let Self { serving, next, bundle } = self;
         let names = ["tls.crt", "tls.key", "next.crt", "next.key", "ca.crt"];
@@ -56,7 +56,8 @@ impl Rotation {
         (self.lifetime / 12).min(Duration::from_secs(60))
     }
 
-    /// The next contents, if any change is due. The configurations have held `keys.bundle` for `trusted_for`.
+    /// The Secret's next contents, if a change is due. `trusted_for` is how long the configurations have held
+    /// `keys.bundle`.
     pub fn step(&self, keys: &Keys, trusted_for: Duration, now: Timestamp) -> anyhow::Result<Option<Keys>> {
         let verify = |pair: &Pair| pair.verify(&keys.bundle, &self.host, now).ok();
         let promoted = || Keys {
@@ -77,7 +78,7 @@ impl Rotation {
             }
             (Some(expiry), None) if self.is_due(now.duration_until(expiry).unsigned_abs()) => {
                 let (next, authority) = Pair::mint(&self.host, now, self.lifetime)?;
-                // A slow replica may still serve the certificate before the present one.
+                // A slow replica may still serve the previous certificate, so its CA is kept too.
                 let held: Vec<_> = keys.bundle.split_inclusive("-----END CERTIFICATE-----\n").collect();
                 let bundle = held[held.len().saturating_sub(2)..].concat() + &authority;
                 Ok(Some(Keys {
@@ -90,7 +91,7 @@ impl Rotation {
         }
     }
 
-    /// In the last third of its life, or because the configured lifetime has been cut.
+    /// A certificate is due for replacement in the last third of its life, or if the configured lifetime has been cut.
     fn is_due(&self, remaining: Duration) -> bool {
         remaining < self.lifetime / 3 || remaining > self.lifetime * 2
     }

@@ -1,3 +1,5 @@
+//! Tests the answers to AdmissionReviews, with no server.
+
 use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -130,7 +132,7 @@ fn any_json() -> impl Strategy<Value = Value> {
 proptest! {
     #![proptest_config(ProptestConfig { cases: 120, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
-    /// The server turns an error from `answer` into a 400, and has no way to a 5xx but a panic.
+    /// The server turns an error from `answer` into a 400, so only a panic could cause a 5xx.
     #[test]
     fn no_value_in_any_position_panics(value in any_json(), kind in prop::sample::select(&[Kind::TFJob, Kind::PyTorchJob][..]), is_update: bool) {
         let job = job(kind);

@@ -17,7 +17,7 @@ use report::Report;
 use std::path::PathBuf;
 use workloads::Workload;
 
-/// The chart's limit for the controller.
+/// The chart's memory limit for the controller.
 const MEMORY_CAP: usize = 512 << 20;
 
 #[derive(Parser)]
@@ -83,7 +83,7 @@ fn main() {
             );
         }
         contenders.retain(|contender| !flags.alone || contender.name == OURS);
-        // Taking turns spreads a noisy spell over all of them.
+        // The contenders take turns, so that a spell of noise on the machine affects them all.
         for contender in (0..flags.repeats).flat_map(|_| &contenders) {
             let figures = workload.run(contender, flags.scale);
             eprintln!("{workload:?}, {}: {figures:.3?}", contender.name);

@@ -1,4 +1,4 @@
-//! Floods of the controller's progress port, and what they do to a launch in another namespace.
+//! Floods of the controller's progress port, and how they delay the pods of a job in another namespace.
 
 use crate::stage::{Stage, names};
 use crate::statistics::{Figures, median};
@@ -16,11 +16,11 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
 const SERVICE: &str = "progress";
-/// Twice as long as a Lease lasts.
+/// How long a flood lasts: twice the duration of the leader's Lease.
 const FLOOD: Duration = Duration::from_secs(30);
 const LAUNCHES: usize = 30;
 
-/// Has the controller take reports, and returns its port.
+/// Restarts the controller with its progress server on, and returns that server's port.
 fn open_port(stage: &mut Stage) -> u16 {
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let port = local::reserve_port();
@@ -32,11 +32,11 @@ fn open_port(stage: &mut Stage) -> u16 {
     port
 }
 
-/// The times of launches that are spread over `period`.
+/// Submits small jobs throughout `period`, and returns the seconds until each had its pods and Services.
 fn launches(stage: &Stage, prefix: &str, period: Duration) -> Vec<f64> {
     let start = Instant::now();
     let launch = |(number, name): (u32, String)| {
-        // At odd moments, so as not to keep in step with a limit that is renewed each second.
+        // The odd factor keeps the jobs out of step with a rate limit that is renewed each second.
         let due = (period * number / LAUNCHES as u32).mul_f64(1.037);
         std::thread::sleep(due.saturating_sub(start.elapsed()));
         stage.launch_one(&name, "PS=1 Worker=4")
@@ -44,7 +44,7 @@ fn launches(stage: &Stage, prefix: &str, period: Duration) -> Vec<f64> {
     (0..).zip(names(prefix, LAUNCHES)).map(launch).collect()
 }
 
-/// Runs `client` this many times at once, each again whenever it ends.
+/// Times small jobs, first alone and then while `clients` copies of `client` each run in a loop.
 fn beside<F>(stage: &Stage, clients: usize, client: impl Fn() -> F + Clone + Send + 'static) -> Figures
 where
     F: Future<Output = std::io::Result<()>> + Send,
@@ -56,7 +56,7 @@ where
     };
     let (mut quiet, first_leader) = (launches(stage, "quiet", FLOOD / 3), leader());
     let cpu = stage.cpu_seconds().unwrap();
-    // Not the runtime that the launches use, which it would hold up.
+    // The flood has its own runtime, or it would delay the requests that are being timed.
     let flood = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(1)
         .enable_all()
@@ -85,7 +85,7 @@ where
     ]
 }
 
-/// Each connection that is closed is opened again after ten seconds.
+/// Floods the port with connections that send nothing. Each is replaced after ten seconds.
 pub fn silent(stage: &mut Stage, connections: usize) -> Figures {
     let port = open_port(stage);
     beside(stage, connections, move || async move {
@@ -95,7 +95,7 @@ pub fn silent(stage: &mut Stage, connections: usize) -> Figures {
     })
 }
 
-/// Each connection sends its next report as soon as it has an answer, whatever that is.
+/// Floods the port with reports. Each connection sends its next report as soon as it has any response.
 pub fn reports(stage: &mut Stage, connections: usize) -> Figures {
     let port = open_port(stage);
     let space = Space::new(&stage.shell, "loud");

@@ -1,4 +1,4 @@
-//! A whole job restarts. Its pods are on a node, and so go only when their kubelet has stopped them.
+//! Times the restart of a whole job. Its pods are on a node, so they are removed only once the kubelet stops them.
 
 use crate::stage::{NAMESPACE, Stage};
 use crate::statistics::Figures;
@@ -10,7 +10,7 @@ use tfjob_e2e::api::path;
 use tfjob_e2e::{in_parallel, jobs};
 
 const WORKERS: usize = 500;
-/// Containers take from no time to this long to stop.
+/// The longest time that a container takes to stop. The fastest stops at once.
 const SLOWEST_STOP: Duration = Duration::from_secs(3);
 const NODE: &str = "stand-in";
 
@@ -71,8 +71,8 @@ pub fn restart(stage: &Stage) -> Figures {
     figures
 }
 
-/// Stands in for the kubelets: each pod that is being deleted stops after a delay of its own, reports that, and goes.
-/// The first has failed already, and so goes at once.
+/// Stands in for the kubelets: each terminating pod stops after its own delay, reports its exit, and is removed.
+/// The first pod is skipped: it has already failed, so the API server removes it at once.
 fn stop_pods(stage: &Stage, stopping: &Tally, names: &[String]) {
     let pods = path(NAMESPACE, "pods");
     std::thread::scope(|scope| {
@@ -82,12 +82,12 @@ fn stop_pods(stage: &Stage, stopping: &Tally, names: &[String]) {
                 while !stopping.has(name) {
                     std::thread::sleep(Duration::from_millis(100));
                 }
-                // A stride that is prime to the count, so that the order of stopping is not that of deletion.
+                // The stride is coprime to the count, so that pods do not stop in the order of their deletion.
                 std::thread::sleep(SLOWEST_STOP * (number * 137 % WORKERS) as u32 / WORKERS as u32);
                 stage
                     .api
                     .write("PATCH", &format!("{pod}/status"), &jobs::pod_status(Some(143)));
-                // Once it has ended, anyone's deletion removes it.
+                // The pod has ended, so a deletion by the operator may have removed it already.
                 let _ = stage.api.send("DELETE", &pod, &json!({"gracePeriodSeconds": 0}));
             });
         }

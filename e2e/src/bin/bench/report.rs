@@ -12,12 +12,12 @@ struct Row {
     workload: Workload,
     figure: &'static str,
     contender: String,
-    /// Sorted.
+    /// The measurements, in ascending order.
     values: Vec<f64>,
     median: f64,
 }
 
-/// Three significant digits.
+/// Formats a value with three significant digits.
 fn rounded(value: f64) -> String {
     format!(
         "{value:.*}",

@@ -1,4 +1,4 @@
-//! The webhook, called as the API server calls it.
+//! Measures the webhook, by calling it as the API server does.
 
 use crate::stage::Stage;
 use crate::statistics::{Figures, median};
@@ -8,7 +8,7 @@ use std::time::Instant;
 use tfjob_e2e::api::Api;
 use tfjob_e2e::{in_parallel, jobs, local};
 
-/// The chart's limit.
+/// The chart's memory limit for the webhook.
 const MEMORY_CAP: usize = 256 << 20;
 
 fn start_webhook(stage: &Stage) -> (local::Component, Api) {
@@ -30,7 +30,8 @@ fn start_webhook(stage: &Stage) -> (local::Component, Api) {
     )
 }
 
-/// Each review is of an edit, and so holds its job twice. Half are large in bytes, and half in values too.
+/// Sends `count` large reviews at once. Each is of an update, and so holds its job twice.
+/// Half of the jobs have one long string, and the others also have many JSON values.
 pub fn flood(stage: &Stage, count: usize) -> Figures {
     let (webhook, client) = start_webhook(stage);
     let long = jobs::padded(jobs::tfjob("a", "Worker=1", ""), 1_100_000);
@@ -58,7 +59,7 @@ pub fn flood(stage: &Stage, count: usize) -> Figures {
     ]
 }
 
-/// Times each review from both sides.
+/// Times the reviews of an ordinary job, both at the client and in the webhook.
 pub fn usual(stage: &Stage) -> Figures {
     let (webhook, client) = start_webhook(stage);
 
@@ -93,7 +94,7 @@ pub fn usual(stage: &Stage) -> Figures {
     ]
 }
 
-/// The least bound in the webhook's own histogram that 99 in 100 reviews stayed under.
+/// The lowest bucket bound in the webhook's own histogram that 99% of the reviews stayed under.
 fn p99_bucket(metrics: &str, reviews: usize) -> f64 {
     let buckets = metrics.lines().filter_map(|line| {
         let labels = line.strip_prefix("tfjob_operator_admission_duration_seconds_bucket")?;

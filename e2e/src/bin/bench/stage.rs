@@ -10,9 +10,9 @@ use tfjob_api::labels::JOB_NAME;
 use tfjob_e2e::shell::{Process, Shell};
 use tfjob_e2e::{api::Api, api::path, eventually, in_parallel, jobs};
 
-/// Where jobs are, unless a workload deals them out to teams.
+/// The namespace of the jobs, unless a workload spreads them over teams' namespaces.
 pub const NAMESPACE: &str = "default";
-/// The job that shows a contender to be working.
+/// The name of the first job, which shows that a contender works.
 pub const WARM_UP: &str = "warm-up";
 
 pub fn names(prefix: &str, count: usize) -> Vec<String> {
@@ -28,15 +28,15 @@ pub fn collection_of(object: &Value) -> String {
 pub struct Stage {
     pub shell: Shell,
     pub api: Api,
-    /// A batch's jobs are dealt out to these in turn.
+    /// The namespaces to which a batch's jobs are assigned in turn.
     namespaces: Vec<String>,
     contender: Contender,
-    // Dropped in this order.
+    // Fields are dropped in order, so the operator stops before its cluster does.
     operator: Option<Process>,
     _cluster: Process,
 }
 
-/// What is sent to launch some jobs, and the pods and Services that must come of it.
+/// The objects that are submitted to start some jobs, and the pods and Services that must result.
 pub struct Batch {
     objects: Vec<Value>,
     pub children: Vec<Value>,
@@ -56,7 +56,7 @@ impl Stage {
         }
     }
 
-    /// Starts the contender, and returns once it has launched a job of its own and gone quiet.
+    /// Starts the contender, and returns once it has started the warm-up job and stopped sending requests.
     pub fn start(&mut self) {
         self.resume();
         // The API server holds back writes for a CRD's first five seconds.
@@ -145,7 +145,7 @@ impl Stage {
         });
     }
 
-    /// The seconds from the first submission until every pod and Service exists. `selector` picks those out.
+    /// Submits a batch, and returns the seconds until all its pods and Services exist. `selector` must match them.
     pub fn launch(&self, batch: &Batch, selector: &str) -> f64 {
         let tallies = ["Pod", "Service"].map(|kind| {
             let wanted = batch.children.iter().filter(|child| child["kind"] == kind).count();
@@ -218,7 +218,7 @@ impl Stage {
         used
     }
 
-    /// What each process has used since `cpu_used` gave `before`. One that started later began at zero.
+    /// The CPU time of each process since `cpu_used` returned `before`. A process that started later counts from zero.
     pub fn cpu_used_since(&self, before: &Figures) -> Figures {
         let mut used = self.cpu_used();
         for ((_, now), (_, before)) in used.iter_mut().zip(before) {

@@ -1,6 +1,6 @@
 //! Summaries of repeated measurements.
 
-/// Sorts the values on its way.
+/// Sorts the values, and returns their median.
 pub fn median(values: &mut [f64]) -> f64 {
     values.sort_by(f64::total_cmp);
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.

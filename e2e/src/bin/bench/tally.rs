@@ -31,17 +31,17 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// The objects that a label selector picks.
+    /// Counts the objects that a label selector matches.
     pub fn of_names(api: &Api, plural: &str, selector: &str) -> Self {
         Self::start(api, plural, selector, METADATA, String::new())
     }
 
-    /// Of those pods, the ones that are being deleted.
+    /// Counts the terminating pods that a label selector matches.
     pub fn of_deletions(api: &Api, selector: &str) -> Self {
         Self::start(api, "pods", selector, METADATA, r#""deletionTimestamp""#.into())
     }
 
-    /// The jobs that have been in a state.
+    /// Counts the TFJobs that are or have been in a state.
     pub fn of_jobs(api: &Api, state: &str) -> Self {
         Self::start(api, "tfjobs", "", WHOLE, format!(r#""type":"{state}""#))
     }
@@ -60,7 +60,7 @@ impl Tally {
         let shared = names.clone();
         let (opened, is_open) = std::sync::mpsc::channel();
         let watch = RUNTIME.spawn(async move {
-            // The server drops a watch that falls behind. The old count then stands until a list has replaced it.
+            // The server drops a watch that falls behind. The old count is then kept until a list replaces it.
             loop {
                 let list: Value = client.request(get("resourceVersion=0", accept.list)).await.unwrap();
                 *shared.0.lock().unwrap() = names_in(&list, &text);

@@ -1,4 +1,4 @@
-//! What one tenant can do to an operator that all share.
+//! Measures what one tenant's jobs can do to an operator that all tenants share.
 
 use crate::stage::{Batch, NAMESPACE, Stage, collection_of, names};
 use crate::statistics::{Figures, LAUNCH};
@@ -81,7 +81,7 @@ pub fn verbose(stage: &mut Stage, count: usize) -> Figures {
     time_pods(stage, count * 32, Stage::resume)
 }
 
-/// What it takes, from the call of `begin`, until there are this many pods besides the warm-up's.
+/// Measures time, CPU and memory from the call of `begin` until `count` pods exist besides the warm-up job's.
 fn time_pods(stage: &mut Stage, count: usize, begin: impl FnOnce(&mut Stage)) -> Figures {
     let pods = Tally::of_names(&stage.api, "pods", "");
     let cpu = stage.cpu_used();
@@ -94,7 +94,7 @@ fn time_pods(stage: &mut Stage, count: usize, begin: impl FnOnce(&mut Stage)) ->
     figures
 }
 
-/// Creates the model's pods and Services under each job's name. All of them at once would fill gigabytes.
+/// Creates the model's pods and Services under each job's name. Building all the copies first would take gigabytes.
 fn create_copies(stage: &Stage, model: &Batch, names: &[String]) {
     let texts = Vec::from_iter(model.children.iter().map(Value::to_string));
     let copies = Vec::from_iter(names.iter().flat_map(|name| texts.iter().map(move |text| (name, text))));
@@ -119,7 +119,7 @@ fn submit(stage: &Stage, job: &Value) {
     stage.api.write("POST", &path(NAMESPACE, "tfjobs"), job);
 }
 
-/// The controller's peak so far, and then that of a new one, once it has launched a job.
+/// Restarts the controller. Returns its peak memory before and after, and how long it then takes to start a job.
 fn restart(stage: &mut Stage) -> Figures {
     stage.await_quiet(Duration::from_secs(3));
     let before = stage.peak_mib().unwrap();

@@ -1,4 +1,4 @@
-//! What is measured.
+//! The workloads that the benchmark measures.
 
 use crate::contender::Contender;
 use crate::stage::{Batch, NAMESPACE, Stage, WARM_UP, collection_of, names};
@@ -14,7 +14,7 @@ use tfjob_e2e::{in_parallel, jobs};
 
 const FIVE_PODS: &str = "PS=1 Worker=4";
 const ROLES: [&str; 5] = ["ps-0", "worker-0", "worker-1", "worker-2", "worker-3"];
-/// Between one pod of a job and the next, as when their nodes pull images at different speeds.
+/// The delay between one pod of a job and the next, as when their nodes pull images at different speeds.
 const SPREAD: Duration = Duration::from_millis(1500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -63,12 +63,12 @@ impl Workload {
         matches!(self, Self::Many | Self::Wide | Self::Crowded)
     }
 
-    /// Whether the bare client does.
+    /// Whether the bare client runs this workload too.
     pub fn has_yardstick(self) -> bool {
         self.is_compared() || matches!(self, Self::Tenfold | Self::Teams | Self::Recovery | Self::Verbose)
     }
 
-    /// `scale` multiplies the number of jobs, replicas or reviews of a tenant's workload.
+    /// Runs the workload once. `scale` multiplies the number of jobs, replicas or reviews of a tenant's workload.
     pub fn run(self, contender: &Contender, scale: f64) -> Figures {
         let scaled = |count: f64| (count * scale).ceil() as usize;
         let mut stage = Stage::new(contender);
@@ -102,14 +102,14 @@ impl Workload {
     }
 }
 
-/// Launches a batch, and returns the time and CPU that it took. It passes over the one pod of the warm-up.
+/// Submits a batch, and returns the time and CPU used until its children exist. The warm-up job's pod is not counted.
 fn launch_all(stage: &Stage, batch: &Batch) -> Figures {
     let before = stage.cpu_used();
     let seconds = stage.launch(batch, &format!("{JOB_NAME},{JOB_NAME}!%3D{WARM_UP}"));
     [vec![(LAUNCH, seconds)], stage.cpu_used_since(&before)].concat()
 }
 
-/// Stands in for the kubelets of the batch's pods whose names have one of these endings.
+/// Stands in for the kubelets of the batch's pods whose names have one of these suffixes.
 fn report(stage: &Stage, batch: &Batch, endings: &[&str], exit: Option<i32>) {
     let mut statuses = Vec::new();
     for pod in batch.children.iter().filter(|child| child["kind"] == "Pod") {
@@ -119,7 +119,7 @@ fn report(stage: &Stage, batch: &Batch, endings: &[&str], exit: Option<i32>) {
         }
     }
     in_parallel(&statuses, |status| {
-        // Clean-up may have taken it already.
+        // Clean-up may have deleted the pod already.
         let _ = stage.api.send("PATCH", status, &jobs::pod_status(exit));
     });
 }
@@ -129,7 +129,7 @@ fn run_all(stage: &Stage, batch: &Batch, count: usize) {
     Tally::of_jobs(&stage.api, "Running").await_count(|running| running >= count);
 }
 
-/// Reports for each job's pods at once, or else for one pod of each job at a time.
+/// Writes the statuses of all these pods at once or, with a `gap`, of one pod of each job at a time.
 fn report_each(stage: &Stage, batch: &Batch, pods: &[&str], exit: Option<i32>, gap: Duration) {
     if gap.is_zero() {
         return report(stage, batch, pods, exit);
@@ -175,7 +175,7 @@ fn wide(stage: &Stage) -> Figures {
     launch_all(stage, &batch)
 }
 
-/// The median of some small jobs, one at a time.
+/// Submits small jobs one at a time, and returns the median seconds until a job's pods and Services exist.
 fn small_jobs(stage: &Stage, prefix: &str) -> f64 {
     let launch = |name: &String| {
         // Each job finds the cluster at rest, and a client's rate limit recovered.
@@ -219,7 +219,7 @@ fn fair(stage: &Stage) -> Figures {
     let start = Timestamp::now();
     let seconds = stage.launch(&small, &format!("{JOB_NAME}%3Dsmall"));
     large.await_count(|pods| pods == 2000);
-    // The large job's pods make the server's watches lag, so the small job's exist some time before they are seen.
+    // The large job's pods make the server's watches lag, so the small job's pods exist before they are seen.
     let stored = stage.last_pod_created("small").duration_since(start).as_secs_f64();
     vec![
         (LAUNCH, seconds),

@@ -2,14 +2,14 @@
 
 use super::*;
 
-/// On the local cluster it gets no chance to hand over.
+/// Kills the controller's leader. On the local cluster, the leader gets no chance to release its Lease.
 fn kill_leader() {
     let namespace = operators_namespace();
     let holder = SHELL.run(&format!(
         "kubectl -n {namespace} get leases -o jsonpath='{{.items[0].spec.holderIdentity}}'"
     ));
     let pod = holder.split('_').next().unwrap();
-    // It may be that no other has taken over since the last time.
+    // This fails if no other replica has taken over since the last kill.
     let _ = SHELL.try_with(&format!("hack/cluster kill-pod {namespace} {pod}"), "");
     SHELL.run(&format!(
         "kubectl -n {namespace} delete pods --field-selector metadata.name={pod} --wait=false"
@@ -37,7 +37,7 @@ fn shares_a_quota(name: &str, disturb: fn()) {
     queue.await_lack_of_quota("second");
     let pods = space.await_names("pods", "first-worker-0 first-worker-1");
 
-    // Nothing but time can show that it outlives waitForPodsReady.
+    // Only waiting can show that the job outlives Kueue's `waitForPodsReady` timeout.
     std::thread::sleep(std::time::Duration::from_secs(60).saturating_sub(start.elapsed()));
     assert_eq!(space.list("pods"), pods);
     assert_eq!(condition(&queue.workload("first"), "PodsReady")["status"], "True");
@@ -103,7 +103,7 @@ fn native_jobs_that_never_start_are_evicted_and_queue_again() {
     queue.await_running("a");
 }
 
-/// It holds with or without the chart's `kueue.native`.
+/// This test must pass with or without the chart's `kueue.native`.
 #[test]
 fn kueues_own_integration_is_left_to_drive() {
     let Some(queue) = Queue::new("peers-integration", Driver::Kueue, false) else {
@@ -131,7 +131,7 @@ fn a_helper_that_cannot_start_does_not_get_a_native_job_evicted() {
     queue.space.submit(&job);
     queue.space.await_state("tfjobs/a", "Running ImagePullBackOff");
     let worker = queue.space.get("pods/a-worker-0")["metadata"]["uid"].take();
-    // Nothing but time can show that it outlives waitForPodsReady.
+    // Only waiting can show that the job outlives Kueue's `waitForPodsReady` timeout.
     std::thread::sleep(std::time::Duration::from_secs(60));
     assert_eq!(queue.space.get("pods/a-worker-0")["metadata"]["uid"], worker);
     assert_eq!(condition(&queue.workload("a"), "PodsReady")["status"], "True");

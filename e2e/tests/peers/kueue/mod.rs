@@ -6,7 +6,7 @@ mod life_cycle;
 use super::*;
 use tfjob_e2e::jobs::{condition, labelled};
 
-/// What queues TFJobs on the cluster.
+/// The component that creates Workloads for TFJobs on the cluster.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Driver {
     Nothing,
@@ -21,7 +21,7 @@ struct Queue {
 }
 
 impl Queue {
-    /// None, and it says so, unless the cluster is set up as the test needs it.
+    /// Creates the queue. If the cluster is not set up as the test needs, this prints why and returns `None`.
     fn new(name: &str, needed: Driver, has_topology: bool) -> Option<Self> {
         if !has_crd("workloads.kueue.x-k8s.io", "Kueue") {
             return None;
@@ -131,7 +131,7 @@ impl Queue {
         })
     }
 
-    /// The victim counts to 20, and goes on from its checkpoint.
+    /// Checks a preemption. The preempted job counts to 20, and continues from its checkpoint.
     fn preempts(&self, disturb: fn()) {
         let space = &self.space;
         let count = "n=$(cat /checkpoints/$HOSTNAME || echo 0); echo from $n

@@ -44,7 +44,7 @@ pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Diagnosti
             format!("has {total} replicas in all; the limit is {MAX_REPLICAS}"),
         );
     } else if job.name.len() <= MAX_NAME && job.roles.iter().all(|role| role.key.len() <= MAX_NAME) {
-        // The framework builds each role's environment, which only the limits above keep small.
+        // These checks build each role's environment, which is small only if the job is within the limits above.
         job.framework.validate(job, &mut diagnostics);
         variables::check(job, &mut diagnostics);
     }

@@ -8,7 +8,7 @@ use crate::{
 };
 use serde_json::Value;
 
-/// As in a batch/v1 Job.
+/// A batch/v1 Job has the same limit.
 const MAX_FAILURE_RULES: usize = 20;
 
 pub(super) fn check(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
@@ -106,7 +106,7 @@ pub(super) fn warn_of_unused_limit(job: &Job, spec: &Value, settings: &Settings,
         .failure_rules()
         .iter()
         .any(|rule| rule.action == FailureAction::Count);
-    // Hosts only idle, so the program's errors are never theirs.
+    // Hosts only idle, so an error in the training program never fails their pods.
     let mut programs = job.roles.iter().filter(|role| role.count > 0 && !role.profile.is_host);
     let roles = Vec::from_iter(programs.clone().map(|role| role.name.to_string()));
     if !roles.is_empty()

@@ -58,7 +58,7 @@ fn containers(job: &Job, role: &Role, path: &str, diagnostics: &mut Diagnostics)
     }
 }
 
-/// The schema lets any value through where a quantity belongs, so that `cpu: 0.5` passes.
+/// Checks a pod spec's quantities. The schema accepts any value for a quantity, so that `cpu: 0.5` passes.
 fn amounts(spec: &Value, path: &str, diagnostics: &mut Diagnostics) {
     fn resources(path: &str, owner: &Value, diagnostics: &mut Diagnostics) {
         for field in ["requests", "limits"] {

@@ -28,7 +28,7 @@ pub(super) fn check(job: &Job, diagnostics: &mut Diagnostics) {
     }
 }
 
-/// Warns of users' variables that the operator's own replace.
+/// Warns about the user's variables that the operator overrides.
 fn overridden(job: &Job, role: &Role, variables: &[Variable], diagnostics: &mut Diagnostics) {
     for list in ["initContainers", "containers"] {
         for (position, container) in items(&job.template(role).spec()[list]).iter().enumerate() {

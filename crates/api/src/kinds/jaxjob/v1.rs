@@ -1,4 +1,4 @@
-//! `kubeflow.org/v1`.
+//! The JAXJob spec in `kubeflow.org/v1`.
 
 use crate::{CommonSpec, ReplicaSpec};
 use schemars::JsonSchema;

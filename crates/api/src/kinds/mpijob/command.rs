@@ -1,4 +1,4 @@
-//! What the launcher's command line shows of the program that starts the ranks.
+//! Reads the launcher's command line to learn about the program that starts the ranks.
 
 use super::RemoteShell;
 use crate::spec::template::command_line;
@@ -7,7 +7,7 @@ use serde_json::Value;
 
 #[derive(Debug)]
 pub(super) struct Command {
-    /// Whether the launcher follows the workers as they come and go, as elastic Horovod does.
+    /// Whether the launcher adapts when workers are added or removed, as elastic Horovod does.
     pub is_elastic: bool,
     names_slots: bool,
     has_cooldown: bool,

@@ -1,4 +1,4 @@
-//! Rewrites a spec of one version as the other, so that it means the same.
+//! Converts an MPIJob's spec between `v1` and `v2beta1`, and keeps its meaning.
 
 use super::{Implementation, Mpi, REPLICAS_FIELD, RemoteShell, V2BETA1, V2BETA1_RETRIES};
 use crate::json::items;
@@ -56,7 +56,7 @@ fn to_ssh(mpi: &Mpi, job: &Job, spec: &mut Value, diagnostics: &mut Diagnostics)
         );
     }
     if items(&job.template(workers).spec()["containers"][main]["command"]).is_empty() {
-        // v1 ignores them, and v2beta1 would run them in place of sshd.
+        // v1 ignores `args` without a `command`, but v2beta1 would run them in place of sshd.
         remove(
             spec[REPLICAS_FIELD][&workers.key].pointer_mut(&format!("/template/spec/containers/{main}")),
             "args",

@@ -25,7 +25,7 @@ pub(super) fn of(mpi: &Mpi, job: &Job, role: &Role) -> Variables {
     if overflows_open_mpi_4(&job.name) {
         variables.push(("OMPI_MCA_regx", "naive".into()));
     }
-    // Most images run as root, which Open MPI refuses unless it is told twice.
+    // Most images run as root, which Open MPI refuses unless both of these variables are set.
     variables.extend(both(["OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"], "1"));
     if !mpi.launcher_runs_ranks() {
         // CUDA images otherwise see every GPU of the node.
@@ -34,7 +34,7 @@ pub(super) fn of(mpi: &Mpi, job: &Job, role: &Role) -> Variables {
     variables
 }
 
-/// Open MPI 5 reads a setting by its old name unless the new one is set. So ours would hide the template's own.
+/// Whether our variable would hide the template's. Open MPI 5 ignores a setting's old name if its new name is set.
 fn would_shadow(name: &str, job: &Job, role: &Role) -> bool {
     let Some(setting) = name.strip_prefix("PRTE_MCA_") else {
         return false;
@@ -50,8 +50,8 @@ fn would_shadow(name: &str, job: &Job, role: &Role) -> bool {
     written.iter().any(|variable| variable["name"] == old_name)
 }
 
-/// Open MPI 4 shortens its list of hosts by splitting each name at its first number. It has room for 50 characters
-/// before that, and for 32 bits of the number.
+/// Open MPI 4 compresses its list of hosts by splitting each name at its first number. It has room for 50 characters
+/// before the number, and for a number of 32 bits.
 fn overflows_open_mpi_4(job_name: &str) -> bool {
     job_name.len() + "-launcher".len() >= 50
         || job_name
@@ -59,7 +59,7 @@ fn overflows_open_mpi_4(job_name: &str) -> bool {
             .any(|digits| digits.len() > 9)
 }
 
-/// Most settings have one name in Open MPI 4, and another in 5.
+/// Gives two variables the same value. Most settings have one name in Open MPI 4, and another in Open MPI 5.
 fn both(names: [&'static str; 2], value: &str) -> Variables {
     names.map(|name| (name, value.to_owned())).into()
 }
@@ -71,7 +71,7 @@ fn open_mpi_hostfile() -> Variables {
     )
 }
 
-/// This version does not say which MPI the image has, so all are provided for.
+/// A v1 spec does not say which MPI the image has, so this sets the variables of every implementation.
 fn by_exec() -> Variables {
     [
         open_mpi_hostfile(),
@@ -104,7 +104,7 @@ fn over_ssh(mpi: &Mpi) -> Variables {
             open_mpi_hostfile(),
             vec![
                 ("OMPI_MCA_orte_keep_fqdn_hostnames", "true".into()),
-                // Open MPI 5 would not know the launcher's full name for its own, and would ssh to it.
+                // Open MPI 5 would not recognise the launcher's full name as its own host, and would ssh to it.
                 (
                     "PRTE_MCA_prte_keep_fqdn_hostnames",
                     (!mpi.launcher_runs_ranks()).to_string(),

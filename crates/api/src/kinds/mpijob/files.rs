@@ -1,4 +1,4 @@
-//! The files in `/etc/mpi`. The scripts hold names of pods and containers, which validation keeps to DNS labels.
+//! The files in `/etc/mpi`. The scripts contain names of pods and containers, which validation limits to DNS labels.
 
 use super::{Implementation, Mpi, RemoteShell};
 use crate::{Outline, Role};
@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 pub(super) const FOLDER: &str = "/etc/mpi";
 pub(super) const HOSTFILE: &str = "hostfile";
-/// The same hosts, as MPICH and Intel MPI read them.
+/// The hostfile in the format that MPICH and Intel MPI read.
 pub(super) const HYDRA_HOSTFILE: &str = "hostfile.hydra";
 pub(super) const DISCOVERY: &str = "discover_hosts.sh";
 pub(super) const KUBEXEC: &str = "kubexec.sh";
@@ -26,7 +26,7 @@ pub(super) fn of(mpi: &Mpi, job: &Outline, running: &[u32]) -> BTreeMap<&'static
     let for_open_mpi = lines(&all, "", &format!(" slots={slots}"));
     let for_hydra = lines(&all, "", &format!(":{slots}"));
     let discovery = |suffix: &str| format!("#!/bin/sh\n{}", lines(&running, "echo ", suffix));
-    // Slots here would win over the launcher's own flag.
+    // Slot counts in the discovery script would override the launcher's own flag.
     let over_ssh = match mpi.command.needs_discovered_slots() {
         true => discovery(&format!(":{slots}")),
         false => discovery(""),
@@ -46,7 +46,7 @@ pub(super) fn of(mpi: &Mpi, job: &Outline, running: &[u32]) -> BTreeMap<&'static
     }
 }
 
-/// These workers, after the launcher if it runs ranks too.
+/// The host names of the workers with these indices. The launcher comes first if it runs ranks too.
 fn hosts(mpi: &Mpi, job: &Outline, indices: impl Iterator<Item = u32>) -> Vec<String> {
     let host = |role: &Role, index| match mpi.shell {
         RemoteShell::Exec => job.replica_name(role, index),
@@ -66,7 +66,7 @@ fn lines(hosts: &[String], prefix: &str, suffix: &str) -> String {
     hosts.iter().map(|host| format!("{prefix}{host}{suffix}\n")).collect()
 }
 
-/// Stands in for rsh. The same script serves kubectl and the operator's own agent.
+/// The script that mpirun calls in place of rsh. It works with kubectl and with the operator's own agent.
 fn kubexec(mpi: &Mpi, job: &Outline) -> String {
     let container = job.workers().map_or("", |workers| mpi.exec_container(workers));
     let kubeconfig = path(KUBECONFIG);
@@ -81,7 +81,7 @@ exec {AGENT_FOLDER}/kubectl exec "$pod" --container '{container}' -- /bin/sh -c 
     )
 }
 
-/// For a launcher that runs as an account of its author's choice.
+/// The kubeconfig for a launcher whose template chooses its own ServiceAccount.
 fn kubeconfig(job: &Outline) -> String {
     let cluster =
         json!({"server": "https://kubernetes.default.svc", "certificate-authority": format!("{TOKEN_FOLDER}/ca.crt")});

@@ -41,7 +41,7 @@ const PODS: PodProfile = PodProfile {
     ..PodProfile::PLAIN
 };
 const REPLICAS_FIELD: &str = "mpiReplicaSpecs";
-/// That of a batch/v1 Job, which is what Kubeflow makes of a v2beta1 launcher.
+/// The default `backoffLimit` of a batch/v1 Job, because Kubeflow runs a v2beta1 launcher as such a Job.
 const V2BETA1_RETRIES: i32 = 6;
 
 const BASE: Profile = Profile {
@@ -108,7 +108,7 @@ pub(crate) static V2BETA1: Profile = Profile {
 /// How the launcher starts programs in the workers' pods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum RemoteShell {
-    /// Through the API server, as `kubectl exec` does.
+    /// The launcher goes through the API server, as `kubectl exec` does.
     Exec,
     Ssh,
 }
@@ -125,14 +125,14 @@ struct Fields {
     launcher_creation_policy: Option<LauncherCreationPolicy>,
 }
 
-/// The planner sees no templates, so what it needs of the launcher's is noted here.
+/// An MPIJob's settings. They include facts about the launcher's template, because the planner sees no templates.
 #[derive(Debug)]
 struct Mpi {
     shell: RemoteShell,
     fields: Fields,
     launcher_has_gpu: bool,
     command: Command,
-    /// Whether the launcher's template names a ServiceAccount, or does without a token.
+    /// Whether the launcher's template names a ServiceAccount, or turns off `automountServiceAccountToken`.
     chooses_account: bool,
 }
 
@@ -189,7 +189,7 @@ impl Framework for Mpi {
         texts(environment::of(self, job, role))
     }
 
-    /// mpirun does not outlive a worker.
+    /// mpirun exits when it loses a worker.
     fn coupling(&self, _: &Job) -> Coupling {
         if self.command.is_elastic {
             Coupling::Independent
@@ -231,7 +231,7 @@ impl Framework for Mpi {
         policy.clean_pod_policy.get_or_insert(CleanPodPolicy::Running);
         if self.shell == RemoteShell::Ssh {
             policy.backoff_limit.get_or_insert(V2BETA1_RETRIES);
-            // Users' scripts know the host names that this gives.
+            // Users' scripts rely on the host names that one Service per job gives.
             policy.services = Some(ServiceMode::PerJob);
         }
     }
@@ -245,13 +245,13 @@ impl Framework for Mpi {
     }
 
     fn exec_account(&self, job: &Outline) -> Option<ExecAccount> {
-        // Other pods may run as an account that the template names, so that one gets no rights.
+        // Other pods may share an account that the template names, so the exec rights go to a separate account.
         let suffix = if self.chooses_account { "exec" } else { "launcher" };
-        // An image that delivers kubectl watches the workers, as the pod's own account.
+        // An image that delivers kubectl also watches the workers, and uses the pod's own ServiceAccount to do so.
         let lists_pods = matches!(*job.agent, Agent::Kubectl { .. });
         (self.shell == RemoteShell::Exec).then(|| ExecAccount {
             name: format!("{}-{suffix}", job.name),
-            // A pod that ran as a new account would lack the pull secrets of the namespace's default one.
+            // A pod that ran as a new account would lack the pull secrets of the namespace's default account.
             needs_token: self.chooses_account || !lists_pods,
             lists_pods,
         })

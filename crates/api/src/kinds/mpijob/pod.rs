@@ -41,7 +41,7 @@ pub(super) fn equip(mpi: &Mpi, job: &Job, role: &Role, index: u32, secret: &str,
     if mpi.shell == RemoteShell::Ssh {
         let marks = &mut pod["metadata"]["labels"];
         marks[labels::JOB_ROLE] = role.label.as_str().into();
-        // Kueue's own integration expects ranks to count from the launcher. In our Workloads each role counts from 0.
+        // Kueue's integration expects the launcher to be rank 0. In the operator's Workloads, each role counts from 0.
         if role.profile.is_worker && mpi.launcher_runs_ranks() && !job.kueue_native {
             marks[labels::REPLICA_INDEX] = (index + 1).to_string().into();
         }
@@ -60,7 +60,7 @@ fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
     match mpi.exec_account(job) {
         Some(account) if !account.needs_token => spec["serviceAccountName"] = account.name.into(),
         _ if mpi.chooses_account => mount(spec, main, token, TOKEN_FOLDER),
-        // In place of the default account's token, so that any client in the launcher can exec.
+        // The token replaces the default account's token, so that any client in the launcher can exec.
         _ => mount(spec, main, token, USUAL_TOKEN_FOLDER),
     }
     mount(spec, main, json!({"name": AGENT, "emptyDir": {}}), AGENT_FOLDER);
@@ -81,7 +81,7 @@ fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
 }
 
 fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value, main: usize) {
-    // A template may mount the key for itself, by the name that Kubeflow gives it.
+    // A template may mount the ssh Secret itself, under the name that Kubeflow gives that Secret.
     for volume in spec
         .get_mut("volumes")
         .and_then(Value::as_array_mut)
@@ -94,7 +94,7 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value,
     }
     let written = mpi.fields.ssh_auth_mount_path.as_deref();
     let folder = written.filter(|path| !path.is_empty()).unwrap_or(ROOTS_KEYS);
-    // The files are root's. ssh insists that their owner keep them private, but another user must be able to read them.
+    // Root owns the files. ssh requires a key to be private to its owner, but a non-root user must be able to read it.
     let mode = (folder == ROOTS_KEYS).then_some(0o600);
     let keys = json!([
         {"key": "ssh-privatekey", "path": "id_rsa"},
@@ -129,7 +129,7 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value,
     }
 }
 
-/// With an `fsGroup` the kubelet lets that group read a Secret's files, and ssh then ignores the key. A copy can be private.
+/// Makes a private copy of the keys. With an `fsGroup`, a Secret's files are group-readable, so ssh ignores the key.
 fn copy_keys(spec: &mut Value, main: usize, keys: Value) {
     let mounts = items(&spec["containers"][main]["volumeMounts"]);
     let is_users_own = mounts.iter().any(|mount| mount["mountPath"] == ROOTS_KEYS);
@@ -162,7 +162,8 @@ fn with_main_image(main: &Value, name: &str) -> Value {
     container
 }
 
-/// It runs the launcher's own image, which is thus pulled meanwhile, and has the ssh settings that mpirun will use.
+/// Adds the init container that waits for the workers. It runs the launcher's own image, so that the image is pulled
+/// during the wait, and so that ssh has the settings that mpirun will use.
 fn await_workers(mpi: &Mpi, spec: &mut Value, main: usize) {
     let field = json!({"fieldPath": format!("metadata.annotations['{}']", labels::WORKERS)});
     append_by_key(
@@ -198,7 +199,7 @@ fn await_workers(mpi: &Mpi, spec: &mut Value, main: usize) {
     append_by_key(spec, "initContainers", "name", waiter);
 }
 
-/// Mounts a volume in the main container, which has this position.
+/// Mounts a volume in the main container. `main` is that container's index.
 fn mount(spec: &mut Value, main: usize, volume: Value, path: &str) {
     append_by_key(
         &mut spec["containers"][main],

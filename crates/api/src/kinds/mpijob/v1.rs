@@ -1,4 +1,4 @@
-//! `kubeflow.org/v1`, which is training-operator's.
+//! The MPIJob spec in `kubeflow.org/v1`, which comes from Kubeflow's training-operator.
 
 use crate::{CleanPodPolicy, CommonSpec, ReplicaSpec};
 use schemars::JsonSchema;
@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 #[derive(JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MPIJobSpec {
-    /// The replicas of each role: one Launcher, and Worker. A pod's main container is the one that the
-    /// annotation kubectl.kubernetes.io/default-container names, or else its first.
+    /// The replicas of each role: one Launcher, and Worker. A pod's main container is the one named by the annotation
+    /// kubectl.kubernetes.io/default-container, or else its first container.
     pub mpi_replica_specs: BTreeMap<String, ReplicaSpec>,
     /// How many ranks the hostfile gives each worker. Defaults to 1.
     pub slots_per_worker: Option<i32>,

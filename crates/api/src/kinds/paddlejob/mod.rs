@@ -85,7 +85,7 @@ impl Framework for Paddle {
         own_address.into_iter().chain(texts(variables)).collect()
     }
 
-    /// Masters are parameter servers. Without any, training is collective.
+    /// Masters are parameter servers. A job without a Master uses collective training.
     fn coupling(&self, job: &Job) -> Coupling {
         if job.chief().is_some() {
             Coupling::Independent

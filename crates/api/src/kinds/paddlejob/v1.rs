@@ -1,4 +1,4 @@
-//! `kubeflow.org/v1`.
+//! The PaddleJob spec in `kubeflow.org/v1`.
 
 use crate::{CommonSpec, ReplicaSpec};
 use k8s_openapi::api::autoscaling::v2::MetricSpec;
@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 pub struct PaddleJobSpec {
     /// The replicas of each role: Worker, and Master for parameter servers. With no Master, training is collective.
     pub paddle_replica_specs: BTreeMap<String, ReplicaSpec>,
-    /// Has no effect. It is accepted so that Kubeflow's manifests are.
+    /// This field has no effect. It exists so that manifests written for Kubeflow are accepted.
     pub elastic_policy: Option<ElasticPolicy>,
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -23,13 +23,13 @@ pub struct PaddleJobSpec {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ElasticPolicy {
-    /// Has no effect.
+    /// This field has no effect.
     pub min_replicas: Option<i32>,
-    /// Has no effect.
+    /// This field has no effect.
     pub max_replicas: Option<i32>,
-    /// Has no effect.
+    /// This field has no effect.
     pub max_restarts: Option<i32>,
-    /// Has no effect.
+    /// This field has no effect.
     #[serde(default)]
     #[schemars(with = "Vec<MetricSpec>")]
     pub metrics: Vec<Value>,

@@ -18,7 +18,7 @@ const TORCHRUNS: [&str; 4] = [
 /// Both Kubernetes and torchrun give a program this long to stop, unless they are told otherwise.
 const USUAL_GRACE_SECONDS: i64 = 30;
 
-/// The words of a role's main command, those inside a shell's script included.
+/// The words in the command line of a role's main container, including the words inside a shell script.
 struct Command<'a>(Vec<&'a str>);
 
 impl<'a> Command<'a> {
@@ -32,7 +32,7 @@ impl<'a> Command<'a> {
         self.0.iter().any(|word| programs.contains(&file_name(word)))
     }
 
-    /// The words from this flag on. These launchers take a dash and an underscore alike.
+    /// The flag `name` and the words after it. These launchers treat a dash and an underscore alike.
     fn flag(&self, name: &str) -> Option<&[&'a str]> {
         let position = self.0.iter().position(|word| word.replace('_', "-") == name)?;
         Some(&self.0[position..])
@@ -74,7 +74,7 @@ fn own_variable<'a>(job: &'a Job, role: &Role, name: &str) -> Option<&'a Value> 
         .find(|variable| variable["name"] == name)
 }
 
-/// Whether the job has only workers, and these have told torchrun that each pod is a group of its own.
+/// Whether the job has only workers, and their template tells torchrun that each pod is a group of its own.
 pub(super) fn runs_apart(job: &Job, role: &Role) -> bool {
     let has_one_node = own_variable(job, role, "PET_NNODES").is_some_and(|variable| variable["value"] == "1");
     job.has_current_defaults
@@ -88,7 +88,7 @@ pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -
     if let Some(seconds) = grace.filter(|seconds| *seconds > USUAL_GRACE_SECONDS) {
         variables.push((SHUTDOWN_TIMEOUT, seconds.to_string()));
     }
-    // In an older job, a replacement that had the rest would wait for a group that its peers never join.
+    // In an older job, a new pod with the variables below would wait for a group that its peers never join.
     if !job.has_current_defaults {
         return variables;
     }
@@ -100,7 +100,7 @@ pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -
     } else if job.chief().is_some() {
         // Lightning reads this in place of RANK.
         variables.push(("NODE_RANK", (index + u32::from(!role.profile.is_chief)).to_string()));
-        // Accelerate joins a group only if it finds this. Lightning then starts no process for a second GPU.
+        // Accelerate needs LOCAL_RANK to join a group, but Lightning then starts no process for a second GPU.
         let processes = pytorch.nproc_per_node().and_then(|count| count.parse::<u32>().ok());
         if processes.unwrap_or(1) == 1
             && job

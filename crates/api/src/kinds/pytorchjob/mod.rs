@@ -44,7 +44,7 @@ pub(crate) static PROFILE: Profile = Profile {
     pods: PodProfile::PLAIN,
     manager: RunPolicy::OPERATOR,
     script: ScriptProfile {
-        // Without the dashes, torchrun takes an argument such as `--n` for a short form of its own.
+        // Without `--`, torchrun reads a script's argument such as `--n` as an abbreviation of one of its own flags.
         launcher: &["torchrun", "--"],
         expands_dollars: true,
         first_role: Some("Master"),
@@ -66,7 +66,7 @@ struct PyTorch {
 }
 
 impl ElasticPolicy {
-    /// The least and the most, which are both `present` if the policy sets neither.
+    /// The minimum and maximum number of replicas. Both are `present` if the policy sets neither.
     fn bounds(&self, present: u32) -> (i64, i64) {
         let or_present = |bound: Option<i32>| bound.map_or(present.into(), i64::from);
         (
@@ -117,7 +117,7 @@ impl ElasticPolicy {
             ("PET_MAX_RESTARTS", self.max_restarts.map(|count| count.to_string())),
             ("PET_RDZV_ID", self.rdzv_id.clone()),
             ("PET_RDZV_CONF", (!settings.is_empty()).then(|| settings.join(","))),
-            // torchrun reads this as an integer, and stops at the empty string that Kubeflow sets.
+            // torchrun reads this as an integer, and fails on the empty string that Kubeflow sets.
             ("PET_STANDALONE", (self.standalone == Some(true)).then(|| "1".into())),
         ];
         variables.into_iter().filter_map(|(name, value)| Some((name, value?)))
@@ -183,7 +183,7 @@ impl PyTorch {
             .or(deprecated.map(|count| count.to_string()))
     }
 
-    /// With no GPU, torchrun would start a process for each CPU of the node, whatever the container's limit.
+    /// The processes per pod. With no GPU, torchrun would start one for each CPU of the node, whatever the CPU limit.
     fn processes(&self, job: &Job, role: &Role) -> String {
         let written = self.written_processes().unwrap_or("auto".into());
         match job.template(role).cpu_limit_without_devices(PROFILE.container) {

@@ -1,4 +1,4 @@
-//! `kubeflow.org/v1`.
+//! The PyTorchJob spec in `kubeflow.org/v1`.
 
 use crate::{FlatRunPolicy, ReplicaSpec, RunPolicy, SchedulerName, SuccessPolicy};
 use k8s_openapi::api::autoscaling::v2::MetricSpec;
@@ -16,11 +16,11 @@ pub struct PyTorchJobSpec {
     /// How the job is run, retried and cleaned up.
     #[serde(default)]
     pub run_policy: RunPolicy,
-    /// The scheduler of every pod whose template names none. Naming a gang scheduler makes the job a gang.
+    /// The scheduler of every pod whose template names none. Naming a gang scheduler turns on gang scheduling.
     pub scheduler_name: Option<SchedulerName>,
-    /// For a job with no Master. ChiefWorker: it succeeds when worker 0 does. AllWorkers: when every worker does.
-    /// By default it needs every worker, or any one if it is elastic.
-    /// ChiefAndWorkers: the job succeeds when the Master and every worker do.
+    /// Which replicas must succeed for the job to succeed. By default a Master decides. A job with no Master needs
+    /// every worker, or any one worker if it is elastic. For such a job, ChiefWorker needs only worker 0, and
+    /// AllWorkers needs every worker. ChiefAndWorkers needs the Master and every worker.
     pub success_policy: Option<SuccessPolicy>,
     /// How many processes torchrun starts in each pod: a number, auto (the default), cpu or gpu.
     /// With no accelerator, auto and cpu mean the CPU limit, if there is one.
@@ -35,9 +35,9 @@ pub struct PyTorchJobSpec {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ElasticPolicy {
-    /// The fewest workers that can train. Defaults to maxReplicas, else all of the job's replicas.
+    /// The fewest workers that can train. Defaults to maxReplicas, or else to the job's total replicas.
     pub min_replicas: Option<i32>,
-    /// The most workers that can train. Defaults to minReplicas, else all of the job's replicas.
+    /// The most workers that can train. Defaults to minReplicas, or else to the job's total replicas.
     pub max_replicas: Option<i32>,
     /// The rendezvous backend: c10d (the default), etcd or etcd-v2.
     pub rdzv_backend: Option<String>,
@@ -50,13 +50,13 @@ pub struct ElasticPolicy {
     /// Further rendezvous settings.
     #[serde(default)]
     pub rdzv_conf: Vec<RendezvousSetting>,
-    /// Run torchrun with --standalone.
+    /// Whether to run torchrun with --standalone.
     pub standalone: Option<bool>,
     /// Deprecated: use spec.nprocPerNode.
     pub n_proc_per_node: Option<i32>,
-    /// How often torchrun may restart its processes within a pod.
+    /// How many times torchrun may restart its processes within a pod.
     pub max_restarts: Option<i32>,
-    /// With any metric, the job gets a HorizontalPodAutoscaler. See `kubectl explain hpa.spec.metrics`.
+    /// If any metric is listed, the job gets a HorizontalPodAutoscaler. See `kubectl explain hpa.spec.metrics`.
     #[serde(default)]
     #[schemars(with = "Vec<MetricSpec>")]
     pub metrics: Vec<Value>,
@@ -68,7 +68,7 @@ pub struct RendezvousSetting {
     /// The setting's name.
     #[serde(default)]
     pub key: String,
-    /// Its value.
+    /// The setting's value.
     #[serde(default)]
     pub value: String,
 }

@@ -27,7 +27,7 @@ struct Task<'a> {
 }
 
 impl TensorFlow {
-    /// A job of one replica gets none, so that TensorFlow runs it locally.
+    /// One replica's TF_CONFIG. A job with a single replica gets none, so that TensorFlow runs it locally.
     pub(super) fn tf_config(&self, job: &Job, own: &Role, index: u32) -> Option<String> {
         if job
             .roles

@@ -1,4 +1,4 @@
-//! `kubeflow.org/v1`, which is the stored version. `v1alpha2` is served with the same schema.
+//! The TFJob spec in `kubeflow.org/v1`, which is the stored version. `v1alpha2` is served with the same schema.
 
 use crate::{FlatRunPolicy, ReplicaSpec, RunPolicy, SchedulerName, SuccessPolicy};
 use schemars::JsonSchema;
@@ -14,15 +14,16 @@ pub struct TFJobSpec {
     /// How the job is run, retried and cleaned up.
     #[serde(default)]
     pub run_policy: RunPolicy,
-    /// The scheduler of every pod whose template names none. Naming a gang scheduler makes the job a gang.
+    /// The scheduler of every pod whose template names none. Naming a gang scheduler turns on gang scheduling.
     pub scheduler_name: Option<SchedulerName>,
-    /// ChiefWorker (the default): the job succeeds when its Chief or Master does, else worker 0.
-    /// AllWorkers: when every worker does. A Chief or Master decides under either.
-    /// ChiefAndWorkers: when the Chief or Master and every worker do.
+    /// Which replicas must succeed for the job to succeed. ChiefWorker (the default) needs the Chief or Master, or
+    /// worker 0 if the job has neither. AllWorkers needs the Chief or Master, or every worker if the job has neither.
+    /// ChiefAndWorkers needs the Chief or Master and every worker.
     pub success_policy: Option<SuccessPolicy>,
-    /// Workers may come and go: each knows only itself, the chief and the parameter servers.
+    /// Whether workers may be added and removed while the job runs. Each worker's TF_CONFIG then lists only itself, the
+    /// chief and the parameter servers.
     pub enable_dynamic_worker: Option<bool>,
-    /// List the Evaluator and helper roles in every pod's TF_CONFIG, as Kubeflow's operator does.
+    /// Whether to list the Evaluator and helper roles in every pod's TF_CONFIG, as Kubeflow's operator does.
     pub list_all_roles: Option<bool>,
     #[serde(flatten)]
     pub flat: FlatRunPolicy,

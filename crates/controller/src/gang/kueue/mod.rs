@@ -1,4 +1,5 @@
-//! Kueue, driven through Workloads that the operator makes itself. `plan/queue.rs` says when.
+//! Queues jobs in Kueue, through Workloads that the operator creates itself. `plan/children/enqueue.rs` decides when to
+//! create one, and `plan/children/workload.rs` when to update or delete it.
 
 mod placement;
 mod status;
@@ -38,20 +39,20 @@ const PRIORITY_CLASS: Resource = Resource {
     kind: "PriorityClass",
     plural: "priorityclasses",
 };
-/// The WorkloadPriorityClass of jobs that name none, if there is one of this name.
+/// The WorkloadPriorityClass of jobs that name none, if a class of this name exists.
 pub const DEFAULT_CLASS: &str = "default";
 
 pub static TYPE: ChildType = ChildType {
     is_third_party: true,
     lifetime: Lifetime::Queue,
     name: |_, owner| workload_name(owner),
-    // It depends on the job's labels, and not on its spec.
+    // Whether a job has a Workload depends on its labels, and not on its spec.
     scope: |_| None,
     build: Build::FromTemplates(build),
     ..ChildType::of(WORKLOAD)
 };
 
-/// The name that Kueue would choose, so that two makers cannot both succeed.
+/// The name that Kueue would give the Workload, so that Kueue and the operator cannot both create one.
 pub fn workload_name(owner: &JobMeta) -> String {
     let kind = owner.kind.profile().kind;
     let hash = sha1_smol::Sha1::from([kind, Kind::GROUP, &owner.name, &owner.uid].join("\n"))
@@ -60,18 +61,18 @@ pub fn workload_name(owner: &JobMeta) -> String {
     format!("{}-{}-{hash:.5}", kind.to_lowercase(), owner.name)
 }
 
-/// To Kueue, an empty label is no label.
+/// The queue that the job's label names. Kueue treats an empty label as no label.
 pub fn labelled_queue(owner: &JobMeta) -> Option<&str> {
     let label = owner.queue_labels.get(labels::KUEUE_QUEUE);
     label.map(String::as_str).filter(|name| !name.is_empty())
 }
 
-/// A job that has lost its label stays in the queue that it named last.
+/// The job's queue. A job that has lost its label stays in the queue that it named last.
 pub fn queue_name<'a>(owner: &'a JobMeta, ledger: &'a Ledger) -> Option<&'a str> {
     labelled_queue(owner).or(ledger.queue.as_ref().map(|record| record.name.as_str()))
 }
 
-/// Changes when the job must queue again. Kueue fills in defaults, so the Workload itself cannot be compared.
+/// A hash that changes when the job must queue again. Kueue fills in defaults, so Workloads cannot be compared.
 pub fn demand_hash(job: &Outline, owner: &JobMeta, ledger: &Ledger) -> String {
     let roles = Vec::from_iter(
         job.roles
@@ -83,12 +84,12 @@ pub fn demand_hash(job: &Outline, owner: &JobMeta, ledger: &Ledger) -> String {
     tfjob_api::digest(&json!([roles, queue_labels, super::priority_class(job)]))
 }
 
-/// Where to look if no WorkloadPriorityClass applies. With no name, it is the cluster's default class.
+/// The PriorityClass to read if no WorkloadPriorityClass applies. No name means the cluster's default class.
 pub fn pods_priority_source(job: &Outline) -> (Resource, Option<String>) {
     (PRIORITY_CLASS, super::priority_class(job).map(String::from))
 }
 
-/// A reference to a class of either type, and its value.
+/// Returns a reference to a PriorityClass or a WorkloadPriorityClass, and the class's value.
 pub fn read_priority(resource: Resource, class: &Value) -> Option<(Value, i64)> {
     let group = resource.api_version.split('/').next();
     Some((
@@ -141,7 +142,7 @@ fn pod_set(job: &Job, role: &Role) -> Value {
             .flatten()
             .filter_map(Value::as_object_mut)
         {
-            // A queue has no use for these, which may hold a whole script, or a secret.
+            // Kueue does not need these fields, which may hold a whole script or a secret.
             container.retain(|field, _| !["command", "args", "env", "envFrom"].contains(&field.as_str()));
         }
     }

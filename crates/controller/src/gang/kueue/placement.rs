@@ -1,4 +1,4 @@
-//! What an admission adds to pods. The job's templates are left alone, so an eviction has nothing to restore.
+//! What Kueue's admission adds to pods. The job's templates are not changed, so an eviction has nothing to restore.
 
 use super::{API_VERSION, Status, topology};
 use crate::child_type::Placement;
@@ -15,7 +15,7 @@ pub const FLAVOR: Resource = Resource {
 const WORKLOAD_NAME: &str = "kueue.x-k8s.io/workload";
 const MAX_LABEL: usize = 63;
 
-/// The names of those that the Workload was given.
+/// The names of the ResourceFlavors that Kueue has assigned to the Workload.
 pub fn flavors(status: &Status) -> BTreeSet<&String> {
     let assignments = status
         .admission
@@ -24,7 +24,7 @@ pub fn flavors(status: &Status) -> BTreeSet<&String> {
     assignments.flat_map(|assignment| assignment.flavors.values()).collect()
 }
 
-/// By role. `flavors` has what each of [`flavors`] asks of pods.
+/// Returns the placement of each role, by its label. `flavors` holds what each of the [`flavors`] requires of pods.
 pub fn placements(
     status: &Status,
     workload: &str,
@@ -59,7 +59,7 @@ pub fn placements(
                 placement.labels.insert(format!("kueue.x-k8s.io/{label}"), value.into());
             }
         }
-        // Kueue picks each pod's place in the topology, and then lifts the gate.
+        // Kueue picks each pod's place in the topology, and then removes the scheduling gate.
         placement.gate = assignment.topology_assignment.map(|_| "kueue.x-k8s.io/topology");
         placements.insert(assignment.name.clone(), placement);
     }
@@ -70,7 +70,7 @@ pub fn mark_pod(placement: &Placement, pod: &mut PodMarks) {
     pod.labels.extend(placement.labels.clone());
     pod.annotations.extend(placement.annotations.clone());
     if placement.annotations.contains_key(WORKLOAD_NAME) {
-        // With it, Kueue might queue the pod a second time.
+        // If the pod kept the queue label, Kueue might queue it a second time.
         pod.labels.remove(labels::KUEUE_QUEUE);
     }
     let [.., (unconstrained, _)] = topology::MODES;

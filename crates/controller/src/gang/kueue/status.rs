@@ -1,4 +1,4 @@
-//! What a Workload's status says, and the changes to it that fall to the job's controller.
+//! What a Workload's status says, and the changes that the job's controller must make to it.
 
 use crate::child_type::Placement;
 use crate::object::decode;
@@ -30,7 +30,7 @@ pub(super) struct Admission {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Assignment {
     pub name: String,
-    /// By resource.
+    /// The name of the flavor for each resource.
     pub flavors: BTreeMap<String, String>,
     pub topology_assignment: Option<IgnoredAny>,
 }
@@ -72,7 +72,7 @@ impl Status {
         self.holding("Evicted").is_some() && !self.is_finished()
     }
 
-    /// `Admitted` stays true through an eviction, until the quota is released.
+    /// Whether the job's pods may run. `Admitted` stays true during an eviction, until the quota is released.
     pub fn lets_pods_run(&self) -> bool {
         self.holding("Admitted").is_some()
             && self.admission.is_some()
@@ -101,13 +101,13 @@ impl Status {
         parts
     }
 
-    /// Gives back the quota of an evicted Workload. Until then, whoever preempted it waits.
+    /// Returns the patch that releases an evicted Workload's quota. The Workload that preempted it waits until then.
     pub fn release(mut self, now: Moment) -> Option<Value> {
         let eviction = self.holding("Evicted").filter(|_| self.admission.is_some())?.clone();
         let ran = self
             .holding("Admitted")
             .map_or(0, |admitted| (now - moment(&admitted.last_transition_time)).max(0));
-        // For other reasons Kueue requeues it itself, after a delay or once the cause has gone.
+        // After any other eviction, Kueue requeues the Workload itself, after a delay or once the cause is resolved.
         let requeues = ["Preempted", "NodeFailures"].contains(&eviction.reason.as_str());
         self.set("QuotaReserved", false, "Pending", &eviction.message, now);
         self.set(
@@ -129,7 +129,7 @@ impl Status {
         Some(json!({"admission": null, "conditions": self.conditions, "accumulatedPastExecutionTimeSeconds": total}))
     }
 
-    /// Kueue evicts a Workload whose pods take too long to start, or to recover.
+    /// Returns the patch for `PodsReady`. Kueue evicts a Workload whose pods take too long to start or recover.
     pub fn report_readiness(mut self, is_ready: bool, now: Moment) -> Option<Value> {
         let is_recovering = self
             .condition("PodsReady")
@@ -144,7 +144,7 @@ impl Status {
         Some(json!({"conditions": self.conditions}))
     }
 
-    /// Frees the quota for good.
+    /// Returns the patch that marks the Workload as finished, which frees its quota permanently.
     pub fn finish(mut self, outcome: &str, now: Moment) -> Option<Value> {
         if self.is_finished() {
             return None;

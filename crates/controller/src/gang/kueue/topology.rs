@@ -33,7 +33,7 @@ pub fn request(job: &Job, role: &Role) -> Value {
     let mut request = json!({"podIndexLabel": index_label});
     let mode = MODES.iter().find_map(written);
     for (field, text) in mode.into_iter().chain(DETAILS.iter().filter_map(written)) {
-        // A value of the wrong form goes as it is, for the API server to refuse.
+        // A malformed value is sent unchanged, so that the API server rejects it.
         request[field] = match field {
             "unconstrained" | "podSetSliceSize" | "podsetSliceRequiredTopologyConstraints" => {
                 text.parse().unwrap_or(text.into())
@@ -44,8 +44,8 @@ pub fn request(job: &Job, role: &Role) -> Value {
     request
 }
 
-/// For a role that is placed with another as one group: the rank of its first pod. Kueue expects the smaller role's
-/// ranks to come first, and otherwise places the pods in no order.
+/// Returns the rank of the role's first pod, if the role is placed with another as one group. Kueue expects the smaller
+/// role's ranks to come first, and otherwise places the pods in no particular order.
 pub fn group_offset(job: &Job, role: &Role) -> Option<u32> {
     let group = |role: &Role| job.template(role).metadata()["annotations"][GROUP].as_str();
     let name = group(role)?;

@@ -1,4 +1,4 @@
-//! YuniKorn. Each pod describes the whole gang, for which YuniKorn then holds room with placeholder pods.
+//! With YuniKorn, each pod describes the whole gang, and YuniKorn reserves room for the gang with placeholder pods.
 
 mod placeholders;
 
@@ -34,7 +34,7 @@ fn mark_pod(blueprint: &Blueprint<Job>, role: &Role, pod: &mut PodMarks) {
         .or_insert(format!("{}-{}", owner.uid, ledger.pod_generation().first_attempt).into());
     pod.add_queue(job, "yunikorn.apache.org/queue");
 
-    // One group with no members would void them all.
+    // A task group with no members would make all the task groups invalid.
     let members = size::members(&blueprint.without_templates());
     if members.iter().any(|(member, _)| member.label == role.label) {
         pod.annotations
@@ -51,7 +51,8 @@ fn mark_pod(blueprint: &Blueprint<Job>, role: &Role, pod: &mut PodMarks) {
     pod.annotations.insert(PARAMETERS.into(), parameters.into());
 }
 
-/// What the template has written wins. In YuniKorn's own default style, a gang that times out is placed pod by pod.
+/// Adds defaults to the scheduling parameters in the template, which take precedence. The default style is `Hard`,
+/// since in YuniKorn's own default style a gang that times out is scheduled pod by pod.
 fn parameters(job: &Outline, written: Option<&str>) -> String {
     let policy = job.policy.scheduling_policy.as_ref();
     let timeout = policy.and_then(|policy| policy.schedule_timeout_seconds);

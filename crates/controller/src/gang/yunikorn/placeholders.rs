@@ -1,8 +1,8 @@
-//! Describes one role's placeholders. Each must land where the real pod can, and be no smaller.
+//! Describes one role's placeholder pods. Each must be scheduled where the real pod can run, and be at least as large.
 //!
-//! A rule that places the job's pods near to or apart from one another must do the same for their placeholders. Those
-//! cannot simply have the pods' labels: a pod would then be kept away from the very placeholder that it is to replace.
-//! So they have labels of their own, and such a rule is rewritten to select those.
+//! A rule that places the job's pods near to or apart from one another must do the same for their placeholders. The
+//! placeholders cannot have the pods' labels, since a pod would then be kept away from the placeholder that it is to
+//! replace. So they have labels of their own, and such a rule is rewritten to select those labels.
 
 use crate::child_type::Blueprint;
 use crate::replica::selector;
@@ -57,7 +57,7 @@ pub fn task_group(
     group
 }
 
-/// The job's roles whose pods the rule is about.
+/// The job's roles whose pods the rule selects.
 fn selected_roles<'a>(job: &'a Job, rule: &Value) -> Vec<&'a str> {
     let written = Some(&rule["labelSelector"]).filter(|written| written.is_object());
     let written = written.and_then(|written| LabelSelector::deserialize(written).ok());
