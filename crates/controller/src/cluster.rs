@@ -115,9 +115,6 @@ pub trait Cluster: Sync {
     /// The end of a container's log, of bounded size, as plain text.
     fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> impl Future<Output = Result<String, ApiError>> + Send;
 
-    /// How many of a namespace's batches of creations are running or waiting for their turn.
-    fn batches_in(&self, namespace: &str) -> usize;
-
     /// Queues an event on the job, to be sent when the client is not busy.
     fn announce(&self, job: &JobMeta, event: Event);
 }

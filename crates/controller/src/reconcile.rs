@@ -190,7 +190,7 @@ impl<C: Cluster> Reconciler<C> {
 
     /// Until when the plan's status may wait to be batched with a later write. None means that it does not wait.
     fn postponement(&self, key: &Key, plan: &Plan, now: Timestamp) -> Option<Timestamp> {
-        let latest = now + plan.urgency.patience(self.cluster.batches_in(key.namespace()))?;
+        let latest = now + plan.urgency.delay()?;
         let earlier = self.cache.lock().entry(key)?.write_due;
         let due = earlier.map_or(latest, |earlier| earlier.min(latest));
         (now < due).then_some(due)

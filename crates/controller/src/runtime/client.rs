@@ -261,10 +261,6 @@ impl Cluster for ApiClient {
         answer
     }
 
-    fn batches_in(&self, namespace: &str) -> usize {
-        self.batches.permits_of(namespace)
-    }
-
     fn announce(&self, job: &JobMeta, event: Event) {
         if self.events.try_send(Pending::new(job, event)).is_err() {
             tracing::debug!("dropped an event, because too many are waiting");

@@ -101,12 +101,6 @@ impl Shares {
         is_allowed
     }
 
-    /// How many permits a namespace holds or waits for.
-    pub fn permits_of(&self, namespace: &str) -> usize {
-        let state = self.state.lock();
-        state.namespaces.get(namespace).map_or(0, |share| share.permits)
-    }
-
     pub fn used(&self) -> usize {
         self.state.lock().used
     }
@@ -154,7 +148,6 @@ mod tests {
         assert!(
             (&mut heavy).now_or_never().is_none() && shares.take("a", 1, LinePosition::Back).now_or_never().is_none()
         );
-        assert_eq!([shares.permits_of("a"), shares.permits_of("b")], [2, 0]);
         drop(first);
         assert!(heavy.now_or_never().is_some());
     }

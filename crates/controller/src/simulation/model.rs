@@ -338,9 +338,5 @@ impl Cluster for Mutex<Model> {
         })
     }
 
-    fn batches_in(&self, _namespace: &str) -> usize {
-        0
-    }
-
     fn announce(&self, _: &JobMeta, _: Event) {}
 }

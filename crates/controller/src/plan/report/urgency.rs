@@ -5,16 +5,12 @@ use jiff::SignedDuration;
 use tfjob_api::Outline;
 use tfjob_api::status::{JobStatus, Reason, State};
 
-/// Roughly what a small API server gets through.
-const LAUNCHES_A_SECOND: i64 = 20;
-const MAX_PATIENCE: SignedDuration = SignedDuration::from_secs(60);
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Urgency {
     #[default]
     Unchanged,
     /// Only the record of which pods exist has changed, or counts that are about to change again. The write can usually
-    /// go with the one that says that all pods run, or that all have ended.
+    /// be batched with the one that says that all pods run, or that all have ended.
     Later,
     /// Only progress has changed. The write may wait a moment, so that a burst of pod changes costs one.
     Soon,
@@ -43,11 +39,11 @@ impl Urgency {
         if status == *new { Urgency::Soon } else { Urgency::Now }
     }
 
-    /// How long the write may wait for company, while its namespace has this many launches to get through.
-    pub fn patience(self, batches: usize) -> Option<SignedDuration> {
+    /// How long the write may be postponed, so that it can be batched with a later one.
+    pub fn delay(self) -> Option<SignedDuration> {
         match self {
             // A status costs the API server as much as several pods do, and pods are what users wait for.
-            Self::Later => Some(SignedDuration::from_secs(10 + batches as i64 / LAUNCHES_A_SECOND).min(MAX_PATIENCE)),
+            Self::Later => Some(SignedDuration::from_secs(10)),
             Self::Soon => Some(SignedDuration::from_secs(1)),
             Self::Unchanged | Self::Now => None,
         }
@@ -94,17 +90,4 @@ fn take_progress(status: &mut JobStatus, new: &JobStatus) {
 
 fn is_untroubled(reason: &Option<Reason>) -> bool {
     reason.as_ref().is_none_or(Reason::is_start_up)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_routine_writes_give_way_to_launches_and_for_a_minute_at_most() {
-        let seconds = |urgency: Urgency| [1, 200, 100_000].map(|batches| Some(urgency.patience(batches)?.as_secs()));
-        assert_eq!(seconds(Urgency::Later), [10, 20, 60].map(Some));
-        assert_eq!(seconds(Urgency::Soon), [Some(1); 3]);
-        assert_eq!(seconds(Urgency::Now), [None; 3]);
-    }
 }

@@ -178,10 +178,6 @@ impl Cluster for Mutex<&mut Scene> {
         })
     }
 
-    fn batches_in(&self, _: &str) -> usize {
-        0
-    }
-
     fn announce(&self, _: &JobMeta, event: Event) {
         self.lock().events.push(event);
     }
