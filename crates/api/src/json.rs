@@ -1,10 +1,15 @@
-//! Helpers for the lists in the JSON of templates and pods.
+//! Helpers for the lists and maps in the JSON of templates and pods.
 
 use serde_json::{Value, json};
 
 /// The items of a list. Any other value counts as an empty list.
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The entries of a map. Any other value counts as an empty map.
+pub fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> + Clone {
+    map.as_object().into_iter().flatten()
 }
 
 /// Appends to a list in `owner`, and creates what is missing. If `owner` is of the wrong type, it is left for the API

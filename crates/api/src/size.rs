@@ -1,5 +1,6 @@
 //! Limits on a manifest's size. Its text is checked before it is decoded, because a decoded value is far larger.
 
+use crate::json::entries;
 use serde_json::Value;
 
 pub const MAX_REPLICAS: u32 = 5000;
@@ -74,11 +75,7 @@ pub fn decoded_bytes(json: &str) -> usize {
 
 /// The bytes that a job takes in etcd, without its status and `managedFields`, which the API server drops if it must.
 pub fn stored_bytes(job: &Value) -> usize {
-    let metadata = job["metadata"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(field, _)| *field != "managedFields");
+    let metadata = entries(&job["metadata"]).filter(|(field, _)| *field != "managedFields");
     metadata
         .map(|(field, value)| field.len() + encoded_bytes(value))
         .sum::<usize>()

@@ -111,10 +111,10 @@ impl CreateBatch {
             .send(Resource::job(*kind), namespace, Request::Get { name })
             .await?;
         if object.metadata.uid != *uid || object.metadata.generation != *generation {
-            return Err(ApiError {
-                code: ApiError::CONFLICT,
-                message: "the job has changed since it was planned".into(),
-            });
+            return Err(ApiError::new(
+                ApiError::CONFLICT,
+                "the job has changed since it was planned",
+            ));
         }
         Ok(RawJob::new(*kind, object))
     }

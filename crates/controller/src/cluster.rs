@@ -18,7 +18,7 @@ pub enum Request<'a> {
     },
     Merge {
         name: &'a str,
-        patch: Value,
+        patch: &'a Value,
     },
     /// Sets one key of a ConfigMap. It is refused unless the job of this UID owns the ConfigMap.
     SetKey {
@@ -29,7 +29,7 @@ pub enum Request<'a> {
     },
     MergeStatus {
         name: &'a str,
-        patch: Value,
+        patch: &'a Value,
     },
     /// Fails with a conflict unless the job is still at `version`. The answer has only metadata.
     WriteStatus {
@@ -86,7 +86,9 @@ pub trait Cluster: Sync {
         resource: Resource,
         namespace: &str,
         request: Request<'_>,
-    ) -> impl Future<Output = Result<Object, ApiError>> + Send;
+    ) -> impl Future<Output = Result<Object, ApiError>> + Send {
+        self.send_within(Duration::MAX, resource, namespace, request)
+    }
 
     /// Like [`Self::send`], but gives up if the answer takes longer than `limit`. Waiting for a turn does not count.
     fn send_within(

@@ -15,18 +15,17 @@ impl ApiError {
     pub const INVALID: u16 = 422;
     pub const TIMED_OUT: u16 = 504;
 
+    pub fn new(code: u16, message: impl ToString) -> Self {
+        let message = message.to_string();
+        Self { code, message }
+    }
+
     pub fn unanswered(message: impl ToString) -> Self {
-        Self {
-            code: 0,
-            message: message.to_string(),
-        }
+        Self::new(0, message)
     }
 
     pub fn timed_out() -> Self {
-        Self {
-            code: Self::TIMED_OUT,
-            message: "no answer came in time".into(),
-        }
+        Self::new(Self::TIMED_OUT, "no answer came in time")
     }
 
     /// Whether the object has changed or been deleted, which a watch is about to report.
@@ -56,10 +55,7 @@ impl ApiError {
 impl From<kube::Error> for ApiError {
     fn from(error: kube::Error) -> Self {
         match error {
-            kube::Error::Api(status) => Self {
-                code: status.code,
-                message: status.message,
-            },
+            kube::Error::Api(status) => Self::new(status.code, status.message),
             other => Self::unanswered(format!("{:#}", anyhow::Error::from(other))),
         }
     }

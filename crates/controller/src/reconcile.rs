@@ -74,12 +74,6 @@ impl<C: Cluster> Reconciler<C> {
         }
     }
 
-    fn cancel_batch(&self, key: &Key) {
-        if let Some(entry) = self.cache.lock().entry(key) {
-            entry.batch_guard = None;
-        }
-    }
-
     pub fn observe(&self, key: &Key, now: Moment) -> Option<(Arc<Outline>, Observed)> {
         let mut cache = self.cache.lock();
         let lost_nodes = cache.lost_nodes();
@@ -124,8 +118,10 @@ impl<C: Cluster> Reconciler<C> {
 
     async fn pass(&self, key: &Key, job: &Outline, observed: &Observed, now: Timestamp) -> Next {
         let plan = plan(job, observed, now.as_second());
-        if plan.cancels_batch {
-            self.cancel_batch(key);
+        if plan.cancels_batch
+            && let Some(entry) = self.cache.lock().entry(key)
+        {
+            entry.batch_guard = None;
         }
         if !plan.only_asks {
             self.cache.lock().set_rival(key, plan.rival.clone());
@@ -166,23 +162,10 @@ impl<C: Cluster> Reconciler<C> {
         };
         let has_failed = log(executor.apply(&plan).await);
         let batch = self.prepare_batch(key, observed, &plan);
-        if has_changed {
-            return Next {
-                at: Some(now),
-                idle_pods: 0,
-                batch,
-                has_failed,
-            };
-        }
-        let at = plan
-            .wake_at
-            .map(|moment| stamp(moment).0)
-            .into_iter()
-            .chain(write_due)
-            .min();
+        let timer = plan.wake_at.map(|moment| stamp(moment).0).into_iter().chain(write_due);
         Next {
-            at,
-            idle_pods: observed.pods.len(),
+            at: if has_changed { Some(now) } else { timer.min() },
+            idle_pods: if has_changed { 0 } else { observed.pods.len() },
             batch,
             has_failed,
         }

@@ -10,48 +10,24 @@ pub struct Resource {
 }
 
 impl Resource {
-    pub const CLAIM: Self = Self {
-        api_version: "resource.k8s.io/v1",
-        kind: "ResourceClaim",
-        plural: "resourceclaims",
-    };
-    pub const CONFIG_MAP: Self = Self {
-        api_version: "v1",
-        kind: "ConfigMap",
-        plural: "configmaps",
-    };
-    pub const LOG: Self = Self {
-        api_version: "v1",
-        kind: "Pod",
-        plural: "pods/log",
-    };
-    pub const EVENT: Self = Self {
-        api_version: "v1",
-        kind: "Event",
-        plural: "events",
-    };
-    pub const NODE: Self = Self {
-        api_version: "v1",
-        kind: "Node",
-        plural: "nodes",
-    };
-    pub const POD: Self = Self {
-        api_version: "v1",
-        kind: "Pod",
-        plural: "pods",
-    };
-    pub const SERVICE: Self = Self {
-        api_version: "v1",
-        kind: "Service",
-        plural: "services",
-    };
+    pub const CLAIM: Self = Self::new("resource.k8s.io/v1", "ResourceClaim", "resourceclaims");
+    pub const CONFIG_MAP: Self = Self::new("v1", "ConfigMap", "configmaps");
+    pub const LOG: Self = Self::new("v1", "Pod", "pods/log");
+    pub const EVENT: Self = Self::new("v1", "Event", "events");
+    pub const NODE: Self = Self::new("v1", "Node", "nodes");
+    pub const POD: Self = Self::new("v1", "Pod", "pods");
+    pub const SERVICE: Self = Self::new("v1", "Service", "services");
+
+    pub const fn new(api_version: &'static str, kind: &'static str, plural: &'static str) -> Self {
+        Self {
+            api_version,
+            kind,
+            plural,
+        }
+    }
 
     pub fn job(kind: Kind) -> Self {
-        Self {
-            api_version: kind.api_version(),
-            kind: kind.profile().kind,
-            plural: kind.profile().plural,
-        }
+        Self::new(kind.api_version(), kind.profile().kind, kind.profile().plural)
     }
 
     pub fn job_kind(self) -> Option<Kind> {

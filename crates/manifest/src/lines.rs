@@ -30,19 +30,13 @@ impl Lines {
 
     /// Removes and returns the items of the list in `field`.
     pub fn take_items(&mut self, field: &str) -> Vec<Lines> {
-        let Content::Map(fields) = &mut self.content else {
-            return Vec::new();
-        };
-        match fields.iter_mut().rfind(|(name, _)| name == field) {
-            Some((
-                _,
-                Lines {
-                    content: Content::List(items),
-                    ..
-                },
-            )) => std::mem::take(items),
-            _ => Vec::new(),
+        if let Content::Map(fields) = &mut self.content
+            && let Some((_, list)) = fields.iter_mut().rfind(|(name, _)| name == field)
+            && let Content::List(items) = &mut list.content
+        {
+            return std::mem::take(items);
         }
+        Vec::new()
     }
 
     pub fn of_path(&self, path: &str) -> usize {

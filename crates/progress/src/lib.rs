@@ -11,7 +11,7 @@ mod tokens;
 mod writer;
 
 use authority::Authority;
-use kube::api::{Api, DynamicObject};
+use kube::Api;
 use std::net::TcpListener;
 use tfjob_api::{Kind, progress};
 
@@ -56,10 +56,4 @@ struct Address {
     kind: Kind,
     namespace: String,
     name: String,
-}
-
-impl Address {
-    fn jobs(&self, client: &kube::Client) -> Api<DynamicObject> {
-        Api::namespaced_with(client.clone(), &self.namespace, &self.kind.resource())
-    }
 }

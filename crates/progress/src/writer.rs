@@ -4,7 +4,7 @@ use crate::Address;
 use crate::pace::Pace;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use kube::api::{Patch, PatchParams};
+use kube::api::{Api, DynamicObject, Patch, PatchParams};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
@@ -130,7 +130,8 @@ impl Writer {
 
     /// Writes a report. If another replica has written too recently, it returns how long to wait instead.
     async fn write(&self, address: &Address, uid: &str, report: TrainerStatus) -> anyhow::Result<Option<Duration>> {
-        let jobs = address.jobs(&self.client);
+        let jobs =
+            Api::<DynamicObject>::namespaced_with(self.client.clone(), &address.namespace, &address.kind.resource());
         let Some(job) = jobs.get_opt(&address.name).await? else {
             return Ok(None);
         };

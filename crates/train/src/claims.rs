@@ -59,11 +59,7 @@ fn sources(job: &StoredJob) -> BTreeMap<ClaimSource, i64> {
     let mut sources = BTreeMap::new();
     let Ok(spec) = job.spec() else { return sources };
     for role in spec.roles.iter().filter(|role| role.count > 0) {
-        for claim in spec.template(role).spec()["resourceClaims"]
-            .as_array()
-            .into_iter()
-            .flatten()
-        {
+        for claim in tfjob_api::json::items(&spec.template(role).spec()["resourceClaims"]) {
             let template = claim["resourceClaimTemplateName"].as_str();
             let source = ClaimSource {
                 namespace: job.namespace().into(),

@@ -160,7 +160,7 @@ pub struct Volume {
     pub is_read_only: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct List {
     /// In every namespace
     #[arg(long, short = 'A')]

@@ -52,11 +52,6 @@ async fn job_names(words: &[String]) -> anyhow::Result<Vec<String>> {
         context: value("--context"),
         kubeconfig: value("--kubeconfig").map(Into::into),
     };
-    let everything = List {
-        all_namespaces: false,
-        selector: None,
-        output: None,
-    };
-    let jobs = list::fetch(&Cluster::connect(&connection).await?, &everything).await?;
+    let jobs = list::fetch(&Cluster::connect(&connection).await?, &List::default()).await?;
     Ok(jobs.iter().map(|job| job.name().to_owned()).collect())
 }

@@ -32,14 +32,10 @@ pub fn heading(title: &str) -> io::Result<()> {
 }
 
 /// The label at the start of a log line that says which replica wrote it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Prefix(String);
 
 impl Prefix {
-    pub fn none() -> Self {
-        Self(String::new())
-    }
-
     pub fn new(name: &str, number: usize) -> Self {
         let style = COLOURS[number % COLOURS.len()].on_default();
         Self(format!("{style}[{}]{style:#} ", text::head(name, 99)))

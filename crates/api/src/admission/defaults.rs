@@ -4,9 +4,9 @@
 //! they run before the API server has checked any type.
 
 use super::{manifest, policy_annotation};
-use crate::json::items;
+use crate::json::{entries, items};
 use crate::{FlatRunPolicy, GangKind, Job, Kind, MAX_ROLES, RoleProfile, Settings, labels};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 /// This is long enough for an evaluator's last run, or for someone to read a failed pod's log.
 const CLEAN_POD_GRACE_SECONDS: i32 = 300;
@@ -20,18 +20,18 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
             fill_inside(spec, "runPolicy", &field, &value);
         }
     }
-    let roles = object["spec"][kind.profile().replicas_field]
-        .as_object()
-        .into_iter()
-        .flat_map(Map::values);
-    let scheduler = settings.scheduler_for(roles.clone().map(|role| &role["template"]));
+    let templates =
+        Vec::from_iter(entries(&object["spec"][kind.profile().replicas_field]).map(|(_, role)| &role["template"]));
+    let scheduler = settings.scheduler_for(templates.iter().copied());
     let mut run_policy = default_run_policy(settings);
     if let Some(rules) = run_policy
         .pointer_mut("/podFailurePolicy/rules")
         .and_then(Value::as_array_mut)
     {
         // An admin's rule about a container that this job lacks would get the job refused.
-        let lists = roles.flat_map(|role| ["containers", "initContainers"].map(|list| &role["template"]["spec"][list]));
+        let lists = templates
+            .iter()
+            .flat_map(|pod| ["containers", "initContainers"].map(|list| &pod["spec"][list]));
         let names: Vec<_> = lists.flat_map(items).map(|container| &container["name"]).collect();
         rules.retain(|rule| {
             rule["onExitCodes"]
@@ -55,11 +55,7 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
         "metadata": {"annotations": {labels::SUBMITTED_AS: submitted_as, labels::DEFAULTS_VERSION: manifest::DEFAULTS_VERSION}},
         "spec": {"schedulerName": scheduler, "successPolicy": kind.profile().success_policy, "runPolicy": run_policy},
     });
-    let fields = run_policy
-        .as_object()
-        .into_iter()
-        .flat_map(Map::keys)
-        .map(String::as_str);
+    let fields = entries(&run_policy).map(|(field, _)| field.as_str());
     fill_from(kind, object, &defaults, fields);
     fill_gang_size(kind, object, settings);
 }
@@ -87,13 +83,7 @@ pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Setting
     if !is_set(&object["spec"], "cleanPodPolicy") {
         fields.extend(["cleanPodGraceSeconds", "cleanPodMaxGraceSeconds"]);
     }
-    fields.extend(
-        configured
-            .as_object()
-            .into_iter()
-            .flat_map(Map::keys)
-            .map(String::as_str),
-    );
+    fields.extend(entries(&configured).map(|(field, _)| field.as_str()));
     fill_from(kind, object, old, fields.into_iter());
     if object["spec"] != old["spec"] {
         follow_gang_size(kind, object, old, settings);

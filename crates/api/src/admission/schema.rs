@@ -1,5 +1,6 @@
 //! An offline version of the API server's strict schema check, with advice on misspelt and misplaced fields.
 
+use crate::json::{entries, items};
 use crate::{Diagnostic, Diagnostics, Kind, Severity, crd, text};
 use serde_json::{Map, Value};
 use std::sync::LazyLock;
@@ -78,7 +79,7 @@ fn join(path: &str, field: &str) -> String {
 }
 
 fn fields(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    schema["properties"].as_object().into_iter().flatten()
+    entries(&schema["properties"])
 }
 
 fn keeps_unknown_fields(schema: &Value) -> bool {
@@ -123,12 +124,7 @@ impl<'a> Walk<'a> {
     }
 
     fn map(&mut self, schema: &'a Value, map: &mut Map<String, Value>, path: &str) {
-        for required in schema["required"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-        {
+        for required in items(&schema["required"]).iter().filter_map(Value::as_str) {
             if map.get(required).is_none_or(Value::is_null) {
                 self.diagnostics.refuse(join(path, required), "is missing; add it");
             }

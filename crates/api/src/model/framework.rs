@@ -38,7 +38,9 @@ pub trait Framework: fmt::Debug + Send + Sync {
     fn environment(&self, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, VariableValue)>;
 
     /// Which workers decide success when the job has no success policy.
-    fn worker_rule(&self) -> WorkerRule;
+    fn worker_rule(&self) -> WorkerRule {
+        WorkerRule::All
+    }
 
     /// Whether the trainers must restart together. It is asked only if there are several, or if the chief has hosts.
     fn coupling(&self, job: &Job) -> Coupling;
@@ -94,7 +96,7 @@ pub trait Framework: fmt::Debug + Send + Sync {
     }
 
     /// Runs the kind's own checks. It is called only for a job that is within the limits on roles and replicas.
-    fn validate(&self, job: &Job, diagnostics: &mut Diagnostics);
+    fn validate(&self, _job: &Job, _diagnostics: &mut Diagnostics) {}
 }
 
 /// Reads a framework that consists only of its kind's own spec fields.

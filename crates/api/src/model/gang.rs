@@ -26,15 +26,6 @@ pub(crate) fn usual_schedulers() -> BTreeMap<SchedulerName, GangKind> {
     ])
 }
 
-/// The scheduler and the kind of gang that a value of Kubeflow's `--gang-scheduler-name` selects.
-pub(crate) fn named_by_flag(name: &str) -> (SchedulerName, GangKind) {
-    if name.eq_ignore_ascii_case("volcano") {
-        ("volcano".into(), GangKind::Volcano)
-    } else {
-        (name.into(), GangKind::Coscheduling)
-    }
-}
-
 /// Whether the template puts its pods in a pod group that the operator does not create.
 pub(crate) fn names_own_group(template: &PodTemplate) -> bool {
     let metadata = template.metadata();
@@ -46,11 +37,7 @@ pub(crate) fn names_own_group(template: &PodTemplate) -> bool {
 impl Outline {
     /// How many pods KAI must place at once. KAI counts from the spec, even if some replicas have finished.
     pub fn kai_minimum(&self) -> u32 {
-        let written = self
-            .policy
-            .scheduling_policy
-            .as_ref()
-            .and_then(|policy| policy.min_available);
+        let written = self.policy.scheduling().min_available;
         written.map_or(self.total_replicas().saturating_sub(self.spare_trainers()), |count| {
             count.max(0).unsigned_abs()
         })

@@ -2,7 +2,7 @@
 
 use crate::model::gang::{self, GangKind};
 use crate::model::progress;
-use crate::{NameWait, PodTemplate, RunPolicy, SchedulerName};
+use crate::{NameWait, RunPolicy, SchedulerName};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -45,7 +45,6 @@ impl Default for Settings {
             default_scheduler: SchedulerName::default(),
             gang_schedulers: gang::usual_schedulers(),
             default_run_policy: RunPolicy::default(),
-
             name_wait: None,
             cluster_domain: None,
             reads_logs: false,
@@ -65,14 +64,19 @@ impl Settings {
         if name.is_empty() {
             return;
         }
-        let (name, kind) = gang::named_by_flag(name);
-        self.default_scheduler = name.clone();
-        self.gang_schedulers.entry(name).or_insert(kind);
+        let (name, kind) = if name.eq_ignore_ascii_case("volcano") {
+            ("volcano", GangKind::Volcano)
+        } else {
+            (name, GangKind::Coscheduling)
+        };
+        self.default_scheduler = name.into();
+        self.gang_schedulers.entry(name.into()).or_insert(kind);
     }
 
     /// The scheduler of a job with no `spec.schedulerName`: the only one that its templates name, or else the default.
     pub(crate) fn scheduler_for<'a>(&self, templates: impl Iterator<Item = &'a serde_json::Value>) -> SchedulerName {
-        let named: BTreeSet<_> = templates.filter_map(PodTemplate::scheduler_of).collect();
+        let names = templates.filter_map(|template| template["spec"]["schedulerName"].as_str());
+        let named = BTreeSet::from_iter(names.filter(|name| !name.is_empty()));
         match named.first() {
             Some(only) if named.len() == 1 => (*only).into(),
             _ => self.default_scheduler.clone(),

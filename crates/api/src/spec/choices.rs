@@ -171,6 +171,11 @@ impl fmt::Display for SchedulerName {
     }
 }
 
+/// Refuses a value that is none of the field's choices.
+pub(crate) fn refuse_unknown<T: Choice + Clone>(path: &str, value: &Option<T>, diagnostics: &mut Diagnostics) {
+    check_choice(path, chosen(value).as_ref(), Severity::Refused, diagnostics);
+}
+
 pub(crate) fn check_choice<T: Choice>(
     path: &str,
     value: Option<&T>,

@@ -1,5 +1,6 @@
 //! Turns a Rust type into the kind of OpenAPI schema that a CRD allows.
 
+use crate::json::entries;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
@@ -37,7 +38,7 @@ fn simplify(schema: &Value, field: &str, described: bool) -> Value {
     let description = schema["description"].as_str().unwrap_or_default();
     let inside = described && !["template", "metrics", "minResources", "labelSelector"].contains(&field);
     let mut simple = Map::new();
-    for (keyword, value) in schema.as_object().into_iter().flatten() {
+    for (keyword, value) in entries(schema) {
         let value = match (keyword.as_str(), value) {
             ("description", _) if described => description.replace('\n', " ").into(),
             ("items" | "additionalProperties", _) => simplify(value, "", inside),

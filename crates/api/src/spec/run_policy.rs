@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
+use std::sync::LazyLock;
 use std::{collections::BTreeMap, fmt};
 
 /// How the job is run, retried and cleaned up.
@@ -71,6 +72,12 @@ impl RunPolicy {
         self.managed_by
             .as_deref()
             .is_some_and(|manager| manager != Self::OPERATOR)
+    }
+
+    /// The settings for a gang scheduler, which are all unset if the job has none.
+    pub fn scheduling(&self) -> &SchedulingPolicy {
+        static UNSET: LazyLock<SchedulingPolicy> = LazyLock::new(SchedulingPolicy::default);
+        self.scheduling_policy.as_ref().unwrap_or(&UNSET)
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -157,14 +164,14 @@ impl FlatRunPolicy {
 pub struct SchedulingPolicy {
     /// How many pods must fit before any starts. Defaults to all of them.
     pub min_available: Option<i32>,
-    /// The Volcano queue. It cannot be changed.
+    /// The queue of Volcano, KAI or YuniKorn. It cannot be changed.
     pub queue: Option<String>,
     /// The resources that the gang needs in order to start. Defaults to the requests of its first minAvailable pods.
     #[schemars(with = "Option<BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>>")]
     pub min_resources: Option<BTreeMap<String, Value>>,
     /// The gang's PriorityClass, for Volcano and Kueue.
     pub priority_class: Option<String>,
-    /// How long coscheduling holds some of the gang's pods while it waits for the rest.
+    /// How long coscheduling or YuniKorn holds some of the gang's pods while it waits for the rest.
     pub schedule_timeout_seconds: Option<i32>,
 }
 

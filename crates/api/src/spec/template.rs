@@ -1,6 +1,6 @@
 //! Pod templates.
 
-use crate::json::items;
+use crate::json::{entries, items};
 use crate::{Quantity, digest, labels};
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use schemars::JsonSchema;
@@ -68,15 +68,9 @@ impl PodTemplate {
             "resourceClaims",
         ]
         .map(|field| &self.spec()[field]);
-        let annotations = self.metadata()["annotations"].as_object().into_iter().flatten();
+        let annotations = entries(&self.metadata()["annotations"]);
         let topology = BTreeMap::from_iter(annotations.filter(|(key, _)| key.starts_with("kueue.x-k8s.io/podset-")));
         serde_json::json!([requests, placement, topology])
-    }
-
-    pub(crate) fn scheduler_of(template: &Value) -> Option<&str> {
-        template["spec"]["schedulerName"]
-            .as_str()
-            .filter(|name| !name.is_empty())
     }
 
     pub fn containers(&self) -> &[Value] {
@@ -188,12 +182,8 @@ pub(crate) fn command_line(container: &Value) -> impl Iterator<Item = &str> {
 }
 
 fn quantities(map: &Value) -> BTreeMap<String, Quantity> {
-    let entries = map
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, amount)| !amount.is_null());
-    entries
+    let amounts = entries(map).filter(|(_, amount)| !amount.is_null());
+    amounts
         .filter_map(|(resource, amount)| Some((resource.clone(), Quantity::from_json(amount).ok()?)))
         .collect()
 }

@@ -93,15 +93,6 @@ pub enum State {
 }
 
 impl State {
-    pub const ALL: [State; 6] = [
-        Self::Created,
-        Self::Running,
-        Self::Restarting,
-        Self::Suspended,
-        Self::Succeeded,
-        Self::Failed,
-    ];
-
     /// The type of the condition that reports this state.
     pub fn as_str(self) -> &'static str {
         match self {

@@ -43,12 +43,8 @@ impl<C: Cluster> Executor<'_, C> {
 
     async fn perform(&self, action: &Action) -> Result<(), ApiError> {
         match action {
-            Action::Update { resource, name, patch } => {
-                let patch = patch.clone();
-                self.write(*resource, Request::Merge { name, patch }).await
-            }
+            Action::Update { resource, name, patch } => self.write(*resource, Request::Merge { name, patch }).await,
             Action::UpdateStatus { resource, name, patch } => {
-                let patch = patch.clone();
                 self.write(*resource, Request::MergeStatus { name, patch }).await
             }
             Action::Delete {
@@ -93,7 +89,8 @@ impl<C: Cluster> Executor<'_, C> {
     }
 
     async fn halt(&self, name: &str, uid: &str) -> Result<(), ApiError> {
-        let patch = json!({"metadata": {"uid": uid}, "spec": {"activeDeadlineSeconds": Pod::HALTING_DEADLINE_SECONDS}});
+        let patch =
+            &json!({"metadata": {"uid": uid}, "spec": {"activeDeadlineSeconds": Pod::HALTING_DEADLINE_SECONDS}});
         let result = self.write(Resource::POD, Request::Merge { name, patch }).await;
         // The halt is not requested twice, even if a webhook has undone it.
         if result.as_ref().err().is_none_or(ApiError::is_outdated) {

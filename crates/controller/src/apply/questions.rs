@@ -24,7 +24,6 @@ impl<C: Cluster> Executor<'_, C> {
                         .unlabelled
                         .retain(|child| child.resource != *resource || child.name != *name)
                 });
-                let patch = patch.clone();
                 self.write(*resource, Request::Merge { name, patch }).await?
             }
             Question::LookUp { resource, name } => self.look_up(*resource, name).await,

@@ -90,14 +90,10 @@ impl JobEntry {
         } else {
             let type_ = children::type_of(resource);
             let is_updated = type_.is_some_and(|type_| type_.patch.is_some());
-            let mut child = ChildObject::read(
-                resource,
-                object,
-                is_updated || type_.is_some_and(|type_| type_.is_third_party),
-            );
-            if !is_updated {
-                child.spec = None;
-            }
+            let mut child = ChildObject::read(resource, object);
+            let is_status_read = is_updated || type_.is_some_and(|type_| type_.is_third_party);
+            child.spec = child.spec.filter(|_| is_updated);
+            child.status = child.status.filter(|_| is_status_read);
             child.deleting |= self.child_objects.get(&uid).is_some_and(|previous| previous.deleting);
             self.child_objects.insert(uid, child.into());
         }

@@ -5,11 +5,7 @@ use crate::replica::selector;
 use crate::resource::Resource;
 use serde_json::{Value, json};
 
-pub const RESOURCE: Resource = Resource {
-    api_version: "autoscaling/v2",
-    kind: "HorizontalPodAutoscaler",
-    plural: "horizontalpodautoscalers",
-};
+pub const RESOURCE: Resource = Resource::new("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers");
 
 pub static TYPE: ChildType = ChildType {
     is_used_by: |kind| kind.profile().autoscaled,

@@ -15,11 +15,7 @@ const fn of(api_version: &'static str, kind: &'static str, plural: &'static str)
         lifetime: Lifetime::Job,
         name: account_name,
         scope: |job| job.framework.exec_account(job).map(|_| Scope::Job),
-        ..ChildType::of(Resource {
-            api_version,
-            kind,
-            plural,
-        })
+        ..ChildType::of(Resource::new(api_version, kind, plural))
     }
 }
 

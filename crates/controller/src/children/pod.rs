@@ -208,10 +208,6 @@ fn metadata(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
             marks.labels.insert(labels::GROUP_INDEX.into(), rank.to_string().into());
         }
     }
-    let annotations = if marks.annotations.is_empty() {
-        None
-    } else {
-        Some(marks.annotations)
-    };
+    let annotations = Some(marks.annotations).filter(|annotations| !annotations.is_empty());
     json!({"labels": marks.labels, "annotations": annotations, "finalizers": written["finalizers"]})
 }

@@ -18,11 +18,7 @@ pub static TYPE: ChildType = ChildType {
     scope,
     build: Build::FromOutline(build),
     complete: add_key,
-    ..ChildType::of(Resource {
-        api_version: "v1",
-        kind: "Secret",
-        plural: "secrets",
-    })
+    ..ChildType::of(Resource::new("v1", "Secret", "secrets"))
 };
 
 fn uses_ssh(job: &Outline) -> bool {

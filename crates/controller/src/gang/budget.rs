@@ -7,11 +7,7 @@ use crate::resource::Resource;
 use serde_json::{Value, json};
 use tfjob_api::{GangKind, Outline};
 
-pub const RESOURCE: Resource = Resource {
-    api_version: "policy/v1",
-    kind: "PodDisruptionBudget",
-    plural: "poddisruptionbudgets",
-};
+pub const RESOURCE: Resource = Resource::new("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
 
 pub static GANG: Gang = Gang {
     kind: GangKind::PodDisruptionBudget,

@@ -6,11 +6,7 @@ use crate::resource::Resource;
 use serde_json::{Value, json};
 use tfjob_api::{GangKind, Job, Role, labels};
 
-pub const POD_GROUP: Resource = Resource {
-    api_version: "scheduling.x-k8s.io/v1alpha1",
-    kind: "PodGroup",
-    plural: "podgroups",
-};
+pub const POD_GROUP: Resource = Resource::new("scheduling.x-k8s.io/v1alpha1", "PodGroup", "podgroups");
 
 pub static GANG: Gang = Gang {
     kind: GangKind::Coscheduling,
@@ -28,9 +24,8 @@ pub static GANG: Gang = Gang {
 };
 
 fn build(blueprint: &Blueprint) -> Value {
-    let policy = blueprint.job.policy.scheduling_policy.as_ref();
     let mut group = size::pod_group(blueprint);
-    group["spec"]["scheduleTimeoutSeconds"] = json!(policy.and_then(|policy| policy.schedule_timeout_seconds));
+    group["spec"]["scheduleTimeoutSeconds"] = json!(blueprint.job.policy.scheduling().schedule_timeout_seconds);
     group
 }
 

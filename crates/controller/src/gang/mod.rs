@@ -44,11 +44,7 @@ pub fn of(job: &Outline) -> Option<&'static Gang> {
 
 /// The priority class in the job's `schedulingPolicy`, or else that of the first template that has one.
 fn priority_class(job: &Outline) -> Option<&str> {
-    let written = job
-        .policy
-        .scheduling_policy
-        .as_ref()
-        .and_then(|policy| policy.priority_class.as_deref());
+    let written = job.policy.scheduling().priority_class.as_deref();
     let of_templates = job
         .roles
         .iter()
@@ -59,11 +55,7 @@ fn priority_class(job: &Outline) -> Option<&str> {
 impl PodMarks {
     /// Labels the pod with the queue in the job's `schedulingPolicy`, unless the pod's template already has that label.
     fn add_queue(&mut self, job: &Outline, label: &str) {
-        let queue = job
-            .policy
-            .scheduling_policy
-            .as_ref()
-            .and_then(|policy| policy.queue.as_deref());
+        let queue = job.policy.scheduling().queue.as_deref();
         if let Some(queue) = queue.filter(|queue| !queue.is_empty()) {
             self.labels.entry(label).or_insert(queue.into());
         }

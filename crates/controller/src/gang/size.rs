@@ -19,12 +19,7 @@ pub fn remaining(Blueprint { job, ledger, .. }: &Blueprint) -> u32 {
 
 fn min_members(blueprint: &Blueprint) -> u32 {
     let total = blueprint.job.total_replicas();
-    let written = blueprint
-        .job
-        .policy
-        .scheduling_policy
-        .as_ref()
-        .and_then(|policy| policy.min_available);
+    let written = blueprint.job.policy.scheduling().min_available;
     let wanted = written.map_or(total, |count| count.max(0).unsigned_abs());
     wanted.saturating_sub(total - remaining(blueprint)).max(1)
 }
@@ -32,12 +27,7 @@ fn min_members(blueprint: &Blueprint) -> u32 {
 fn min_resources(blueprint: &Blueprint) -> BTreeMap<String, Quantity> {
     let job = blueprint.job;
     let mut resources = BTreeMap::new();
-    if let Some(written) = job
-        .policy
-        .scheduling_policy
-        .as_ref()
-        .and_then(|policy| policy.min_resources.as_ref())
-    {
+    if let Some(written) = job.policy.scheduling().min_resources.as_ref() {
         for (name, amount) in written {
             resources.insert(name.clone(), Quantity::from_json(amount).unwrap_or_default());
         }

@@ -9,11 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tfjob_api::{GangKind, Job, Outline, Role, labels};
 
-pub const POD_GROUP: Resource = Resource {
-    api_version: "scheduling.volcano.sh/v1beta1",
-    kind: "PodGroup",
-    plural: "podgroups",
-};
+pub const POD_GROUP: Resource = Resource::new("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups");
 
 pub static GANG: Gang = Gang {
     kind: GangKind::Volcano,
@@ -34,11 +30,7 @@ pub static GANG: Gang = Gang {
 /// it does when Volcano creates a PodGroup by itself.
 fn build(blueprint: &Blueprint) -> Value {
     let job = blueprint.job;
-    let written = job
-        .policy
-        .scheduling_policy
-        .as_ref()
-        .and_then(|policy| policy.queue.as_deref());
+    let written = job.policy.scheduling().queue.as_deref();
     let annotated = job
         .roles
         .iter()

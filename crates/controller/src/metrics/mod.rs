@@ -50,27 +50,21 @@ impl Metrics {
         }
         let counters =
             |name: &str, help: &str, labels: &[&str]| add(registry, IntCounterVec::new(Opts::new(name, help), labels));
-        let kubeflow = |what: &str, help| {
-            counters(
-                &format!("training_operator_jobs_{what}_total"),
-                help,
-                &["job_namespace", "framework"],
-            )
+        let gauges = |name, help, labels: &[&str]| add(registry, IntGaugeVec::new(Opts::new(name, help), labels));
+        let counter = |name: &str, help: &str| add(registry, IntCounter::new(name, help));
+        let gauge = |name: &str, help: &str| add(registry, IntGauge::new(name, help));
+        let waits = |name, help| {
+            let options = HistogramOpts::new(name, help).buckets(WAITS.into());
+            add(registry, HistogramVec::new(options, &["framework"]))
         };
-        let start_up = HistogramOpts::new(
-            "tfjob_operator_time_to_running_seconds",
-            "Time from a job's creation until it first runs.",
-        )
-        .buckets(WAITS.into());
+        let kubeflow = |what: &str, help| {
+            let name = format!("training_operator_jobs_{what}_total");
+            counters(&name, help, &["job_namespace", "framework"])
+        };
         let reconcile = HistogramOpts::new(
             "tfjob_operator_reconcile_duration_seconds",
             "Time of one pass over one job, with its requests other than creations.",
         );
-        let recovery = HistogramOpts::new(
-            "tfjob_operator_time_to_recover_seconds",
-            "Time from a fault until the job runs again.",
-        )
-        .buckets(WAITS.into());
         Ok(Self {
             created: kubeflow("created", "Jobs created.")?,
             deleted: kubeflow("deleted", "Jobs deleted, by anyone.")?,
@@ -78,66 +72,50 @@ impl Metrics {
             failed: kubeflow("failed", "Jobs that failed.")?,
             restarted: kubeflow("restarted", "Times that a job began to replace pods.")?,
             job_gauges: add(registry, JobGauges::new())?,
-            time_to_recover: add(registry, HistogramVec::new(recovery, &["framework"]))?,
+            time_to_running: waits(
+                "tfjob_operator_time_to_running_seconds",
+                "Time from a job's creation until it first runs.",
+            )?,
+            time_to_recover: waits(
+                "tfjob_operator_time_to_recover_seconds",
+                "Time from a fault until the job runs again.",
+            )?,
             faults: counters(
                 "tfjob_operator_restarts_by_reason_total",
                 "Retries, by the reason of the fault.",
                 &["job_namespace", "kind", "reason"],
             )?,
-            time_to_running: add(registry, HistogramVec::new(start_up, &["framework"]))?,
             retries: counters(
                 "tfjob_operator_restarts_total",
                 "Retries, by cause.",
                 &["framework", "cause"],
             )?,
             reconcile_seconds: add(registry, Histogram::with_opts(reconcile))?,
-            reconcile_errors: add(
-                registry,
-                IntCounter::new(
-                    "tfjob_operator_reconcile_errors_total",
-                    "Passes that ended in an error.",
-                ),
+            reconcile_errors: counter(
+                "tfjob_operator_reconcile_errors_total",
+                "Passes that ended in an error.",
             )?,
-            queue_depth: add(
-                registry,
-                IntGauge::new("tfjob_operator_queue_depth", "Jobs that wait for a pass."),
-            )?,
+            queue_depth: gauge("tfjob_operator_queue_depth", "Jobs that wait for a pass.")?,
             requests: counters(
                 "tfjob_operator_api_requests_total",
                 "Requests to the API server.",
                 &["method", "resource", "code"],
             )?,
-            watch_contact: add(
-                registry,
-                IntGaugeVec::new(
-                    Opts::new(
-                        "tfjob_operator_watch_contact_timestamp_seconds",
-                        "When each of the leader's watches last heard from the API server.",
-                    ),
-                    &["api_version", "resource"],
-                ),
+            watch_contact: gauges(
+                "tfjob_operator_watch_contact_timestamp_seconds",
+                "When each of the leader's watches last heard from the API server.",
+                &["api_version", "resource"],
             )?,
-            watch_failing: add(
-                registry,
-                IntGaugeVec::new(
-                    Opts::new(
-                        "tfjob_operator_watch_failing",
-                        "1 while the leader cannot list or watch a resource, as when its CRD or a right is missing.",
-                    ),
-                    &["api_version", "resource", "job_namespace"],
-                ),
+            watch_failing: gauges(
+                "tfjob_operator_watch_failing",
+                "1 while the leader cannot list or watch a resource, as when its CRD or a right is missing.",
+                &["api_version", "resource", "job_namespace"],
             )?,
-            cache_resets: add(
-                registry,
-                IntCounter::new(
-                    "tfjob_operator_cache_resets_total",
-                    "Times that versions went back, so that all was read afresh.",
-                ),
+            cache_resets: counter(
+                "tfjob_operator_cache_resets_total",
+                "Times that versions went back, so that all was read afresh.",
             )?,
-            leader: add(
-                registry,
-                IntGauge::new("tfjob_operator_leader", "1 while this replica is the one that acts."),
-            )?,
+            leader: gauge("tfjob_operator_leader", "1 while this replica is the one that acts.")?,
         })
     }
 

@@ -21,14 +21,9 @@ pub struct ChildObject {
 }
 
 impl ChildObject {
-    pub fn read(resource: Resource, object: Object, keeps_contents: bool) -> Self {
+    pub fn read(resource: Resource, object: Object) -> Self {
         let metadata = &object.metadata;
         let job_uid = metadata.job().map(|(_, uid)| uid);
-        let (spec, status) = if keeps_contents {
-            (object.spec, object.status)
-        } else {
-            (None, None)
-        };
         Self {
             resource,
             name: metadata.name.clone(),
@@ -37,8 +32,8 @@ impl ChildObject {
             deleting: metadata.deletion_timestamp.is_some(),
             is_selectable: metadata.labels.get(labels::JOB_UID).map(String::as_str) == job_uid,
             spec_hash: metadata.labels.get(labels::SPEC_HASH).cloned(),
-            spec,
-            status,
+            spec: object.spec,
+            status: object.status,
         }
     }
 }

@@ -136,23 +136,6 @@ impl JobMeta {
             admission_gates,
         }
     }
-
-    /// Returns a copy that has no annotation but this one.
-    pub fn with_only(&self, annotation: &str) -> Self {
-        let kept = self
-            .annotations
-            .get_key_value(annotation)
-            .map(|(key, value)| (key.clone(), value.clone()));
-        Self {
-            namespace: self.namespace.clone(),
-            name: self.name.clone(),
-            uid: self.uid.clone(),
-            annotations: kept.into_iter().collect(),
-            queue_labels: self.queue_labels.clone(),
-            admission_gates: self.admission_gates.clone(),
-            ..*self
-        }
-    }
 }
 
 /// A batch of creations that an earlier plan asked for, and that has not finished.

@@ -16,6 +16,16 @@ pub struct FollowUp {
 /// The job cannot be planned until these questions are answered, or a timer has fired. Nothing else happens meanwhile.
 pub struct MustAsk(pub FollowUp);
 
+/// Ends the pass if there is any question to ask.
+pub fn ask_first(questions: impl IntoIterator<Item = Question>) -> Result<(), MustAsk> {
+    let follow_up = FollowUp::asking(questions);
+    if follow_up.questions.is_empty() {
+        Ok(())
+    } else {
+        Err(MustAsk(follow_up))
+    }
+}
+
 impl FollowUp {
     pub fn asking(questions: impl IntoIterator<Item = Question>) -> Self {
         Self {

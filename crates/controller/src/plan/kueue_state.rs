@@ -1,4 +1,4 @@
-//! Where a job stands with its queue. A job that should queue starts only under a Workload that Kueue has admitted.
+//! The state of a job in Kueue's queue. A job that should queue starts only under a Workload that Kueue has admitted.
 
 use crate::gang::kueue::{self, Status, WORKLOAD};
 use crate::observe::{ChildObject, Observed};
@@ -8,7 +8,7 @@ use tfjob_api::status::State;
 #[derive(Clone, Copy)]
 pub enum KueueState<'a> {
     Unqueued,
-    /// The job names a queue and has yet to start, but nothing has made it a Workload, and the operator is not to.
+    /// The job names a queue and has yet to start, but it has no Workload, and this operator is not set to make one.
     NotSetUp,
     /// Someone else has made its Workload.
     ExternalWorkload {
@@ -21,7 +21,7 @@ pub enum KueueState<'a> {
         forbids_pods: bool,
     },
     Missing,
-    /// It is for a job other than this one now is, or is going, or has been finished by someone else.
+    /// The Workload no longer matches the job, or is being deleted, or has been finished by someone else.
     Obsolete,
     Waiting(&'a ChildObject),
     Admitted(&'a ChildObject),
@@ -96,7 +96,7 @@ pub fn is_ours(job: &Outline, observed: &Observed, workload: &ChildObject) -> bo
     job.kueue_native && demand_hash_of(observed, workload).is_some()
 }
 
-/// What the operator made this Workload for. The ledger knows that even if the Workload has lost its label.
+/// The digest of the demand that the operator made this Workload for. The ledger keeps it, in case the label is removed.
 pub fn demand_hash_of<'a>(observed: &'a Observed, workload: &'a ChildObject) -> Option<&'a String> {
     match &observed.status.ledger.queue {
         Some(record) if record.workload_uid.as_ref() == Some(&workload.uid) => record.demand_hash.as_ref(),
@@ -104,7 +104,7 @@ pub fn demand_hash_of<'a>(observed: &'a Observed, workload: &'a ChildObject) -> 
     }
 }
 
-/// Whether the job has been let start, and has not been suspended since.
+/// Whether the job has been allowed to start, and has not been suspended since.
 pub fn has_started(observed: &Observed) -> bool {
     observed.status.start_time.is_some() && observed.status.state() != Some(State::Suspended)
 }

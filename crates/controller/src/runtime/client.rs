@@ -182,10 +182,6 @@ impl ApiClient {
 }
 
 impl Cluster for ApiClient {
-    async fn send(&self, resource: Resource, namespace: &str, request: Request<'_>) -> Result<Object, ApiError> {
-        self.send_within(Duration::MAX, resource, namespace, request).await
-    }
-
     async fn send_within(
         &self,
         limit: Duration,

@@ -16,16 +16,8 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 const PATIENCE: Duration = Duration::from_secs(60);
-const NAMESPACE: Resource = Resource {
-    api_version: "v1",
-    kind: "Namespace",
-    plural: "namespaces",
-};
-const LEASE: Resource = Resource {
-    api_version: "coordination.k8s.io/v1",
-    kind: "Lease",
-    plural: "leases",
-};
+const NAMESPACE: Resource = Resource::new("v1", "Namespace", "namespaces");
+const LEASE: Resource = Resource::new("coordination.k8s.io/v1", "Lease", "leases");
 
 /// One test's namespace, on the throwaway cluster.
 struct Space {
@@ -167,7 +159,7 @@ async fn a_watch_follows_creations_deletions_and_lost_labels() {
         )
         .await;
     space.await_cached(&mut changes, &["b"]).await;
-    let patch = json!({"metadata": {"labels": null}});
+    let patch = &json!({"metadata": {"labels": null}});
     space.send(Resource::SERVICE, Request::Merge { name: "b", patch }).await;
     space.await_cached(&mut changes, &[]).await;
 }

@@ -293,10 +293,7 @@ impl Watch {
         let change: Change = serde_json::from_str(line).map_err(ApiError::unanswered)?;
         if change.r#type == "ERROR" {
             let status: kube::core::Status = serde_json::from_str(change.object.get()).map_err(ApiError::unanswered)?;
-            return Err(ApiError {
-                code: status.code,
-                message: status.message,
-            });
+            return Err(ApiError::new(status.code, status.message));
         }
         let object: Object = serde_json::from_str(change.object.get()).map_err(ApiError::unanswered)?;
         self.version = Some(object.metadata.resource_version.clone());

@@ -92,7 +92,10 @@ pub async fn run(
             Some(Ok((key, wait))) = rests.join_next() => queue.finish(key, wait),
             Some(_) = batches.join_next() => {}
             _ = each_second.tick(), if !batches.is_empty() => {
-                note_slow_batches(&reconciler).into_iter().for_each(|key| queue.push(key));
+                let slow = reconciler.cluster.creations.slow_namespaces();
+                if !slow.is_empty() {
+                    reconciler.cache.lock().mark_batches_slow(&slow).into_iter().for_each(|key| queue.push(key));
+                }
             }
         }
     }
@@ -161,14 +164,4 @@ async fn run_batch(
     reconciler.end_batch(key);
     // The queue is gone only when the controller is stopping.
     let _ = wake.send(key.clone());
-}
-
-/// Marks the batches that run or wait in a slow namespace, and returns the jobs whose batches were not yet marked.
-fn note_slow_batches(reconciler: &Shared) -> Vec<Key> {
-    let namespaces = reconciler.cluster.creations.slow_namespaces();
-    if namespaces.is_empty() {
-        Vec::new()
-    } else {
-        reconciler.cache.lock().mark_batches_slow(&namespaces)
-    }
 }

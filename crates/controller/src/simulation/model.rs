@@ -58,13 +58,6 @@ pub struct Model {
     pub oracle: Oracle,
 }
 
-fn error(code: u16, message: &str) -> ApiError {
-    ApiError {
-        code,
-        message: message.into(),
-    }
-}
-
 impl Model {
     pub fn new(
         History {
@@ -178,9 +171,9 @@ impl Model {
         self.has_crashed |= trouble == Some(Trouble::Crash);
         self.requests += 1;
         match trouble {
-            _ if self.has_crashed => Err(error(0, "never sent")),
-            Some(Trouble::AnswerLost) => serve(self).and(Err(error(504, "timed out"))),
-            Some(_) => Err(error(403, "exceeded quota")),
+            _ if self.has_crashed => Err(ApiError::new(0, "never sent")),
+            Some(Trouble::AnswerLost) => serve(self).and(Err(ApiError::new(504, "timed out"))),
+            Some(_) => Err(ApiError::new(403, "exceeded quota")),
             None => serve(self),
         }
     }
@@ -189,7 +182,7 @@ impl Model {
         let get = |name: &str| {
             self.stored
                 .get(&(resource, name.to_owned()))
-                .ok_or(error(404, "not found"))
+                .ok_or(ApiError::new(404, "not found"))
         };
         match request {
             Request::SetKey { key, .. } => {
@@ -201,7 +194,7 @@ impl Model {
                 let name = object["metadata"]["name"].as_str().unwrap().to_owned();
                 let uid = format!("uid-{}", self.version);
                 if let Some((_, code)) = self.refusing.filter(|(refused, _)| *refused == resource) {
-                    return Err(error(
+                    return Err(ApiError::new(
                         code,
                         if code == 403 {
                             "exceeded quota: all"
@@ -210,7 +203,7 @@ impl Model {
                         },
                     ));
                 } else if get(&name).is_ok() {
-                    return Err(error(409, "already exists"));
+                    return Err(ApiError::new(409, "already exists"));
                 } else if resource == Resource::POD {
                     let mut pod = FakePod::new(object, uid, self.now);
                     self.schedule(&mut pod);
@@ -224,9 +217,9 @@ impl Model {
             }
             Request::Merge { name, patch } if resource == Resource::POD => {
                 if get(name)?.metadata.uid != patch["metadata"]["uid"] {
-                    return Err(error(409, "has another UID"));
+                    return Err(ApiError::new(409, "has another UID"));
                 }
-                json_patch::merge(&mut self.pods.get_mut(name).unwrap().object, &patch);
+                json_patch::merge(&mut self.pods.get_mut(name).unwrap().object, patch);
                 Ok(self.publish(resource, name))
             }
             Request::Merge { name, patch } => {
@@ -238,7 +231,7 @@ impl Model {
             }
             Request::MergeStatus { name, patch } => {
                 if patch["metadata"]["resourceVersion"] != get(name)?.metadata.resource_version {
-                    return Err(error(409, "has been modified"));
+                    return Err(ApiError::new(409, "has been modified"));
                 }
                 json_patch::merge(
                     &mut self.child_objects.get_mut(&(resource, name.into())).unwrap().1["status"],
@@ -248,7 +241,7 @@ impl Model {
             }
             Request::WriteStatus { name, version, status } => {
                 if get(name)?.metadata.version() != version {
-                    return Err(error(409, "has been modified"));
+                    return Err(ApiError::new(409, "has been modified"));
                 }
                 self.oracle.on_status(status, &self.job["spec"], self.now - EPOCH);
                 self.job["status"] = json!(status);
@@ -256,7 +249,7 @@ impl Model {
             }
             Request::Delete { name, uid, force } => {
                 match resource {
-                    _ if get(name)?.metadata.uid != uid => return Err(error(409, "has another UID")),
+                    _ if get(name)?.metadata.uid != uid => return Err(ApiError::new(409, "has another UID")),
                     Resource::POD if !force => self.delete_pod(name),
                     _ => self.remove(resource, name),
                 }
@@ -280,7 +273,13 @@ impl Model {
 }
 
 impl Cluster for Mutex<Model> {
-    async fn send(&self, resource: Resource, _: &str, request: Request<'_>) -> Result<Object, ApiError> {
+    async fn send_within(
+        &self,
+        _: Duration,
+        resource: Resource,
+        _: &str,
+        request: Request<'_>,
+    ) -> Result<Object, ApiError> {
         let answer = self.lock().receive(|model| model.apply(resource, request));
         self.lock().check_quota();
         // A watch may report a write before its answer arrives.
@@ -297,16 +296,6 @@ impl Cluster for Mutex<Model> {
         answer
     }
 
-    async fn send_within(
-        &self,
-        _: Duration,
-        resource: Resource,
-        namespace: &str,
-        request: Request<'_>,
-    ) -> Result<Object, ApiError> {
-        self.send(resource, namespace, request).await
-    }
-
     async fn pod_events(&self, _: &str, uid: &str) -> Result<Vec<PodEvent>, ApiError> {
         self.lock().receive(|model| {
             let present = model.pods.values().find(|pod| pod.uid == uid).map(|pod| &pod.events);
@@ -317,16 +306,16 @@ impl Cluster for Mutex<Model> {
     async fn read_shared(&self, resource: Resource, name: Option<&str>) -> Result<Arc<Value>, ApiError> {
         self.lock().receive(|_| match name {
             Some(name) if resource == FLAVOR => Ok(json!({"spec": {"nodeLabels": {"pool": name}}}).into()),
-            Some(_) => Err(error(404, "not found")),
+            Some(_) => Err(ApiError::new(404, "not found")),
             None => Ok(Arc::default()),
         })
     }
 
     async fn read_log(&self, _: &str, query: LogQuery<'_>) -> Result<String, ApiError> {
         self.lock().receive(|model| {
-            let pod = model.pods.get(query.pod).ok_or(error(404, "not found"))?;
+            let pod = model.pods.get(query.pod).ok_or(ApiError::new(404, "not found"))?;
             if model.dead_nodes.contains(pod.node()) {
-                return Err(error(500, "no route to host"));
+                return Err(ApiError::new(500, "no route to host"));
             }
             let last_words = model.last_words.get(&pod.uid).copied();
             Ok(match query.part {

@@ -87,7 +87,7 @@ fn choose(stored: &StoredJob, flags: &Logs) -> anyhow::Result<Vec<Source>> {
                 prefix: if is_whole_role {
                     Prefix::new(&format!("{}-{index}", role.label), sources.len())
                 } else {
-                    Prefix::none()
+                    Prefix::default()
                 },
                 tail: flags.tail.map(i64::from),
             });

@@ -3,6 +3,7 @@
 use crate::cli::{Changes, Volume};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
+use tfjob_api::json::entries;
 use tfjob_api::{Kind, RoleProfile, labels};
 
 const USUAL_GPU: &str = "nvidia.com/gpu";
@@ -158,15 +159,13 @@ fn change_pod(kind: Kind, role: &RoleProfile, template: &mut Value, changes: &Ch
 }
 
 fn set_resources(container: &mut Value, changes: &Changes) -> anyhow::Result<()> {
-    let mut limited = container["resources"]["limits"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(name, _)| name);
+    let limited = entries(&container["resources"]["limits"])
+        .map(|(name, _)| name)
+        .find(|name| tfjob_api::is_accelerator(name));
     let gpu = changes
         .gpu_resource
         .as_ref()
-        .or(limited.find(|name| tfjob_api::is_accelerator(name)))
+        .or(limited)
         .map_or(USUAL_GPU.into(), String::clone);
     // A CPU limit would only throttle, so none is added.
     let has_cpu_limit = !container["resources"]["limits"]["cpu"].is_null();

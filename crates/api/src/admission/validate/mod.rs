@@ -5,6 +5,7 @@ mod roles;
 mod templates;
 mod variables;
 
+use crate::json::entries;
 use crate::{Diagnostic, Diagnostics, GangKind, Job, MAX_REPLICAS, MAX_ROLES, Settings, size, text};
 use serde_json::Value;
 
@@ -52,11 +53,7 @@ pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Diagnosti
 }
 
 fn settings_size(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
-    let fields = spec
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(field, _)| *field != job.kind.profile().replicas_field);
+    let fields = entries(spec).filter(|(field, _)| *field != job.kind.profile().replicas_field);
     let size: usize = fields.map(|(_, value)| size::encoded_bytes(value)).sum();
     if size > size::MAX_SETTINGS_BYTES {
         diagnostics.refuse(
@@ -107,7 +104,7 @@ fn not_negative(path: &str, value: &Value, diagnostics: &mut Diagnostics) {
 }
 
 fn quantities(path: &str, map: &Value, diagnostics: &mut Diagnostics) {
-    for (resource, value) in map.as_object().into_iter().flatten() {
+    for (resource, value) in entries(map) {
         quantity(&format!("{path}.{resource}"), value, diagnostics);
     }
 }

@@ -1,7 +1,8 @@
 //! Rules on the run policy and the success policy.
 
 use super::{not_negative, quantities};
-use crate::spec::choices::{check_choice, chosen};
+use crate::json::entries;
+use crate::spec::choices::{check_choice, refuse_unknown};
 use crate::{
     Diagnostics, ExitCodeOperator, FailureAction, FlatRunPolicy, Job, PodFailureRule, RunPolicy, Settings,
     Severity::Refused, text,
@@ -24,18 +25,8 @@ pub(super) fn check(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
     };
     check_choice(clean_path, policy.clean_pod_policy.as_ref(), Refused, diagnostics);
     check_choice("spec.successPolicy", job.success_policy.as_ref(), Refused, diagnostics);
-    check_choice(
-        "spec.runPolicy.restartScope",
-        chosen(&policy.restart_scope).as_ref(),
-        Refused,
-        diagnostics,
-    );
-    check_choice(
-        "spec.runPolicy.services",
-        chosen(&policy.services).as_ref(),
-        Refused,
-        diagnostics,
-    );
+    refuse_unknown("spec.runPolicy.restartScope", &policy.restart_scope, diagnostics);
+    refuse_unknown("spec.runPolicy.services", &policy.services, diagnostics);
 
     for field in FlatRunPolicy::FIELDS {
         not_negative(&format!("spec.{field}"), &spec[field], diagnostics);
@@ -44,7 +35,7 @@ pub(super) fn check(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
         ("spec.runPolicy", written),
         ("spec.runPolicy.schedulingPolicy", &written["schedulingPolicy"]),
     ] {
-        for (field, value) in map.as_object().into_iter().flatten() {
+        for (field, value) in entries(map) {
             not_negative(&format!("{path}.{field}"), value, diagnostics);
         }
     }

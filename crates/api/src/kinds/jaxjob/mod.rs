@@ -5,8 +5,8 @@ pub mod v1;
 use crate::model::environment::texts;
 use crate::model::framework;
 use crate::{
-    Coupling, Diagnostics, Framework, Job, Kind, PodProfile, Profile, RestartPolicy, Role, RoleProfile, RunPolicy,
-    ScriptProfile, VariableValue, WorkerRule, spec::openapi,
+    Coupling, Framework, Job, Kind, PodProfile, Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile,
+    VariableValue, spec::openapi,
 };
 use serde::Deserialize;
 
@@ -55,10 +55,4 @@ impl Framework for Jax {
     fn coupling(&self, _: &Job) -> Coupling {
         Coupling::Coupled
     }
-
-    fn worker_rule(&self) -> WorkerRule {
-        WorkerRule::All
-    }
-
-    fn validate(&self, _: &Job, _: &mut Diagnostics) {}
 }

@@ -1,8 +1,8 @@
 //! The rules that only an MPIJob must follow.
 
 use super::{Mpi, RemoteShell};
-use crate::spec::choices::{check_choice, chosen};
-use crate::{Diagnostics, Job, Role, Severity, SuccessPolicy, text};
+use crate::spec::choices::refuse_unknown;
+use crate::{Diagnostics, Job, Role, SuccessPolicy, text};
 
 /// A ConfigMap holds 1 MiB.
 const MAX_FILES_BYTES: usize = 1000 << 10;
@@ -14,16 +14,10 @@ pub(super) fn check(mpi: &Mpi, job: &Job, diagnostics: &mut Diagnostics) {
     } else if mpi.slots() == 0 {
         diagnostics.warn("spec.slotsPerWorker", "is 0, so the hostfile has room for no rank");
     }
-    check_choice(
-        "spec.mpiImplementation",
-        chosen(&fields.mpi_implementation).as_ref(),
-        Severity::Refused,
-        diagnostics,
-    );
-    check_choice(
+    refuse_unknown("spec.mpiImplementation", &fields.mpi_implementation, diagnostics);
+    refuse_unknown(
         "spec.launcherCreationPolicy",
-        chosen(&fields.launcher_creation_policy).as_ref(),
-        Severity::Refused,
+        &fields.launcher_creation_policy,
         diagnostics,
     );
     if job.success_policy == Some(SuccessPolicy::ChiefAndWorkers) {

@@ -9,12 +9,12 @@ mod pod;
 pub mod v1;
 pub mod v2beta1;
 
-use crate::json::items;
+use crate::json::{entries, items};
 use crate::model::environment::texts;
 use crate::spec::choices::chosen;
 use crate::{
     Agent, CleanPodPolicy, Coupling, Diagnostic, Diagnostics, ExecAccount, Framework, Job, Kind, Outline, PodProfile,
-    Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue, WorkerRule,
+    Profile, RestartPolicy, Role, RoleProfile, RunPolicy, ScriptProfile, ServiceMode, VariableValue,
     spec::{self, openapi},
 };
 use command::Command;
@@ -138,7 +138,7 @@ struct Mpi {
 
 impl Mpi {
     fn read(shell: RemoteShell, spec: &Value) -> Result<Box<dyn Framework>, Diagnostic> {
-        let mut roles = spec[REPLICAS_FIELD].as_object().into_iter().flatten();
+        let mut roles = entries(&spec[REPLICAS_FIELD]);
         let launcher = roles.find(|(key, _)| key.eq_ignore_ascii_case(LAUNCHER.name));
         let pod = launcher.map_or(&Value::Null, |(_, role)| &role["template"]["spec"]);
         let containers = items(&pod["containers"]);
@@ -199,19 +199,11 @@ impl Framework for Mpi {
     }
 
     fn fewest_trainers(&self, job: &Outline) -> u32 {
-        let least = job
-            .policy
-            .scheduling_policy
-            .as_ref()
-            .and_then(|policy| policy.min_available);
+        let least = job.policy.scheduling().min_available;
         match least {
             Some(pods) if job.coupling != Coupling::Coupled => pods.max(2).unsigned_abs().min(job.trainer_count()),
             _ => job.trainer_count(),
         }
-    }
-
-    fn worker_rule(&self) -> WorkerRule {
-        WorkerRule::All
     }
 
     fn is_preference(&self, _: &Job, _: &str) -> bool {

@@ -6,7 +6,7 @@ use crate::model::environment::texts;
 use crate::model::framework;
 use crate::{
     Coupling, Diagnostics, Framework, Job, Kind, PodProfile, Profile, RestartPolicy, Role, RoleProfile, RunPolicy,
-    ScriptProfile, VariableValue, WorkerRule, spec::openapi,
+    ScriptProfile, VariableValue, spec::openapi,
 };
 use serde::Deserialize;
 
@@ -92,10 +92,6 @@ impl Framework for Paddle {
         } else {
             Coupling::Coupled
         }
-    }
-
-    fn worker_rule(&self) -> WorkerRule {
-        WorkerRule::All
     }
 
     fn validate(&self, _: &Job, diagnostics: &mut Diagnostics) {

@@ -3,6 +3,7 @@
 mod launchers;
 pub mod v1;
 
+use crate::json::entries;
 use crate::model::environment::texts;
 use crate::model::framework;
 use crate::{
@@ -151,7 +152,7 @@ impl ElasticPolicy {
             diagnostics.warn(job.path(workers) + ".replicas", message);
         }
         for (position, metric) in self.metrics.iter().enumerate() {
-            for (source, details) in metric.as_object().into_iter().flatten() {
+            for (source, details) in entries(metric) {
                 for field in ["value", "averageValue"] {
                     let path = path(&format!("metrics[{position}].{source}.target.{field}"));
                     if let Some(value) = details["target"].get(field)

@@ -19,26 +19,11 @@ use tfjob_api::{Job, Kind, Outline, Role, labels};
 
 const API_VERSION: &str = "kueue.x-k8s.io/v1beta2";
 /// The API server's list of Kueue's resources, which anyone may read. It exists only where Kueue is installed.
-pub const DISCOVERY: Resource = Resource {
-    api_version: API_VERSION,
-    kind: "APIResourceList",
-    plural: "discovery",
-};
-pub const WORKLOAD: Resource = Resource {
-    api_version: API_VERSION,
-    kind: "Workload",
-    plural: "workloads",
-};
-pub const WORKLOAD_PRIORITY_CLASS: Resource = Resource {
-    api_version: API_VERSION,
-    kind: "WorkloadPriorityClass",
-    plural: "workloadpriorityclasses",
-};
-const PRIORITY_CLASS: Resource = Resource {
-    api_version: "scheduling.k8s.io/v1",
-    kind: "PriorityClass",
-    plural: "priorityclasses",
-};
+pub const DISCOVERY: Resource = Resource::new(API_VERSION, "APIResourceList", "discovery");
+pub const WORKLOAD: Resource = Resource::new(API_VERSION, "Workload", "workloads");
+pub const WORKLOAD_PRIORITY_CLASS: Resource =
+    Resource::new(API_VERSION, "WorkloadPriorityClass", "workloadpriorityclasses");
+const PRIORITY_CLASS: Resource = Resource::new("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses");
 /// The WorkloadPriorityClass of jobs that name none, if a class of this name exists.
 pub const DEFAULT_CLASS: &str = "default";
 

@@ -7,11 +7,7 @@ use crate::resource::Resource;
 use std::collections::{BTreeMap, BTreeSet};
 use tfjob_api::labels;
 
-pub const FLAVOR: Resource = Resource {
-    api_version: API_VERSION,
-    kind: "ResourceFlavor",
-    plural: "resourceflavors",
-};
+pub const FLAVOR: Resource = Resource::new(API_VERSION, "ResourceFlavor", "resourceflavors");
 const WORKLOAD_NAME: &str = "kueue.x-k8s.io/workload";
 const MAX_LABEL: usize = 63;
 

@@ -8,11 +8,7 @@ use crate::resource::Resource;
 use serde_json::Value;
 use tfjob_api::{GangKind, Job, Outline, Role, labels};
 
-pub const RUNTIME_CLASS: Resource = Resource {
-    api_version: "node.k8s.io/v1",
-    kind: "RuntimeClass",
-    plural: "runtimeclasses",
-};
+pub const RUNTIME_CLASS: Resource = Resource::new("node.k8s.io/v1", "RuntimeClass", "runtimeclasses");
 /// The reason with which YuniKorn fails the pods of a gang that has not found room in time. Their application is then
 /// over, so only a new attempt can try again.
 pub const TIMED_OUT: &str = "ResourceReservationTimeout";
@@ -54,8 +50,7 @@ fn mark_pod(blueprint: &Blueprint<Job>, role: &Role, pod: &mut PodMarks) {
 /// Adds defaults to the scheduling parameters in the template, which take precedence. The default style is `Hard`,
 /// since in YuniKorn's own default style a gang that times out is scheduled pod by pod.
 fn parameters(job: &Outline, written: Option<&str>) -> String {
-    let policy = job.policy.scheduling_policy.as_ref();
-    let timeout = policy.and_then(|policy| policy.schedule_timeout_seconds);
+    let timeout = job.policy.scheduling().schedule_timeout_seconds;
     let defaults = [
         (
             "placeholderTimeoutInSeconds",

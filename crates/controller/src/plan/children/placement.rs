@@ -10,6 +10,7 @@ use crate::plan::lookups;
 use crate::plan::pass::{Pass, Why, starting};
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use tfjob_api::json::entries;
 use tfjob_api::status::Reason;
 use tfjob_api::{GangKind, Quantity, labels};
 
@@ -69,7 +70,7 @@ fn add_yunikorn_overheads(pass: &Pass, changes: &mut Changes) -> Option<Why> {
         };
         match lookups::read(pass, &mut changes.follow_up, yunikorn::RUNTIME_CLASS, Some(class)) {
             Ok(Some(class)) => {
-                let amounts = class["overhead"]["podFixed"].as_object().into_iter().flatten();
+                let amounts = entries(&class["overhead"]["podFixed"]);
                 let read = |(name, amount): (&String, _)| Some((name.clone(), Quantity::from_json(amount).ok()?));
                 changes
                     .additions

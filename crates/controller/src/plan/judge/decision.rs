@@ -10,8 +10,10 @@ use crate::plan::sort::Members;
 use crate::time::{Moment, moment};
 use tfjob_api::status::{Reason, State};
 
+#[derive(Default)]
 pub enum Decision {
     /// The job goes on, and gets the pods that it lacks.
+    #[default]
     Run,
     /// The job goes on, but gets no new pod until something has been learned or corrected.
     Wait(Why),

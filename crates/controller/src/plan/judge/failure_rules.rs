@@ -1,4 +1,4 @@
-//! The job's own rules for failed pods.
+//! Matches an incident against the job's `podFailurePolicy`.
 
 use super::incident::Incident;
 use tfjob_api::{ExitCodeOperator, FailureAction, OnPodCondition, Outline, PodFailureRule};

@@ -6,7 +6,6 @@ use super::{findings, history_entry};
 use crate::children::saved_logs;
 use crate::observe::{Ending, LogSource, Pod, SaveState};
 use crate::plan::action::Question;
-use crate::plan::follow_up::{FollowUp, MustAsk};
 use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};
 use crate::replica::main_container;
@@ -15,14 +14,8 @@ const MAX_PEERS: usize = 7;
 /// After reads that timed out, no more are made for this long, so that they do not hold the job up again.
 const PAUSE_SECONDS: i64 = 10;
 
-pub fn read_and_save_first(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Result<(), MustAsk> {
-    match next_question(pass, members, rulings) {
-        Some(question) => Err(MustAsk(FollowUp::asking([question]))),
-        None => Ok(()),
-    }
-}
-
-fn next_question(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Option<Question> {
+/// Returns the log that must be read or saved before the rulings are acted on.
+pub fn next_question(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Option<Question> {
     let main = history_entry::main_ruling(rulings).filter(|main| !main.incident.ending.is_disruption());
     // A crash that follows another fault is read too, since its log shows whether that fault caused it.
     let crash = || rulings.iter().find(|ruling| ruling.incident.is_trainer_crash());

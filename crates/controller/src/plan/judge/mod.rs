@@ -26,7 +26,7 @@ pub use decision::{Decision, RestartCause};
 pub use gangs::StuckGang;
 pub use open_fault::FaultState;
 
-use super::follow_up::{FollowUp, MustAsk};
+use super::follow_up::{FollowUp, MustAsk, ask_first};
 use super::pass::Pass;
 use super::sort::Members;
 use earlier_restart::EarlierRestart;
@@ -34,6 +34,7 @@ use edits::Outdated;
 use peers::PeerCheck;
 use ruling::{Response, Ruling};
 
+#[derive(Default)]
 pub struct Judgement<'a> {
     pub decision: Decision,
     /// There is one for each incident that the ledger does not know yet.
@@ -47,42 +48,37 @@ pub struct Judgement<'a> {
 }
 
 pub fn judge<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Result<Judgement<'a>, MustAsk> {
-    let mut judgement = Judgement {
-        decision: Decision::CleanUp,
-        rulings: Vec::new(),
-        fault: FaultState::default(),
-        earlier_restart: None,
-        outdated: Vec::new(),
-        follow_up: FollowUp::default(),
-    };
     if pass.stored_outcome().is_some() {
-        return Ok(judgement);
+        return Ok(Judgement {
+            decision: Decision::CleanUp,
+            ..Judgement::default()
+        });
     }
     let mut fault = FaultState::of(pass, members);
-    let (decision, rulings, follow_up) = decision::take(pass, members, &fault);
-    logs::read_and_save_first(pass, members, &rulings)?;
+    let (decision, rulings, mut follow_up) = decision::take(pass, members, &fault);
+    ask_first(logs::next_question(pass, members, &rulings))?;
     if decision.settles_outcome() {
         last_report::wait_for_it(pass, members)?;
     }
 
     rulings.iter().for_each(|ruling| fault.apply(pass, ruling));
-    judgement.follow_up = FollowUp::from_iter([follow_up, stall::follow_up(pass, members, &rulings)]);
+    follow_up.add(stall::follow_up(pass, members, &rulings));
     if decision.settles_outcome() {
         fault.count_retry();
     } else if !rulings.iter().any(Ruling::restarts_job) {
-        judgement
-            .follow_up
-            .add(check_peers(pass, members, &rulings, &mut fault));
+        follow_up.add(check_peers(pass, members, &rulings, &mut fault));
     }
-    if matches!(decision, Decision::Run | Decision::Restart(RestartCause::StuckGang(_))) {
-        judgement.outdated = edits::outdated(pass, members, &rulings);
-    }
+    let outdated = match decision {
+        Decision::Run | Decision::Restart(RestartCause::StuckGang(_)) => edits::outdated(pass, members, &rulings),
+        _ => Vec::new(),
+    };
     Ok(Judgement {
         decision,
         rulings,
         fault,
         earlier_restart: earlier_restart::cost(pass),
-        ..judgement
+        outdated,
+        follow_up,
     })
 }
 

@@ -65,15 +65,12 @@ pub fn claim<'a>(pass: &Pass<'a>, members: &Members) -> Option<(&'a CreateError,
         name: job.name.clone(),
         kind: job.kind,
     };
-    let uid = pass.observed.meta.uid.clone();
-    Some((
-        error,
-        Rival {
-            uid,
-            contested,
-            precedence,
-        },
-    ))
+    let rival = Rival {
+        uid: pass.observed.meta.uid.clone(),
+        contested,
+        precedence,
+    };
+    Some((error, rival))
 }
 
 fn contested(pass: &Pass, error: &CreateError) -> Option<Contested> {

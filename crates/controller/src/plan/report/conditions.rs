@@ -23,14 +23,8 @@ pub fn update(pass: &Pass, state: State, why: Option<&Why>, status: &mut JobStat
 
     let message = sentence(pass, state, why);
     if state != State::Created {
-        set(
-            pass,
-            status,
-            State::Created,
-            true,
-            "Created",
-            sentence(pass, State::Created, None),
-        );
+        let created = sentence(pass, State::Created, None);
+        set(pass, status, State::Created, true, "Created", created);
     }
     if is_resumed(pass, state) {
         set(pass, status, State::Suspended, false, "Resumed", resumed(pass));
@@ -47,14 +41,8 @@ pub fn update(pass: &Pass, state: State, why: Option<&Why>, status: &mut JobStat
         .conditions
         .retain(|condition| condition.type_ != replaced.as_str());
     if state != State::Running && status.holds(State::Running).is_some() {
-        set(
-            pass,
-            status,
-            State::Running,
-            false,
-            state.as_str(),
-            sentence(pass, state, None),
-        );
+        let stopped = sentence(pass, state, None);
+        set(pass, status, State::Running, false, state.as_str(), stopped);
     }
     set(pass, status, state, true, state.as_str(), message.clone());
     status

@@ -1,4 +1,4 @@
-//! Where the job's time went. The phase follows from the state and the reason, so it costs no write of its own.
+//! Writes `status.timeSpent`. The phase follows from the state and the reason, so it costs no write of its own.
 
 use crate::plan::pass::Pass;
 use crate::time::{moment, stamp};

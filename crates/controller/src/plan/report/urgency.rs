@@ -1,4 +1,4 @@
-//! Whether a status must be written before anything else happens. It must, unless all that changed is named here.
+//! Decides how soon a status is written. It is written at once, unless this file names every change as able to wait.
 
 use crate::observe::Observed;
 use jiff::SignedDuration;
@@ -50,7 +50,7 @@ impl Urgency {
     }
 }
 
-/// Whether the job's pods are starting one by one, or ending so.
+/// Whether the job's pods are starting one by one, or ending one by one.
 fn are_counts_in_motion(observed: &Observed, new: &JobStatus) -> bool {
     if new.state().is_some_and(State::is_final) {
         observed.pods.iter().any(|pod| pod.is_live() && !pod.gone)
@@ -63,7 +63,7 @@ fn take_counts(observed: &Observed, status: &mut JobStatus, new: &JobStatus) {
     status.replica_statuses.clone_from(&new.replica_statuses);
     status.tf_replica_statuses.clone_from(&new.tf_replica_statuses);
     status.ready.clone_from(&new.ready);
-    // A success that only its pod shows would be lost in a crash, once that pod is going.
+    // If a pod is being deleted, a crash of the controller would lose a success that only that pod shows.
     if !observed.pods.iter().any(|pod| pod.gone || pod.deleting) {
         status.ledger.succeeded.clone_from(&new.ledger.succeeded);
     }

@@ -4,7 +4,7 @@ use super::members::Members;
 use crate::gang::kueue;
 use crate::observe::UnlabelledChild;
 use crate::plan::action::Question;
-use crate::plan::follow_up::{FollowUp, MustAsk};
+use crate::plan::follow_up::{FollowUp, MustAsk, ask_first};
 use crate::plan::kueue_state::{self, KueueState};
 use crate::plan::pass::Pass;
 use crate::replica::{Replica, selector};
@@ -65,15 +65,6 @@ pub fn for_kueue(pass: &Pass) -> Result<FollowUp, MustAsk> {
         }
     }
     Ok(follow_up)
-}
-
-fn ask_first(questions: impl IntoIterator<Item = Question>) -> Result<(), MustAsk> {
-    let follow_up = FollowUp::asking(questions);
-    if follow_up.questions.is_empty() {
-        Ok(())
-    } else {
-        Err(MustAsk(follow_up))
-    }
 }
 
 fn adopt(job: &Outline, UnlabelledChild { resource, name, uid }: &UnlabelledChild) -> Question {

@@ -36,10 +36,7 @@ fn a_refused_job_sends_its_secret_only_with_a_pod() {
             if refused == Resource::POD {
                 scene.refuse("worker-0", 403, FULL);
             } else {
-                let error = ApiError {
-                    code: 403,
-                    message: "exceeded quota: configmaps".into(),
-                };
+                let error = ApiError::new(403, "exceeded quota: configmaps");
                 scene.refusals.insert((refused, "j-config".into()), error);
             }
             scene.play(&[]);

@@ -17,15 +17,8 @@ use std::time::Duration;
 
 pub const JOB_UID: &str = "job";
 
-fn error(code: u16, message: &str) -> ApiError {
-    ApiError {
-        code,
-        message: message.into(),
-    }
-}
-
 fn not_found() -> ApiError {
-    error(ApiError::NOT_FOUND, "not found")
+    ApiError::new(ApiError::NOT_FOUND, "not found")
 }
 
 /// Tests name a pod without the job's name.
@@ -80,7 +73,7 @@ impl Scene {
                     Resource::POD => self.pods.get_mut(short(name)).map(|pod| &mut pod.object),
                     _ => self.child_objects.get_mut(&(resource, name.into())),
                 };
-                json_patch::merge(object.ok_or_else(not_found)?, &patch);
+                json_patch::merge(object.ok_or_else(not_found)?, patch);
                 Ok(self.publish(resource, name, false))
             }
             Request::SetKey { key, text, .. } => {
@@ -132,24 +125,20 @@ impl Scene {
 }
 
 impl Cluster for Mutex<&mut Scene> {
-    async fn send(&self, resource: Resource, _: &str, request: Request<'_>) -> Result<Object, ApiError> {
-        self.lock().answer(resource, request)
-    }
-
     async fn send_within(
         &self,
         _: Duration,
         resource: Resource,
-        namespace: &str,
+        _: &str,
         request: Request<'_>,
     ) -> Result<Object, ApiError> {
-        self.send(resource, namespace, request).await
+        self.lock().answer(resource, request)
     }
 
     async fn pod_events(&self, _: &str, uid: &str) -> Result<Vec<PodEvent>, ApiError> {
         let scene = self.lock();
         if !scene.can_read_events {
-            return Err(error(ApiError::FORBIDDEN, "forbidden"));
+            return Err(ApiError::new(ApiError::FORBIDDEN, "forbidden"));
         }
         let pod = scene.pods.values().find(|pod| pod.uid == uid);
         Ok(pod.map(|pod| pod.events.clone()).unwrap_or_default())

@@ -178,9 +178,8 @@ impl Scene {
 
     /// From now on, the API server refuses to create this pod.
     pub fn refuse(&mut self, pod: &str, code: u16, message: &str) {
-        let message = message.into();
         self.refusals
-            .insert((Resource::POD, format!("j-{pod}")), ApiError { code, message });
+            .insert((Resource::POD, format!("j-{pod}")), ApiError::new(code, message));
     }
 
     pub fn play(&mut self, steps: &[Step]) -> &mut Self {
