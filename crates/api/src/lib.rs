@@ -11,8 +11,8 @@
 //!     "metadata": {"name": "mnist"},
 //!     "spec": {"tfReplicaSpecs": {"Wroker": {"template": {"spec": {"containers": [container]}}}}},
 //! });
-//! let faults = admission::judge(Kind::TFJob, &manifest, None, &Settings::default());
-//! assert!(faults[0].message.contains("did you mean Worker?"));
+//! let diagnostics = admission::judge(Kind::TFJob, &manifest, None, &Settings::default());
+//! assert!(diagnostics[0].message.contains("did you mean Worker?"));
 //! ```
 
 mod accelerator;

@@ -8,7 +8,7 @@ pub const MAX_ROLES: usize = 64;
 /// etcd stores an object of up to 1,536 KiB by default. This limit leaves room for the largest status.
 pub const MAX_STORED_BYTES: usize = 1152 << 10;
 /// The limit on the part of a spec outside its replicas. The controller keeps that part of every job in memory.
-pub const MAX_SETTINGS_BYTES: usize = 32 << 10;
+pub const MAX_POLICY_BYTES: usize = 32 << 10;
 /// The API server's own limit on a request.
 pub const MAX_BYTES: usize = 3 << 20;
 /// For comparison, a job with five elaborate templates has a few thousand values.

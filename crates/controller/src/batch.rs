@@ -33,7 +33,7 @@ pub struct CreateBatch {
     pub children: Vec<Child>,
     pub position: LinePosition,
     /// This is cancelled when the batch is no longer wanted, so that it stops waiting for its turn.
-    pub withdrawn: CancellationToken,
+    pub cancelled: CancellationToken,
 }
 
 impl CreateBatch {

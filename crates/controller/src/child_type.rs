@@ -15,7 +15,7 @@ pub struct ChildType {
     /// The type's name in event reasons, as Kubeflow spells them.
     pub event_name: &'static str,
     /// Whether creating or deleting such a child records an event. A failure always records one.
-    pub is_announced: bool,
+    pub records_events: bool,
     /// Whether the type's CRD comes with a scheduler. The CRD may then be missing, and others create such objects too.
     pub is_third_party: bool,
     /// Whether jobs of a kind can have such a child. If no enabled kind can, the type is not watched.
@@ -41,7 +41,7 @@ impl ChildType {
         Self {
             resource,
             event_name: resource.kind,
-            is_announced: true,
+            records_events: true,
             is_third_party: false,
             is_used_by: |_| true,
             lifetime: Lifetime::Run,

@@ -118,5 +118,5 @@ pub trait Cluster: Sync {
     fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> impl Future<Output = Result<String, ApiError>> + Send;
 
     /// Queues an event on the job, to be sent when the client is not busy.
-    fn announce(&self, job: &JobMeta, event: Event);
+    fn record_event(&self, job: &JobMeta, event: Event);
 }

@@ -194,7 +194,7 @@ impl FakePod {
     }
 
     /// The kubelet evicts the pod for exceeding a volume's size limit. After an exit with 0, only an event says so.
-    pub fn pass_limit(&mut self, code: i32, now: Moment) {
+    pub fn exceed_limit(&mut self, code: i32, now: Moment) {
         let message = r#"Usage of EmptyDir volume "data" exceeds the limit "1Mi"."#;
         self.add_event("Evicted", message);
         self.kill(code, now);

@@ -79,11 +79,15 @@ impl<C: Cluster> Reconciler<C> {
         let lost_nodes = cache.lost_nodes();
         let are_workloads_listed = cache.has_listed(WORKLOAD);
         let claimed_accelerators = cache.claimed_accelerators(key);
-        let is_refused = !cache.entry(key)?.create_errors.is_empty();
-        let rivals = if is_refused { cache.rivals_of(key) } else { Vec::new() };
+        let has_create_errors = !cache.entry(key)?.create_errors.is_empty();
+        let rivals = if has_create_errors {
+            cache.rivals_of(key)
+        } else {
+            Vec::new()
+        };
         let entry = cache.entry(key)?;
         for pod in entry.pods.values_mut() {
-            Pod::notice(pod, lost_nodes.as_deref(), now);
+            Pod::update_first_seen(pod, lost_nodes.as_deref(), now);
         }
         let stored = entry.job.as_ref()?;
         let meta = stored.meta.clone();
@@ -198,8 +202,8 @@ impl<C: Cluster> Reconciler<C> {
             has_pods: plan.creations.iter().any(|child| child.replica.is_some()),
             is_slow: false,
         });
-        let withdrawn = CancellationToken::new();
-        entry.batch_guard = Some(withdrawn.clone().drop_guard());
+        let cancelled = CancellationToken::new();
+        entry.batch_guard = Some(cancelled.clone().drop_guard());
         Some(CreateBatch {
             key: key.clone(),
             meta: observed.meta.clone(),
@@ -209,7 +213,7 @@ impl<C: Cluster> Reconciler<C> {
             ledger,
             children: plan.creations.clone(),
             position: plan.position,
-            withdrawn,
+            cancelled,
         })
     }
 
@@ -228,7 +232,7 @@ impl<C: Cluster> Reconciler<C> {
         self.cache.lock().answered(resource, answer);
         self.metrics.count(observed, plan, now);
         for event in &plan.events {
-            self.cluster.announce(meta, event.clone());
+            self.cluster.record_event(meta, event.clone());
         }
         // Messages may quote a spec or a program's output, so only the reason is logged.
         if let Some(state) = status.state().filter(|state| Some(*state) != observed.status.state()) {
@@ -255,7 +259,8 @@ impl<C: Cluster> Reconciler<C> {
                 size::MAX_STORED_BYTES >> 10,
             );
             tracing::warn!("{message}");
-            self.cluster.announce(&job.meta, Event::warning("JobTooLarge", message));
+            self.cluster
+                .record_event(&job.meta, Event::warning("JobTooLarge", message));
         }
     }
 }

@@ -30,7 +30,7 @@ pub fn documents(text: &str) -> Result<Vec<(Value, Lines)>, Problem> {
     let lines: Vec<Lines> = serde_saphyr::from_multiple_with_options(text, literal).map_err(explain)?;
 
     let mut values: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options(text)).map_err(explain)?;
-    values.iter_mut().for_each(drop_empty_fractions);
+    values.iter_mut().for_each(floats_to_integers);
     Ok(values.into_iter().zip(lines).collect())
 }
 
@@ -68,10 +68,10 @@ fn join_json_objects(text: &str) -> Option<String> {
 }
 
 /// Turns numbers such as `2.0` into integers, as kubectl does when it converts YAML to JSON.
-fn drop_empty_fractions(value: &mut Value) {
+fn floats_to_integers(value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(drop_empty_fractions),
-        Value::Object(fields) => fields.values_mut().for_each(drop_empty_fractions),
+        Value::Array(items) => items.iter_mut().for_each(floats_to_integers),
+        Value::Object(fields) => fields.values_mut().for_each(floats_to_integers),
         Value::Number(number) if number.is_f64() => {
             if let Some(whole) = number
                 .as_f64()

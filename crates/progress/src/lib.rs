@@ -52,7 +52,7 @@ impl Receiver {
 
 /// The job that a report is addressed to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Address {
+struct JobRef {
     kind: Kind,
     namespace: String,
     name: String,

@@ -3,7 +3,7 @@
 use crate::authority::Certificates;
 use crate::tokens::{Tokens, Verdict};
 use crate::writer::Writer;
-use crate::{Address, report};
+use crate::{JobRef, report};
 use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::{Extension, Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -91,7 +91,7 @@ impl Shared {
     ) -> Result<TrainerStatus, Refusal> {
         let kind = Kind::all().find(|kind| kind.profile().plural == plural && kind.version() == version);
         let kind = kind.ok_or((StatusCode::NOT_FOUND, "there is no such kind of job".into()))?;
-        let address = Address { kind, namespace, name };
+        let address = JobRef { kind, namespace, name };
         let uid = match self.authorize(&address, peer, headers).await? {
             Verdict::Job(uid) => uid,
             Verdict::Invalid => return Err(forbidden()),
@@ -124,7 +124,7 @@ impl Shared {
         Ok(report)
     }
 
-    async fn authorize(&self, address: &Address, peer: Peer, headers: &HeaderMap) -> Result<Verdict, Refusal> {
+    async fn authorize(&self, address: &JobRef, peer: Peer, headers: &HeaderMap) -> Result<Verdict, Refusal> {
         let token = headers
             .get(header::AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));

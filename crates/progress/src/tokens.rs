@@ -1,6 +1,6 @@
 //! Checks whether a token belongs to one of a job's own pods.
 
-use crate::Address;
+use crate::JobRef;
 use k8s_openapi::api::authentication::v1::{TokenReview, TokenReviewSpec};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{Api, PostParams};
@@ -12,7 +12,7 @@ use tfjob_serving::{Allowance, Peer};
 use tokio::sync::Semaphore;
 
 /// How long a valid token is remembered, and so how long the token of a deleted pod may go on working.
-const MEMORY: Duration = Duration::from_secs(60);
+const TTL: Duration = Duration::from_secs(60);
 const MAX_REMEMBERED: usize = 10_000;
 const PARALLEL: usize = 8;
 /// The limit for each client address. A TokenReview is a request to the API server, and any client can cause one.
@@ -29,7 +29,7 @@ pub enum Verdict {
 pub struct Tokens {
     client: kube::Client,
     /// The UID of the job for which each token was found valid, and when it was checked.
-    known: Mutex<HashMap<(Address, String), (String, Instant)>>,
+    known: Mutex<HashMap<(JobRef, String), (String, Instant)>>,
     allowance: Allowance<Peer>,
     reviews: Semaphore,
 }
@@ -44,9 +44,9 @@ impl Tokens {
         }
     }
 
-    pub async fn check(&self, address: &Address, peer: Peer, token: &str) -> kube::Result<Verdict> {
+    pub async fn check(&self, address: &JobRef, peer: Peer, token: &str) -> kube::Result<Verdict> {
         let key = (address.clone(), token.to_owned());
-        if let Some((uid, _)) = self.known.lock().get(&key).filter(|(_, time)| time.elapsed() < MEMORY) {
+        if let Some((uid, _)) = self.known.lock().get(&key).filter(|(_, time)| time.elapsed() < TTL) {
             return Ok(Verdict::Job(uid.clone()));
         }
         if let Err(renewal) = self.allowance.spend(peer, 1) {
@@ -57,7 +57,7 @@ impl Tokens {
             return Ok(Verdict::Invalid);
         };
         let mut known = self.known.lock();
-        known.retain(|_, (_, time)| time.elapsed() < MEMORY);
+        known.retain(|_, (_, time)| time.elapsed() < TTL);
         if known.len() < MAX_REMEMBERED {
             known.insert(key, (uid.clone(), Instant::now()));
         }
@@ -66,7 +66,7 @@ impl Tokens {
 
     /// Returns the job's UID if the token is valid for that job. Any pod can ask for a token with any audience, so the
     /// pod that the token is bound to must belong to the job too.
-    async fn review(&self, address: &Address, token: &str) -> kube::Result<Option<String>> {
+    async fn review(&self, address: &JobRef, token: &str) -> kube::Result<Option<String>> {
         let audience = progress::audience(address.kind, &address.namespace, &address.name);
         let spec = TokenReviewSpec {
             audiences: Some(vec![audience.clone()]),

@@ -1,6 +1,6 @@
 //! Writes each job's latest report to its status, but not too often, and not once the job has ended.
 
-use crate::Address;
+use crate::JobRef;
 use crate::pace::Pace;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -19,10 +19,10 @@ use tokio::time::{sleep, timeout};
 
 const INTERVAL: Duration = Duration::from_secs(WRITE_SECONDS as u64);
 /// A job's pace is remembered through a silence this long, such as a slow step or an evaluation.
-const MEMORY: Duration = Duration::from_secs(3600);
+const TTL: Duration = Duration::from_secs(3600);
 /// Up to this many reports of 100% skip the wait between writes. The last step sends one, and the final metrics often
 /// come in another.
-const MAX_HURRIED: u32 = 5;
+const MAX_IMMEDIATE_WRITES: u32 = 5;
 const RETRY: Duration = Duration::from_secs(1);
 const TRIES: usize = 10;
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -65,15 +65,15 @@ impl Writer {
         })
     }
 
-    pub fn submit(self: &Arc<Self>, address: Address, uid: String, mut report: TrainerStatus) {
+    pub fn submit(self: &Arc<Self>, job_ref: JobRef, uid: String, mut report: TrainerStatus) {
         let mut jobs = self.jobs.lock();
         let reporter = jobs.entry(uid.clone()).or_insert_with(|| {
             let reporter = Reporter::default();
-            tokio::spawn(self.clone().follow(address, uid, reporter.signals.clone()));
+            tokio::spawn(self.clone().follow(job_ref, uid, reporter.signals.clone()));
             reporter
         });
         reporter.pace.estimate(&mut report, Instant::now());
-        if is_complete(&report) && reporter.complete_reports < MAX_HURRIED {
+        if is_complete(&report) && reporter.complete_reports < MAX_IMMEDIATE_WRITES {
             reporter.complete_reports += 1;
             reporter.signals.completed.notify_one();
         }
@@ -81,12 +81,12 @@ impl Writer {
         reporter.signals.arrived.notify_one();
     }
 
-    /// Writes one job's reports, until the job has been silent for [`MEMORY`].
-    async fn follow(self: Arc<Self>, address: Address, uid: String, signals: Arc<Signals>) {
+    /// Writes one job's reports, until the job has been silent for [`TTL`].
+    async fn follow(self: Arc<Self>, job_ref: JobRef, uid: String, signals: Arc<Signals>) {
         let mut tries = 0;
         while let Some(report) = self.next(&uid, &signals).await {
             let turn = self.writes.acquire().await;
-            let written = timeout(TIMEOUT, self.write(&address, &uid, report.clone())).await;
+            let written = timeout(TIMEOUT, self.write(&job_ref, &uid, report.clone())).await;
             drop(turn);
             tries += 1;
             let pause = match written.map_err(anyhow::Error::from).flatten() {
@@ -95,8 +95,8 @@ impl Writer {
                 Err(_) if tries < TRIES => Some(RETRY),
                 Err(error) => {
                     tracing::warn!(
-                        namespace = address.namespace,
-                        name = address.name,
+                        namespace = job_ref.namespace,
+                        name = job_ref.name,
                         "cannot store a report: {error:#}"
                     );
                     None
@@ -124,15 +124,15 @@ impl Writer {
                     report => return report,
                 }
             }
-            is_silent = timeout(MEMORY, signals.arrived.notified()).await.is_err();
+            is_silent = timeout(TTL, signals.arrived.notified()).await.is_err();
         }
     }
 
     /// Writes a report. If another replica has written too recently, it returns how long to wait instead.
-    async fn write(&self, address: &Address, uid: &str, report: TrainerStatus) -> anyhow::Result<Option<Duration>> {
+    async fn write(&self, job_ref: &JobRef, uid: &str, report: TrainerStatus) -> anyhow::Result<Option<Duration>> {
         let jobs =
-            Api::<DynamicObject>::namespaced_with(self.client.clone(), &address.namespace, &address.kind.resource());
-        let Some(job) = jobs.get_opt(&address.name).await? else {
+            Api::<DynamicObject>::namespaced_with(self.client.clone(), &job_ref.namespace, &job_ref.kind.resource());
+        let Some(job) = jobs.get_opt(&job_ref.name).await? else {
             return Ok(None);
         };
         if job.metadata.uid.as_deref() != Some(uid) || job.data["spec"]["runPolicy"]["reportProgress"] != true {
@@ -154,7 +154,7 @@ impl Writer {
                 return Ok(Some(INTERVAL - age.unsigned_abs()));
             }
         }
-        let is_going = matches!(status.state(), None | Some(State::Created | State::Running));
+        let is_active = matches!(status.state(), None | Some(State::Created | State::Running));
         // In a merge patch, null removes what the last report had.
         let fields = json!({
             "trainerStatus": {
@@ -164,10 +164,10 @@ impl Writer {
                 "metrics": (!report.metrics.is_empty()).then_some(&report.metrics),
             },
             "progress": report.progress_percentage.map(|percent| format!("{percent}%")),
-            "timeLeft": if is_going { report.estimated_remaining_seconds.map(|seconds| text::duration(seconds.into())) } else { None },
+            "timeLeft": if is_active { report.estimated_remaining_seconds.map(|seconds| text::duration(seconds.into())) } else { None },
         });
         let patch = json!({"metadata": {"resourceVersion": job.metadata.resource_version}, "status": fields});
-        jobs.patch_status(&address.name, &PatchParams::default(), &Patch::Merge(patch))
+        jobs.patch_status(&job_ref.name, &PatchParams::default(), &Patch::Merge(patch))
             .await?;
         Ok(None)
     }

@@ -1,7 +1,7 @@
 //! Serves one connection, which always has a deadline: for its first request, for an answer, or for the next request.
 
 use crate::Limits;
-use crate::roll::{Roll, Seat};
+use crate::connection_table::{ConnectionTable, Slot};
 use axum::Router;
 use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
@@ -24,40 +24,40 @@ pub const ANSWER: Duration = Duration::from_secs(30);
 pub struct Server {
     pub tls: Option<TlsAcceptor>,
     /// The connections that have a TLS session. A busy one takes some 90 KiB, and one that waits takes almost nothing.
-    pub sessions: Roll,
+    pub sessions: ConnectionTable,
     pub limits: Limits,
     pub routes: Router,
     pub stopping: CancellationToken,
 }
 
 impl Server {
-    pub async fn serve(self: Arc<Self>, stream: TcpStream, seat: Seat) {
+    pub async fn serve(self: Arc<Self>, stream: TcpStream, slot: Slot) {
         let (deadline, changes) = watch::channel(Instant::now() + FIRST_REQUEST);
         let talk = async {
             // Nothing is allocated for a client that stays silent.
             stream.readable().await?;
             stream.set_nodelay(true)?;
-            Box::pin(self.talk(stream, &seat, &deadline)).await
+            Box::pin(self.talk(stream, &slot, &deadline)).await
         };
         tokio::select! {
             _ = talk => {}
-            () = seat.lost.cancelled() => {}
+            () = slot.lost.cancelled() => {}
             () = expiry(changes) => {}
         }
     }
 
-    async fn talk(&self, stream: TcpStream, seat: &Seat, deadline: &watch::Sender<Instant>) -> anyhow::Result<()> {
+    async fn talk(&self, stream: TcpStream, slot: &Slot, deadline: &watch::Sender<Instant>) -> anyhow::Result<()> {
         let Some(tls) = &self.tls else {
-            return self.answer_requests(stream, seat, deadline).await;
+            return self.answer_requests(stream, slot, deadline).await;
         };
-        let _share = seat.sessions.acquire().await?;
-        let turn = seat.handshakes.acquire().await?;
-        let session = self.sessions.seat(seat.peer);
+        let _share = slot.sessions.acquire().await?;
+        let turn = slot.handshakes.acquire().await?;
+        let session = self.sessions.slot(slot.peer);
         let talk = async {
             let mut stream = tls.accept(stream).await?;
             drop(turn);
             stream.get_mut().1.set_buffer_limit(Some(self.limits.buffer_bytes));
-            self.answer_requests(stream, seat, deadline).await
+            self.answer_requests(stream, slot, deadline).await
         };
         session.lost.run_until_cancelled(talk).await.unwrap_or(Ok(()))
     }
@@ -65,19 +65,19 @@ impl Server {
     async fn answer_requests(
         &self,
         stream: impl AsyncRead + AsyncWrite + Unpin,
-        seat: &Seat,
+        slot: &Slot,
         deadline: &watch::Sender<Instant>,
     ) -> anyhow::Result<()> {
         let routes = TowerToHyperService::new(self.routes.clone());
         let service = service_fn(|mut request| {
-            seat.note_activity();
+            slot.note_activity();
             deadline.send_replace(Instant::now() + ANSWER);
-            request.extensions_mut().insert(seat.peer);
+            request.extensions_mut().insert(slot.peer);
             let answering = routes.call(request);
             async move {
                 let mut answer = answering.await;
                 // The address has used all its TLS sessions, so this connection closes to give its others a turn.
-                if let (Ok(answer), 0) = (&mut answer, seat.sessions.available_permits()) {
+                if let (Ok(answer), 0) = (&mut answer, slot.sessions.available_permits()) {
                     answer
                         .headers_mut()
                         .insert(CONNECTION, HeaderValue::from_static("close"));

@@ -1,11 +1,11 @@
 //! Serves HTTP on a port that any pod can reach, so that no client can harm the process or lock another client out.
 //!
-//! Each [`Port`] has its own thread, so a busy port delays neither the Lease nor the jobs. `roll` caps a port's
+//! Each [`Port`] has its own thread, so a busy port delays neither the Lease nor the jobs. `connection_table` caps a port's
 //! connections, and `connection` times each one out. A handler limits what it does for a client with an [`Allowance`].
 
 mod allowance;
 mod connection;
-mod roll;
+mod connection_table;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +14,7 @@ pub use allowance::Allowance;
 use anyhow::Context;
 use axum::Router;
 use connection::Server;
-use roll::Roll;
+use connection_table::ConnectionTable;
 use rustls::crypto::CryptoProvider;
 use rustls::server::ResolvesServerCert;
 use std::net::{IpAddr, TcpListener};
@@ -79,10 +79,10 @@ impl Port {
         socket.set_send_buffer_size(self.limits.buffer_bytes)?;
         socket.set_recv_buffer_size(2 * self.limits.buffer_bytes)?;
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
-        let roll = Roll::new(self.limits.connections);
+        let table = ConnectionTable::new(self.limits.connections);
         let server = Arc::new(Server {
             tls: self.certificate.map(tls).transpose()?,
-            sessions: Roll::new(self.limits.connections.div_ceil(2)),
+            sessions: ConnectionTable::new(self.limits.connections.div_ceil(2)),
             limits: self.limits,
             routes: self.routes,
             stopping: CancellationToken::new(),
@@ -95,8 +95,8 @@ impl Port {
                 Some(_) = connections.join_next() => {}
                 accepted = listener.accept() => match accepted {
                     Ok((stream, address)) => {
-                        let seat = roll.seat(Peer(address.ip().to_canonical()));
-                        connections.spawn(server.clone().serve(stream, seat));
+                        let slot = table.slot(Peer(address.ip().to_canonical()));
+                        connections.spawn(server.clone().serve(stream, slot));
                     }
                     Err(_) => sleep(ACCEPT_RETRY).await,
                 },

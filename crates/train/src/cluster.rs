@@ -187,7 +187,7 @@ impl Cluster {
         for warning in head.headers.get_all(http::header::WARNING) {
             let warning = String::from_utf8_lossy(warning.as_bytes());
             let quoted = warning.trim_start_matches("299 - ");
-            screen::remark(&format!(
+            screen::eprint(&format!(
                 "warning: {}",
                 serde_json::from_str(quoted).unwrap_or_else(|_| quoted.to_owned())
             ));

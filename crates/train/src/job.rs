@@ -60,7 +60,7 @@ impl StoredJob {
     }
 
     /// The job's state, reason and message in one line, such as `Created (ImagePullBackOff): pod a-0: cannot pull`.
-    pub fn situation(&self) -> String {
+    pub fn status_line(&self) -> String {
         let mut line = self.state().to_owned();
         if let Some(reason) = self
             .status

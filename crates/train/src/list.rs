@@ -19,7 +19,7 @@ pub async fn run(cluster: &Cluster, flags: List) -> anyhow::Result<()> {
         return screen::objects(&[json!({"apiVersion": "v1", "kind": "List", "items": items})], format);
     }
     if jobs.is_empty() {
-        screen::remark(&format!("There are no jobs in {}.", scope(cluster, &flags)));
+        screen::eprint(&format!("There are no jobs in {}.", scope(cluster, &flags)));
         return Ok(());
     }
     let claims = Claims::read(cluster, &jobs).await;
@@ -58,7 +58,7 @@ pub async fn fetch(cluster: &Cluster, flags: &List) -> anyhow::Result<Vec<Stored
         scope(cluster, flags)
     );
     for kind in forbidden {
-        screen::remark(&format!("warning: you have no permission to list {kind}s"));
+        screen::eprint(&format!("warning: you have no permission to list {kind}s"));
     }
     jobs.sort_by_cached_key(|job| (job.namespace().to_owned(), -job.age_seconds(), job.name().to_owned()));
     Ok(jobs)

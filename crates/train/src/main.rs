@@ -19,7 +19,7 @@ use serde_json::json;
 use std::{io, process::ExitCode};
 
 /// The exit code for a command that could not be carried out. The codes for how a job ended are in `wait`.
-const TROUBLE: u8 = 2;
+const COMMAND_FAILED: u8 = 2;
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
@@ -36,9 +36,9 @@ fn main() -> ExitCode {
             .downcast_ref::<io::Error>()
             .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
         {
-            screen::remark(&format!("error: {error:#}"));
+            screen::eprint(&format!("error: {error:#}"));
         }
-        ExitCode::from(TROUBLE)
+        ExitCode::from(COMMAND_FAILED)
     })
 }
 
@@ -94,7 +94,7 @@ async fn set_suspended(cluster: &Cluster, job: &job::StoredJob, suspend: bool) -
         job.name()
     );
     if let Some(queue) = job.object["metadata"]["labels"][tfjob_api::labels::KUEUE_QUEUE].as_str() {
-        screen::remark(&format!(
+        screen::eprint(&format!(
             "warning: {job} is in the queue {queue}, and Kueue may undo this"
         ));
     }

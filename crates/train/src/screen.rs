@@ -22,7 +22,7 @@ pub fn print(lines: &str) -> io::Result<()> {
 }
 
 /// Prints lines to standard error.
-pub fn remark(lines: &str) {
+pub fn eprint(lines: &str) {
     let _ = io::stderr().write_all(text::printable(lines.as_bytes()).as_bytes());
 }
 

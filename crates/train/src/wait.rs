@@ -15,7 +15,7 @@ const TIMED_OUT: u8 = 3;
 const DELETED: u8 = 4;
 const RETRY: Duration = Duration::from_secs(1);
 /// How long a 401 or 403 is retried. An API server that has just started may forbid everything for a moment.
-const FORBIDDEN_FOR_GOOD: Duration = Duration::from_secs(20);
+const FORBIDDEN_TIMEOUT: Duration = Duration::from_secs(20);
 const BAR_WIDTH: usize = 30;
 
 pub async fn run(cluster: &Cluster, job: StoredJob, timeout: Option<Duration>) -> anyhow::Result<ExitCode> {
@@ -26,7 +26,7 @@ pub async fn run(cluster: &Cluster, job: StoredJob, timeout: Option<Duration>) -
     match ended {
         Ok(ended) => Ok(conclude(&job, ended?)),
         Err(_) => {
-            screen::remark(&format!("{job} has not ended within the timeout, and goes on"));
+            screen::eprint(&format!("{job} has not ended within the timeout, and goes on"));
             Ok(TIMED_OUT.into())
         }
     }
@@ -47,7 +47,7 @@ pub async fn until_end(
                 job = StoredJob::new(job.kind, json!(object));
                 outage = Outage::default();
             }
-            Some(Err(error)) => outage.sit_out(error).await?,
+            Some(Err(error)) => outage.wait_to_retry(error).await?,
             _ => return Ok(None),
         }
     }
@@ -63,20 +63,20 @@ pub struct Outage {
 
 impl Outage {
     /// Records an error, and sleeps before the next try. It fails only if waiting will not help.
-    pub async fn sit_out(&mut self, error: watcher::Error) -> anyhow::Result<()> {
+    pub async fn wait_to_retry(&mut self, error: watcher::Error) -> anyhow::Result<()> {
         use watcher::Error::{InitialListFailed, WatchStartFailed};
         match error {
             InitialListFailed(kube::Error::Api(status)) | WatchStartFailed(kube::Error::Api(status))
                 if [401, FORBIDDEN].contains(&status.code) =>
             {
                 let since = *self.forbidden_since.get_or_insert_with(Instant::now);
-                anyhow::ensure!(since.elapsed() < FORBIDDEN_FOR_GOOD, "{}", status.message);
+                anyhow::ensure!(since.elapsed() < FORBIDDEN_TIMEOUT, "{}", status.message);
             }
             _ => self.forbidden_since = None,
         }
         self.errors += 1;
         if self.errors == 3 {
-            screen::remark("warning: out of touch with the cluster; trying again");
+            screen::eprint("warning: out of touch with the cluster; trying again");
         }
         tokio::time::sleep(RETRY).await;
         Ok(())
@@ -87,17 +87,17 @@ impl Outage {
 pub fn conclude(job: &StoredJob, ended: Option<StoredJob>) -> ExitCode {
     match ended {
         None => {
-            screen::remark(&format!("{job} was deleted before it ended"));
+            screen::eprint(&format!("{job} was deleted before it ended"));
             DELETED.into()
         }
         Some(job) if job.status.state() == Some(State::Succeeded) => {
-            screen::remark(&format!("{job} Succeeded"));
+            screen::eprint(&format!("{job} Succeeded"));
             ExitCode::SUCCESS
         }
         Some(job) => {
-            screen::remark(&format!(
+            screen::eprint(&format!(
                 "{job} {}\n`kubectl train why {job}` has the whole story",
-                job.situation()
+                job.status_line()
             ));
             ExitCode::FAILURE
         }
@@ -107,7 +107,7 @@ pub fn conclude(job: &StoredJob, ended: Option<StoredJob>) -> ExitCode {
 /// Reports each change in a job on standard error.
 pub struct Display {
     has_bar: bool,
-    situation: String,
+    status_line: String,
     progress: String,
 }
 
@@ -115,16 +115,16 @@ impl Display {
     pub fn new(has_bar: bool) -> Self {
         Self {
             has_bar,
-            situation: String::new(),
+            status_line: String::new(),
             progress: String::new(),
         }
     }
 
     pub fn show_situation(&mut self, job: &StoredJob) {
-        let situation = job.situation();
-        if situation != self.situation {
-            screen::remark(&format!("{job} {situation}"));
-            self.situation = situation;
+        let status_line = job.status_line();
+        if status_line != self.status_line {
+            screen::eprint(&format!("{job} {status_line}"));
+            self.status_line = status_line;
         }
     }
 
@@ -150,7 +150,7 @@ impl Display {
             let done = percent.clamp(0, 100) as usize * BAR_WIDTH / 100;
             eprint!("[{}{}] {progress}", "#".repeat(done), "-".repeat(BAR_WIDTH - done));
         } else if progress != self.progress {
-            screen::remark(&format!("{job} {progress}"));
+            screen::eprint(&format!("{job} {progress}"));
         }
         self.progress = progress;
     }

@@ -8,13 +8,13 @@ use tfjob_api::{Diagnostic, labels};
 
 const DEFAULT: &str = "default";
 /// This is well within the API server's timeout for the webhook.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 pub async fn add_default(answer: &mut Answer, client: kube::Client) {
     let Some(job) = answer.unqueued.take() else { return };
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("kueue.x-k8s.io", "v1beta2", "LocalQueue"));
     let queues = Api::<DynamicObject>::namespaced_with(client, &job.namespace, &resource);
-    let found = async { anyhow::Ok(tokio::time::timeout(PATIENCE, queues.get(DEFAULT)).await??) };
+    let found = async { anyhow::Ok(tokio::time::timeout(TIMEOUT, queues.get(DEFAULT)).await??) };
     match found.await {
         Ok(_) => {
             let (path, value) = match job.has_labels {

@@ -86,7 +86,7 @@ pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Res
         (Stage::Validate, Ok(object)) => {
             answer.diagnostics = admission::judge(kind, &object, old.as_ref(), settings);
             if old.is_none() && !settings.kueue_native {
-                answer.diagnostics.extend(lacks_queueing(&object));
+                answer.diagnostics.extend(warn_if_not_queued(&object));
             }
             if let Some(schema) = SCHEMAS.get(&kind) {
                 let schema = schema.get_or_init(|| Schema::of(kind));
@@ -135,7 +135,7 @@ fn keep_queue(job: &mut Value, old: &Value) {
 
 /// Warns of a job that names a queue and is not suspended. Kueue's own webhook runs before validation, and suspends any
 /// new job that Kueue manages.
-fn lacks_queueing(job: &Value) -> Option<Diagnostic> {
+fn warn_if_not_queued(job: &Value) -> Option<Diagnostic> {
     queue_of(job)?;
     let message = "names a queue, but Kueue has not suspended the job, so it waits until your admin sets the chart's kueue.native; where Kueue is not installed, it runs with no quota";
     (job["spec"]["runPolicy"]["suspend"] != true).then(|| {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tfjob_api::{Diagnostic, Kind, Settings, Severity, admission};
 
 /// This is well within the API server's timeout for the webhook.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 type Request = AdmissionRequest<DynamicObject>;
 
@@ -42,6 +42,6 @@ pub async fn answer(body: &[u8], client: &kube::Client, settings: &Settings) -> 
 async fn read_job(client: &kube::Client, kind: Kind, request: &Request) -> anyhow::Result<Value> {
     let jobs = DynamicObject::url_path(&kind.resource(), request.namespace.as_deref());
     let get = kube::core::Request::new(jobs).get(&request.name, &Default::default())?;
-    let text = tokio::time::timeout(PATIENCE, client.request_text(get)).await??;
+    let text = tokio::time::timeout(TIMEOUT, client.request_text(get)).await??;
     Ok(review::decode(&RawValue::from_string(text)?)?)
 }

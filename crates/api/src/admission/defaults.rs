@@ -92,7 +92,7 @@ pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Setting
 }
 
 /// Returns the job if KAI cannot count its pods, and so needs `minAvailable`.
-fn uncountable(kind: Kind, object: &Value, settings: &Settings) -> Option<Job> {
+fn job_needing_min_available(kind: Kind, object: &Value, settings: &Settings) -> Option<Job> {
     let scheduler = object["spec"]["schedulerName"].as_str()?;
     if settings.gang_schedulers.get(&scheduler.into()) != Some(&GangKind::Kai) {
         return None;
@@ -104,14 +104,14 @@ fn uncountable(kind: Kind, object: &Value, settings: &Settings) -> Option<Job> {
 /// If KAI needs `minAvailable`, and it equalled the job's total replicas, keeps it equal when the total changes.
 fn follow_gang_size(kind: Kind, object: &mut Value, old: &Value, settings: &Settings) -> Option<()> {
     let path = "/spec/runPolicy/schedulingPolicy/minAvailable";
-    let old_total = json!(uncountable(kind, old, settings)?.total_replicas());
+    let old_total = json!(job_needing_min_available(kind, old, settings)?.total_replicas());
     let total = manifest::read(kind, object, settings).ok()?.total_replicas();
     let written = object.pointer_mut(path)?;
     (*written == old_total && old.pointer(path) == Some(&old_total)).then(|| *written = total.into())
 }
 
 fn fill_gang_size(kind: Kind, object: &mut Value, settings: &Settings) {
-    let Some(job) = uncountable(kind, object, settings) else {
+    let Some(job) = job_needing_min_available(kind, object, settings) else {
         return;
     };
     // A flat policy is left alone, since a nested one would contradict it.

@@ -65,7 +65,7 @@ fn sizes(job: &Job, old: &Job, status: &JobStatus, is_queued: bool, diagnostics:
         if is_queued {
             let effect = "the job's pods stop, and it joins the back of its queue at the new size";
             diagnostics.warn(path, format!("{change}: {effect}"));
-        } else if job.keeps_replicas_apart() {
+        } else if job.restarts_replicas_alone() {
             let effect = "under restartScope: Replica, pods that exist keep the old size in their environment";
             diagnostics.warn(path, format!("{change}: {effect}"));
         } else if is_whole(job) || is_whole(old) || status.state() == Some(State::Created) {

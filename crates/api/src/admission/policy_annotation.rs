@@ -35,15 +35,15 @@ pub(crate) fn diagnostics(job: &Value, old: Option<&Value>) -> Vec<Diagnostic> {
 fn read(job: &Value) -> Result<Map<String, Value>, Vec<Diagnostic>> {
     let Some(text) = text(job) else { return Ok(Map::new()) };
     let refuse = |message: String| vec![Diagnostic::refused(path(), message)];
-    if text.len() > size::MAX_SETTINGS_BYTES {
+    if text.len() > size::MAX_POLICY_BYTES {
         return Err(refuse(format!(
             "is over the limit of {} KiB",
-            size::MAX_SETTINGS_BYTES >> 10
+            size::MAX_POLICY_BYTES >> 10
         )));
     }
     let options = serde_saphyr::options! {
         with_snippet: false,
-        budget: serde_saphyr::budget! { max_nodes: size::MAX_SETTINGS_BYTES, max_total_scalar_bytes: size::MAX_SETTINGS_BYTES },
+        budget: serde_saphyr::budget! { max_nodes: size::MAX_POLICY_BYTES, max_total_scalar_bytes: size::MAX_POLICY_BYTES },
     };
     let mut policy: Value = serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         refuse(format!(

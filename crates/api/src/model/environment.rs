@@ -13,7 +13,7 @@ pub struct Variable {
     pub name: &'static str,
     pub value: VariableValue,
     /// Whether a value that the container sets itself wins. If false, the operator's value overrides it.
-    pub is_preference: bool,
+    pub is_overridable: bool,
     /// The only regular container that gets this variable. None means that every container gets it.
     only_in: Option<String>,
 }
@@ -52,11 +52,11 @@ impl Job {
         }
         let mut variables = Vec::new();
         for (name, value) in pairs {
-            let is_preference = name == UNBUFFERED || self.framework.is_preference(self, name);
+            let is_overridable = name == UNBUFFERED || self.framework.is_overridable(self, name);
             variables.push(Variable {
                 name,
                 value,
-                is_preference,
+                is_overridable,
                 only_in: (!self.kind.profile().shares_environment).then(|| role.main.clone()),
             });
         }
@@ -65,7 +65,7 @@ impl Job {
             variables.push(Variable {
                 name: "JOB_ATTEMPT",
                 value,
-                is_preference: false,
+                is_overridable: false,
                 only_in: None,
             });
         }
@@ -73,7 +73,7 @@ impl Job {
             variables.push(Variable {
                 name,
                 value: VariableValue::Text(value),
-                is_preference: false,
+                is_overridable: false,
                 only_in: Some(role.main.clone()),
             });
         }

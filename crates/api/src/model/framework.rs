@@ -51,17 +51,17 @@ pub trait Framework: fmt::Debug + Send + Sync {
     }
 
     /// Whether the job continues without a worker that failed under `restartPolicy: Never`.
-    fn spares_failed_workers(&self) -> bool {
+    fn tolerates_failed_workers(&self) -> bool {
         false
     }
 
     /// Whether a container's own value for this variable should win over the operator's.
-    fn is_preference(&self, _job: &Job, _variable: &str) -> bool {
+    fn is_overridable(&self, _job: &Job, _variable: &str) -> bool {
         false
     }
 
     /// Whether the other replicas can keep running while this role grows or shrinks.
-    fn is_resizable(&self, _set: &Role) -> bool {
+    fn is_resizable(&self, _role: &Role) -> bool {
         false
     }
 
@@ -74,7 +74,7 @@ pub trait Framework: fmt::Debug + Send + Sync {
     fn imply_policy(&self, _policy: &mut RunPolicy) {}
 
     /// Adds what the framework needs to a pod's labels and spec. `secret` names the job's Secret, if it gets one.
-    fn equip_pod(&self, _job: &Job, _set: &Role, _index: u32, _secret: &str, _pod: &mut Value) {}
+    fn customize_pod(&self, _job: &Job, _role: &Role, _index: u32, _secret: &str, _pod: &mut Value) {}
 
     /// The contents of the job's ConfigMap, given the indices of the workers that run.
     fn files(&self, _job: &Outline, _running: &[u32]) -> BTreeMap<&'static str, String> {

@@ -6,12 +6,12 @@ const NOBODY: i64 = 65532;
 
 /// Builds an init container with the main container's CPU, memory and ephemeral storage. The pod then passes the same
 /// quotas, reserves nothing more, and keeps its QoS class.
-pub(crate) fn beside(main: &Value, name: &str, image: &str) -> Value {
+pub(crate) fn with_resources_of(main: &Value, name: &str, image: &str) -> Value {
     json!({
         "name": name,
         "image": image,
         "imagePullPolicy": "IfNotPresent",
-        "resources": {"requests": basic(&main["resources"]["requests"]), "limits": basic(&main["resources"]["limits"])},
+        "resources": {"requests": standard_resources(&main["resources"]["requests"]), "limits": standard_resources(&main["resources"]["limits"])},
         "terminationMessagePolicy": "FallbackToLogsOnError",
     })
 }
@@ -54,7 +54,7 @@ pub(crate) fn restricted_for_root_image(pod: &Value, main: &Value) -> Value {
     context
 }
 
-fn basic(amounts: &Value) -> Value {
+fn standard_resources(amounts: &Value) -> Value {
     let names = ["cpu", "memory", "ephemeral-storage"].into_iter();
     names
         .filter_map(|name| Some((name, amounts.get(name)?.clone())))

@@ -70,7 +70,7 @@ impl NameWait {
             ),
             Self::Custom { containers } => return containers.iter().map(|value| with_host(value, host)).collect(),
         };
-        let mut container = helper_container::beside(main, name, image);
+        let mut container = helper_container::with_resources_of(main, name, image);
         container["command"] = command;
         container["securityContext"] = context;
         vec![container]

@@ -47,7 +47,7 @@ impl Outline {
     }
 
     /// Whether the spec asks that no replica ever be restarted because another one failed.
-    pub fn keeps_replicas_apart(&self) -> bool {
+    pub fn restarts_replicas_alone(&self) -> bool {
         self.policy.restart_scope == Some(RestartScope::Replica)
     }
 

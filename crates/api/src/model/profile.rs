@@ -149,11 +149,11 @@ impl RoleProfile {
     pub(crate) const HELPER: Self = Self {
         is_server: true,
         is_helper: true,
-        ..Self::bystander("")
+        ..Self::independent("")
     };
 
     /// A role that must not fail, but that nothing depends on.
-    pub(crate) const fn bystander(name: &'static str) -> Self {
+    pub(crate) const fn independent(name: &'static str) -> Self {
         Self {
             name,
             is_chief: false,
@@ -178,7 +178,7 @@ impl RoleProfile {
             is_chief: true,
             is_trainer: true,
             is_single: true,
-            ..Self::bystander(name)
+            ..Self::independent(name)
         }
     }
 
@@ -186,7 +186,7 @@ impl RoleProfile {
         Self {
             is_worker: true,
             is_trainer: true,
-            ..Self::bystander(name)
+            ..Self::independent(name)
         }
     }
 
@@ -194,7 +194,7 @@ impl RoleProfile {
         Self {
             is_server: true,
             is_trainer: true,
-            ..Self::bystander(name)
+            ..Self::independent(name)
         }
     }
 }

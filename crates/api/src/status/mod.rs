@@ -112,7 +112,7 @@ impl State {
 
 impl JobStatus {
     /// The condition for `state`, if it is True.
-    pub fn holds(&self, state: State) -> Option<&Condition> {
+    pub fn true_condition(&self, state: State) -> Option<&Condition> {
         self.conditions
             .iter()
             .find(|condition| condition.type_ == state.as_str() && condition.status == "True")
@@ -123,7 +123,7 @@ impl JobStatus {
         use State::*;
         [Succeeded, Failed, Suspended, Restarting, Running, Created]
             .into_iter()
-            .find(|s| self.holds(*s).is_some())
+            .find(|s| self.true_condition(*s).is_some())
     }
 }
 

@@ -32,7 +32,7 @@ fn every_field_of_our_own_is_described() {
 
 #[test]
 #[rustfmt::skip]
-fn a_stray_field_is_shown_its_place() {
+fn a_misplaced_field_is_shown_its_place() {
     for (patch, expected) in [
         ("tfReplicaSpecs: {Worker: {replica: 2}}", "spec.tfReplicaSpecs.Worker.replica: unknown field; did you mean replicas?"),
         ("suspend: true", "spec.suspend: unknown field; it belongs at spec.runPolicy.suspend"),

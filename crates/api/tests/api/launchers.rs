@@ -22,7 +22,7 @@ fn additions(roles: &str, patch: &str) -> String {
     let old = variables(&manifest(Kind::PyTorchJob, roles, patch));
     let mut new = variables(&admitted(Kind::PyTorchJob, roles, patch));
     new.retain(|variable| variable.name != "JOB_ATTEMPT" && old.iter().all(|known| known.name != variable.name));
-    assert!(new.iter().all(|variable| variable.is_preference), "{new:?}");
+    assert!(new.iter().all(|variable| variable.is_overridable), "{new:?}");
     let texts = new.iter().map(|variable| match &variable.value {
         VariableValue::Text(value) => format!("{}={value}", variable.name),
         other => panic!("{other:?}"),
@@ -66,7 +66,7 @@ fn torchrun_gives_its_ranks_the_pods_grace() {
         .find(|variable| variable.name == "TORCH_ELASTIC_SHUTDOWN_TIMEOUT")
         .unwrap();
     assert_eq!(
-        (&timeout.value, timeout.is_preference),
+        (&timeout.value, timeout.is_overridable),
         (&VariableValue::Text("120".into()), true)
     );
 }

@@ -11,7 +11,7 @@ const USUAL: &str = "Launcher=1 Worker=2";
 
 #[test]
 #[rustfmt::skip]
-fn faults_name_the_field_and_the_cure() {
+fn errors_name_the_field_and_the_fix() {
     let odd_name = "mpiReplicaSpecs: {Worker: {template: {spec: {containers: [{name: \"a'; id\", image: i}]}}}}";
     for (kind, roles, patch, refuses, expected) in [
         (V1, "Worker=2", "", true, "has no Launcher replica"),

@@ -35,7 +35,7 @@ fn launchers_pod(kind: Kind, job: &Value) -> Value {
     let job = read(kind, job);
     let role = job.chief().unwrap();
     let mut pod = json!({"spec": job.template(role).spec()});
-    job.framework.equip_pod(&job, role, 0, "secret", &mut pod);
+    job.framework.customize_pod(&job, role, 0, "secret", &mut pod);
     pod["spec"].take()
 }
 

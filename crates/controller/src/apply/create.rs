@@ -16,19 +16,19 @@ impl<C: Cluster> Executor<'_, C> {
             let of_type = wanted.iter().filter(|child| child.resource() == type_.resource);
             let start = |child| async move { (child, self.create(child, blueprint).await) };
             let requests = of_type.take_while(|_| self.is_batch_wanted()).map(start);
-            let (mut created, mut refused) = (Vec::new(), Vec::new());
+            let (mut created, mut failed) = (Vec::new(), Vec::new());
             for (child, outcome) in in_parallel(requests, parallel, |(_, outcome)| outcome.is_err()).await {
                 match outcome {
                     Ok(()) => created.push(child),
-                    Err(error) => refused.push((child, error)),
+                    Err(error) => failed.push((child, error)),
                 }
             }
             let names = created.iter().map(|child| child.name(self.job, self.owner)).collect();
             if let Some(event) = events::of_creations(type_.resource, names).filter(|_| type_.is_watched()) {
-                self.cluster.announce(self.owner, event);
+                self.cluster.record_event(self.owner, event);
             }
-            let has_failed = !refused.is_empty();
-            self.record_create_errors(&created, refused);
+            let has_failed = !failed.is_empty();
+            self.record_create_errors(&created, failed);
             if has_failed {
                 break;
             }
@@ -58,9 +58,9 @@ impl<C: Cluster> Executor<'_, C> {
     }
 
     /// Records in the cache which creations failed, for the next plan.
-    fn record_create_errors(&self, created: &[&Child], mut refused: Vec<(&Child, ApiError)>) {
+    fn record_create_errors(&self, created: &[&Child], mut failed: Vec<(&Child, ApiError)>) {
         let Self { job, owner, .. } = *self;
-        refused.sort_by_key(|(child, _)| child.replica);
+        failed.sort_by_key(|(child, _)| child.replica);
         self.with_entry(|entry| {
             entry.create_errors.retain(|create_error| {
                 !created
@@ -73,7 +73,7 @@ impl<C: Cluster> Executor<'_, C> {
                 .as_ref()
                 .is_some_and(|job| job.meta.generation == owner.generation);
             let mut recorded = Vec::<CreateError>::new();
-            for (child, error) in refused {
+            for (child, error) in failed {
                 let (resource, name) = (child.resource(), child.name(job, owner));
                 if child.type_.is_watched() && (error.is_ambiguous() || error.code == ApiError::CONFLICT) {
                     entry.unconfirmed.push((resource, name.clone()));

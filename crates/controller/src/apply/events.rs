@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 const NAMES_SHOWN: usize = 5;
 
 pub fn of_creations(resource: Resource, names: Vec<String>) -> Option<Event> {
-    let is_news = is_announced(resource) && !names.is_empty();
+    let is_news = records_events(resource) && !names.is_empty();
     is_news.then(|| {
         event(
             "SuccessfulCreate",
@@ -26,10 +26,10 @@ pub fn of_deletions(outcomes: &[(&Action, Result<(), ApiError>)], are_pods_annou
     let mut deleted = BTreeMap::<_, Vec<_>>::new();
     for outcome in outcomes {
         match outcome {
-            (Action::Delete { resource, name, .. }, Ok(())) if is_announced(*resource) => {
+            (Action::Delete { resource, name, .. }, Ok(())) if records_events(*resource) => {
                 deleted.entry(*resource).or_default().push(name.clone())
             }
-            (Action::DeleteAll { resource, uids }, Ok(())) if is_announced(*resource) => {
+            (Action::DeleteAll { resource, uids }, Ok(())) if records_events(*resource) => {
                 let message = format!("Deleted {} {}", uids.len(), resource.plural);
                 events.push(event("SuccessfulDelete", *resource, message));
             }
@@ -57,8 +57,8 @@ pub fn of_deletions(outcomes: &[(&Action, Result<(), ApiError>)], are_pods_annou
     events
 }
 
-fn is_announced(resource: Resource) -> bool {
-    children::type_of(resource).is_none_or(|type_| type_.is_announced)
+fn records_events(resource: Resource) -> bool {
+    children::type_of(resource).is_none_or(|type_| type_.records_events)
 }
 
 fn event(what: &str, resource: Resource, message: String) -> Event {

@@ -19,9 +19,9 @@ use std::time::Duration;
 const READ_LIMIT: Duration = Duration::from_millis(1500);
 /// The time limit for saving that log, which adds to the delay. It is reached only if a webhook on ConfigMaps hangs, or
 /// if the API server is this slow for every request.
-const KEEP_LIMIT: Duration = Duration::from_secs(2);
+const SAVE_LIMIT: Duration = Duration::from_secs(2);
 /// The time limit for reading a log's last line, which delays all other work on the job.
-const LISTEN_LIMIT: Duration = Duration::from_secs(2);
+const LAST_LINE_LIMIT: Duration = Duration::from_secs(2);
 
 impl<C: Cluster> Executor<'_, C> {
     pub(super) async fn read_logs(&self, run: &FailedRun, sources: &[LogSource]) {
@@ -72,8 +72,8 @@ impl<C: Cluster> Executor<'_, C> {
             .lock()
             .entry(self.key)
             .and_then(|entry| entry.failure_logs.clone());
-        let evidence = FailureLogs::new(run.clone(), &logs, earlier.as_deref(), self.now, was_slow);
-        self.with_entry(|entry| entry.failure_logs = Some(evidence.into()));
+        let failure_logs = FailureLogs::new(run.clone(), &logs, earlier.as_deref(), self.now, was_slow);
+        self.with_entry(|entry| entry.failure_logs = Some(failure_logs.into()));
     }
 
     pub(super) async fn save_log(&self, key: &str, config_map: &Value) {
@@ -81,7 +81,7 @@ impl<C: Cluster> Executor<'_, C> {
         let Self { job, owner, .. } = *self;
         let send = |request| {
             self.cluster
-                .send_within(KEEP_LIMIT, Resource::CONFIG_MAP, &job.namespace, request)
+                .send_within(SAVE_LIMIT, Resource::CONFIG_MAP, &job.namespace, request)
         };
         let update = Request::SetKey {
             name,
@@ -105,8 +105,8 @@ impl<C: Cluster> Executor<'_, C> {
             }
         };
         self.with_entry(|entry| {
-            if let Some(evidence) = &mut entry.failure_logs {
-                Arc::make_mut(evidence).save_state = save_state;
+            if let Some(failure_logs) = &mut entry.failure_logs {
+                Arc::make_mut(failure_logs).save_state = save_state;
             }
         });
     }
@@ -116,10 +116,10 @@ impl<C: Cluster> Executor<'_, C> {
             query
                 .pods
                 .iter()
-                .map(async |pod| (pod.clone(), self.hear(pod, query.timeout).await)),
+                .map(async |pod| (pod.clone(), self.last_line_or_error(pod, query.timeout).await)),
         )
         .await;
-        let mut trouble = answers.iter().find_map(|(pod, last_line)| match last_line {
+        let mut warning = answers.iter().find_map(|(pod, last_line)| match last_line {
             LastLine::Unreadable(error) => Some(format!(
                 "a hang would go unnoticed, since the log of pod {pod} cannot be read: {error}"
             )),
@@ -128,21 +128,21 @@ impl<C: Cluster> Executor<'_, C> {
         self.with_entry(|entry| {
             let stall_check = Arc::make_mut(entry.stall_check.get_or_insert_default());
             if stall_check.is_unreadable {
-                trouble = None;
+                warning = None;
             }
             stall_check.record(query, answers, self.now);
         });
-        if let Some(message) = trouble {
+        if let Some(message) = warning {
             self.warn("FailedStallCheck", message);
         }
     }
 
     pub(super) async fn probe(&self, pod: &str, uid: &str, within_seconds: i64) {
-        let last_line = self.hear(pod, within_seconds).await;
+        let last_line = self.last_line_or_error(pod, within_seconds).await;
         self.with_pod(uid, |pod| pod.record_probe(last_line, self.now));
     }
 
-    async fn hear(&self, pod: &str, timeout: i64) -> LastLine {
+    async fn last_line_or_error(&self, pod: &str, timeout: i64) -> LastLine {
         let last_line = self.read_last_line(pod, timeout).await;
         last_line.unwrap_or_else(|error| LastLine::Unreadable(error.message))
     }
@@ -158,7 +158,7 @@ impl<C: Cluster> Executor<'_, C> {
                     container,
                     part: LogPart::LastLine { within_seconds },
                     position: LinePosition::Back,
-                    limit: LISTEN_LIMIT,
+                    limit: LAST_LINE_LIMIT,
                 },
             )
         };
@@ -174,6 +174,6 @@ impl<C: Cluster> Executor<'_, C> {
     }
 
     fn warn(&self, reason: &str, message: String) {
-        self.cluster.announce(self.owner, Event::warning(reason, message));
+        self.cluster.record_event(self.owner, Event::warning(reason, message));
     }
 }

@@ -32,7 +32,7 @@ impl<C: Cluster> Executor<'_, C> {
         let start = |action| async move { (action, self.perform(action).await) };
         let outcomes = in_parallel(plan.actions.iter().map(start), PARALLEL, |_| false).await;
         for event in events::of_deletions(&outcomes, plan.mentions_pod_deletions) {
-            self.cluster.announce(self.owner, event);
+            self.cluster.record_event(self.owner, event);
         }
         outcomes.into_iter().try_for_each(|(action, outcome)| match outcome {
             // A stale update leaves the cache as it was, so without an error the same plan would follow at once.

@@ -108,7 +108,7 @@ impl JobEntry {
         self.child_objects.remove(uid);
         // The cache has the only record of how a deleted pod ended, so the pod stays until a plan has accounted for it.
         match self.pod_mut(uid) {
-            Some(pod) if pod.deleting || pod.gone => pod.depart(),
+            Some(pod) if pod.deleting || pod.gone => pod.mark_gone(),
             Some(pod) => pod.is_unlisted = true,
             None => {}
         }
@@ -131,7 +131,7 @@ impl JobEntry {
         }
         for pod in self.pods.values_mut() {
             if resource == Resource::POD && pod.name == name && pod.is_unlisted && found_uid != Some(&pod.uid) {
-                Arc::make_mut(pod).depart();
+                Arc::make_mut(pod).mark_gone();
             }
         }
     }

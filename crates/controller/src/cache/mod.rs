@@ -67,7 +67,7 @@ impl Cache {
     }
 
     /// Whether a list shows an older version of this object than the cache had seen before the list began.
-    pub fn has_gone_back(&self, resource: Resource, object: &Object, seen_before: u64) -> bool {
+    pub fn is_older_than_cached(&self, resource: Resource, object: &Object, seen_before: u64) -> bool {
         let metadata = &object.metadata;
         let own_key = Key::new(&metadata.namespace, &metadata.uid);
         let entry = self

@@ -1,6 +1,6 @@
 //! Recognises the lines of a log that state an error.
 
-use super::{Cause, Certainty};
+use super::{Cause, CauseKind};
 
 const TRACEBACK: &str = "Traceback (most recent call last)";
 /// Python prints this before an exception in an exit handler or a destructor, which ends nothing.
@@ -71,10 +71,10 @@ pub fn within(lines: &[&str], reach: usize) -> Vec<Cause> {
         is_ignored |= line.starts_with(IGNORED);
         if is_exception(line, ends_traceback) {
             if !std::mem::take(&mut is_ignored) {
-                causes.push(stated(with_detail(line, &lines[number + 1..])));
+                causes.push(classify(with_detail(line, &lines[number + 1..])));
             }
         } else {
-            causes.extend(crash(line).map(stated));
+            causes.extend(crash(line).map(classify));
         }
     }
     causes
@@ -95,16 +95,16 @@ pub fn uncaught(lines: &[&str]) -> Option<Cause> {
         .rposition(|pair| pair[0].starts_with(TRACEBACK) && is_top(pair[1]))?
         + 1;
     let end = start + lines[start..].iter().position(|line| !is_indented(line))?;
-    is_exception(lines[end], true).then(|| stated(with_detail(lines[end], &lines[end + 1..])))
+    is_exception(lines[end], true).then(|| classify(with_detail(lines[end], &lines[end + 1..])))
 }
 
-fn stated(line: String) -> Cause {
-    let certainty = if says_peer_is_lost(&line) {
-        Certainty::LostPeer
+fn classify(line: String) -> Cause {
+    let kind = if says_peer_is_lost(&line) {
+        CauseKind::LostPeer
     } else {
-        Certainty::Error
+        CauseKind::Error
     };
-    Cause { line, certainty }
+    Cause { line, kind }
 }
 
 pub fn says_peer_is_lost(line: &str) -> bool {

@@ -15,18 +15,18 @@ const MAX_BYTES: usize = 500;
 const LAST_LINES: usize = 3;
 /// If more lines than this follow an error, the program is taken to have recovered from it, unless it looks like an
 /// uncaught exception. Indented lines do not count.
-const REACH: usize = 60;
-/// The limit that replaces [`REACH`] for a program that has not exited.
+const MAX_LINES_AFTER_ERROR: usize = 60;
+/// The limit that replaces [`MAX_LINES_AFTER_ERROR`] for a program that has not exited.
 const FRESH_REACH: usize = 15;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
     pub line: String,
-    pub certainty: Certainty,
+    pub kind: CauseKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Certainty {
+pub enum CauseKind {
     /// An error of the program's own.
     Error,
     /// An error that only says that a peer was lost.
@@ -38,11 +38,11 @@ pub enum Certainty {
 /// Finds the cause in the plain-text log of a program that has exited. It returns None if the log is blank.
 pub fn find(log: &str, exit_code: Option<i32>) -> Option<Cause> {
     // Python exits with 1 after an uncaught exception, however much its exit handlers then print.
-    find_within(log, REACH, exit_code == Some(1))
+    find_within(log, MAX_LINES_AFTER_ERROR, exit_code == Some(1))
 }
 
 /// Finds the cause in the log of a program that is still running, but may be about to exit.
-pub fn find_fresh(log: &str) -> Option<Cause> {
+pub fn find_in_running(log: &str) -> Option<Cause> {
     find_within(log, FRESH_REACH, false)
 }
 
@@ -83,14 +83,14 @@ fn find_within(log: &str, reach: usize, may_be_uncaught: bool) -> Option<Cause> 
     }
     // A chain of exceptions ends in the one that killed the program. Among errors about a lost peer, the first is the
     // nearest to the cause.
-    let own = found.iter().rfind(|cause| cause.certainty == Certainty::Error);
+    let own = found.iter().rfind(|cause| cause.kind == CauseKind::Error);
     let cause = match (own, found.first(), death) {
         (Some(own), _, _) => own.clone(),
         // Libraries abort on purpose when they lose a peer.
         (None, Some(lost), Some(death)) if death.signal == "SIGABRT" => lost.clone(),
         (None, _, Some(death)) => Cause {
             line: format!("local rank {} was killed by {}", death.rank, death.signal),
-            certainty: Certainty::Error,
+            kind: CauseKind::Error,
         },
         (None, Some(lost), None) => lost.clone(),
         (None, None, None) => return last_lines(&lines),
@@ -111,13 +111,13 @@ fn last_lines(lines: &[&str]) -> Option<Cause> {
             .take(LAST_LINES),
     );
     last.reverse();
-    let certainty = if errors::says_peer_is_lost(last.last()?) {
-        Certainty::LostPeer
+    let kind = if errors::says_peer_is_lost(last.last()?) {
+        CauseKind::LostPeer
     } else {
-        Certainty::LastLines
+        CauseKind::LastLines
     };
     Some(Cause {
         line: text::tail(&last.join(" | "), MAX_BYTES),
-        certainty,
+        kind,
     })
 }

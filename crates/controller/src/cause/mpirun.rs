@@ -1,6 +1,6 @@
 //! mpirun prints its own messages between lines of `-` or `=`. Most of them say only that some rank has failed.
 
-use super::{Cause, Certainty};
+use super::{Cause, CauseKind};
 
 const MIN_RULE: usize = 60;
 const ONLY_A_VERDICT: [&str; 5] = [
@@ -32,8 +32,8 @@ pub fn unwrap(lines: Vec<&str>) -> (Vec<&str>, Option<Cause>) {
     let mut rest = &lines[..];
     while let [line, later @ ..] = rest {
         rest = later;
-        if is_rule(line) && later.first().is_some_and(|first| is_mpiruns(first)) {
-            let length = later.iter().position(|line| is_rule(line)).unwrap_or(later.len());
+        if is_separator(line) && later.first().is_some_and(|first| is_mpiruns(first)) {
+            let length = later.iter().position(|line| is_separator(line)).unwrap_or(later.len());
             cause = cause.or_else(|| framed_cause(&later[..length]));
             rest = later.get(length + 1..).unwrap_or_default();
         } else if let Some(death) = hydra_death(line) {
@@ -45,7 +45,7 @@ pub fn unwrap(lines: Vec<&str>) -> (Vec<&str>, Option<Cause>) {
     (output, cause)
 }
 
-fn is_rule(line: &str) -> bool {
+fn is_separator(line: &str) -> bool {
     line.len() >= MIN_RULE && line.trim_end().bytes().all(|byte| byte == b'-' || byte == b'=')
 }
 
@@ -69,14 +69,14 @@ fn framed_cause(message: &[&str]) -> Option<Cause> {
         let deaths = message.iter().filter(|line| !line.contains("SIGNAL: 9 "));
         return deaths.copied().find_map(hydra_death);
     }
-    let certainty = if says(first, &LOST_WORKERS) {
-        Certainty::LostPeer
+    let kind = if says(first, &LOST_WORKERS) {
+        CauseKind::LostPeer
     } else {
-        Certainty::Error
+        CauseKind::Error
     };
     Some(Cause {
         line: text.trim_end_matches(':').into(),
-        certainty,
+        kind,
     })
 }
 
@@ -99,6 +99,6 @@ fn hydra_death(line: &str) -> Option<Cause> {
 fn error(line: String) -> Cause {
     Cause {
         line,
-        certainty: Certainty::Error,
+        kind: CauseKind::Error,
     }
 }

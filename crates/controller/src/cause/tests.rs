@@ -1,11 +1,11 @@
 //! Tests which cause is picked from a log.
 
-use super::Certainty::*;
+use super::CauseKind::*;
 use super::*;
 use proptest::prelude::*;
 
 /// Each row names a log that `hack/record_logs.py` recorded, with the certainty and the end of the expected cause.
-const RECORDED: [(&str, Certainty, &str); 33] = [
+const RECORDED: [(&str, CauseKind, &str); 33] = [
     ("intelmpi-exception", Error, "KeyError: 'label'"),
     ("intelmpi-gives-up", LastLines, "the loss is NaN, giving up"),
     ("intelmpi-segfault", Error, "a rank was killed by SIGSEGV"),
@@ -106,12 +106,9 @@ fn recorded(name: &str) -> String {
 #[test]
 fn real_frameworks_logs_give_their_causes() {
     assert_eq!(std::fs::read_dir(FOLDER).unwrap().count(), RECORDED.len());
-    for (name, certainty, end) in RECORDED {
+    for (name, kind, end) in RECORDED {
         let cause = find(&recorded(name), Some(1)).unwrap();
-        assert!(
-            cause.certainty == certainty && cause.line.ends_with(end),
-            "{name}: {cause:?}"
-        );
+        assert!(cause.kind == kind && cause.line.ends_with(end), "{name}: {cause:?}");
     }
 }
 
@@ -119,7 +116,7 @@ fn real_frameworks_logs_give_their_causes() {
 #[test]
 fn other_errors_give_theirs() {
     let abort = "E1 api.py:1] failed (exitcode: -6) local_rank: 0 (pid: 9)\nChildFailedError:";
-    for (log, certainty, line) in [
+    for (log, kind, line) in [
         (
             "[rank2]: RuntimeError: CUDA error: device-side assert triggered\n[rank2]: For debugging, set CUDA_LAUNCH_BLOCKING=1",
             Error,
@@ -174,7 +171,7 @@ fn other_errors_give_theirs() {
             find(log, Some(1)),
             Some(Cause {
                 line: line.into(),
-                certainty
+                kind
             }),
             "{log}"
         );
@@ -228,7 +225,7 @@ fn an_exception_is_found_behind_any_number_of_lines_from_exit_handlers() {
     }
     // Python exits with 1 after an uncaught exception, so this one was handled.
     let handled = format!("{traceback}{}", "step\n".repeat(120));
-    assert_eq!(find(&handled, Some(3)).unwrap().certainty, LastLines);
+    assert_eq!(find(&handled, Some(3)).unwrap().kind, LastLines);
 }
 
 #[test]

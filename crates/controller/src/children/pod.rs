@@ -88,7 +88,7 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     let mut pod = json!({"metadata": metadata(blueprint, replica)});
     pod["spec"] = spec;
     job.framework
-        .equip_pod(job, role, replica.index, &secret::name(job, owner), &mut pod);
+        .customize_pod(job, role, replica.index, &secret::name(job, owner), &mut pod);
     pod
 }
 
@@ -141,7 +141,7 @@ fn set_variables(container: &mut Value, variables: &[&Variable]) {
     };
     let mut all = Vec::new();
     for variable in variables {
-        if variable.is_preference && own.iter().any(|entry| entry["name"] == variable.name) {
+        if variable.is_overridable && own.iter().any(|entry| entry["name"] == variable.name) {
             continue;
         }
         own.retain(|entry| entry["name"] != variable.name);
@@ -166,48 +166,50 @@ fn metadata(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     let role = replica.role(job);
     let written = job.template(role).metadata();
     let copy = |field: &str| written[field].as_object().cloned().unwrap_or_default();
-    let mut marks = gang::PodMarks {
+    let mut metadata = gang::PodMetadata {
         labels: copy("labels"),
         annotations: copy("annotations"),
     };
     if let Value::Object(selector) = selector(job, Some(replica)) {
-        marks.labels.extend(selector);
+        metadata.labels.extend(selector);
     }
-    marks
+    metadata
         .labels
         .insert(labels::ATTEMPT.into(), generation.first_attempt.to_string().into());
-    marks
+    metadata
         .labels
         .insert(labels::TEMPLATE_HASH.into(), role.template_summary.hash.as_str().into());
     if job.deciding_role().is_some_and(|deciding| deciding.name == role.name)
         && (role.profile.is_chief || replica.index == 0)
     {
-        marks.labels.insert(labels::JOB_ROLE.into(), "master".into());
+        metadata.labels.insert(labels::JOB_ROLE.into(), "master".into());
     }
     if job.kind.profile().pods.has_free_container_name {
-        marks
+        metadata
             .annotations
             .insert(labels::MAIN_CONTAINER.into(), role.main.as_str().into());
     }
     if job.kind.profile().has_hosts() {
         // An annotation that was copied from another pod would end the wait for the workers.
-        marks.annotations.remove(labels::WORKERS);
+        metadata.annotations.remove(labels::WORKERS);
     }
     if let Some(server) = job.progress_server() {
-        marks
+        metadata
             .annotations
             .insert(labels::PROGRESS_CA.into(), server.authority.as_str().into());
     }
     if let Some(gang) = gang::of(job) {
-        (gang.mark_pod)(blueprint, role, &mut marks);
+        (gang.mark_pod)(blueprint, role, &mut metadata);
     }
     if let Some(placement) = blueprint.additions.placements.get(&role.label) {
-        kueue::mark_pod(placement, &mut marks);
+        kueue::mark_pod(placement, &mut metadata);
         if let Some(offset) = kueue::group_offset(job, role) {
             let rank = offset + replica.index;
-            marks.labels.insert(labels::GROUP_INDEX.into(), rank.to_string().into());
+            metadata
+                .labels
+                .insert(labels::GROUP_INDEX.into(), rank.to_string().into());
         }
     }
-    let annotations = Some(marks.annotations).filter(|annotations| !annotations.is_empty());
-    json!({"labels": marks.labels, "annotations": annotations, "finalizers": written["finalizers"]})
+    let annotations = Some(metadata.annotations).filter(|annotations| !annotations.is_empty());
+    json!({"labels": metadata.labels, "annotations": annotations, "finalizers": written["finalizers"]})
 }

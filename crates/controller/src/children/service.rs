@@ -8,7 +8,7 @@ use tfjob_api::{Job, Outline, Role, labels};
 
 pub static TYPE: ChildType = ChildType {
     // Services are created and deleted with their pods, so the events about the pods cover both.
-    is_announced: false,
+    records_events: false,
     lifetime: Lifetime::Pods,
     scope,
     build: Build::FromTemplates(build),

@@ -1,6 +1,6 @@
 //! The coscheduling plugin schedules nothing until all the pods exist, so they are created without waiting for it.
 
-use super::{Gang, PodMarks, size};
+use super::{Gang, PodMetadata, size};
 use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
 use crate::resource::Resource;
 use serde_json::{Value, json};
@@ -29,7 +29,7 @@ fn build(blueprint: &Blueprint) -> Value {
     group
 }
 
-fn mark_pod(Blueprint { job, .. }: &Blueprint<Job>, _: &Role, pod: &mut PodMarks) {
+fn mark_pod(Blueprint { job, .. }: &Blueprint<Job>, _: &Role, pod: &mut PodMetadata) {
     pod.labels
         .insert(labels::COSCHEDULING_GROUP.into(), job.name.as_str().into());
 }

@@ -26,14 +26,14 @@ pub struct Gang {
     pub kind: GangKind,
     /// The object that describes the gang. It is None if the scheduler needs none, or creates its own.
     pub object: Option<ChildType>,
-    pub mark_pod: fn(&Blueprint<Job>, &Role, &mut PodMarks),
+    pub mark_pod: fn(&Blueprint<Job>, &Role, &mut PodMetadata),
     /// Returns why no pod may start yet, given the gang's object if that exists.
     pub why_queued: fn(&Outline, Option<&ChildObject>) -> Option<String>,
     /// The longest that a replacement pod may be delayed, if the scheduler evicts a gang that lacks a pod for too long.
     pub max_backoff_seconds: Option<i64>,
 }
 
-pub struct PodMarks {
+pub struct PodMetadata {
     pub labels: Map<String, Value>,
     pub annotations: Map<String, Value>,
 }
@@ -52,7 +52,7 @@ fn priority_class(job: &Outline) -> Option<&str> {
     written.into_iter().chain(of_templates).find(|class| !class.is_empty())
 }
 
-impl PodMarks {
+impl PodMetadata {
     /// Labels the pod with the queue in the job's `schedulingPolicy`, unless the pod's template already has that label.
     fn add_queue(&mut self, job: &Outline, label: &str) {
         let queue = job.policy.scheduling().queue.as_deref();

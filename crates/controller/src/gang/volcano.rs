@@ -1,6 +1,6 @@
 //! With Volcano, pods are created only once it has admitted their PodGroup.
 
-use super::{Gang, PodMarks, size};
+use super::{Gang, PodMetadata, size};
 use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Scope};
 use crate::object::decode;
 use crate::observe::{ChildObject, Condition};
@@ -50,7 +50,7 @@ fn patch(mut spec: Value, held: &ChildObject) -> serde_json::Result<Value> {
     size::patch_pod_group(spec, held)
 }
 
-fn mark_pod(Blueprint { job, .. }: &Blueprint<Job>, role: &Role, pod: &mut PodMarks) {
+fn mark_pod(Blueprint { job, .. }: &Blueprint<Job>, role: &Role, pod: &mut PodMetadata) {
     pod.annotations
         .insert(labels::VOLCANO_GROUP.into(), job.name.as_str().into());
     pod.annotations

@@ -30,7 +30,7 @@ impl Entry {
     pub fn of(job: &Outline, observed: &Observed, status: &JobStatus) -> Option<Self> {
         let state = status.state()?;
         let reason = status.reason.clone();
-        let is_elastic = job.framework.spares_failed_workers() || job.framework.worker_rule() == WorkerRule::Any;
+        let is_elastic = job.framework.tolerates_failed_workers() || job.framework.worker_rule() == WorkerRule::Any;
         let only_lacks_room = is_elastic && matches!(reason, Some(Reason::Unschedulable | Reason::QuotaExceeded));
         let holders = observed.pods.iter().filter(|pod| pod.holds_resources());
         let hang = status.last_failure.as_ref().filter(|failure| failure.is_hang());

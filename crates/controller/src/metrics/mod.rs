@@ -27,7 +27,7 @@ pub struct Metrics {
     job_gauges: JobGauges,
     time_to_running: HistogramVec,
     time_to_recover: HistogramVec,
-    faults: IntCounterVec,
+    retries_by_reason: IntCounterVec,
     retries: IntCounterVec,
     pub reconcile_seconds: Histogram,
     pub reconcile_errors: IntCounter,
@@ -80,7 +80,7 @@ impl Metrics {
                 "tfjob_operator_time_to_recover_seconds",
                 "Time from a fault until the job runs again.",
             )?,
-            faults: counters(
+            retries_by_reason: counters(
                 "tfjob_operator_restarts_by_reason_total",
                 "Retries, by the reason of the fault.",
                 &["job_namespace", "kind", "reason"],
@@ -159,7 +159,7 @@ impl Metrics {
                 .with_label_values(&[framework, cause])
                 .inc_by(count.unsigned_abs().into());
             let reason = plan.status.last_failure.as_ref().map_or("", |failure| &failure.reason);
-            self.faults
+            self.retries_by_reason
                 .with_label_values(&[&before.meta.namespace, before.meta.kind.profile().kind, reason])
                 .inc_by(count.unsigned_abs().into());
         }

@@ -24,7 +24,7 @@ pub struct CreateError {
     pub delay: i64,
     /// If the name is in use, the job whose child has that name.
     pub holder: Option<Holder>,
-    is_about_name_alone: bool,
+    blocks_one_replica: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -92,8 +92,8 @@ impl CreateError {
             time: now,
             delay,
             holder: previous.and_then(|previous| previous.holder.clone()),
-            is_about_name_alone: kind == CreateErrorKind::NameInUse
-                && previous.map_or(earlier.len() < MAX_NAMES, |previous| previous.is_about_name_alone),
+            blocks_one_replica: kind == CreateErrorKind::NameInUse
+                && previous.map_or(earlier.len() < MAX_NAMES, |previous| previous.blocks_one_replica),
         }
     }
 
@@ -101,7 +101,7 @@ impl CreateError {
     pub fn is_about(&self, resource: Resource, replica: Option<Replica>) -> bool {
         let role = |replica: Option<Replica>| replica.map(|replica| replica.role);
         self.resource == resource
-            && if self.is_about_name_alone {
+            && if self.blocks_one_replica {
                 self.replica == replica
             } else {
                 role(self.replica) == role(replica)

@@ -113,7 +113,7 @@ impl Ending {
             ending.caused_by(EndingKind::Disrupted, "ContainerLost", &message)
         } else if reason == "ContainerStatusUnknown" {
             ending.caused_by(EndingKind::Disrupted, "ContainerLost", &detail.message)
-        } else if is_swept_along(pod, detail) {
+        } else if is_stopped_by_restart_all(pod, detail) {
             let message = "another exit in its pod matched a rule that restarts all containers";
             Self { exit: None, ..ending }.caused_by(EndingKind::Killed, RESTARTING_ALL, message)
         } else {
@@ -135,12 +135,12 @@ fn is_sigkill(exit: &Detail) -> bool {
 }
 
 /// Whether the container was only stopped because all of its pod's containers restart.
-pub(super) fn is_swept_along(pod: &Snapshot, exit: &Detail) -> bool {
+pub(super) fn is_stopped_by_restart_all(pod: &Snapshot, exit: &Detail) -> bool {
     exit.reason == RESTARTING_ALL || (pod.restarts_all_containers() && is_sigkill(exit))
 }
 
 /// Whether the pod is being deleted, and the kubelet or torchrun has killed its program for not stopping in time.
-pub(super) fn outlasted_grace(pod: &Snapshot) -> bool {
+pub(super) fn was_killed_after_grace(pod: &Snapshot) -> bool {
     let exit = pod.main_status().and_then(|main| main.state.terminated.as_ref());
     pod.is_deleting() && exit.is_some_and(|exit| is_sigkill(exit) || exit.message.contains("forcefully exiting via"))
 }
@@ -187,7 +187,7 @@ pub(super) fn judge(pod: &Snapshot, earlier: Option<&Ending>, interference: Opti
     }
     // A deletion or eviction that appears after an exit cannot have caused it. If both appear together, it may have.
     if earlier.is_none()
-        && let Some(order) = order_to_stop(pod)
+        && let Some(order) = deletion_or_eviction(pod)
     {
         return Some(order);
     }
@@ -219,7 +219,7 @@ fn deciding_exit(pod: &Snapshot) -> Option<Ending> {
 }
 
 /// Returns a disruption if the pod has been deleted, evicted or preempted.
-fn order_to_stop(pod: &Snapshot) -> Option<Ending> {
+fn deletion_or_eviction(pod: &Snapshot) -> Option<Ending> {
     let grace = pod.metadata.deletion_grace_period_seconds.unwrap_or(0);
     let deleted = pod
         .metadata

@@ -1,6 +1,6 @@
 //! What the logs of a failed pod and its peers have shown. It is kept until the job's status records it.
 
-use crate::cause::{self, Cause, Certainty};
+use crate::cause::{self, Cause, CauseKind};
 use crate::time::Moment;
 use std::collections::BTreeMap;
 use tfjob_api::text;
@@ -44,7 +44,7 @@ pub struct FailureLogs {
     pub log: String,
     pub save_state: SaveState,
     /// The sort of cause that each ended run's log has shown in any read so far, by pod UID and restart count.
-    pub findings: BTreeMap<(String, i32), Certainty>,
+    pub findings: BTreeMap<(String, i32), CauseKind>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +58,7 @@ pub enum SaveState {
 impl LogSource {
     fn cause_in(&self, log: &str) -> Option<Cause> {
         if self.is_running {
-            cause::find_fresh(log)
+            cause::find_in_running(log)
         } else {
             cause::find(log, self.exit_code)
         }
@@ -77,14 +77,12 @@ impl FailureLogs {
     ) -> Self {
         let mut findings = earlier.map(|earlier| earlier.findings.clone()).unwrap_or_default();
         for (source, log) in logs.iter().filter(|(source, _)| !source.is_running) {
-            let certainty = source
-                .cause_in(log)
-                .map_or(Certainty::LastLines, |cause| cause.certainty);
+            let kind = source.cause_in(log).map_or(CauseKind::LastLines, |cause| cause.kind);
             findings
                 .entry((source.pod_uid.clone(), source.restarts))
-                .or_insert(certainty);
+                .or_insert(kind);
         }
-        let mut evidence = Self {
+        let mut failure_logs = Self {
             source_pod_uid: run.pod_uid.clone(),
             run,
             time,
@@ -94,20 +92,20 @@ impl FailureLogs {
             save_state: SaveState::Untried,
             findings,
         };
-        if evidence.run.is_hang {
+        if failure_logs.run.is_hang {
             for (source, log) in logs {
-                evidence.log += &format!(
+                failure_logs.log += &format!(
                     "==> {} <==\n{}",
                     source.pod,
                     text::last_lines(log, KEPT_BYTES / logs.len())
                 );
             }
-        } else if let Some((source, log, cause)) = log_with_cause(&evidence.run, logs) {
-            evidence.source_pod_uid = source.pod_uid.clone();
-            evidence.cause = cause;
-            evidence.log = text::last_lines(log, KEPT_BYTES).into();
+        } else if let Some((source, log, cause)) = log_with_cause(&failure_logs.run, logs) {
+            failure_logs.source_pod_uid = source.pod_uid.clone();
+            failure_logs.cause = cause;
+            failure_logs.log = text::last_lines(log, KEPT_BYTES).into();
         }
-        evidence
+        failure_logs
     }
 }
 
@@ -119,10 +117,10 @@ fn log_with_cause<'a>(
 ) -> Option<(&'a LogSource, &'a str, Option<Cause>)> {
     let (source, log) = logs.iter().find(|(source, _)| source.pod_uid == run.pod_uid)?;
     let own = source.cause_in(log);
-    if own.as_ref().is_some_and(|own| own.certainty == Certainty::LostPeer) {
+    if own.as_ref().is_some_and(|own| own.kind == CauseKind::LostPeer) {
         for (peer, log) in logs {
             let cause = peer.cause_in(log);
-            if cause.as_ref().is_some_and(|cause| cause.certainty == Certainty::Error) {
+            if cause.as_ref().is_some_and(|cause| cause.kind == CauseKind::Error) {
                 return Some((peer, log, cause));
             }
         }

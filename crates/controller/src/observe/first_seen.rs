@@ -15,5 +15,5 @@ pub struct FirstSeen {
     pub unconfirmed: Option<Moment>,
     pub deletion: Option<Moment>,
     /// When the pod's node was first seen to be unreachable.
-    pub silence: Option<Moment>,
+    pub unreachable: Option<Moment>,
 }

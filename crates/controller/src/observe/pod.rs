@@ -53,7 +53,7 @@ pub struct Pod {
     /// The first eviction or node reboot that the pod has shown, even if that came after its ending.
     pub disruption: Option<Box<Ending>>,
     /// When the control plane marked the pod as not ready, which it does to the ready pods of an unreachable node.
-    pub silent_since: Option<Moment>,
+    pub marked_unready_at: Option<Moment>,
     pub deleting: bool,
     /// The pod's grace period, once the API server shows that the pod is being deleted.
     pub grace_seconds: Option<i64>,
@@ -175,7 +175,7 @@ impl Pod {
             disruption: previous
                 .and_then(|previous| previous.disruption.clone())
                 .or_else(|| ending::sign_of_disruption(&snapshot).map(Box::new)),
-            silent_since: silent_since(&snapshot),
+            marked_unready_at: marked_unready_at(&snapshot),
             is_log_private: snapshot
                 .main_spec()
                 .is_some_and(|main| main.termination_message_policy == "File"),
@@ -184,8 +184,8 @@ impl Pod {
             ..Self::default()
         };
         pod.read_ending(&snapshot, previous);
-        pod.was_killed_before_stopping =
-            pod.ending.as_ref().is_some_and(|ending| ending.is_disruption()) && ending::outlasted_grace(&snapshot);
+        pod.was_killed_before_stopping = pod.ending.as_ref().is_some_and(|ending| ending.is_disruption())
+            && ending::was_killed_after_grace(&snapshot);
         // After a quick restart, the next run appears with no version of the pod that shows the exit.
         let interrupted_run = previous.map(|previous| previous.run).filter(|run| run.is_running);
         let interference = pod
@@ -234,7 +234,7 @@ impl Pod {
     }
 
     /// Records that the pod no longer exists.
-    pub fn depart(&mut self) {
+    pub fn mark_gone(&mut self) {
         self.gone = true;
         self.is_unlisted = false;
         self.is_unconfirmed = false;
@@ -267,7 +267,7 @@ impl Pod {
     }
 
     /// Records `now` as the time when each new fact about the pod was first seen. It must be called before each plan.
-    pub fn notice(pod: &mut Arc<Self>, lost_nodes: Option<&LostNodes>, now: Moment) {
+    pub fn update_first_seen(pod: &mut Arc<Self>, lost_nodes: Option<&LostNodes>, now: Moment) {
         let old = pod.first_seen();
         let exits = pod.restart_count().saturating_add(pod.ending.is_some().into());
         let of_same_exit = if exits == old.exits { old } else { FirstSeen::default() };
@@ -277,7 +277,7 @@ impl Pod {
             exit: since(exits > 0, of_same_exit.exit),
             unconfirmed: since(pod.is_unconfirmed, of_same_exit.unconfirmed),
             deletion: since(pod.grace_seconds.is_some(), old.deletion),
-            silence: since(pod.unreachable_since(lost_nodes).is_some(), old.silence),
+            unreachable: since(pod.unreachable_since(lost_nodes).is_some(), old.unreachable),
         };
         if new != old {
             Arc::make_mut(pod).first_seen = Some(Box::new(new));
@@ -304,7 +304,7 @@ impl Pod {
         }
         match lost_nodes {
             Some(nodes) => nodes.get(self.node.as_ref()?).map(|since| self.created.max(*since)),
-            None => self.silent_since,
+            None => self.marked_unready_at,
         }
     }
 
@@ -382,7 +382,7 @@ fn has_run(container: &ContainerStatus) -> bool {
 
 /// Returns when the control plane marked the pod as not ready. When the kubelet does so, it gives a reason, and some
 /// container is not ready.
-fn silent_since(pod: &Snapshot) -> Option<Moment> {
+fn marked_unready_at(pod: &Snapshot) -> Option<Moment> {
     pod.condition("ContainersReady", "True")?;
     pod.condition("Ready", "False")
         .filter(|ready| ready.reason.is_empty())?

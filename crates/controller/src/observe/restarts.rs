@@ -64,7 +64,7 @@ impl Restarts {
             let Some(exit) = exit else { continue };
             let ending = Ending::of_exit(pod, &container.name, exit);
             let is_main = container.name == pod.main;
-            let is_rerun = !is_main && (exit.exit_code == 0 || ending::is_swept_along(pod, exit));
+            let is_rerun = !is_main && (exit.exit_code == 0 || ending::is_stopped_by_restart_all(pod, exit));
             if is_rerun || (has_ended && exit.reason == "ContainerStatusUnknown") {
                 restarts.exemptions.push((total, Exemption::Routine));
             } else if ending.is_disruption() {

@@ -63,7 +63,7 @@ impl StallCheck {
                     let age = time
                         .map_or(0, |time| now.saturating_sub(time))
                         .clamp(0, timeout - timeout / 4);
-                    return self.rest_until(now.saturating_add((timeout - age).max(1)));
+                    return self.end_round(now.saturating_add((timeout - age).max(1)));
                 }
                 LastLine::Nothing => _ = self.empty_since.entry(pod.clone()).or_insert(now),
                 _ => _ = self.empty_since.remove(&pod),
@@ -71,7 +71,7 @@ impl StallCheck {
             self.quiet.insert(pod);
         }
         if self.is_unreadable {
-            self.rest_until(now.saturating_add(timeout));
+            self.end_round(now.saturating_add(timeout));
         } else if query.is_last {
             // An empty log counts as silent only once it has stayed empty for the whole timeout.
             match self
@@ -80,13 +80,13 @@ impl StallCheck {
                 .max()
                 .map(|since| since.saturating_add(timeout))
             {
-                Some(certain) if now < certain => self.rest_until(certain),
+                Some(certain) if now < certain => self.end_round(certain),
                 _ => self.is_silent = true,
             }
         }
     }
 
-    fn rest_until(&mut self, next: Moment) {
+    fn end_round(&mut self, next: Moment) {
         self.next = next;
         self.quiet.clear();
     }

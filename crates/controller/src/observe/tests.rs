@@ -105,7 +105,7 @@ fn verdict(pod: &Pod) -> String {
                 .map(|(name, count)| format!("{name}={count}")),
         );
     }
-    words.extend(pod.silent_since.map(|_| "silent".into()));
+    words.extend(pod.marked_unready_at.map(|_| "silent".into()));
     words.join(" ")
 }
 
@@ -138,7 +138,7 @@ fn a_passed_limit_is_named() {
 }
 
 #[test]
-fn only_a_spec_that_allows_an_unmarked_kill_costs_an_inquiry() {
+fn only_a_spec_that_allows_an_unmarked_kill_needs_an_exit_check() {
     for (name, expected) in [
         ("exit-0", false),
         ("exit-1", false),

@@ -96,7 +96,7 @@ pub fn is_ours(job: &Outline, observed: &Observed, workload: &ChildObject) -> bo
     job.kueue_native && demand_hash_of(observed, workload).is_some()
 }
 
-/// The digest of the demand that the operator made this Workload for. The ledger keeps it, in case the label is removed.
+/// The digest of the demand that this Workload was made for. The ledger keeps it, in case the label is removed.
 pub fn demand_hash_of<'a>(observed: &'a Observed, workload: &'a ChildObject) -> Option<&'a String> {
     match &observed.status.ledger.queue {
         Some(record) if record.workload_uid.as_ref() == Some(&workload.uid) => record.demand_hash.as_ref(),

@@ -36,7 +36,7 @@ pub fn timers(pass: &Pass) -> FollowUp {
 fn give_up_time(pass: &Pass, pod: &Pod) -> Option<Moment> {
     Some(
         pod.first_seen()
-            .silence?
+            .unreachable?
             .saturating_add(pass.job.policy.lost_node_seconds?),
     )
 }

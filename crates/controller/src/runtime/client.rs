@@ -1,6 +1,6 @@
 //! Requests to a real API server.
 
-use super::events::Pending;
+use super::events::PendingEvent;
 use super::in_flight::InFlight;
 use super::log_end;
 use super::lookups::Lookups;
@@ -56,7 +56,7 @@ pub struct ApiClient {
     pub creations: Arc<InFlight>,
     /// Signalled when an answer shows that the CRD of a scheduler or of Kueue has been installed.
     pub crd_appeared: Arc<Notify>,
-    events: mpsc::Sender<Pending>,
+    events: mpsc::Sender<PendingEvent>,
     metrics: Metrics,
 }
 
@@ -66,7 +66,7 @@ impl ApiClient {
         config: kube::Config,
         rate_limit: Option<(f64, u32)>,
         metrics: Metrics,
-    ) -> anyhow::Result<(Self, mpsc::Receiver<Pending>)> {
+    ) -> anyhow::Result<(Self, mpsc::Receiver<PendingEvent>)> {
         let kube = kube::Client::try_from(config).context("cannot set up a Kubernetes client")?;
         let (events, pending) = mpsc::channel(EVENT_BACKLOG);
         let client = Self {
@@ -151,7 +151,7 @@ impl ApiClient {
     }
 
     /// Sends events for ever, at a lower priority than the requests that move jobs along.
-    pub async fn deliver_events(&self, mut pending: mpsc::Receiver<Pending>) {
+    pub async fn deliver_events(&self, mut pending: mpsc::Receiver<PendingEvent>) {
         let events = futures::stream::poll_fn(move |context| pending.poll_recv(context));
         events
             .for_each_concurrent(PARALLEL_EVENTS, |event| self.deliver(event))
@@ -163,7 +163,7 @@ impl ApiClient {
         self.batches.used() + self.requests.used() >= BUSY && self.creations.slow_namespaces().is_empty()
     }
 
-    async fn deliver(&self, event: Pending) {
+    async fn deliver(&self, event: PendingEvent) {
         while self.is_busy() && event.time.duration_until(Timestamp::now()) < MAX_EVENT_DELAY {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
@@ -257,8 +257,8 @@ impl Cluster for ApiClient {
         answer
     }
 
-    fn announce(&self, job: &JobMeta, event: Event) {
-        if self.events.try_send(Pending::new(job, event)).is_err() {
+    fn record_event(&self, job: &JobMeta, event: Event) {
+        if self.events.try_send(PendingEvent::new(job, event)).is_err() {
             tracing::debug!("dropped an event, because too many are waiting");
         }
     }

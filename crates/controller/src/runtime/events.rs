@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tfjob_api::{Kind, text};
 
-pub struct Pending {
+pub struct PendingEvent {
     kind: Kind,
     pub namespace: String,
     pub name: String,
@@ -16,7 +16,7 @@ pub struct Pending {
     pub time: Timestamp,
 }
 
-impl Pending {
+impl PendingEvent {
     pub fn new(job: &JobMeta, mut event: Event) -> Self {
         event.message = text::head(&event.message, text::MAX_MESSAGE);
         Self {

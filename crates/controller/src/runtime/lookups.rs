@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 /// How long an answer is given to every job that asks.
-const MEMORY: Duration = Duration::from_secs(10);
+const TTL: Duration = Duration::from_secs(10);
 /// Errors are remembered only briefly, because a missing object may be about to be installed.
 const MEMORY_OF_ERRORS: Duration = Duration::from_secs(1);
 /// A job's author can name any class. Beyond this many names, answers are not shared.
@@ -20,11 +20,11 @@ const MAX_REMEMBERED: usize = 256;
 type Question = (Resource, Option<String>);
 type Answer = Result<Arc<Value>, ApiError>;
 /// When a question was asked, and its answer once that has come.
-type Asking = (Instant, Arc<OnceCell<Answer>>);
+type CachedAnswer = (Instant, Arc<OnceCell<Answer>>);
 
 #[derive(Default)]
 pub struct Lookups {
-    answers: Mutex<HashMap<Question, Asking>>,
+    answers: Mutex<HashMap<Question, CachedAnswer>>,
 }
 
 impl Lookups {
@@ -34,7 +34,7 @@ impl Lookups {
             let mut answers = self.answers.lock();
             answers.retain(|_, (asked, cell)| match cell.get() {
                 Some(Err(_)) => asked.elapsed() < MEMORY_OF_ERRORS,
-                _ => asked.elapsed() < MEMORY,
+                _ => asked.elapsed() < TTL,
             });
             if answers.len() < MAX_REMEMBERED || answers.contains_key(&question) {
                 let entry = answers.entry(question).or_insert((Instant::now(), Arc::default()));
@@ -43,18 +43,18 @@ impl Lookups {
                 Arc::default()
             }
         };
-        let answer = cell.get_or_init(async || read.await.map(|found| essence(&found).into()));
+        let answer = cell.get_or_init(async || read.await.map(|found| planning_fields(&found).into()));
         answer.await.clone()
     }
 }
 
 /// The fields of an object that planning reads. A list is reduced to its item that is the cluster's default.
-fn essence(found: &Value) -> Value {
+fn planning_fields(found: &Value) -> Value {
     match found["items"].as_array() {
         Some(all) => all
             .iter()
             .find(|class| class["globalDefault"] == true)
-            .map(essence)
+            .map(planning_fields)
             .unwrap_or_default(),
         None => {
             json!({"metadata": {"name": found["metadata"]["name"]}, "value": found["value"], "spec": found["spec"], "overhead": found["overhead"]})
@@ -85,7 +85,7 @@ mod tests {
 
         join_all((0..1000).map(|name| ask(Some(name.to_string())))).await;
         assert_eq!(lookups.answers.lock().len(), MAX_REMEMBERED);
-        tokio::time::sleep(MEMORY).await;
+        tokio::time::sleep(TTL).await;
         ask(None).await.unwrap();
         assert_eq!((reads.get(), lookups.answers.lock().len()), (1002, 1));
     }

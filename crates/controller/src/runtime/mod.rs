@@ -34,7 +34,7 @@ use tfjob_api::{Kind, Settings};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use watch::{Watch, WentBack};
+use watch::{VersionsWentBack, Watch};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -124,14 +124,14 @@ impl Controller {
 
     async fn lead(&self, shutdown: &CancellationToken) -> anyhow::Result<()> {
         self.metrics.leader.set(1);
-        while let Some(WentBack) = self.work_from_a_fresh_cache(shutdown).await? {
+        while let Some(VersionsWentBack) = self.work_from_a_fresh_cache(shutdown).await? {
             tracing::warn!("versions have gone back, as after a restore of etcd; reading everything afresh");
             self.metrics.cache_resets.inc();
         }
         Ok(())
     }
 
-    async fn work_from_a_fresh_cache(&self, shutdown: &CancellationToken) -> anyhow::Result<Option<WentBack>> {
+    async fn work_from_a_fresh_cache(&self, shutdown: &CancellationToken) -> anyhow::Result<Option<VersionsWentBack>> {
         let options = &self.options;
         let (cluster, events) = ApiClient::new(self.config.clone(), options.rate_limit, self.metrics.clone())?;
         let serving = options
@@ -156,7 +156,7 @@ impl Controller {
         scope: Option<&str>,
         cluster: ApiClient,
         shutdown: &CancellationToken,
-    ) -> anyhow::Result<Option<WentBack>> {
+    ) -> anyhow::Result<Option<VersionsWentBack>> {
         let options = &self.options;
         let reconciler = Arc::new(Reconciler::new(cluster, options.settings.clone(), self.metrics.clone()));
         let (changed, changes) = mpsc::unbounded_channel();

@@ -34,7 +34,7 @@ const GONE: u16 = 410;
 /// The API server shows older resource versions than it did before, as after a restore of etcd. Nothing in the cache
 /// can be trusted.
 #[derive(Debug)]
-pub struct WentBack;
+pub struct VersionsWentBack;
 
 /// What all watches share.
 #[derive(Clone)]
@@ -61,7 +61,7 @@ pub struct Watch {
     /// The work queue waits for the first list until this sender is dropped.
     awaited: Option<oneshot::Sender<()>>,
     /// The error that was logged last. A successful list clears it.
-    trouble: Option<String>,
+    last_error: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -92,7 +92,7 @@ impl Watch {
             version: None,
             is_filled: false,
             awaited: None,
-            trouble: None,
+            last_error: None,
         }
     }
 
@@ -110,7 +110,7 @@ impl Watch {
     }
 
     /// Lists and then watches the resource. It returns only if resource versions go back.
-    pub async fn run(mut self) -> WentBack {
+    pub async fn run(mut self) -> VersionsWentBack {
         match self.fill().await {
             Ok(()) => self.follow().await,
             Err(went_back) => went_back,
@@ -118,16 +118,16 @@ impl Watch {
     }
 
     /// Lists the resource, however long that takes.
-    pub async fn fill(&mut self) -> Result<(), WentBack> {
+    pub async fn fill(&mut self) -> Result<(), VersionsWentBack> {
         let mut delay = Duration::ZERO;
         self.version = loop {
             match self.list().await {
                 Ok(version) => {
-                    self.set_trouble(None);
+                    self.report_error(None);
                     break Some(version?);
                 }
                 Err(error) if self.can_do_without(&error) => {
-                    self.set_trouble(None);
+                    self.report_error(None);
                     self.forget_all();
                     self.note_contact();
                     break None;
@@ -166,7 +166,7 @@ impl Watch {
     }
 
     /// Does the part of [`Self::run`] that comes after the cache is filled.
-    pub async fn follow(mut self) -> WentBack {
+    pub async fn follow(mut self) -> VersionsWentBack {
         let mut delay = Duration::ZERO;
         loop {
             if self.version.is_none() {
@@ -191,12 +191,12 @@ impl Watch {
     }
 
     /// Reports in the log and the metrics that the resource cannot be watched, or that it can be watched again.
-    fn set_trouble(&mut self, error: Option<&ApiError>) {
-        let trouble = error.map(ApiError::to_string);
-        if trouble == self.trouble {
+    fn report_error(&mut self, error: Option<&ApiError>) {
+        let last_error = error.map(ApiError::to_string);
+        if last_error == self.last_error {
             return;
         }
-        self.trouble = trouble;
+        self.last_error = last_error;
         let Resource {
             api_version,
             plural: resource,
@@ -221,7 +221,7 @@ impl Watch {
     }
 
     async fn back_off(&mut self, delay: &mut Duration, error: &ApiError) {
-        self.set_trouble(Some(error));
+        self.report_error(Some(error));
         if !self.is_essential() {
             self.awaited = None;
         }
@@ -236,7 +236,7 @@ impl Watch {
     }
 
     /// Lists the resource into the cache, and returns the list's version.
-    async fn list(&self) -> Result<Result<String, WentBack>, ApiError> {
+    async fn list(&self) -> Result<Result<String, VersionsWentBack>, ApiError> {
         let Reconciler { cluster, cache, .. } = &*self.context.reconciler;
         let seen_before = cache.lock().highest_version(self.resource);
         let mut pages = Pages::new(cluster, self.resource, &self.request, self.selector.clone());
@@ -246,12 +246,12 @@ impl Watch {
             self.note_contact();
             version = page.metadata.resource_version.unwrap_or_default();
             if version.parse().is_ok_and(|version: u64| version < seen_before) {
-                return Ok(Err(WentBack));
+                return Ok(Err(VersionsWentBack));
             }
             for object in page.items {
                 let mut cache = cache.lock();
-                if cache.has_gone_back(self.resource, &object, seen_before) {
-                    return Ok(Err(WentBack));
+                if cache.is_older_than_cached(self.resource, &object, seen_before) {
+                    return Ok(Err(VersionsWentBack));
                 }
                 listed.insert(object.metadata.uid.clone());
                 self.wake(cache.listed(self.resource, object));
@@ -282,14 +282,14 @@ impl Watch {
             let Some(line) = line.map_err(ApiError::unanswered)? else {
                 break;
             };
-            self.take_in(&line)?;
+            self.handle_event(&line)?;
             self.note_contact();
         }
         self.note_contact();
         Ok(())
     }
 
-    fn take_in(&mut self, line: &str) -> Result<(), ApiError> {
+    fn handle_event(&mut self, line: &str) -> Result<(), ApiError> {
         let change: Change = serde_json::from_str(line).map_err(ApiError::unanswered)?;
         if change.r#type == "ERROR" {
             let status: kube::core::Status = serde_json::from_str(change.object.get()).map_err(ApiError::unanswered)?;

@@ -79,7 +79,7 @@ pub async fn run(
         tokio::select! {
             () = shutdown.cancelled() => break,
             Some(key) = changes.recv() => queue.push(key),
-            Some(()) = queue.ring() => {}
+            Some(()) = queue.next_timer() => {}
             Some(Ok((key, mut next))) = passes.join_next() => {
                 queue.release(&key);
                 let batch_ended = next.batch.take().map(|planned| {
@@ -144,7 +144,7 @@ async fn run_batch(
     let create = async {
         let shares = &reconciler.cluster.batches;
         let turn = shares.take(key.namespace(), batch.weight(), batch.position);
-        let Some(_permit) = batch.withdrawn.run_until_cancelled(turn).await else {
+        let Some(_permit) = batch.cancelled.run_until_cancelled(turn).await else {
             return Ok(Ok(()));
         };
         AssertUnwindSafe(reconciler.run_batch(&batch, Timestamp::now()))

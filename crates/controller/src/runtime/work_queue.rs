@@ -91,7 +91,7 @@ impl Queue {
     }
 
     /// Waits for a timer, and puts its job in line. Returns None if no timer is set.
-    pub async fn ring(&mut self) -> Option<()> {
+    pub async fn next_timer(&mut self) -> Option<()> {
         let key = self.timers.next().await?.into_inner();
         self.timer_of.remove(&key);
         self.push(key);

@@ -1,6 +1,6 @@
 //! In an episode, one fault hits a settled job and runs its course. The outcome and counts must be exactly as expected.
 
-use super::expectation::Truth;
+use super::expectation::TrueEnding;
 use super::history::{Fault, NODES, Step};
 use super::run::Run;
 use crate::fakes::FakePod;
@@ -34,14 +34,14 @@ impl Run {
         );
     }
 
-    fn expect(&mut self, endings: &[(String, Truth)]) {
+    fn expect(&mut self, endings: &[(String, TrueEnding)]) {
         let model = self.controller.cluster.lock();
         for (name, truth) in endings {
             self.expectation.learn(model.kind, &model.job, name, *truth);
         }
         self.expectation.has_lost_peers = self.have_peers_crashed;
         // Without logs, a crash that follows another may be the same bug in a second shard.
-        let is_disruption = endings.iter().any(|(_, truth)| *truth == Truth::Disrupted);
+        let is_disruption = endings.iter().any(|(_, truth)| *truth == TrueEnding::Disrupted);
         if self.have_peers_crashed && (is_disruption || self.controller.settings.reads_logs) {
             self.expectation
                 .learn_of_coupling(model.kind, &model.job, self.controller.settings.reads_logs);
@@ -69,44 +69,50 @@ impl Run {
     }
 
     /// Injects the fault. Returns the endings that the job's status must account for.
-    fn strike(&mut self, name: &str, fault: Fault, is_watched: bool, are_peers_first: bool) -> Vec<(String, Truth)> {
+    fn strike(
+        &mut self,
+        name: &str,
+        fault: Fault,
+        is_watched: bool,
+        are_peers_first: bool,
+    ) -> Vec<(String, TrueEnding)> {
         // Without logs, only timestamps show which exit came first, and the nodes' clocks may be off.
         let lead = if self.controller.settings.reads_logs { 1 } else { 2 };
         let truth = match fault {
             Fault::Exit(code) => {
-                self.model().tell(name, Truth::Exited(code));
+                self.model().tell(name, TrueEnding::Exited(code));
                 // Only logs can show that such crashes came second. An MPI launcher's retry does not wait for them.
                 if are_peers_first && self.controller.settings.reads_logs && !self.model().is_host(name) {
                     self.crash_peers(is_watched);
                 }
                 self.model().report_exit(name, code, false);
                 self.pause(lead, is_watched);
-                Truth::Exited(code)
+                TrueEnding::Exited(code)
             }
-            Fault::PassLimit(code) if self.model().has_limit => {
-                self.model().pass_limit(name, code);
+            Fault::ExceedLimit(code) if self.model().has_limit => {
+                self.model().exceed_limit(name, code);
                 self.pause(2, is_watched);
-                Truth::Killed(code)
+                TrueEnding::Killed(code)
             }
-            Fault::Pressure | Fault::PassLimit(_) => {
+            Fault::Pressure | Fault::ExceedLimit(_) => {
                 self.model().relieve_pressure(name);
                 if are_peers_first {
                     self.crash_peers(is_watched);
                 }
                 self.pause(2, is_watched);
-                self.model().name_eviction(name);
-                Truth::Disrupted
+                self.model().report_eviction(name);
+                TrueEnding::Disrupted
             }
             Fault::Evict { code } | Fault::Delete { code } => {
                 self.disrupt(name, matches!(fault, Fault::Evict { .. }));
                 self.pause(3, is_watched);
                 self.model().stop(name, code, true);
-                Truth::Disrupted
+                TrueEnding::Disrupted
             }
             Fault::Vanish => {
-                self.model().tell(name, Truth::Disrupted);
+                self.model().tell(name, TrueEnding::Disrupted);
                 self.model().remove(Resource::POD, name);
-                Truth::Disrupted
+                TrueEnding::Disrupted
             }
             Fault::Unlabel => {
                 self.model().unlabel(name);
@@ -123,7 +129,7 @@ impl Run {
                 self.crash_peers(true);
                 self.endure_refusal();
                 self.model().refusing = None;
-                Truth::Disrupted
+                TrueEnding::Disrupted
             }
         };
         vec![(name.into(), truth)]
@@ -145,7 +151,7 @@ impl Run {
         model.oracle.require(is_quiet, "a job that is refused waits quietly");
     }
 
-    fn cut_power(&mut self, name: &str, seconds: u16, is_watched: bool) -> Vec<(String, Truth)> {
+    fn cut_power(&mut self, name: &str, seconds: u16, is_watched: bool) -> Vec<(String, TrueEnding)> {
         let node = NODES
             .into_iter()
             .find(|node| *node == self.model().pods[name].node())
@@ -162,6 +168,6 @@ impl Run {
             self.pause(seconds - 45, is_watched);
         }
         self.model().power_on(node);
-        victims.into_iter().map(|name| (name, Truth::Disrupted)).collect()
+        victims.into_iter().map(|name| (name, TrueEnding::Disrupted)).collect()
     }
 }

@@ -9,7 +9,7 @@ use tfjob_api::{Kind, labels};
 
 /// What really ended a container.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Truth {
+pub enum TrueEnding {
     Exited(i32),
     /// The kubelet killed the container for something that the pod itself did, such as exceeding a limit.
     Killed(i32),
@@ -118,30 +118,30 @@ impl Expectation {
         }
     }
 
-    pub fn learn(&mut self, kind: Kind, job: &Value, pod: &str, truth: Truth) {
+    pub fn learn(&mut self, kind: Kind, job: &Value, pod: &str, truth: TrueEnding) {
         let spec = &job["spec"];
         let policy = role_of(kind, spec, pod)["restartPolicy"].as_str().unwrap();
         let run_policy = &spec["runPolicy"];
         let is_whole = self.is_whole(kind, job) && is_trainer(pod);
         let code = match truth {
-            Truth::Exited(0) if policy != "Always" => {
+            TrueEnding::Exited(0) if policy != "Always" => {
                 self.succeeded.insert(pod.into());
                 self.outcome = is_success(kind, spec, &self.succeeded).then_some(State::Succeeded);
                 return;
             }
-            Truth::Disrupted => {
+            TrueEnding::Disrupted => {
                 self.disruptions += 1;
                 return self.start_again(is_whole);
             }
-            Truth::LostPeer => return,
-            Truth::Exited(code) | Truth::Killed(code) => code,
+            TrueEnding::LostPeer => return,
+            TrueEnding::Exited(code) | TrueEnding::Killed(code) => code,
         };
         // If the job has a `podFailurePolicy`, its rules count exit code 1 and fail the job on 42.
         let has_rules = run_policy["podFailurePolicy"].is_object();
         let is_retried = match (code, policy) {
             (1, _) if has_rules => true,
             (42, _) if has_rules => false,
-            (_, "ExitCode") => code >= 128 || truth == Truth::Killed(code),
+            (_, "ExitCode") => code >= 128 || truth == TrueEnding::Killed(code),
             (_, "Never") => is_whole && run_policy["restartScope"] == "Job",
             _ => true,
         };

@@ -77,7 +77,7 @@ pub enum Step {
         has_finalizer: bool,
     },
     Vanish(u8),
-    PassLimit {
+    ExceedLimit {
         pod: u8,
         code: i32,
     },
@@ -112,7 +112,7 @@ pub enum Step {
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
     Exit(i32),
-    PassLimit(i32),
+    ExceedLimit(i32),
     Pressure,
     Evict {
         code: i32,
@@ -244,7 +244,7 @@ impl Step {
         let code = pick(rng, &[0, 0, 1, 143]);
         let fault = match rng.u8(..15) {
             0..4 => Fault::Exit(pick(rng, &[0, 0, 1, 42, 137, 143])),
-            4..6 => Fault::PassLimit(code),
+            4..6 => Fault::ExceedLimit(code),
             6 => Fault::Pressure,
             7 => Fault::Evict { code },
             8 => Fault::Delete { code },
@@ -310,7 +310,7 @@ impl Step {
             41 => Self::Vanish(pod),
             42 => Self::Admit,
             43 => Self::Touch,
-            44 => Self::PassLimit {
+            44 => Self::ExceedLimit {
                 pod,
                 code: pick(rng, &[0, 143]),
             },

@@ -1,6 +1,6 @@
 //! Models the nodes. Each ending is reported as a real kubelet would report it, and the oracle is told its true cause.
 
-use super::expectation::{Truth, role_of};
+use super::expectation::{TrueEnding, role_of};
 use super::history::NODES;
 use super::model::Model;
 use crate::fakes::FakePod;
@@ -39,25 +39,25 @@ impl Model {
         self.publish(Resource::POD, name);
     }
 
-    pub fn tell(&mut self, name: &str, truth: Truth) {
+    pub fn tell(&mut self, name: &str, truth: TrueEnding) {
         let serves = role_of(self.kind, &self.job["spec"], name)["restartPolicy"] == "Always";
         let pod = &self.pods[name];
         self.oracle.on_ending(pod, truth, serves, self.is_host(name));
         self.stranded.remove(&pod.uid);
         let last_words = match truth {
-            Truth::LostPeer => "RuntimeError: Connection closed by peer",
-            Truth::Exited(1) => "KeyError: 'label'",
+            TrueEnding::LostPeer => "RuntimeError: Connection closed by peer",
+            TrueEnding::Exited(1) => "KeyError: 'label'",
             _ => "step 2",
         };
         self.last_words.insert(pod.uid.clone(), last_words);
-        if truth != Truth::LostPeer && (truth != Truth::Exited(0) || serves) {
-            self.take_from_peers(name);
+        if truth != TrueEnding::LostPeer && (truth != TrueEnding::Exited(0) || serves) {
+            self.strand_peers(name);
         }
     }
 
     /// With `is_final`, the pod's phase is reported along with the exit.
     pub fn exit(&mut self, name: &str, code: i32, is_final: bool) {
-        self.tell(name, Truth::Exited(code));
+        self.tell(name, TrueEnding::Exited(code));
         self.report_exit(name, code, is_final);
     }
 
@@ -70,21 +70,21 @@ impl Model {
         });
     }
 
-    pub fn pass_limit(&mut self, name: &str, code: i32) {
-        self.tell(name, Truth::Killed(code));
-        self.change(name, |pod, now| pod.pass_limit(code, now));
+    pub fn exceed_limit(&mut self, name: &str, code: i32) {
+        self.tell(name, TrueEnding::Killed(code));
+        self.change(name, |pod, now| pod.exceed_limit(code, now));
     }
 
-    /// The kubelet stops a program because of node pressure. [`Self::name_eviction`] reports the reason later.
+    /// The kubelet stops a program because of node pressure. [`Self::report_eviction`] reports the reason later.
     pub fn relieve_pressure(&mut self, name: &str) {
-        self.tell(name, Truth::Disrupted);
+        self.tell(name, TrueEnding::Disrupted);
         self.change(name, |pod, now| {
             pod.add_event("Evicted", "The node was low on resource: memory.");
             pod.kill(0, now);
         });
     }
 
-    pub fn name_eviction(&mut self, name: &str) {
+    pub fn report_eviction(&mut self, name: &str) {
         self.change(name, |pod, now| {
             pod.mark_disrupted("TerminationByKubelet", now);
             pod.conclude();
@@ -92,7 +92,7 @@ impl Model {
     }
 
     pub fn reject(&mut self, name: &str) {
-        self.tell(name, Truth::Disrupted);
+        self.tell(name, TrueEnding::Disrupted);
         self.change(name, |pod, _| {
             pod.reject("OutOfcpu", "Pod was rejected: Node didn't have enough resource")
         });
@@ -149,7 +149,7 @@ impl Model {
     pub fn power_off(&mut self, node: &'static str) {
         if self.dead_nodes.insert(node) {
             for name in self.pods_on(node) {
-                self.tell(&name, Truth::Disrupted);
+                self.tell(&name, TrueEnding::Disrupted);
             }
         }
     }

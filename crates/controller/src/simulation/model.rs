@@ -186,7 +186,7 @@ impl Model {
         };
         match request {
             Request::SetKey { key, .. } => {
-                self.oracle.kept_logs.insert(key.into());
+                self.oracle.saved_logs.insert(key.into());
                 Ok(Object::default())
             }
             Request::Get { name } => get(name).cloned(),
@@ -327,5 +327,5 @@ impl Cluster for Mutex<Model> {
         })
     }
 
-    fn announce(&self, _: &JobMeta, _: Event) {}
+    fn record_event(&self, _: &JobMeta, _: Event) {}
 }

@@ -1,6 +1,6 @@
 //! Records what really happened, and checks the invariants that the controller's writes must keep.
 
-use super::expectation::{Scope, Truth, backoff_limit, is_success, is_trainer, scope};
+use super::expectation::{Scope, TrueEnding, backoff_limit, is_success, is_trainer, scope};
 use crate::fakes::{FakePod, LOST};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +11,7 @@ pub struct Oracle {
     pub violation: Option<String>,
     pub status: JobStatus,
     /// The keys in the ConfigMap of saved logs.
-    pub kept_logs: BTreeSet<String>,
+    pub saved_logs: BTreeSet<String>,
     kind: Kind,
     /// Whether the job has always restarted as a whole. `may_be_whole` says whether it ever may have.
     whole_job: bool,
@@ -39,7 +39,7 @@ impl Oracle {
         Self {
             violation: None,
             status: JobStatus::default(),
-            kept_logs: BTreeSet::new(),
+            saved_logs: BTreeSet::new(),
             kind,
             whole_job,
             may_be_whole: whole_job,
@@ -75,16 +75,16 @@ impl Oracle {
 
     /// Records an ending. A pod that `serves` is never meant to exit. A host's exit with 0 is a failure only before its
     /// launcher starts.
-    pub fn on_ending(&mut self, pod: &FakePod, truth: Truth, serves: bool, is_host: bool) {
-        if truth == Truth::Disrupted {
+    pub fn on_ending(&mut self, pod: &FakePod, truth: TrueEnding, serves: bool, is_host: bool) {
+        if truth == TrueEnding::Disrupted {
             return self.count(pod, true);
         }
         self.overwrite_last_state(pod);
-        if truth == Truth::LostPeer {
+        if truth == TrueEnding::LostPeer {
             self.lookalikes += 1;
             // The restart uses no retry if a peer has yet to start.
             self.other_disruptions += 1;
-        } else if truth == Truth::Exited(0) && !serves {
+        } else if truth == TrueEnding::Exited(0) && !serves {
             self.finished.insert(pod.name().into());
             self.lookalikes += i32::from(is_host);
         } else {
@@ -130,7 +130,7 @@ impl Oracle {
     pub fn on_status(&mut self, new: &JobStatus, spec: &Value, age: i64) {
         let old = std::mem::replace(&mut self.status, new.clone());
         let outcome = |status: &JobStatus| {
-            let conditions = [State::Succeeded, State::Failed].map(|state| status.holds(state).cloned());
+            let conditions = [State::Succeeded, State::Failed].map(|state| status.true_condition(state).cloned());
             (
                 conditions.into_iter().flatten().collect::<Vec<_>>(),
                 status.completion_time.clone(),
@@ -164,11 +164,11 @@ impl Oracle {
         let logs = Vec::from_iter(new.history.iter().flat_map(|fault| fault.log.clone()));
         let distinct = BTreeSet::from_iter(logs.iter().cloned());
         self.require(
-            distinct.len() == logs.len() && distinct.is_subset(&self.kept_logs),
+            distinct.len() == logs.len() && distinct.is_subset(&self.saved_logs),
             "a fault's log is kept first, under its own key",
         );
         self.require(
-            new.history.len() <= 10 && self.kept_logs.len() <= 10,
+            new.history.len() <= 10 && self.saved_logs.len() <= 10,
             "evidence is bounded",
         );
         self.require(

@@ -1,6 +1,6 @@
 //! Models what the programs do when they lose a peer.
 
-use super::expectation::{Truth, is_trainer};
+use super::expectation::{TrueEnding, is_trainer};
 use super::history::Ranks;
 use super::model::Model;
 use crate::fakes::FakePod;
@@ -12,7 +12,7 @@ impl Model {
     }
 
     /// Marks the other running trainers as stranded: without this pod, they cannot finish.
-    pub fn take_from_peers(&mut self, name: &str) {
+    pub fn strand_peers(&mut self, name: &str) {
         if self.ranks == Ranks::Independent || !is_trainer(name) || !self.pods[name].is_running() {
             return;
         }
@@ -67,7 +67,7 @@ impl Model {
     pub fn crash_stranded(&mut self, number: u8) -> bool {
         let chosen = self.choose(number, |pod| self.ranks == Ranks::Crash && self.is_stranded(pod));
         if let Some(name) = &chosen {
-            self.tell(name, Truth::LostPeer);
+            self.tell(name, TrueEnding::LostPeer);
             self.change(name, |pod, now| _ = (pod.exit(1, now), pod.conclude()));
         }
         chosen.is_some()

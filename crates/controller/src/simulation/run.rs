@@ -1,6 +1,6 @@
 //! Plays a history, then stops the faults and runs the job to its end.
 
-use super::expectation::{Expectation, Truth};
+use super::expectation::{Expectation, TrueEnding};
 use super::history::{History, NODES, Step};
 use super::model::{JOB_UID, Model, NAMESPACE};
 use crate::cache::{Cache, Key};
@@ -135,7 +135,7 @@ impl Run {
             }
             Step::Vanish(pod) => {
                 if let Some(name) = self.choose(pod, |_| true) {
-                    self.model().tell(&name, Truth::Disrupted);
+                    self.model().tell(&name, TrueEnding::Disrupted);
                     self.model().remove(Resource::POD, &name);
                 }
             }
@@ -148,14 +148,14 @@ impl Run {
                     self.model().stop(&name, code, has_finalizer);
                 }
             }
-            Step::PassLimit { pod, code } => self.with_working(pod, |model, name| {
+            Step::ExceedLimit { pod, code } => self.with_working(pod, |model, name| {
                 if model.has_limit {
-                    model.pass_limit(name, code);
+                    model.exceed_limit(name, code);
                 }
             }),
             Step::Pressure(pod) => self.with_working(pod, |model, name| {
                 model.relieve_pressure(name);
-                model.name_eviction(name);
+                model.report_eviction(name);
             }),
             Step::Reject(pod) => {
                 if let Some(name) = self.choose(pod, |pod| {
@@ -229,7 +229,7 @@ impl Run {
 
     pub fn disrupt(&self, name: &str, is_eviction: bool) {
         let mut model = self.model();
-        model.tell(name, Truth::Disrupted);
+        model.tell(name, TrueEnding::Disrupted);
         if is_eviction {
             model.change(name, |pod, now| pod.mark_disrupted("EvictionByEvictionAPI", now));
         }

@@ -18,9 +18,9 @@ use tokio_util::sync::CancellationToken;
 
 const RETRY: Duration = Duration::from_millis(500);
 /// How long to wait for more lines once the container or the job has ended. A stream from a lost node never closes.
-const PATIENCE: Duration = Duration::from_secs(3);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(3);
 /// The most retries of a log request. An API server that has just started may forbid everything for a moment.
-const MAX_REFUSALS: u32 = 20;
+const MAX_RETRIES: u32 = 20;
 
 /// One run of a container.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,7 +82,7 @@ async fn watch_pods(
             Some(Ok(Event::Apply(pod) | Event::InitApply(pod))) => (pod, true),
             Some(Ok(Event::Delete(pod))) => (pod, false),
             Some(Ok(_)) => continue,
-            Some(Err(error)) => match outage.sit_out(error).await {
+            Some(Err(error)) => match outage.wait_to_retry(error).await {
                 Ok(()) => continue,
                 Err(error) => return error,
             },
@@ -203,8 +203,8 @@ impl Follower<'_> {
             let is_over = !self.is_running(run) || self.ended.is_cancelled();
             match self.stream(run, &mut cursor, !is_over).await? {
                 End::Complete if is_over => return Ok(()),
-                End::Gone => return self.print_kept(run).await,
-                End::Broken if is_over && last_tries >= MAX_REFUSALS => return self.print_kept(run).await,
+                End::Gone => return self.print_saved(run).await,
+                End::Broken if is_over && last_tries >= MAX_RETRIES => return self.print_saved(run).await,
                 _ => last_tries += u32::from(is_over),
             }
             let _ = timeout(RETRY, self.latest.changed()).await;
@@ -230,9 +230,9 @@ impl Follower<'_> {
             previous,
             ..cursor.resume()
         };
-        let opened = timeout(PATIENCE * 5, pods.log_stream(name, &params)).await;
+        let opened = timeout(DRAIN_TIMEOUT * 5, pods.log_stream(name, &params)).await;
         // A log request names a pod but not a run, so the pod is read afterwards to tell which run was opened.
-        let Ok(Ok(pod)) = timeout(PATIENCE * 5, pods.get_opt(name)).await else {
+        let Ok(Ok(pod)) = timeout(DRAIN_TIMEOUT * 5, pods.get_opt(name)).await else {
             return Ok(End::Broken);
         };
         let reached = pod.as_ref().map(|pod| {
@@ -246,7 +246,7 @@ impl Follower<'_> {
             (Ok(Ok(stream)), _) => stream,
             (Ok(Err(error)), _) if code(&error) == Some(FORBIDDEN) => {
                 self.refusals += 1;
-                return if self.refusals < MAX_REFUSALS {
+                return if self.refusals < MAX_RETRIES {
                     Ok(End::Broken)
                 } else {
                     Err(plain(error))
@@ -266,7 +266,7 @@ impl Follower<'_> {
                     .ended
                     .run_until_cancelled(latest.wait_for(|latest| *latest != Some((run.clone(), true))))
                     .await;
-                sleep(PATIENCE).await;
+                sleep(DRAIN_TIMEOUT).await;
             };
             tokio::select! {
                 biased;
@@ -282,7 +282,7 @@ impl Follower<'_> {
             if follow
                 && self.ended.is_cancelled()
                 && self.is_running(run)
-                && Instant::now() > *deadline.get_or_insert(Instant::now() + PATIENCE)
+                && Instant::now() > *deadline.get_or_insert(Instant::now() + DRAIN_TIMEOUT)
             {
                 return Ok(End::Complete);
             }
@@ -290,7 +290,7 @@ impl Follower<'_> {
     }
 
     /// Prints the saved end of the log, if a failed pod was deleted before any of its log was read.
-    async fn print_kept(&self, run: &Run) -> anyhow::Result<()> {
+    async fn print_saved(&self, run: &Run) -> anyhow::Result<()> {
         if self.has_printed {
             return Ok(());
         }
@@ -301,13 +301,13 @@ impl Follower<'_> {
                 .history
                 .iter()
                 .rfind(|fault| fault.pod == self.source.pod && fault.attempt == run.attempt)?;
-            saved::kept_log(self.cluster, &job, fault).await.ok()?
+            saved::saved_log(self.cluster, &job, fault).await.ok()?
         };
         match kept.await {
             Some(log) => log
                 .lines()
                 .try_for_each(|line| self.source.prefix.print(line.as_bytes()))?,
-            None => screen::remark(&format!(
+            None => screen::eprint(&format!(
                 "note: pod {} has gone, with no line read from it",
                 self.source.pod
             )),

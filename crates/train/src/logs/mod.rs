@@ -46,7 +46,7 @@ pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Resu
     let kept = job.status.history.iter().rfind(|fault| fault.log.is_some());
     let advice = match kept {
         Some(fault) => format!("--attempt {} prints a log that was kept", fault.attempt),
-        None => job.situation(),
+        None => job.status_line(),
     };
     ensure!(any, "{job} has no such pod with a log; {advice}");
     Ok(())
@@ -54,7 +54,7 @@ pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Resu
 
 /// Follows a new job: prints each change of its state, and the log of the replica that decides its outcome. Returns the
 /// job as it ended, or None if it was deleted.
-pub async fn attend(cluster: &Cluster, job: StoredJob) -> anyhow::Result<Option<StoredJob>> {
+pub async fn follow_new_job(cluster: &Cluster, job: StoredJob) -> anyhow::Result<Option<StoredJob>> {
     let sources = choose(&job, &Logs::default())?;
     follow::until_end(cluster, job, sources).await
 }
@@ -122,7 +122,7 @@ async fn print_once(cluster: &Cluster, job: &StoredJob, source: &Source) -> anyh
             Ok(true)
         }
         Err(error) if matches!(code(&error), Some(400 | NOT_FOUND)) => {
-            screen::remark(&format!("warning: {}", plain(error)));
+            screen::eprint(&format!("warning: {}", plain(error)));
             Ok(false)
         }
         Err(error) => Err(plain(error)),

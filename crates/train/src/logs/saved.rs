@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 use k8s_openapi::api::core::v1::ConfigMap;
 use tfjob_api::status::PastFault;
 
-pub async fn kept_log(cluster: &Cluster, job: &StoredJob, fault: &PastFault) -> anyhow::Result<Option<String>> {
+pub async fn saved_log(cluster: &Cluster, job: &StoredJob, fault: &PastFault) -> anyhow::Result<Option<String>> {
     let Some((name, key)) = job.status.evidence.as_ref().zip(fault.log.as_ref()) else {
         return Ok(None);
     };
@@ -23,8 +23,8 @@ pub async fn kept_log(cluster: &Cluster, job: &StoredJob, fault: &PastFault) -> 
 pub async fn print_attempt(cluster: &Cluster, job: &StoredJob, attempt: u32) -> anyhow::Result<()> {
     let mut any = false;
     for fault in job.status.history.iter().filter(|fault| fault.attempt == attempt) {
-        if let Some(log) = kept_log(cluster, job, fault).await? {
-            screen::remark(&format!("The end of the log of {}, in attempt {attempt}:", fault.pod));
+        if let Some(log) = saved_log(cluster, job, fault).await? {
+            screen::eprint(&format!("The end of the log of {}, in attempt {attempt}:", fault.pod));
             screen::print(&log)?;
             any = true;
         }

@@ -21,7 +21,7 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
     let mut companions = Vec::new();
     for item in tfjob_manifest::items(&tfjob_manifest::load(path).map_err(locate)?) {
         match item.map_err(locate)? {
-            Item::Warning(problem) => screen::remark(&format!("warning: {}", locate(problem))),
+            Item::Warning(problem) => screen::eprint(&format!("warning: {}", locate(problem))),
             Item::Object(object) => {
                 ensure!(
                     object.value["metadata"].is_object(),
@@ -65,9 +65,9 @@ pub async fn create_companion(cluster: &Cluster, object: &Value) -> anyhow::Resu
             "it belongs to no namespace, so use `kubectl apply` for it"
         );
         match cluster.create(&resource, object).await {
-            Ok(_) => screen::remark(&format!("{name} is created")),
+            Ok(_) => screen::eprint(&format!("{name} is created")),
             Err(error) if code(&error) == Some(CONFLICT) => {
-                screen::remark(&format!("{name} exists, and is left as it is"))
+                screen::eprint(&format!("{name} exists, and is left as it is"))
             }
             Err(error) => return Err(plain(error)),
         }

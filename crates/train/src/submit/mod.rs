@@ -176,11 +176,11 @@ impl Draft {
             screen::print(&job.to_string())?;
             return Ok(ExitCode::SUCCESS);
         }
-        screen::remark(&format!("{job} is submitted"));
+        screen::eprint(&format!("{job} is submitted"));
         tokio::select! {
-            ended = logs::attend(cluster, job.clone()) => Ok(wait::conclude(&job, ended?)),
+            ended = logs::follow_new_job(cluster, job.clone()) => Ok(wait::conclude(&job, ended?)),
             _ = interrupts.recv() => {
-                screen::remark(&format!("\n{job} is still running. `kubectl train logs -f {job}` follows it, and `kubectl train delete {job}` stops it."));
+                screen::eprint(&format!("\n{job} is still running. `kubectl train logs -f {job}` follows it, and `kubectl train delete {job}` stops it."));
                 Ok(INTERRUPTED.into())
             }
         }

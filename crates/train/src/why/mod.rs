@@ -20,7 +20,7 @@ pub async fn run(cluster: &Cluster, job: &StoredJob, format: Option<Format>) -> 
     if let Some(format) = format {
         return screen::objects(&[job.object["status"].clone()], format);
     }
-    screen::print(&format!("{job} {}", job.situation()))?;
+    screen::print(&format!("{job} {}", job.status_line()))?;
     if let Some(progress) = progress(job) {
         screen::print(&progress)?;
     }

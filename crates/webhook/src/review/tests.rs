@@ -66,7 +66,7 @@ fn defaults_come_as_a_patch_and_only_once() {
 }
 
 #[test]
-fn a_refusal_lists_every_fault_and_keeps_the_warnings() {
+fn a_refusal_lists_every_error_and_keeps_the_warnings() {
     let mut job = job(Kind::TFJob);
     job["spec"]["successPolicy"] = "Most".into();
     job["spec"]["backoffLimit"] = (-1).into();

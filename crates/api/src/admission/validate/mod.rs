@@ -23,7 +23,7 @@ pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Diagnosti
     }
     roles::check(job, spec, &mut diagnostics);
     name(job, &mut diagnostics);
-    settings_size(job, spec, &mut diagnostics);
+    policy_size(job, spec, &mut diagnostics);
     policies::check(job, spec, &mut diagnostics);
     policies::warn_of_unused_limit(job, spec, settings, &mut diagnostics);
     templates::check(job, settings, &mut diagnostics);
@@ -52,15 +52,15 @@ pub(crate) fn job(job: &Job, spec: &Value, settings: &Settings) -> Vec<Diagnosti
     diagnostics.into_vec()
 }
 
-fn settings_size(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
+fn policy_size(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
     let fields = entries(spec).filter(|(field, _)| *field != job.kind.profile().replicas_field);
     let size: usize = fields.map(|(_, value)| size::encoded_bytes(value)).sum();
-    if size > size::MAX_SETTINGS_BYTES {
+    if size > size::MAX_POLICY_BYTES {
         diagnostics.refuse(
             "spec",
             format!(
                 "has more than the limit of {} KiB outside its replicas",
-                size::MAX_SETTINGS_BYTES >> 10
+                size::MAX_POLICY_BYTES >> 10
             ),
         );
     }
@@ -72,7 +72,7 @@ fn name(job: &Job, diagnostics: &mut Diagnostics) {
     if job.name.is_empty() {
         return diagnostics.unbuildable(path, "is missing; give the job a name, or a generateName");
     }
-    if !text::is_dns_word(&job.name) || !job.name.starts_with(|c: char| c.is_ascii_lowercase()) {
+    if !text::has_dns_label_syntax(&job.name) || !job.name.starts_with(|c: char| c.is_ascii_lowercase()) {
         let advice = "use only a-z, 0-9 and '-', start with a letter, and end with a letter or digit";
         diagnostics.unbuildable(path, format!("{name} cannot name a Service; {advice}"));
     }

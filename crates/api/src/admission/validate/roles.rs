@@ -92,7 +92,7 @@ fn unknown_role(job: &Job, role: &Role, diagnostics: &mut Diagnostics) {
     let path = job.path(role);
     let key = text::quoted(&role.key);
     let known: Vec<_> = profile.roles.iter().map(|role| role.name).collect();
-    if !text::is_dns_word(&role.label) {
+    if !text::has_dns_label_syntax(&role.label) {
         diagnostics.unbuildable(
             path,
             format!("{key} cannot be part of a pod's name; use only letters, digits and '-'"),

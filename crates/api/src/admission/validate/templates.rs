@@ -7,7 +7,7 @@ use serde_json::Value;
 
 pub(super) fn check(job: &Job, settings: &Settings, diagnostics: &mut Diagnostics) {
     let scheduler = job.scheduler.as_str();
-    if scheduler.len() > 253 || !scheduler.split('.').all(text::is_dns_word) {
+    if scheduler.len() > 253 || !scheduler.split('.').all(text::has_dns_label_syntax) {
         let message = format!(
             "{} cannot name a scheduler; use only a-z, 0-9, '-' and '.'",
             text::quoted(scheduler)

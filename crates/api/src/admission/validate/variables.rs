@@ -34,7 +34,7 @@ fn overridden(job: &Job, role: &Role, variables: &[Variable], diagnostics: &mut 
         for (position, container) in items(&job.template(role).spec()[list]).iter().enumerate() {
             for variable in variables
                 .iter()
-                .filter(|variable| !variable.is_preference && job.receives(list, container, variable))
+                .filter(|variable| !variable.is_overridable && job.receives(list, container, variable))
             {
                 if items(&container["env"]).iter().any(|own| own["name"] == variable.name) {
                     diagnostics.warn(

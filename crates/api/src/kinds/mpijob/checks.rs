@@ -54,7 +54,7 @@ fn check_workers(mpi: &Mpi, job: &Job, workers: &Role, diagnostics: &mut Diagnos
                 "spec.mainContainer",
                 format!("is {shown}, which the workers do not have; name one of their containers"),
             );
-        } else if !text::is_dns_word(container) {
+        } else if !text::has_dns_label_syntax(container) {
             let path = job.path(workers) + ".template.spec.containers";
             diagnostics.unbuildable(
                 path,

@@ -206,11 +206,11 @@ impl Framework for Mpi {
         }
     }
 
-    fn is_preference(&self, _: &Job, _: &str) -> bool {
+    fn is_overridable(&self, _: &Job, _: &str) -> bool {
         true
     }
 
-    fn spares_failed_workers(&self) -> bool {
+    fn tolerates_failed_workers(&self) -> bool {
         self.command.is_elastic
     }
 
@@ -228,8 +228,8 @@ impl Framework for Mpi {
         }
     }
 
-    fn equip_pod(&self, job: &Job, role: &Role, index: u32, secret: &str, pod: &mut Value) {
-        pod::equip(self, job, role, index, secret, pod);
+    fn customize_pod(&self, job: &Job, role: &Role, index: u32, secret: &str, pod: &mut Value) {
+        pod::customize(self, job, role, index, secret, pod);
     }
 
     fn files(&self, job: &Outline, running: &[u32]) -> BTreeMap<&'static str, String> {

@@ -13,14 +13,14 @@ const GATE: &str = "mpi-job-workers";
 const GATE_FOLDER: &str = "/var/run/mpi-workers";
 const USUAL_TOKEN_FOLDER: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const KEYS: &str = "ssh-auth";
-const ROOTS_KEYS: &str = "/root/.ssh";
+const ROOT_SSH_FOLDER: &str = "/root/.ssh";
 const ORIGINAL_KEYS: &str = "/var/run/mpi-ssh";
 /// Where DeepSpeed's launcher looks by default. If it finds nothing, it trains on the launcher alone.
 const DEEPSPEEDS_HOSTFILE: &str = "/job/hostfile";
 /// Unlike `sleep` as process 1, a shell stops when it is asked to, and reaps the daemons that have ended.
 const IDLE: &str = "trap 'exit 143' TERM; while :; do sleep 3600 & wait $!; done";
 
-pub(super) fn equip(mpi: &Mpi, job: &Job, role: &Role, index: u32, secret: &str, pod: &mut Value) {
+pub(super) fn customize(mpi: &Mpi, job: &Job, role: &Role, index: u32, secret: &str, pod: &mut Value) {
     let spec = &mut pod["spec"];
     let Some(main) = items(&spec["containers"])
         .iter()
@@ -31,7 +31,7 @@ pub(super) fn equip(mpi: &Mpi, job: &Job, role: &Role, index: u32, secret: &str,
     let files = json!({"name": FILES, "configMap": {"name": job.files_name(), "defaultMode": 0o555}});
     mount(spec, main, files, FOLDER);
     match mpi.shell {
-        RemoteShell::Exec if role.profile.is_chief => let_exec(mpi, job, secret, spec, main),
+        RemoteShell::Exec if role.profile.is_chief => set_up_exec(mpi, job, secret, spec, main),
         RemoteShell::Exec => idle(&mut spec["containers"][main]),
         RemoteShell::Ssh => set_up_ssh(mpi, job, role, secret, spec, main),
     }
@@ -55,7 +55,7 @@ fn idle(main: &mut Value) {
     }
 }
 
-fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
+fn set_up_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
     let token = json!({"name": "mpi-job-token", "secret": {"secretName": secret}});
     match mpi.exec_account(job) {
         Some(account) if !account.needs_token => spec["serviceAccountName"] = account.name.into(),
@@ -66,7 +66,7 @@ fn let_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize) {
     mount(spec, main, json!({"name": AGENT, "emptyDir": {}}), AGENT_FOLDER);
 
     let (Agent::Operator { image } | Agent::Kubectl { image }) = &*job.agent;
-    let mut delivery = helper_container::beside(&spec["containers"][main], "kubectl-delivery", image);
+    let mut delivery = helper_container::with_resources_of(&spec["containers"][main], "kubectl-delivery", image);
     delivery["volumeMounts"] =
         json!([{"name": AGENT, "mountPath": AGENT_FOLDER}, {"name": FILES, "mountPath": FOLDER}]);
     if let Agent::Operator { .. } = *job.agent {
@@ -93,9 +93,9 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value,
         }
     }
     let written = mpi.fields.ssh_auth_mount_path.as_deref();
-    let folder = written.filter(|path| !path.is_empty()).unwrap_or(ROOTS_KEYS);
+    let folder = written.filter(|path| !path.is_empty()).unwrap_or(ROOT_SSH_FOLDER);
     // Root owns the files. ssh requires a key to be private to its owner, but a non-root user must be able to read it.
-    let mode = (folder == ROOTS_KEYS).then_some(0o600);
+    let mode = (folder == ROOT_SSH_FOLDER).then_some(0o600);
     let keys = json!([
         {"key": "ssh-privatekey", "path": "id_rsa"},
         {"key": "ssh-publickey", "path": "id_rsa.pub"},
@@ -132,7 +132,7 @@ fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value,
 /// Makes a private copy of the keys. With an `fsGroup`, a Secret's files are group-readable, so ssh ignores the key.
 fn copy_keys(spec: &mut Value, main: usize, keys: Value) {
     let mounts = items(&spec["containers"][main]["volumeMounts"]);
-    let is_users_own = mounts.iter().any(|mount| mount["mountPath"] == ROOTS_KEYS);
+    let is_users_own = mounts.iter().any(|mount| mount["mountPath"] == ROOT_SSH_FOLDER);
     append_by_key(spec, "volumes", "name", keys);
     if is_users_own {
         return;
@@ -142,20 +142,20 @@ fn copy_keys(spec: &mut Value, main: usize, keys: Value) {
         spec,
         main,
         json!({"name": copy, "emptyDir": {"medium": "Memory"}}),
-        ROOTS_KEYS,
+        ROOT_SSH_FOLDER,
     );
     let mut copier = with_main_image(&spec["containers"][main], "copy-ssh-key");
     copier["volumeMounts"] =
-        json!([{"name": KEYS, "mountPath": ORIGINAL_KEYS}, {"name": copy, "mountPath": ROOTS_KEYS}]);
+        json!([{"name": KEYS, "mountPath": ORIGINAL_KEYS}, {"name": copy, "mountPath": ROOT_SSH_FOLDER}]);
     let script = format!(
-        r#"umask 077; cd {ORIGINAL_KEYS} && for file in *; do cat "$file" >"{ROOTS_KEYS}/$file" || exit; done"#
+        r#"umask 077; cd {ORIGINAL_KEYS} && for file in *; do cat "$file" >"{ROOT_SSH_FOLDER}/$file" || exit; done"#
     );
     copier["command"] = json!(["/bin/sh", "-c", script]);
     append_by_key(spec, "initContainers", "name", copier);
 }
 
 fn with_main_image(main: &Value, name: &str) -> Value {
-    let mut container = helper_container::beside(main, name, main["image"].as_str().unwrap_or_default());
+    let mut container = helper_container::with_resources_of(main, name, main["image"].as_str().unwrap_or_default());
     for field in ["imagePullPolicy", "securityContext"] {
         container[field] = main[field].clone();
     }

@@ -75,7 +75,7 @@ fn own_variable<'a>(job: &'a Job, role: &Role, name: &str) -> Option<&'a Value> 
 }
 
 /// Whether the job has only workers, and their template tells torchrun that each pod is a group of its own.
-pub(super) fn runs_apart(job: &Job, role: &Role) -> bool {
+pub(super) fn is_standalone(job: &Job, role: &Role) -> bool {
     let has_one_node = own_variable(job, role, "PET_NNODES").is_some_and(|variable| variable["value"] == "1");
     job.has_current_defaults
         && job.chief().is_none()
@@ -95,7 +95,7 @@ pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -
     if pytorch.elastic.is_some() {
         // Otherwise a worker that joins late waits in vain for the address of torchrun's shared store.
         variables.push((UNSHARED_STORE, "1".into()));
-    } else if job.total_replicas() == 1 || runs_apart(job, role) {
+    } else if job.total_replicas() == 1 || is_standalone(job, role) {
         return variables;
     } else if job.chief().is_some() {
         // Lightning reads this in place of RANK.
@@ -124,7 +124,7 @@ pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -
     variables
 }
 
-pub(super) fn is_preference(pytorch: &PyTorch, job: &Job, variable: &str) -> bool {
+pub(super) fn is_overridable(pytorch: &PyTorch, job: &Job, variable: &str) -> bool {
     match variable {
         SHUTDOWN_TIMEOUT | UNSHARED_STORE | ACCELERATE_ON_CPU | "NODE_RANK" | "LOCAL_RANK" => true,
         "PET_MASTER_ADDR" | "PET_MASTER_PORT" | "PET_NODE_RANK" | "PET_NNODES" => {

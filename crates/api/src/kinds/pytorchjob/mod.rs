@@ -216,7 +216,7 @@ impl Framework for PyTorch {
             Some((elastic, workers)) => {
                 variables.extend(elastic.environment(job, workers, role.profile.is_worker && index == 0))
             }
-            None if launchers::runs_apart(job, role) => {}
+            None if launchers::is_standalone(job, role) => {}
             None => variables.push(("PET_NNODES", job.total_replicas().to_string())),
         }
         variables.extend(launchers::variables(self, job, role, index));
@@ -227,7 +227,9 @@ impl Framework for PyTorch {
         match (&self.elastic, job.chief()) {
             (Some(_), _) => Coupling::Independent,
             (None, Some(_)) => Coupling::Coupled,
-            (None, None) if job.trainer_roles().all(|role| launchers::runs_apart(job, role)) => Coupling::Independent,
+            (None, None) if job.trainer_roles().all(|role| launchers::is_standalone(job, role)) => {
+                Coupling::Independent
+            }
             (None, None) => Coupling::Unknown,
         }
     }
@@ -249,8 +251,8 @@ impl Framework for PyTorch {
         }
     }
 
-    fn is_preference(&self, job: &Job, variable: &str) -> bool {
-        (variable == PROCESSES && self.written_processes().is_none()) || launchers::is_preference(self, job, variable)
+    fn is_overridable(&self, job: &Job, variable: &str) -> bool {
+        (variable == PROCESSES && self.written_processes().is_none()) || launchers::is_overridable(self, job, variable)
     }
 
     fn is_resizable(&self, role: &Role) -> bool {

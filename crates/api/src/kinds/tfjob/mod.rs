@@ -26,7 +26,7 @@ pub(crate) static PROFILE: Profile = Profile {
         RoleProfile::chief("Master"),
         RoleProfile::server("PS"),
         RoleProfile::worker("Worker"),
-        RoleProfile::bystander("Evaluator"),
+        RoleProfile::independent("Evaluator"),
     ],
     allows_helpers: true,
     kai_roles: Some(&[]),
@@ -81,7 +81,7 @@ impl Framework for TensorFlow {
         WorkerRule::First
     }
 
-    fn spares_failed_workers(&self) -> bool {
+    fn tolerates_failed_workers(&self) -> bool {
         self.has_dynamic_workers()
     }
 

@@ -92,9 +92,9 @@ fn build(
     }: &Blueprint<Job>,
     _: Option<Replica>,
 ) -> Value {
-    let mut marks = selector(job, None);
-    marks[labels::SPEC_HASH] = demand_hash(job, owner, ledger).into();
-    marks["kueue.x-k8s.io/job-uid"] = owner.uid.as_str().into();
+    let mut metadata = selector(job, None);
+    metadata[labels::SPEC_HASH] = demand_hash(job, owner, ledger).into();
+    metadata["kueue.x-k8s.io/job-uid"] = owner.uid.as_str().into();
     let for_provisioning = owner
         .annotations
         .iter()
@@ -106,7 +106,7 @@ fn build(
         .and_then(|seconds| seconds.parse::<i32>().ok());
     let (class, priority) = additions.priority.clone().unwrap_or_default();
     json!({
-        "metadata": {"labels": marks, "annotations": annotations},
+        "metadata": {"labels": metadata, "annotations": annotations},
         "spec": {
             "queueName": queue_name(owner, ledger),
             "priorityClassRef": class,

@@ -2,7 +2,7 @@
 
 use super::{API_VERSION, Status, topology};
 use crate::child_type::Placement;
-use crate::gang::PodMarks;
+use crate::gang::PodMetadata;
 use crate::resource::Resource;
 use std::collections::{BTreeMap, BTreeSet};
 use tfjob_api::labels;
@@ -62,7 +62,7 @@ pub fn placements(
     placements
 }
 
-pub fn mark_pod(placement: &Placement, pod: &mut PodMarks) {
+pub fn mark_pod(placement: &Placement, pod: &mut PodMetadata) {
     pod.labels.extend(placement.labels.clone());
     pod.annotations.extend(placement.annotations.clone());
     if placement.annotations.contains_key(WORKLOAD_NAME) {

@@ -60,30 +60,30 @@ impl Status {
         self.conditions.iter().find(|condition| condition.type_ == type_)
     }
 
-    fn holding(&self, type_: &str) -> Option<&Condition> {
+    fn true_condition(&self, type_: &str) -> Option<&Condition> {
         self.condition(type_).filter(|condition| condition.status == "True")
     }
 
     pub fn is_finished(&self) -> bool {
-        self.holding("Finished").is_some()
+        self.true_condition("Finished").is_some()
     }
 
     pub fn is_evicted(&self) -> bool {
-        self.holding("Evicted").is_some() && !self.is_finished()
+        self.true_condition("Evicted").is_some() && !self.is_finished()
     }
 
     /// Whether the job's pods may run. `Admitted` stays true during an eviction, until the quota is released.
     pub fn lets_pods_run(&self) -> bool {
-        self.holding("Admitted").is_some()
+        self.true_condition("Admitted").is_some()
             && self.admission.is_some()
-            && self.holding("Evicted").is_none()
+            && self.true_condition("Evicted").is_none()
             && !self.is_finished()
     }
 
     /// Kueue's own words for why the job waits.
     pub fn explanation(&self) -> Vec<String> {
         let mut parts = Vec::from_iter(
-            self.holding("Evicted")
+            self.true_condition("Evicted")
                 .map(|eviction| format!("evicted ({}): {}", eviction.reason, eviction.message)),
         );
         match self.condition("QuotaReserved") {
@@ -103,9 +103,12 @@ impl Status {
 
     /// Returns the patch that releases an evicted Workload's quota. The Workload that preempted it waits until then.
     pub fn release(mut self, now: Moment) -> Option<Value> {
-        let eviction = self.holding("Evicted").filter(|_| self.admission.is_some())?.clone();
+        let eviction = self
+            .true_condition("Evicted")
+            .filter(|_| self.admission.is_some())?
+            .clone();
         let ran = self
-            .holding("Admitted")
+            .true_condition("Admitted")
             .map_or(0, |admitted| (now - moment(&admitted.last_transition_time)).max(0));
         // After any other eviction, Kueue requeues the Workload itself, after a delay or once the cause is resolved.
         let requeues = ["Preempted", "NodeFailures"].contains(&eviction.reason.as_str());
@@ -134,7 +137,7 @@ impl Status {
         let is_recovering = self
             .condition("PodsReady")
             .is_some_and(|ready| ready.reason == "WaitForRecovery");
-        let (reason, message) = match (self.holding("PodsReady").is_some(), is_ready) {
+        let (reason, message) = match (self.true_condition("PodsReady").is_some(), is_ready) {
             (false, true) if is_recovering => ("Recovered", "All pods are ready again"),
             (false, true) => ("Started", "All pods are ready"),
             (true, false) => ("WaitForRecovery", "A pod has failed or was lost"),

@@ -2,7 +2,7 @@
 
 mod placeholders;
 
-use super::{Gang, PodMarks, size};
+use super::{Gang, PodMetadata, size};
 use crate::child_type::Blueprint;
 use crate::resource::Resource;
 use serde_json::Value;
@@ -22,7 +22,7 @@ pub static GANG: Gang = Gang {
     why_queued: |_, _| None,
 };
 
-fn mark_pod(blueprint: &Blueprint<Job>, role: &Role, pod: &mut PodMarks) {
+fn mark_pod(blueprint: &Blueprint<Job>, role: &Role, pod: &mut PodMetadata) {
     let Blueprint { job, owner, ledger, .. } = blueprint;
     // Only a new application gets new placeholders.
     pod.labels

@@ -10,7 +10,7 @@ pub fn end_time(pass: &Pass) -> Moment {
     };
     let status = &pass.observed.status;
     let transition = status
-        .holds(outcome)
+        .true_condition(outcome)
         .and_then(|condition| condition.last_transition_time.as_ref());
     let time = status.completion_time.as_ref().or(transition);
     time.map_or(pass.observed.meta.created, moment)

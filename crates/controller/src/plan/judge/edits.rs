@@ -14,7 +14,7 @@ pub struct Outdated<'a> {
 /// Returns the job's size as the ledger keeps it, such as `PS=1,Worker=4`, unless the job never restarts for its size.
 pub fn size(job: &Outline) -> Option<String> {
     let counts = job.trainer_roles().map(|role| format!("{}={}", role.name, role.count));
-    (!job.keeps_replicas_apart() && job.unbuildable.is_none()).then(|| Vec::from_iter(counts).join(","))
+    (!job.restarts_replicas_alone() && job.unbuildable.is_none()).then(|| Vec::from_iter(counts).join(","))
 }
 
 /// Every trainer is told how many there are, so a new size takes a restart, unless the framework can follow it.

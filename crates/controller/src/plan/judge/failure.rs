@@ -2,7 +2,7 @@
 
 use super::findings;
 use super::incident::Incident;
-use crate::cause::{self, Certainty};
+use crate::cause::{self, CauseKind};
 use crate::observe::{EndingKind, FailureLogs};
 use crate::plan::pass::Pass;
 use crate::replica::main_container;
@@ -65,11 +65,11 @@ pub fn describe(failure: &Failure) -> String {
 /// If the cause is in a peer's log, the failure becomes that peer's.
 fn add_cause_from_logs(pass: &Pass, logs: &FailureLogs, failure: &mut Failure) {
     let Some(cause) = &logs.cause else { return };
-    if cause.certainty == Certainty::LastLines && has_own_message(failure, logs) {
+    if cause.kind == CauseKind::LastLines && has_own_message(failure, logs) {
         return;
     }
     failure.message = match failure.exit_code.and_then(cause::signal_of_exit) {
-        Some(signal) if cause.certainty == Certainty::LastLines => {
+        Some(signal) if cause.kind == CauseKind::LastLines => {
             format!("it was killed by {signal}; its last lines: {}", cause.line)
         }
         _ => cause.line.clone(),

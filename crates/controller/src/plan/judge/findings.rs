@@ -1,7 +1,7 @@
 //! What the logs that have been read show about an incident.
 
 use super::incident::Incident;
-use crate::cause::Certainty;
+use crate::cause::CauseKind;
 use crate::observe::{EndingKind, FailedRun, FailureLogs, Pod};
 use crate::plan::pass::Pass;
 
@@ -17,17 +17,17 @@ pub fn logs_of<'a>(pass: &Pass<'a>, incident: &Incident) -> Option<&'a FailureLo
 }
 
 /// Returns what sort of cause the incident's own log shows, if that log has been read.
-pub fn of(pass: &Pass, incident: &Incident) -> Option<Certainty> {
+pub fn of(pass: &Pass, incident: &Incident) -> Option<CauseKind> {
     of_pod(pass, incident.pod).filter(|_| incident.ending.kind == EndingKind::Exited)
 }
 
-pub fn of_pod(pass: &Pass, pod: &Pod) -> Option<Certainty> {
+pub fn of_pod(pass: &Pass, pod: &Pod) -> Option<CauseKind> {
     let findings = &pass.observed.failure_logs.as_ref()?.findings;
     findings.get(&(pod.uid.clone(), pod.restart_count())).copied()
 }
 
 pub fn has_lost_peer(pass: &Pass, incident: &Incident) -> bool {
-    of(pass, incident) == Some(Certainty::LostPeer)
+    of(pass, incident) == Some(CauseKind::LostPeer)
 }
 
 pub fn may_read_more(pass: &Pass) -> bool {

@@ -7,7 +7,7 @@
 use super::findings;
 use super::incident::{Incident, PEER_SECONDS};
 use super::ruling::{Cost, Link, Response, Ruling};
-use crate::cause::Certainty;
+use crate::cause::CauseKind;
 use crate::observe::Pod;
 use crate::plan::ledger;
 use crate::plan::pass::Pass;
@@ -117,11 +117,11 @@ impl FaultState {
         }
         let seconds = match findings::of(pass, incident) {
             // Two shards may each lose a connection of their own, such as to a storage server.
-            Some(Certainty::LostPeer) if fault.lost_peer => REJOIN_SECONDS,
-            Some(Certainty::LostPeer) => TIMEOUT_SECONDS,
+            Some(CauseKind::LostPeer) if fault.lost_peer => REJOIN_SECONDS,
+            Some(CauseKind::LostPeer) => TIMEOUT_SECONDS,
             // Programs have many ways to say that they lost a peer, so the cost of an eviction does not depend on them.
             _ if fault.disruption => REJOIN_SECONDS,
-            Some(Certainty::Error) => return Link::Unrelated,
+            Some(CauseKind::Error) => return Link::Unrelated,
             _ => PEER_SECONDS,
         };
         let is_excused = incident.is_trainer_crash() && ledger::has(&fault.excused, pass.job, incident.replica);
@@ -141,9 +141,9 @@ impl FaultState {
         // Coupled trainers finish together. So once one has finished, only a log is reason enough to run it again.
         let may_guess = pass.ledger().succeeded.values().all(|indices| indices.0.is_empty());
         match (link, findings::of(pass, incident)) {
-            (Link::Unrelated, _) | (Link::Consequence, Some(Certainty::Error)) => false,
+            (Link::Unrelated, _) | (Link::Consequence, Some(CauseKind::Error)) => false,
             (Link::Cause, _) => may_guess || fault.lost_peer,
-            (Link::Consequence, Some(Certainty::LostPeer)) => may_guess || !fault.lost_peer,
+            (Link::Consequence, Some(CauseKind::LostPeer)) => may_guess || !fault.lost_peer,
             // Shards that have the same bug also crash together.
             (Link::Consequence, _) => may_guess && fault.disruption,
         }

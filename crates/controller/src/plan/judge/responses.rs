@@ -5,7 +5,7 @@ use super::open_fault::FaultState;
 use super::peers::{self, PeerCheck};
 use super::ruling::{Cost, Link, Response, Ruling};
 use super::{failure_rules, findings, root_cause, stall, success};
-use crate::cause::Certainty;
+use crate::cause::CauseKind;
 use crate::gang::yunikorn;
 use crate::plan::lost_nodes;
 use crate::plan::pass::Pass;
@@ -197,7 +197,7 @@ fn defer_if_peer_may_be_cause(
     if !may_be_excused || link != Link::Unrelated || !check.is_needed(members) {
         return response;
     }
-    let has_own_error = findings::of(pass, incident) == Some(Certainty::Error);
+    let has_own_error = findings::of(pass, incident) == Some(CauseKind::Error);
     match response {
         Response::Fail { .. } if !check.is_over(pass, members) => Response::AwaitPeers,
         // Once the pods are deleted, the exit that came first can no longer be judged.
@@ -245,5 +245,5 @@ fn is_dispensable(pass: &Pass, incident: &Incident, budget: &Budget) -> bool {
     let (job, role) = (pass.job, incident.role);
     let failed = pass.ledger().count_failed(&role.name) + budget.abandoned_workers;
     let is_spare_worker = role.profile.is_worker && !success::decides(job, incident.replica) && failed + 1 < role.count;
-    role.profile.is_helper || (is_spare_worker && job.framework.spares_failed_workers() && !pass.restarts_as_whole())
+    role.profile.is_helper || (is_spare_worker && job.framework.tolerates_failed_workers() && !pass.restarts_as_whole())
 }

@@ -87,7 +87,7 @@ fn contested(pass: &Pass, error: &CreateError) -> Option<Contested> {
 fn can_yield(pass: &Pass, members: &Members) -> bool {
     let status = &pass.observed.status;
     let running = status
-        .holds(State::Running)
+        .true_condition(State::Running)
         .and_then(|running| running.last_transition_time.as_ref());
     let is_new = match status.state() {
         None | Some(State::Created) => true,

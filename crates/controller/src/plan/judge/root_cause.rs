@@ -3,7 +3,7 @@
 use super::incident::{Incident, PEER_SECONDS};
 use super::open_fault::FaultState;
 use super::{findings, peers};
-use crate::cause::Certainty;
+use crate::cause::CauseKind;
 use crate::plan::pass::Pass;
 use crate::plan::sort::Members;
 use crate::time::{Moment, REPORTING_SECONDS, When, stamp};
@@ -83,7 +83,7 @@ fn first_of_one_fault<'a>(pass: &Pass, members: &Members<'a>, mut shared: Vec<In
     // A program that has only lost a peer may well exit before that peer, which is still tidying up.
     let may_read_more = findings::may_read_more(pass);
     let is_suspect = |incident: &Incident| {
-        findings::of(pass, incident).map_or(may_read_more, |finding| finding != Certainty::LostPeer)
+        findings::of(pass, incident).map_or(may_read_more, |finding| finding != CauseKind::LostPeer)
     };
     if shared.iter().any(is_suspect) {
         shared.retain(is_suspect);
@@ -92,7 +92,7 @@ fn first_of_one_fault<'a>(pass: &Pass, members: &Members<'a>, mut shared: Vec<In
         let is_close = |time: When| time.by_server - earliest.by_server <= REPORTING_SECONDS;
         shared.retain(|incident| incident.ending.time.is_some_and(is_close));
     }
-    // Times are whole seconds. Within one, a killed program is the likeliest cause, and one that exits with 1 the least.
+    // Times are whole seconds. Within one, a killed program is the likeliest cause, and exit code 1 the least.
     shared.into_iter().min_by_key(|incident| {
         let ending = &incident.ending;
         (

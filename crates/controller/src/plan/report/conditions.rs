@@ -40,7 +40,7 @@ pub fn update(pass: &Pass, state: State, why: Option<&Why>, status: &mut JobStat
     status
         .conditions
         .retain(|condition| condition.type_ != replaced.as_str());
-    if state != State::Running && status.holds(State::Running).is_some() {
+    if state != State::Running && status.true_condition(State::Running).is_some() {
         let stopped = sentence(pass, state, None);
         set(pass, status, State::Running, false, state.as_str(), stopped);
     }

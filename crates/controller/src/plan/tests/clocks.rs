@@ -13,7 +13,7 @@ fn a_controller_whose_clock_is_off_sees_no_false_success_and_misses_no_true_one(
     for skew in [-3600, -30, 30, 3600] {
         for (spec, steps, expected) in [
             (json!({}), &named_late[..], "Running disruptions=1"),
-            (limited.clone(), &[PassLimit(W0, 0), Wait(2)], "Failed ReplicaFailed"),
+            (limited.clone(), &[ExceedLimit(W0, 0), Wait(2)], "Failed ReplicaFailed"),
             (limited.clone(), &[Exit(W0, 0), Wait(2)], "Succeeded Completed"),
         ] {
             let mut scene = Scene::new(Kind::TFJob, "Worker=1", spec);

@@ -9,7 +9,7 @@ use tfjob_api::status::Reason;
 const FULL: &str = "exceeded quota: team, requested: pods=1, used: pods=3, limited: pods=3";
 
 #[test]
-fn a_refusal_holds_up_only_the_pods_that_it_is_about() {
+fn a_create_error_holds_up_only_the_pods_that_it_is_about() {
     let mut scene = Scene::admitted(Kind::TFJob, "PS=1 Worker=2", json!({}));
     scene.refuse("worker-1", 403, "exceeded quota: gpus");
     scene.play(&[Gone("worker-1"), Plan, Gone("ps-0"), Recover]);

@@ -11,22 +11,22 @@ fn limited() -> Value {
 #[rustfmt::skip]
 fn a_kill_for_the_pods_own_fault_is_a_failure_whatever_the_code() {
     check(Kind::TFJob, limited(), &[
-        ("exit 0", "Worker=1", &[PassLimit(W0, 0), Wait(2)], "Failed ReplicaFailed"),
-        ("seen late", "Worker=1", &[PassLimit(W0, 0), Miss(60), Takeover, Wait(2)], "Failed ReplicaFailed"),
-        ("exit 143", "Worker=1", &[PassLimit(W0, 143)], "Failed ReplicaFailed"),
-        ("OnFailure gets a fresh pod", "Worker=1:OnFailure", &[PassLimit(W0, 0), Wait(2), Recover], "Running restarts=1"),
-        ("the code is not the program's choice", "Worker=1:ExitCode", &[PassLimit(W0, 1), Recover], "Running restarts=1"),
+        ("exit 0", "Worker=1", &[ExceedLimit(W0, 0), Wait(2)], "Failed ReplicaFailed"),
+        ("seen late", "Worker=1", &[ExceedLimit(W0, 0), Miss(60), Takeover, Wait(2)], "Failed ReplicaFailed"),
+        ("exit 143", "Worker=1", &[ExceedLimit(W0, 143)], "Failed ReplicaFailed"),
+        ("OnFailure gets a fresh pod", "Worker=1:OnFailure", &[ExceedLimit(W0, 0), Wait(2), Recover], "Running restarts=1"),
+        ("the code is not the program's choice", "Worker=1:ExitCode", &[ExceedLimit(W0, 1), Recover], "Running restarts=1"),
         ("no kill", "Worker=1", &[Exit(W0, 0), Wait(2)], "Succeeded Completed"),
     ]);
     let mut scene = Scene::running(Kind::TFJob, "Worker=1", limited());
     assert_eq!(
-        scene.play(&[PassLimit(W0, 0), Wait(2)]).message(),
+        scene.play(&[ExceedLimit(W0, 0), Wait(2)]).message(),
         r#"container tensorflow of pod j-worker-0 was stopped (Evicted): Usage of EmptyDir volume "data" exceeds the limit "1Mi"."#
     );
 }
 
 #[test]
-fn events_that_cannot_be_read_are_no_evidence() {
+fn events_that_cannot_be_read_prove_nothing() {
     let blind = |steps: &[Step]| {
         let mut scene = Scene::running(Kind::TFJob, "Worker=1", limited());
         scene.can_read_events = false;

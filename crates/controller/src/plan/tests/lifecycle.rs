@@ -25,7 +25,7 @@ fn the_true_state_comes_last() {
 }
 
 #[test]
-fn only_running_pods_are_active_and_progress_can_wait_for_company() {
+fn only_running_pods_are_active_and_progress_may_be_written_later() {
     let mut scene = Scene::new(Kind::TFJob, "ps=2 Worker=4", json!({}));
     let view = |scene: &Scene| json!([scene.summary(), scene.status.ready, scene.status.replica_statuses]);
     assert_eq!(
@@ -147,7 +147,7 @@ fn scaling_is_no_failure_and_stays_in_range() {
 }
 
 #[test]
-fn labels_cannot_confuse_the_roster() {
+fn labels_cannot_confuse_which_replica_a_pod_is() {
     let mut scene = Scene::running(Kind::TFJob, "Worker=2", json!({}));
     for (name, index) in [("worker-0", "-1"), ("worker-1", "2000000000")] {
         scene.change(name, |pod, _| {
@@ -196,7 +196,7 @@ fn a_stored_job_that_cannot_be_built_fails_only_if_nothing_runs() {
 }
 
 #[test]
-fn a_launch_starts_slowly_and_grows() {
+fn batches_start_small_and_grow() {
     let mut scene = Scene::new(Kind::TFJob, "Worker=400", json!({}));
     assert_eq!(scene.plan().creations.len(), 2 * 8);
     assert_eq!((scene.play(&[]).pods_created, scene.child_objects.len()), (400, 400));

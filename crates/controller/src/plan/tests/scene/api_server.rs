@@ -167,7 +167,7 @@ impl Cluster for Mutex<&mut Scene> {
         })
     }
 
-    fn announce(&self, _: &JobMeta, event: Event) {
+    fn record_event(&self, _: &JobMeta, event: Event) {
         self.lock().events.push(event);
     }
 }

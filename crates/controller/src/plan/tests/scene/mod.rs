@@ -45,7 +45,7 @@ pub enum Step {
     /// The kubelet fails the pod, with this reason and no exit code.
     Reject(&'static str, &'static str),
     /// The kubelet evicts the pod for passing a volume's limit, and its program exits with this code.
-    PassLimit(&'static str, i32),
+    ExceedLimit(&'static str, i32),
     Reboot(&'static str),
     /// The pod is on this node, whose clock is this far ahead.
     Place(&'static str, &'static str, i64),
@@ -292,7 +292,7 @@ impl Scene {
             Step::Delete(name) => self.change(name, FakePod::delete),
             Step::Target(name, reason) => self.change(name, |pod, now| pod.mark_disrupted(reason, now)),
             Step::Reject(name, reason) => self.change(name, |pod, _| pod.reject(reason, "no")),
-            Step::PassLimit(name, code) => self.change(name, |pod, now| pod.pass_limit(code, now)),
+            Step::ExceedLimit(name, code) => self.change(name, |pod, now| pod.exceed_limit(code, now)),
             Step::Reboot(name) => self.change(name, FakePod::reboot),
             Step::Place(name, node, skew) => self.change(name, |pod, _| {
                 pod.object["spec"]["nodeName"] = node.into();

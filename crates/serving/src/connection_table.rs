@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 const PARALLEL_HANDSHAKES: usize = 16;
 
 #[derive(Clone)]
-pub struct Roll {
+pub struct ConnectionTable {
     capacity: usize,
     state: Arc<Mutex<State>>,
 }
@@ -25,19 +25,19 @@ struct State {
     count: usize,
     /// A counter that rises with each connection and each request, and so orders connections by their latest activity.
     clock: u64,
-    peers: HashMap<Peer, Holdings>,
+    peers: HashMap<Peer, PeerConnections>,
 }
 
-struct Holdings {
+struct PeerConnections {
     /// The token that closes each connection, keyed by the `clock` of its latest activity.
     connections: BTreeMap<u64, CancellationToken>,
     handshakes: Arc<Semaphore>,
     sessions: Arc<Semaphore>,
 }
 
-/// One connection's entry in a [`Roll`]. Dropping it removes the entry.
-pub struct Seat {
-    roll: Roll,
+/// One connection's entry in a [`ConnectionTable`]. Dropping it removes the entry.
+pub struct Slot {
+    table: ConnectionTable,
     active_at: AtomicU64,
     pub peer: Peer,
     pub handshakes: Arc<Semaphore>,
@@ -47,28 +47,28 @@ pub struct Seat {
     pub lost: CancellationToken,
 }
 
-impl Roll {
+impl ConnectionTable {
     pub fn new(capacity: usize) -> Self {
         let state = Arc::default();
         Self { capacity, state }
     }
 
-    pub fn seat(&self, peer: Peer) -> Seat {
+    pub fn slot(&self, peer: Peer) -> Slot {
         let state = &mut *self.state.lock();
         if state.count >= self.capacity {
             state.make_room();
         }
         state.count += 1;
         state.clock += 1;
-        let holdings = state.peers.entry(peer).or_insert_with(|| Holdings {
+        let holdings = state.peers.entry(peer).or_insert_with(|| PeerConnections {
             connections: BTreeMap::new(),
             handshakes: Semaphore::new(PARALLEL_HANDSHAKES).into(),
             sessions: Semaphore::new(self.capacity.div_ceil(4)).into(),
         });
         let lost = CancellationToken::new();
         holdings.connections.insert(state.clock, lost.clone());
-        Seat {
-            roll: self.clone(),
+        Slot {
+            table: self.clone(),
             active_at: state.clock.into(),
             peer,
             handshakes: holdings.handshakes.clone(),
@@ -101,9 +101,9 @@ impl State {
     }
 }
 
-impl Seat {
+impl Slot {
     pub fn note_activity(&self) {
-        let State { clock, peers, .. } = &mut *self.roll.state.lock();
+        let State { clock, peers, .. } = &mut *self.table.state.lock();
         *clock += 1;
         if let Some(holdings) = peers.get_mut(&self.peer)
             && let Some(lost) = holdings.connections.remove(&self.active_at.swap(*clock, Relaxed))
@@ -113,9 +113,9 @@ impl Seat {
     }
 }
 
-impl Drop for Seat {
+impl Drop for Slot {
     fn drop(&mut self) {
-        self.roll.state.lock().remove(self.peer, self.active_at.load(Relaxed));
+        self.table.state.lock().remove(self.peer, self.active_at.load(Relaxed));
     }
 }
 
@@ -125,15 +125,15 @@ mod tests {
 
     #[test]
     fn room_is_made_at_the_cost_of_the_least_active_connection_of_the_greediest_address() {
-        let roll = Roll::new(4);
-        let seat = |last: u8| roll.seat(Peer([10, 0, 0, last].into()));
-        let mut seats = Vec::from([1, 2, 2, 2].map(seat));
-        seats[1].note_activity();
-        seats.extend([3, 4, 5].map(seat));
-        let lost = Vec::from_iter(seats.iter().map(|seat| seat.lost.is_cancelled()));
+        let table = ConnectionTable::new(4);
+        let slot = |last: u8| table.slot(Peer([10, 0, 0, last].into()));
+        let mut slots = Vec::from([1, 2, 2, 2].map(slot));
+        slots[1].note_activity();
+        slots.extend([3, 4, 5].map(slot));
+        let lost = Vec::from_iter(slots.iter().map(|slot| slot.lost.is_cancelled()));
         assert_eq!(lost, [true, false, true, true, false, false, false]);
-        drop(seats);
-        let state = roll.state.lock();
+        drop(slots);
+        let state = table.state.lock();
         assert!(state.count == 0 && state.peers.is_empty());
     }
 }
