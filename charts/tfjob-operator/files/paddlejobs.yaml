@@ -59,18 +59,18 @@ spec:
             description: A distributed Paddle training run.
             properties:
               elasticPolicy:
-                description: Has no effect. It is accepted so that Kubeflow's manifests are.
+                description: This field has no effect. It exists so that manifests written for Kubeflow are accepted.
                 properties:
                   maxReplicas:
-                    description: Has no effect.
+                    description: This field has no effect.
                     format: int32
                     type: integer
                   maxRestarts:
-                    description: Has no effect.
+                    description: This field has no effect.
                     format: int32
                     type: integer
                   metrics:
-                    description: Has no effect.
+                    description: This field has no effect.
                     items:
                       properties:
                         containerResource:
@@ -300,7 +300,7 @@ spec:
                       type: object
                     type: array
                   minReplicas:
-                    description: Has no effect.
+                    description: This field has no effect.
                     format: int32
                     type: integer
                 type: object
@@ -309,11 +309,11 @@ spec:
                   description: The replicas of one role.
                   properties:
                     replicas:
-                      description: How many pods play this role. Defaults to 1, but to 0 for an MPIJob's workers.
+                      description: The number of pods in this role. Defaults to 1, but to 0 for an MPIJob's workers.
                       format: int32
                       type: integer
                     restartPolicy:
-                      description: Never, OnFailure, Always or ExitCode (retry codes from 128 up, fail on lower ones). The default, Never or OnFailure, depends on the kind of job.
+                      description: "What happens when a replica exits: Never, OnFailure, Always or ExitCode. ExitCode retries exit codes from 128 up, and fails the job on lower ones. The default is Never or OnFailure, depending on the kind of job."
                       type: string
                     template:
                       description: The pod that each replica runs. For its fields, see `kubectl explain pod.spec`.
@@ -4236,30 +4236,30 @@ spec:
                     format: int64
                     type: integer
                   backoffLimit:
-                    description: How many retries the job gets in all, container restarts and pod replacements alike. Disruptions are free. By default there is no limit.
+                    description: How many retries the job gets in total, counting both container restarts and pod replacements. Disruptions, such as evictions, do not count. By default there is no limit.
                     format: int32
                     type: integer
                   cleanPodGraceSeconds:
-                    description: How long clean-up spares replicas that are still working after a success, or the failed pod after a failure. Defaults to 300 when cleanPodPolicy is left out, else 0.
+                    description: How long clean-up waits before it deletes replicas that are still working after the job succeeds, or the failed pod after the job fails. Defaults to 300 if cleanPodPolicy is unset, and otherwise to 0.
                     format: int32
                     type: integer
                   cleanPodMaxGraceSeconds:
-                    description: After a success, clean-up spares a replica for up to this long, if it has logged in the last cleanPodGraceSeconds. Defaults to 3600 when cleanPodPolicy and cleanPodGraceSeconds are both left out, else 0.
+                    description: The longest that clean-up waits, after the job succeeds, for a replica that has logged within the last cleanPodGraceSeconds. Defaults to 3600 if cleanPodPolicy and cleanPodGraceSeconds are both unset, and otherwise to 0.
                     format: int32
                     type: integer
                   cleanPodPolicy:
-                    description: "Which pods to delete when the job ends: Running (those that have not exited for good), All or None. Defaults to Running."
+                    description: "Which pods to delete when the job ends: Running (the default), All or None. Running deletes the pods that are still running or that would restart."
                     type: string
                   forceDeleteAfterSeconds:
                     description: Force-delete a pod that is still terminating this long after its grace period, as on a lost node. Off by default, because the pod's program may still be running.
                     format: int64
                     type: integer
                   lostNodeSeconds:
-                    description: Replace a pod, for free, once its node has been unreachable for this long. Off by default, because the program may still be running on a node that is only cut off.
+                    description: Replace a pod once its node has been unreachable for this long. The replacement does not use a retry. Off by default, because the program may still be running on a node that is only cut off.
                     format: int64
                     type: integer
                   managedBy:
-                    description: kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which means this one and is the default. Immutable.
+                    description: "The controller that manages the job: kueue.x-k8s.io/multikueue, or the name of Kubeflow's operator, which is the default and means this operator. It cannot be changed."
                     type: string
                   podFailurePolicy:
                     description: Rules for failed pods, consulted before the replica's restartPolicy.
@@ -4270,7 +4270,7 @@ spec:
                           description: One rule. It has either onExitCodes or onPodConditions.
                           properties:
                             action:
-                              description: FailJob, Ignore (retry for free) or Count (retry, against backoffLimit).
+                              description: "What to do when the rule matches: FailJob, Ignore (retry without counting against backoffLimit) or Count (retry, and count against backoffLimit)."
                               type: string
                             onExitCodes:
                               description: Matches a pod in which a container exited with a non-zero code before any disruption began.
@@ -4279,7 +4279,7 @@ spec:
                                   description: The container or init container to look at. By default, all of them.
                                   type: string
                                 operator:
-                                  description: In or NotIn.
+                                  description: Whether the exit code must be among the values (In) or not among them (NotIn).
                                   type: string
                                 values:
                                   description: The exit codes.
@@ -4297,7 +4297,7 @@ spec:
                                 description: A pod condition to look for.
                                 properties:
                                   status:
-                                    description: True (the default), False or Unknown.
+                                    description: "The condition's status: True (the default), False or Unknown."
                                     type: string
                                   type:
                                     description: The condition's type, such as DisruptionTarget.
@@ -4317,7 +4317,7 @@ spec:
                     description: Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
                     type: boolean
                   restartScope:
-                    description: "What restarts when a trainer fails or is lost: Replica, or Job, which also retries under Never. By default, trainers that cannot do without each other restart together, and others alone. Immutable."
+                    description: "What restarts when a trainer fails or is lost: Replica or Job. Job also retries under restartPolicy Never. By default, trainers that depend on each other restart together, and others restart alone. It cannot be changed."
                     type: string
                   schedulingPolicy:
                     description: Settings for a gang scheduler.
@@ -4330,24 +4330,24 @@ spec:
                         additionalProperties:
                           nullable: true
                           x-kubernetes-preserve-unknown-fields: true
-                        description: What the gang needs to start. Defaults to the requests of its first minAvailable pods.
+                        description: The resources that the gang needs in order to start. Defaults to the requests of its first minAvailable pods.
                         type: object
                       priorityClass:
                         description: The gang's PriorityClass, for Volcano and Kueue.
                         type: string
                       queue:
-                        description: The Volcano queue. It cannot be changed.
+                        description: The queue of Volcano, KAI or YuniKorn. It cannot be changed.
                         type: string
                         x-kubernetes-validations:
                         - message: is immutable; submit a new job
                           rule: self == oldSelf
                       scheduleTimeoutSeconds:
-                        description: How long coscheduling holds some of the gang's pods while it waits for the rest.
+                        description: How long coscheduling or YuniKorn holds some of the gang's pods while it waits for the rest.
                         format: int32
                         type: integer
                     type: object
                   services:
-                    description: PerReplica (the default) makes one headless Service for each pod, and PerJob one for the whole job. Immutable.
+                    description: PerReplica (the default) creates one headless Service for each pod, and PerJob creates one for the whole job. It cannot be changed.
                     type: string
                   sidecarGraceSeconds:
                     description: How long a pod's other containers get to finish after its main container has succeeded. Defaults to 30.
@@ -4358,11 +4358,11 @@ spec:
                     format: int64
                     type: integer
                   startupDeadlineSeconds:
-                    description: Fail the job if an attempt's pods have not all started this long after they were due. Time in a gang queue does not count.
+                    description: Fail the job if an attempt's pods have not all started this long after the operator was free to create them. Time in a gang scheduler's queue does not count.
                     format: int64
                     type: integer
                   suspend:
-                    description: While true, the job has no pods. Suspending costs no retry.
+                    description: While true, the job has no pods. Suspending does not use a retry.
                     type: boolean
                   ttlSecondsAfterFinished:
                     description: Delete the job this long after it ends. By default it is kept.
@@ -4380,10 +4380,10 @@ spec:
                   message: is immutable; submit a new job
                   rule: "(has(self.services) && self.services != '' ? self.services : 'PerReplica') == (has(oldSelf.services) && oldSelf.services != '' ? oldSelf.services : 'PerReplica')"
               schedulerName:
-                description: The scheduler of every pod whose template names none. Naming a gang scheduler makes the job a gang.
+                description: The scheduler of every pod whose template names none. Naming a gang scheduler turns on gang scheduling.
                 type: string
               successPolicy:
-                description: "By default the job succeeds when its chief does, or else when every worker does. ChiefWorker: with no chief, when worker 0 does. ChiefAndWorkers: when the chief and every worker do."
+                description: Which replicas must succeed for the job to succeed. By default it needs its Master or Launcher, or every worker if it has neither. With ChiefWorker, a job that has neither needs only worker 0. ChiefAndWorkers needs the Master and every worker.
                 type: string
             required:
             - paddleReplicaSpecs
@@ -4392,7 +4392,7 @@ spec:
             description: The job as the operator last saw it.
             properties:
               avoidedNodes:
-                description: Nodes that were lost, or on which the job failed twice. Its later pods prefer others.
+                description: Nodes that were lost, or on which the job failed twice. The job's later pods prefer other nodes.
                 items:
                   type: string
                 type: array
@@ -4406,7 +4406,7 @@ spec:
                   description: Whether the job is in one state, and why.
                   properties:
                     lastTransitionTime:
-                      description: When status last changed.
+                      description: When this condition's status last changed.
                       format: date-time
                       type: string
                     lastUpdateTime:
@@ -4414,16 +4414,16 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: The cause, for people.
+                      description: The cause, in readable form.
                       type: string
                     reason:
                       description: The job's kind followed by what happened, such as TFJobSucceeded.
                       type: string
                     status:
-                      description: True or False.
+                      description: "Whether the job is in this state: True or False."
                       type: string
                     type:
-                      description: Created, Running, Restarting, Suspended, Succeeded or Failed.
+                      description: "The state: Created, Running, Restarting, Suspended, Succeeded or Failed."
                       type: string
                   required:
                   - type
@@ -4431,48 +4431,48 @@ spec:
                   type: object
                 type: array
               disruptions:
-                description: "Retries that were free: evictions, lost or deleted pods, and failures that a rule ignores."
+                description: "The number of retries that did not count against backoffLimit: evictions, lost or deleted pods, and failures that a rule ignores."
                 format: int32
                 type: integer
               evidence:
-                description: The ConfigMap that holds the ends of those faults' logs.
+                description: The ConfigMap that holds the ends of the logs of the faults in history.
                 type: string
               history:
-                description: The first fault and the latest ones, 10 in all.
+                description: The first fault and the latest ones, up to 10 in total.
                 items:
-                  description: One fault, by the pod that caused it.
+                  description: One fault, recorded under the pod that caused it.
                   properties:
                     attempt:
-                      description: The attempt that the pod belonged to, from 0.
+                      description: The attempt that the pod belonged to, counting from 0.
                       format: int64
                       type: integer
                     cause:
-                      description: The line that tells what went wrong.
+                      description: One line that says what went wrong.
                       type: string
                     charged:
-                      description: False for a fault that was retried for free.
+                      description: False if the fault was retried without counting against backoffLimit.
                       type: boolean
                     exitCode:
                       description: The exit code of the container that failed.
                       format: int32
                       type: integer
                     killedBeforeStopping:
-                      description: A pod that was told to stop for this fault, and was killed before it had done so.
+                      description: A pod that was told to stop because of this fault, and was killed because it did not stop in time.
                       type: string
                     log:
-                      description: The key of the end of its log, in the ConfigMap that status.evidence names.
+                      description: The key under which the end of the pod's log is saved, in the ConfigMap that status.evidence names.
                       type: string
                     node:
-                      description: The node that it ran on.
+                      description: The node that the pod ran on.
                       type: string
                     pod:
                       description: The pod's name.
                       type: string
                     reason:
-                      description: Such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
+                      description: Why the pod failed, such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
                       type: string
                     time:
-                      description: When it happened, or else when it was noticed.
+                      description: When the fault happened or, if that is unknown, when it was noticed.
                       format: date-time
                       type: string
                   required:
@@ -4493,19 +4493,19 @@ spec:
                     format: int32
                     type: integer
                   message:
-                    description: The program's last words, or the cause of the disruption.
+                    description: The program's last output, or the cause of the disruption.
                     type: string
                   node:
-                    description: The node that it ran on.
+                    description: The node that the pod ran on.
                     type: string
                   pod:
                     description: The pod's name, which ends in its role and index.
                     type: string
                   reason:
-                    description: Such as Error, OOMKilled or EvictionByEvictionAPI.
+                    description: Why the pod failed, such as Error, OOMKilled or EvictionByEvictionAPI.
                     type: string
                   time:
-                    description: When it happened, or else when it was noticed.
+                    description: When the failure happened or, if that is unknown, when it was noticed.
                     format: date-time
                     type: string
                 required:
@@ -4513,25 +4513,25 @@ spec:
                 - reason
                 type: object
               lastReconcileTime:
-                description: Written only by Kubeflow's operator.
+                description: Only Kubeflow's operator writes this field.
                 format: date-time
                 type: string
               ledger:
-                description: The operator's memory, which lets it stop at any moment. Not for other programs.
+                description: The operator's internal state, which lets it be restarted at any moment. Other programs should not rely on it.
                 properties:
                   attempt:
-                    description: Rises when all pods are stopped together. Pods labelled with a lower number are deleted and never judged.
+                    description: The current attempt. It rises when all pods are stopped together. Pods labelled with a lower number are deleted, and their exits are ignored.
                     format: int64
                     type: integer
                   backoff:
-                    description: The delay between replacements.
+                    description: The delay before failed pods are replaced.
                     properties:
                       seconds:
                         description: The latest delay.
                         format: int64
                         type: integer
                       since:
-                        description: When the run began.
+                        description: When the series began.
                         format: date-time
                         type: string
                       until:
@@ -4547,17 +4547,17 @@ spec:
                     additionalProperties:
                       format: int32
                       type: integer
-                    description: Container restarts already charged, by pod UID.
+                    description: How many container restarts have already been counted, by pod UID.
                     type: object
                   coupled:
-                    description: Whether one trainer's crash after the loss of another has shown that they must restart together.
+                    description: Whether the trainers must restart together, as shown by one of them crashing after another was lost.
                     type: boolean
                   decidedTime:
-                    description: When the job's success became certain, while it waits for sidecars.
+                    description: When the job's success became certain. It is set while the job waits for sidecars.
                     format: date-time
                     type: string
                   dueTime:
-                    description: When this attempt's pods became due, while the start-up deadline runs.
+                    description: When the operator became free to create this attempt's pods. It is set while the start-up deadline runs.
                     format: date-time
                     type: string
                   failed:
@@ -4566,10 +4566,10 @@ spec:
                     description: Replicas that failed, and do not run again.
                     type: object
                   fault:
-                    description: The latest fault that the other trainers were left running through.
+                    description: The latest fault during which the other trainers were left running.
                     properties:
                       disruption:
-                        description: Whether the cluster or the operator took the pod away.
+                        description: Whether the pod was removed by the cluster or the operator.
                         type: boolean
                       excused:
                         additionalProperties:
@@ -4583,25 +4583,25 @@ spec:
                         description: The pod that failed or was lost.
                         type: string
                       returnTime:
-                        description: When the replica that was taken away ran again, by the API server's clock.
+                        description: When the disrupted replica ran again, by the API server's clock.
                         format: date-time
                         type: string
                       time:
-                        description: When, by the API server's clock.
+                        description: When the fault happened, by the API server's clock.
                         format: date-time
                         type: string
                       uncountedSince:
-                        description: Since when its retry has waited to be counted. It never is, if another trainer turns out to have caused it.
+                        description: When the operator put off counting this fault's retry. The retry is never counted if another trainer turns out to have caused the fault.
                         format: date-time
                         type: string
                     required:
                     - pod
                     type: object
                   outlived:
-                    description: Whether the job ended with pods that still lived. Restarts beyond those in charged have then come after its end.
+                    description: Whether pods were still alive when the job ended. If so, container restarts beyond those in `charged` happened after the end.
                     type: boolean
                   queue:
-                    description: The job's queue, once the operator has held the job for it.
+                    description: The job's Kueue queue. It is recorded once the operator has made the job wait for that queue.
                     properties:
                       demandHash:
                         description: A digest of what that Workload asks for.
@@ -4610,7 +4610,7 @@ spec:
                         description: The LocalQueue that the job named last.
                         type: string
                       workloadUid:
-                        description: The UID of the latest Workload that the operator made for it.
+                        description: The UID of the latest Workload that the operator created for the job.
                         type: string
                     required:
                     - name
@@ -4623,7 +4623,7 @@ spec:
                   seen:
                     additionalProperties:
                       type: string
-                    description: Replicas whose pod has been seen, so that its absence is a disruption.
+                    description: Replicas whose pod has been seen. If such a pod disappears, that counts as a disruption.
                     type: object
                   size:
                     description: How many trainers this attempt has in each role.
@@ -4637,21 +4637,21 @@ spec:
                     description: Replicas that succeeded, and do not run again.
                     type: object
                   uncounted:
-                    description: Whether the latest restart has yet to be counted. It is free if an old pod turns out to have been lost.
+                    description: Whether the latest restart has yet to be counted. It uses no retry if an old pod turns out to have been lost.
                     type: boolean
                 type: object
               message:
-                description: The detail behind reason.
+                description: A message that explains the reason field.
                 type: string
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64
                 type: integer
               progress:
-                description: Its percentage for people, such as 42%.
+                description: The reported progress in readable form, such as 42%.
                 type: string
               ready:
-                description: Ready pods out of all replicas, such as 2/3.
+                description: The number of ready pods out of all replicas, such as 2/3.
                 type: string
               reason:
                 description: One word for why the job waits, or why it ended.
@@ -4669,7 +4669,7 @@ spec:
                       format: int32
                       type: integer
                     labelSelector:
-                      description: Written only by older releases of Kubeflow's operator.
+                      description: Only older releases of Kubeflow's operator write this field.
                       properties:
                         matchExpressions:
                           items:
@@ -4693,7 +4693,7 @@ spec:
                           type: object
                       type: object
                     selector:
-                      description: Selects this role's pods, for the scale subresource.
+                      description: The label selector for this role's pods, which the scale subresource uses.
                       type: string
                     succeeded:
                       description: Replicas that succeeded, even if their pods are gone.
@@ -4703,11 +4703,11 @@ spec:
                 description: Counts of replicas, by role.
                 type: object
               restarts:
-                description: Retries charged against backoffLimit.
+                description: The number of retries that counted against backoffLimit.
                 format: int32
                 type: integer
               startTime:
-                description: When the job's pods first became due, or became due again after a suspension.
+                description: When the operator was first free to create the job's pods, or was free to again after a suspension.
                 format: date-time
                 type: string
               state:
@@ -4716,7 +4716,7 @@ spec:
               stoppedReplicas:
                 additionalProperties:
                   type: string
-                description: "The indices of the replicas, by role, that never finished although the job succeeded: clean-up stopped them, or they had no pod."
+                description: The indices of the replicas, by role, that never finished although the job succeeded. Either clean-up stopped them, or they had no pod.
                 type: object
               tfReplicaStatuses:
                 additionalProperties:
@@ -4731,7 +4731,7 @@ spec:
                       format: int32
                       type: integer
                     labelSelector:
-                      description: Written only by older releases of Kubeflow's operator.
+                      description: Only older releases of Kubeflow's operator write this field.
                       properties:
                         matchExpressions:
                           items:
@@ -4755,7 +4755,7 @@ spec:
                           type: object
                       type: object
                     selector:
-                      description: Selects this role's pods, for the scale subresource.
+                      description: The label selector for this role's pods, which the scale subresource uses.
                       type: string
                     succeeded:
                       description: Replicas that succeeded, even if their pods are gone.
@@ -4765,32 +4765,32 @@ spec:
                 description: A copy of replicaStatuses, for a job submitted as v1alpha2.
                 type: object
               timeLeft:
-                description: Its estimate for people, such as 1h20m, while the job runs.
+                description: The reported time left in readable form, such as 1h20m. It is set only while the job runs.
                 type: string
               timeSpent:
-                description: Where the job's time went.
+                description: How the job spent its time.
                 properties:
                   phase:
                     description: "What the job is doing now: Queued, Starting, Running or Recovering."
                     type: string
                   queuedSeconds:
-                    description: Suspended, or waiting for a queue, a quota or a node before it first ran.
+                    description: The time spent suspended, or waiting for a queue, a quota or a node before the job first ran.
                     format: int64
                     type: integer
                   recoveringSeconds:
-                    description: From a fault until the job runs again.
+                    description: The time spent between a fault and running again.
                     format: int64
                     type: integer
                   runningSeconds:
-                    description: Training.
+                    description: The time spent training.
                     format: int64
                     type: integer
                   since:
-                    description: When that began. The time since then has yet to be added.
+                    description: When the current phase began. The time since then is not yet included in the totals.
                     format: date-time
                     type: string
                   startingSeconds:
-                    description: Creating pods, pulling images and waiting for peers.
+                    description: The time spent creating pods, pulling images and waiting for peers.
                     format: int64
                     type: integer
                 required:
@@ -4800,10 +4800,10 @@ spec:
                 - recoveringSeconds
                 type: object
               trainerStatus:
-                description: The program's latest report, under runPolicy.reportProgress.
+                description: The program's latest progress report, if runPolicy.reportProgress is true.
                 properties:
                   estimatedRemainingSeconds:
-                    description: The program's own estimate.
+                    description: The program's own estimate of the time that remains.
                     format: int32
                     type: integer
                   lastUpdatedTime:
@@ -4811,12 +4811,15 @@ spec:
                     format: date-time
                     type: string
                   metrics:
-                    description: Such as the loss and the step.
+                    description: The numbers that the program reports, such as the loss and the step.
                     items:
+                      description: A number that the program reports.
                       properties:
                         name:
+                          description: The metric's name, of at most 64 bytes.
                           type: string
                         value:
+                          description: The metric's value, of at most 64 bytes.
                           type: string
                       required:
                       - name
@@ -4824,7 +4827,7 @@ spec:
                       type: object
                     type: array
                   progressPercentage:
-                    description: From 0 to 100.
+                    description: How much of the work is done, from 0 to 100.
                     format: int32
                     type: integer
                 type: object

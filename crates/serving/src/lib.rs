@@ -1,7 +1,7 @@
 //! Serves HTTP on a port that any pod can reach, so that no client can harm the process or lock another client out.
 //!
-//! Each [`Port`] has its own thread, so a busy port delays neither the Lease nor the jobs. `connection_table` caps a port's
-//! connections, and `connection` times each one out. A handler limits what it does for a client with an [`Allowance`].
+//! Each [`Port`] has its own thread, so a busy port delays neither the Lease nor the jobs. `connection_table` caps a
+//! port's connections, and `connection` times each one out. A handler limits a client's work with an [`Allowance`].
 
 mod allowance;
 mod connection;

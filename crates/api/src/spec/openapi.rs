@@ -36,7 +36,8 @@ fn drop_required(schema: &mut Map<String, Value>, field: &str) {
 /// large for a client-side apply.
 fn simplify(schema: &Value, field: &str, described: bool) -> Value {
     let description = schema["description"].as_str().unwrap_or_default();
-    let inside = described && !["template", "metrics", "minResources", "labelSelector"].contains(&field);
+    let is_autoscalers = field == "metrics" && schema["items"]["properties"]["resource"].is_object();
+    let inside = described && !is_autoscalers && !["template", "minResources", "labelSelector"].contains(&field);
     let mut simple = Map::new();
     for (keyword, value) in entries(schema) {
         let value = match (keyword.as_str(), value) {
