@@ -104,6 +104,7 @@ mod tests {
             [check(&list(MAX_VALUES)), check(&list(MAX_VALUES + 1))],
             [Ok(()), Err(TooLarge::Values)]
         );
+        assert_eq!(check(&" ".repeat(MAX_BYTES)), Ok(()));
         assert_eq!(check(&" ".repeat(MAX_BYTES + 1)), Err(TooLarge::Bytes));
         assert_eq!(check(&format!(r#""\"{}""#, "[,".repeat(MAX_VALUES * 2))), Ok(()));
     }

@@ -102,10 +102,9 @@ fn a_converted_job_gets_the_same_children_and_other_objects_are_kept() {
         converted.starts_with("apiVersion: kubeflow.org/v1\n")
             && converted.contains("  runPolicy:\n    cleanPodPolicy")
     );
-    assert_eq!(
-        objects(&run("render -o json -", converted).1),
-        objects(&run("render -o json -", V1ALPHA2).1)
-    );
+    let children = objects(&run("render -o json -", V1ALPHA2).1);
+    assert!(children.iter().any(|child| child["kind"] == "Pod"));
+    assert_eq!(objects(&run("render -o json -", converted).1), children);
     assert_eq!(
         objects(&run("convert -o json -", PARAMETER_SERVER).1)[1]["kind"],
         "PersistentVolumeClaim"

@@ -79,7 +79,8 @@ mod tests {
         );
         let many = |text: &str| stored(json!({"metrics": vec![json!({"name": text, "value": text}); 300]}));
         assert_eq!(many("a")["metrics"].as_array().unwrap().len(), MAX_METRICS);
-        assert!(size::encoded_bytes(&many(&"<".repeat(64))) < MAX_METRIC_BYTES + 100);
+        let escaped = size::encoded_bytes(&many(&"<".repeat(64)));
+        assert!((MAX_METRIC_BYTES / 2..MAX_METRIC_BYTES + 100).contains(&escaped));
         assert!(read(b"{}").unwrap_err().to_string().contains("trainerStatus"));
     }
 }

@@ -20,13 +20,17 @@ fn every_field_of_our_own_is_described() {
             .unwrap_or(schema);
         for (name, field) in inner["properties"].as_object().into_iter().flatten() {
             assert!(field["description"].is_string(), "{path}.{name}");
-            if !["template", "metrics", "labelSelector"].contains(&name.as_str()) {
-                walk(field, &format!("{path}.{name}"));
+            let path = format!("{path}.{name}");
+            // Kubernetes describes these types itself.
+            if !["template", "labelSelector"].contains(&name.as_str()) && path != "spec.elasticPolicy.metrics" {
+                walk(field, &path);
             }
         }
     }
     for (kind, part) in Kind::all().flat_map(|kind| [(kind, "spec"), (kind, "status")]) {
-        walk(&crd::schema(kind)["properties"][part], part);
+        let schema = &crd::schema(kind)["properties"][part];
+        assert!(schema["properties"].is_object(), "{kind} {part}");
+        walk(schema, part);
     }
 }
 

@@ -14,7 +14,9 @@ fn variables(kind: Kind, roles: &str, patch: &str, role: &str) -> String {
             VariableValue::Text(value) => format!("{}={value}", variable.name),
             source => format!("{}={source:?}", variable.name),
         });
-    Vec::from_iter(shown).join(" ").replace(" PYTHONUNBUFFERED=1", "")
+    let all = Vec::from_iter(shown).join(" ");
+    assert!(all.contains(" PYTHONUNBUFFERED=1"), "{all}");
+    all.replace(" PYTHONUNBUFFERED=1", "")
 }
 
 fn diagnostics(kind: Kind, roles: &str, patch: &str) -> String {

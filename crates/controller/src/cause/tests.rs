@@ -184,9 +184,10 @@ proptest! {
 
     #[test]
     fn any_bytes_give_one_short_plain_line(pieces in prop::collection::vec(piece(), 0..200)) {
-        if let Some(cause) = find(&text::printable(&pieces.concat()), Some(1)) {
-            prop_assert!(cause.line.len() <= MAX_BYTES && !cause.line.contains(char::is_control));
-        }
+        // The first line is never blank, so there is always a cause.
+        let log = [&[b"start\n".to_vec()], &pieces[..]].concat().concat();
+        let cause = find(&text::printable(&log), Some(1)).unwrap();
+        prop_assert!(cause.line.len() <= MAX_BYTES && !cause.line.contains(char::is_control));
     }
 }
 

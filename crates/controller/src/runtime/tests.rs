@@ -182,6 +182,12 @@ async fn a_watch_whose_version_has_expired_lists_again_and_finds_what_it_missed(
         )
         .await;
     space.create_service("new").await;
+    // No replay of events would remove this Service, because the server never had it. Only a new list does.
+    let owner = json!({"kind": "TFJob", "uid": "job", "controller": true});
+    let ghost = json!({"metadata": {"name": "ghost", "namespace": space.name, "ownerReferences": [owner]}});
+    let ghost = crate::fakes::read(&ghost, "ghost", 1);
+    space.reconciler.cache.lock().listed(Resource::SERVICE, ghost);
+    assert_eq!(space.cached(), ["ghost", "missed"]);
     watch.version = Some("1".into());
     tokio::spawn(watch.follow());
     space.await_cached(&mut changes, &["new"]).await;

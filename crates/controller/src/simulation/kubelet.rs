@@ -147,6 +147,8 @@ impl Model {
     }
 
     pub fn power_off(&mut self, node: &'static str) {
+        let there = self.pods.values().filter(|pod| pod.node() == node);
+        self.pods_that_lost_power.extend(there.map(|pod| pod.uid.clone()));
         if self.dead_nodes.insert(node) {
             for name in self.pods_on(node) {
                 self.tell(&name, TrueEnding::Disrupted);

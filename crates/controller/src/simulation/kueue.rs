@@ -44,6 +44,8 @@ impl Model {
         else {
             return;
         };
+        // The pods that a deleted Workload left without quota are gone, so the rules on quota hold again.
+        self.has_lost_workload &= !self.pods.is_empty();
         let sets = workload["spec"]["podSets"].as_array().into_iter().flatten();
         let assignments = Value::from_iter(sets.map(|set| json!({"name": set["name"], "flavors": {"cpu": "spot"}})));
         let admission = json!({"admission": {"clusterQueue": "all", "podSetAssignments": assignments}});
@@ -98,7 +100,7 @@ impl Model {
     /// Checks, after each request, that no pod runs without quota. This cannot be promised once someone else has
     /// deleted the Workload.
     pub fn check_quota(&mut self) {
-        let is_stuck = |pod: &FakePod| pod.is_deleting() && self.nodes.contains_key(pod.node());
+        let is_stuck = |pod: &FakePod| pod.is_deleting() && self.pods_that_lost_power.contains(&pod.uid);
         let any_works = self.pods.values().any(|pod| pod.is_running() && !is_stuck(pod));
         let is_covered = self.workload().is_some_and(|(_, workload)| has_quota(&workload));
         self.oracle.require(

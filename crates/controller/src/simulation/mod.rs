@@ -28,6 +28,7 @@ fn invariants_hold_through_any_history_of_faults() {
         std::env::var("TFJOB_SEEDS").unwrap_or(if cfg!(debug_assertions) { "0..500" } else { "0..5000" }.into());
     let (first, end) = seeds.split_once("..").expect("TFJOB_SEEDS is FIRST..END");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    assert!(!seeds.is_empty(), "TFJOB_SEEDS names no seed");
     let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();
     let mut endings = BTreeMap::<_, u32>::new();
     for seed in seeds.clone() {

@@ -17,6 +17,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
+use tfjob_api::status::State;
 use tfjob_api::{Kind, labels};
 
 pub const NAMESPACE: &str = "ml";
@@ -32,6 +33,7 @@ pub struct Model {
     pub child_objects: BTreeMap<(Resource, String), (String, Value)>,
     pub nodes: BTreeMap<String, Value>,
     pub dead_nodes: BTreeSet<&'static str>,
+    pub pods_that_lost_power: BTreeSet<String>,
     pub skews: [i64; 3],
     /// Whether the pods have a volume with a limit.
     pub has_limit: bool,
@@ -78,6 +80,7 @@ impl Model {
             child_objects: BTreeMap::new(),
             nodes: BTreeMap::new(),
             dead_nodes: BTreeSet::new(),
+            pods_that_lost_power: BTreeSet::new(),
             skews: *skews,
             has_limit: job["spec"][kind.profile().replicas_field]["Worker"]["template"]["spec"]["volumes"].is_array(),
             ranks: *ranks,
@@ -178,6 +181,14 @@ impl Model {
         }
     }
 
+    /// Checks a deletion that the controller has asked for. Kueue may take back the quota of pods that outlive their job.
+    fn check_clean_pod_policy(&mut self, name: &str) {
+        let has_ended = self.oracle.status.state().is_some_and(State::is_final);
+        let keeps_all = self.job["spec"]["runPolicy"]["cleanPodPolicy"] == "None";
+        let is_allowed = !has_ended || !keeps_all || self.is_queued || self.pods[name].is_deleting();
+        self.oracle.require(is_allowed, "cleanPodPolicy None keeps every pod");
+    }
+
     fn apply(&mut self, resource: Resource, request: Request) -> Result<Object, ApiError> {
         let get = |name: &str| {
             self.stored
@@ -250,7 +261,10 @@ impl Model {
             Request::Delete { name, uid, force } => {
                 match resource {
                     _ if get(name)?.metadata.uid != uid => return Err(ApiError::new(409, "has another UID")),
-                    Resource::POD if !force => self.delete_pod(name),
+                    Resource::POD if !force => {
+                        self.check_clean_pod_policy(name);
+                        self.delete_pod(name)
+                    }
                     _ => self.remove(resource, name),
                 }
                 Ok(Object::default())

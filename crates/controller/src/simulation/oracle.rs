@@ -169,7 +169,7 @@ impl Oracle {
         );
         self.require(
             new.history.len() <= 10 && self.saved_logs.len() <= 10,
-            "evidence is bounded",
+            "the history and the saved logs are bounded",
         );
         self.require(
             new.last_failure.is_none() || !new.history.is_empty() || new.state() == Some(State::Succeeded),

@@ -100,21 +100,25 @@ fn what_cannot_be_shipped_is_named() {
 
 #[test]
 fn a_manifest_of_any_shape_gives_an_error_and_no_panic() {
-    let main = json!({"name": "tensorflow", "resources": 1, "env": 1});
-    for spec in [
-        json!(1),
-        json!({"runPolicy": []}),
-        json!({"tfReplicaSpecs": {"Worker": "a"}}),
-        json!({"tfReplicaSpecs": {"Worker": {"template": {"spec": {"containers": [1, main]}}}}}),
+    let pod = |containers| json!({"tfReplicaSpecs": {"Worker": {"template": {"spec": {"containers": containers}}}}});
+    for (spec, flags, expected) in [
+        (json!(1), "--retries 1", "other than a map"),
+        (json!({"runPolicy": []}), "--retries 1", "other than a map"),
+        (json!({}), "--workers 2", "no replicas"),
+        (
+            json!({"tfReplicaSpecs": {"Worker": "a"}}),
+            "--workers 2",
+            "other than a map",
+        ),
+        (pod(json!([1])), "-e A=1", "no container named"),
+        (
+            pod(json!([1, {"name": "tensorflow", "resources": 1}])),
+            "--gpus 1",
+            "other than a map",
+        ),
     ] {
-        assert!(
-            changed(
-                Kind::TFJob,
-                json!({"spec": spec}),
-                "--retries 1 --workers 2 --gpus 1 -e A=1"
-            )
-            .is_err()
-        );
+        let error = changed(Kind::TFJob, json!({"spec": spec}), flags).unwrap_err();
+        assert!(format!("{error:#}").contains(expected), "{flags}: {error:#}");
     }
 }
 
