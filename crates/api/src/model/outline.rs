@@ -24,7 +24,7 @@ pub struct Outline {
     pub gang: Option<GangKind>,
     pub success_policy: Option<SuccessPolicy>,
     pub framework: Box<dyn Framework>,
-    /// Whether the trainers restart together. `restartScope` decides if it is set, and otherwise the job's shape does.
+    /// Whether the trainers restart together. `restartScope`, the defaults version and the framework decide that.
     pub coupling: Coupling,
     /// The first reason why no pods can be built, if there is one.
     pub unbuildable: Option<Diagnostic>,

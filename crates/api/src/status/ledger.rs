@@ -37,13 +37,13 @@ pub struct Ledger {
     #[schemars(with = "Vec<String>")]
     pub retired: BTreeSet<String>,
     /// How many container restarts have already been counted, by pod UID.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub charged: BTreeMap<String, i32>,
+    #[serde(rename = "charged", default, skip_serializing_if = "is_default")]
+    pub counted_restarts: BTreeMap<String, i32>,
     /// The delay before failed pods are replaced.
     pub backoff: Option<Backoff>,
     /// When the operator became free to create this attempt's pods. It is set while the start-up deadline runs.
     pub due_time: Option<Time>,
-    /// Whether all of this attempt's pods have started.
+    /// Whether all of this attempt's pods have started. It is set only for a job with a start-up deadline.
     #[serde(default, skip_serializing_if = "is_default")]
     pub started: bool,
     /// When the job's success became certain. It is set while the job waits for sidecars.
@@ -62,8 +62,8 @@ pub struct Ledger {
     /// How many trainers this attempt has in each role.
     pub size: Option<String>,
     /// Whether the latest restart has yet to be counted. It uses no retry if an old pod turns out to have been lost.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub uncounted: bool,
+    #[serde(rename = "uncounted", default, skip_serializing_if = "is_default")]
+    pub is_restart_uncounted: bool,
 }
 
 /// The pods of a job that were created for one attempt, and the pods that have since replaced some of them.

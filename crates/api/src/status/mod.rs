@@ -43,8 +43,8 @@ pub struct JobStatus {
     pub ready: Option<String>,
     /// The number of retries that counted against backoffLimit.
     pub restarts: Option<i32>,
-    /// The number of retries that did not count against backoffLimit: evictions, lost or deleted pods, and failures
-    /// that a rule ignores.
+    /// The number of recoveries that did not count against backoffLimit, such as from evictions, lost or deleted pods,
+    /// a change of size, and failures that a rule ignores.
     pub disruptions: Option<i32>,
     /// The first pod to fail in the latest fault.
     pub last_failure: Option<Failure>,

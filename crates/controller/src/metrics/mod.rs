@@ -5,7 +5,7 @@ mod job_gauges;
 pub use job_gauges::GaugeEntry;
 
 use crate::observe::Observed;
-use crate::plan::{Plan, Retry, seconds_of_recovery};
+use crate::plan::{Plan, Recovery, seconds_of_recovery};
 use jiff::Timestamp;
 use job_gauges::{Entry, JobGauges};
 use prometheus::core::Collector;
@@ -148,12 +148,12 @@ impl Metrics {
         if plan.replaces_pods {
             self.restarted.with_label_values(&labels).inc();
         }
-        for (retry, count) in &plan.retries {
-            let cause = match retry {
-                Retry::Container => "container",
-                Retry::Replica => "replica",
-                Retry::Job => "job",
-                Retry::Disruption => "disruption",
+        for (recovery, count) in &plan.recoveries {
+            let cause = match recovery {
+                Recovery::Container => "container",
+                Recovery::Replica => "replica",
+                Recovery::Job => "job",
+                Recovery::Disruption => "disruption",
             };
             self.retries
                 .with_label_values(&[framework, cause])

@@ -180,16 +180,16 @@ impl Interference {
 
 /// Returns how the pod has ended, if it has. `earlier` is an ending that an earlier version of the pod showed, and that
 /// the kubelet had yet to confirm.
-pub(super) fn judge(pod: &Snapshot, earlier: Option<&Ending>, interference: Option<Interference>) -> Option<Ending> {
+pub(super) fn read(pod: &Snapshot, earlier: Option<&Ending>, interference: Option<Interference>) -> Option<Ending> {
     let exit = earlier.cloned().or_else(|| deciding_exit(pod));
     if exit.is_none() && !pod.is_deleting() && !pod.is_terminal() {
         return None;
     }
     // A deletion or eviction that appears after an exit cannot have caused it. If both appear together, it may have.
     if earlier.is_none()
-        && let Some(order) = deletion_or_eviction(pod)
+        && let Some(disruption) = deletion_or_eviction(pod)
     {
-        return Some(order);
+        return Some(disruption);
     }
     let ending = exit.unwrap_or_else(|| Ending::disruption("PodFailed", &pod.status.message, pod.written()));
     // The kubelet gives its reason a moment after it reports the exits that it caused.

@@ -204,7 +204,7 @@ impl Pod {
             self.failed_exits.clone_from(&settled.failed_exits);
         } else {
             let earlier = previous.and_then(|previous| previous.ending.as_deref());
-            self.ending = ending::judge(snapshot, earlier, self.run.interference).map(Box::new);
+            self.ending = ending::read(snapshot, earlier, self.run.interference).map(Box::new);
             self.is_unconfirmed = is_unconfirmed(snapshot);
             if let Some(ending) = &self.ending {
                 self.exit_check = ExitCheck::open(snapshot, ending, self.is_unconfirmed).map(Box::new);

@@ -15,15 +15,15 @@ pub struct JobRecord {
     pub disruptions: Option<i32>,
 
     // The fields from here on are about this pass alone, and are not stored.
-    pub new_retries: Vec<(Retry, i32)>,
+    pub new_recoveries: Vec<(Recovery, i32)>,
     pub events: Vec<Event>,
     pub replaces_pods: bool,
     pub has_used_failure_logs: bool,
 }
 
-/// What was tried again. A disruption is counted apart from the others, and uses none of the `backoffLimit`.
+/// What was restarted after a crash, which uses a retry, or else a disruption, which does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Retry {
+pub enum Recovery {
     Container,
     Replica,
     Job,
@@ -54,15 +54,15 @@ impl JobRecord {
         status.disruptions = self.disruptions;
     }
 
-    pub fn count(&mut self, retry: Retry, number: i32) {
+    pub fn count(&mut self, recovery: Recovery, number: i32) {
         if number == 0 {
             return;
         }
-        let total = match retry {
-            Retry::Disruption => &mut self.disruptions,
+        let total = match recovery {
+            Recovery::Disruption => &mut self.disruptions,
             _ => &mut self.restarts,
         };
         *total = Some(total.unwrap_or(0).saturating_add(number));
-        self.new_retries.push((retry, number));
+        self.new_recoveries.push((recovery, number));
     }
 }

@@ -32,7 +32,7 @@ pub fn is_done(ledger: &Ledger, job: &Outline, replica: Replica) -> bool {
     has(&ledger.succeeded, job, replica) || has(&ledger.failed, job, replica)
 }
 
-/// A retired pod has been accounted for, so nothing that it does matters any more.
+/// A retired pod no longer stands for its replica, so its exit is not a new incident.
 /// A pod is retired either by itself, or with its whole generation.
 pub fn is_retired(ledger: &Ledger, pod: &Pod) -> bool {
     pod.generation < ledger.pod_generation() || ledger.retired.contains(&pod.uid)

@@ -20,7 +20,7 @@ mod sort;
 mod tests;
 
 pub use action::{Action, PARALLEL, Question};
-pub use job_record::Retry;
+pub use job_record::Recovery;
 pub use report::{Urgency, seconds_of_recovery};
 
 use crate::child_type::Additions;
@@ -43,8 +43,8 @@ pub struct Plan {
     pub events: Vec<Event>,
     /// Whether one of those events tells of the pods that this plan deletes.
     pub mentions_pod_deletions: bool,
-    /// The retries that the status newly counts.
-    pub retries: Vec<(Retry, i32)>,
+    /// The restarts and disruptions that the status newly counts.
+    pub recoveries: Vec<(Recovery, i32)>,
     /// Whether this plan begins to replace pods. The kubelet's restarts of containers do not count.
     pub replaces_pods: bool,
 
@@ -100,7 +100,7 @@ fn run_phases(mut pass: Pass) -> Result<Plan, MustAsk> {
         events: report.events,
         mentions_pod_deletions: report.mentions_pod_deletions,
         forget: report.forget,
-        retries: pass.record.new_retries.clone(),
+        recoveries: pass.record.new_recoveries.clone(),
         replaces_pods: pass.record.replaces_pods,
         drops_failure_logs: pass.record.has_used_failure_logs,
         actions: changes.actions,

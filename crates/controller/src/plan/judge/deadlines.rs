@@ -7,7 +7,8 @@ use crate::time::{Moment, When, moment};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use tfjob_api::status::{Reason, State};
 
-/// Returns why the job has failed, if a deadline passed before `cutoff`.
+/// Returns why the job has failed, if a deadline passed before `cutoff`. That is when the job succeeded, or else the
+/// time of the first exit that cannot be judged yet.
 pub fn check(pass: &Pass, members: &Members, cutoff: Option<When>) -> Option<Why> {
     let policy = &pass.job.policy;
     let status = &pass.observed.status;

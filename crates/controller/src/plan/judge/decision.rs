@@ -12,7 +12,7 @@ use tfjob_api::status::{Reason, State};
 
 #[derive(Default)]
 pub enum Decision {
-    /// The job goes on, and gets the pods that it lacks.
+    /// The job goes on, and gets the pods that it lacks. Single pods may be replaced.
     #[default]
     Run,
     /// The job goes on, but gets no new pod until something has been learned or corrected.
@@ -61,6 +61,10 @@ impl Decision {
 }
 
 /// Returns the decision, the rulings that go with it, and the timers that it depends on.
+///
+/// The first of these that applies decides: a success from an earlier pass, a fault or deadline that fails the job, a
+/// fault that concerns the whole job, a new success, what [`obstacle`] finds, giving way to another job, and an edit or
+/// a stuck gang that takes a restart. So a rule that fails the job before a success is checked must respect `cutoff`.
 pub fn take<'a>(pass: &Pass<'a>, members: &Members<'a>, fault: &FaultState) -> (Decision, Vec<Ruling<'a>>, FollowUp) {
     if let Some(decided) = pass.ledger().decided_time.as_ref().map(moment) {
         let (decision, timer) = succeed(pass, members, decided);
@@ -85,7 +89,7 @@ pub fn take<'a>(pass: &Pass<'a>, members: &Members<'a>, fault: &FaultState) -> (
         // No pod is replaced any more, but the kubelet's restarts have happened and are still counted.
         rulings.retain(|ruling| !matches!(ruling.response, Response::Replace(_)));
         succeed(pass, members, pass.now)
-    } else if let Some(decision) = cannot_run(pass, members) {
+    } else if let Some(decision) = obstacle(pass, members) {
         (decision, FollowUp::default())
     } else {
         let (must_yield, timers) = rivals::must_yield(pass, members);
@@ -139,7 +143,7 @@ fn succeed(pass: &Pass, members: &Members, decided: Moment) -> (Decision, Follow
 }
 
 /// Checks what would keep the job from running although its pods have not decided its outcome.
-fn cannot_run(pass: &Pass, members: &Members) -> Option<Decision> {
+fn obstacle(pass: &Pass, members: &Members) -> Option<Decision> {
     let is_held = pass.is_suspended_or_queued();
     match pass.invalid_spec() {
         Some(why) if pass.present_pods().next().is_none() => Some(Decision::Fail(why)),

@@ -15,7 +15,7 @@ pub enum EarlierRestart<'a> {
 
 /// Returns None if there is no such restart, or if its cause is still unknown.
 pub fn cost<'a>(pass: &Pass<'a>) -> Option<EarlierRestart<'a>> {
-    if !pass.ledger().uncounted {
+    if !pass.ledger().is_restart_uncounted {
         return None;
     }
     let job = pass.job;

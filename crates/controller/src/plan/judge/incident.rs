@@ -51,7 +51,14 @@ pub fn find<'a>(pass: &Pass, members: &Members<'a>) -> Vec<Incident<'a>> {
 
 /// Returns the kubelet's restarts that the ledger has yet to count.
 pub fn new_restarts<'a>(pass: &Pass, member: &Member<'a>) -> Option<Incident<'a>> {
-    restarts_after(pass.ledger().charged.get(&member.pod.uid).copied().unwrap_or(0), member)
+    restarts_after(
+        pass.ledger()
+            .counted_restarts
+            .get(&member.pod.uid)
+            .copied()
+            .unwrap_or(0),
+        member,
+    )
 }
 
 pub fn restarts_after<'a>(known: i32, member: &Member<'a>) -> Option<Incident<'a>> {

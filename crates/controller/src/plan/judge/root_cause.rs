@@ -27,6 +27,7 @@ pub fn in_order<'a>(
     incidents
 }
 
+/// Whether recovering from this incident takes a restart of the whole job, and not only a new pod.
 pub fn takes_all_down(pass: &Pass, incident: &Incident) -> bool {
     pass.restarts_as_whole() && incident.is_of_trainer() && incident.restarts.is_none()
 }

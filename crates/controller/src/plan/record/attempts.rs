@@ -1,10 +1,10 @@
 //! Begins a job's next attempt, which is one run of its programs.
 //!
-//! An attempt is not a generation of pods. Replacing every pod is one way to begin an attempt, and so far the only one.
+//! Only this file knows that a new attempt means a new generation of pods. Other rules ask for the one that they need.
 
 use super::backoff;
 use crate::event::Event;
-use crate::plan::job_record::Retry;
+use crate::plan::job_record::Recovery;
 use crate::plan::judge::ruling::Ruling;
 use crate::plan::judge::{RestartCause, StuckGang};
 use crate::plan::pass::Pass;
@@ -22,7 +22,7 @@ pub fn restart(pass: &mut Pass, cause: &RestartCause, rulings: &[Ruling]) {
             }
         }
         RestartCause::Resized { from, to } => {
-            record.count(Retry::Disruption, 1);
+            record.count(Recovery::Disruption, 1);
             let message = format!("The job restarts, to go from {from} to {to}.");
             record.events.push(Event::normal("Resized", message));
         }
@@ -73,7 +73,7 @@ fn begin_attempt(pass: &mut Pass, number: u32) {
     ledger.started = false;
     ledger.due_time = None;
     // If the open fault's retry is undecided, the old pods will show whether one of them was lost.
-    ledger.uncounted |= ledger.fault.take().is_some_and(|fault| fault.uncounted_since.is_some());
+    ledger.is_restart_uncounted |= ledger.fault.take().is_some_and(|fault| fault.uncounted_since.is_some());
     if pass.job.restarts_as_whole(ledger) {
         ledger.succeeded.clear();
     }

@@ -20,7 +20,7 @@ pub fn update(
     for crash in &cleanup.crashes {
         // If the request to halt the pod fails, the crash must still look new after the kubelet has restarted it.
         if halt::awaits_restart(crash.pod) {
-            status.ledger.charged.remove(&crash.pod.uid);
+            status.ledger.counted_restarts.remove(&crash.pod.uid);
         }
         if !pass.is_done(crash.replica) {
             ledger::add(&mut status.ledger.failed, pass.job, crash.replica);

@@ -19,17 +19,21 @@ pub fn ledger(pass: &Pass, status: &mut JobStatus) -> Vec<String> {
             succeeded: old.succeeded,
             failed: old.failed,
             retired: old.retired,
-            charged: if old.outlived { old.charged } else { Default::default() },
+            counted_restarts: if old.outlived {
+                old.counted_restarts
+            } else {
+                Default::default()
+            },
             outlived: old.outlived,
             queue: old.queue,
             ..Ledger::default()
         };
     }
-    if !ledger.retired.is_empty() || !ledger.charged.is_empty() {
+    if !ledger.retired.is_empty() || !ledger.counted_restarts.is_empty() {
         let known: HashSet<_> = pods.iter().map(|pod| &pod.uid).collect();
         ledger.retired.retain(|uid| known.contains(uid));
         ledger
-            .charged
+            .counted_restarts
             .retain(|uid, _| known.contains(uid) && !ledger.retired.contains(uid));
     }
     for replicas in [&mut ledger.seen, &mut ledger.succeeded, &mut ledger.failed] {

@@ -84,7 +84,7 @@ fn take_progress(status: &mut JobStatus, new: &JobStatus) {
         record.workload_uid.clone_from(&new.workload_uid);
         record.demand_hash.clone_from(&new.demand_hash);
     }
-    status.ledger.charged.clone_from(&new.ledger.charged);
+    status.ledger.counted_restarts.clone_from(&new.ledger.counted_restarts);
     status.ledger.retired.retain(|uid| new.ledger.retired.contains(uid));
 }
 

@@ -1,4 +1,4 @@
-//! What one fault costs a job whose trainers depend on each other, or may, when it has no field of ours.
+//! What one fault costs a job whose trainers depend on each other, or may do so, when the job sets no `restartScope`.
 
 use super::*;
 

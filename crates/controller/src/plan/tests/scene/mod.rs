@@ -142,6 +142,7 @@ impl Scene {
         }
     }
 
+    /// A running job with no defaults version, whose trainers are therefore not coupled by default.
     pub fn running(kind: Kind, roles: &str, extra: Value) -> Self {
         let mut scene = Self::new(kind, roles, extra);
         scene.play(&[Step::Recover]);
