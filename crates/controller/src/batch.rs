@@ -99,23 +99,15 @@ impl CreateBatch {
     }
 
     async fn fetch(&self, cluster: &impl Cluster) -> Result<RawJob, ApiError> {
-        let JobMeta {
-            kind,
-            namespace,
-            name,
-            uid,
-            generation,
-            ..
-        } = &*self.meta;
-        let object = cluster
-            .send(Resource::job(*kind), namespace, Request::Get { name })
-            .await?;
-        if object.metadata.uid != *uid || object.metadata.generation != *generation {
+        let meta = &self.meta;
+        let request = Request::Get { name: &meta.name };
+        let object = cluster.send(Resource::job(meta.kind), &meta.namespace, request).await?;
+        if object.metadata.uid != meta.uid || object.metadata.generation != meta.generation {
             return Err(ApiError::new(
                 ApiError::CONFLICT,
                 "the job has changed since it was planned",
             ));
         }
-        Ok(RawJob::new(*kind, object))
+        Ok(RawJob::new(meta.kind, object))
     }
 }

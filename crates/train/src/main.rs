@@ -67,14 +67,8 @@ async fn run(Cli { connection, command }: Cli) -> anyhow::Result<ExitCode> {
             let (cluster, job) = find(&flags.job).await?;
             why::run(&cluster, &job, flags.output).await?;
         }
-        Command::Suspend { job } => {
-            let (cluster, job) = find(&job).await?;
-            set_suspended(&cluster, &job, true).await?;
-        }
-        Command::Resume { job } => {
-            let (cluster, job) = find(&job).await?;
-            set_suspended(&cluster, &job, false).await?;
-        }
+        Command::Suspend { job } => set_suspended(find(&job).await?, true).await?,
+        Command::Resume { job } => set_suspended(find(&job).await?, false).await?,
         Command::Delete { jobs } => {
             for name in jobs {
                 let (cluster, job) = find(&name).await?;
@@ -87,7 +81,7 @@ async fn run(Cli { connection, command }: Cli) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn set_suspended(cluster: &Cluster, job: &job::StoredJob, suspend: bool) -> anyhow::Result<()> {
+async fn set_suspended((cluster, job): (Cluster, job::StoredJob), suspend: bool) -> anyhow::Result<()> {
     anyhow::ensure!(
         !job.has_ended(),
         "{job} has ended; `kubectl train rerun {}` runs it again",
@@ -99,7 +93,7 @@ async fn set_suspended(cluster: &Cluster, job: &job::StoredJob, suspend: bool) -
         ));
     }
     cluster
-        .patch(job, json!({"spec": {"runPolicy": {"suspend": suspend}}}))
+        .patch(&job, json!({"spec": {"runPolicy": {"suspend": suspend}}}))
         .await?;
     Ok(screen::print(&format!(
         "{job} {}",

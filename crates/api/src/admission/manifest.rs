@@ -33,8 +33,8 @@ pub fn read_spec(
     spec: &Value,
     settings: &Settings,
 ) -> Result<Job, Diagnostic> {
-    let has_current_defaults = defaults_version == Some(DEFAULTS_VERSION);
-    let mut job = Job::decode(kind, namespace, name, has_current_defaults, spec, settings)?;
+    let has_v2_defaults = defaults_version.and_then(|version| version.parse().ok()) >= Some(2_u32);
+    let mut job = Job::decode(kind, namespace, name, has_v2_defaults, spec, settings)?;
     job.diagnostics.extend(validate::job(&job, spec, settings));
     job.outline.unbuildable = job
         .diagnostics

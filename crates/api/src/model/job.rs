@@ -1,6 +1,7 @@
 //! A whole job: its outline and its pod templates.
 
 use super::gang;
+use crate::json::items;
 use crate::spec::choices::chosen;
 use crate::spec::{self, Policies};
 use crate::{Coupling, Diagnostic, Kind, Outline, PodTemplate, RestartScope, Role, RunPolicy, Settings};
@@ -31,7 +32,7 @@ impl Job {
         kind: Kind,
         namespace: &str,
         name: &str,
-        has_current_defaults: bool,
+        has_v2_defaults: bool,
         spec: &Value,
         settings: &Settings,
     ) -> Result<Self, Diagnostic> {
@@ -48,7 +49,7 @@ impl Job {
         let (roles, templates): (Vec<_>, Vec<_>) = replica_specs
             .into_iter()
             .enumerate()
-            .map(|(position, (key, spec))| Role::read(kind, position, key, spec, has_current_defaults))
+            .map(|(position, (key, spec))| Role::read(kind, position, key, spec, has_v2_defaults))
             .unzip();
 
         let scheduler = match policies.scheduler_name {
@@ -80,7 +81,7 @@ impl Job {
             progress_server: settings.progress_server.clone(),
             agent: settings.agent.clone(),
             cluster_domain: settings.cluster_domain.clone(),
-            has_current_defaults,
+            has_v2_defaults,
         };
         let mut job = Self {
             outline,
@@ -96,13 +97,24 @@ impl Job {
         &self.templates[role.position]
     }
 
+    /// The role's main container, or null if its template lacks one.
+    pub(crate) fn main_container(&self, role: &Role) -> &Value {
+        self.template(role).container(&role.main).unwrap_or(&Value::Null)
+    }
+
+    /// A variable that the template itself sets in that container.
+    pub(crate) fn own_variable(&self, role: &Role, name: &str) -> Option<&Value> {
+        let variables = items(&self.main_container(role)["env"]);
+        variables.iter().find(|variable| variable["name"] == name)
+    }
+
     fn read_coupling(&self) -> Coupling {
         match chosen(&self.policy.restart_scope) {
             Some(RestartScope::Job) => Coupling::Coupled,
             Some(_) => Coupling::Independent,
             // A chief that starts programs in its workers restarts with them under every version of the defaults.
             None if self.chief().is_some_and(|chief| chief.profile.awaits_workers) => self.framework.coupling(self),
-            None if self.has_current_defaults && self.trainer_count() > 1 => self.framework.coupling(self),
+            None if self.has_v2_defaults && self.trainer_count() > 1 => self.framework.coupling(self),
             None => Coupling::Independent,
         }
     }

@@ -42,7 +42,7 @@ impl Job {
         else {
             return Vec::new();
         };
-        let main = self.template(role).container(&role.main).unwrap_or(&Value::Null);
+        let main = self.main_container(role);
         wait.containers(name, &host, self.template(role).spec(), main)
     }
 }

@@ -36,8 +36,8 @@ pub struct Outline {
     pub(crate) progress_server: Option<Arc<progress::Server>>,
     pub(crate) agent: Arc<Agent>,
     pub(crate) cluster_domain: Option<String>,
-    /// Whether the job was created under this release's defaults, and not by an earlier release or under Kubeflow.
-    pub(crate) has_current_defaults: bool,
+    /// Whether the job was created under version 2 of the defaults or later, and not by an earlier release or under Kubeflow.
+    pub(crate) has_v2_defaults: bool,
 }
 
 impl Outline {
@@ -146,15 +146,8 @@ impl Outline {
     pub fn host(&self, role: &Role, index: u32) -> String {
         let mut host = self.replica_name(role, index);
         let subdomain = self.policy.has_one_service().then_some(self.name.as_str());
-        for part in [
-            subdomain,
-            Some(&self.namespace),
-            Some("svc"),
-            self.cluster_domain.as_deref(),
-        ]
-        .iter()
-        .flatten()
-        {
+        let domain = self.cluster_domain.as_deref();
+        for part in [subdomain, Some(&self.namespace), Some("svc"), domain].iter().flatten() {
             host.extend([".", part]);
         }
         host

@@ -33,7 +33,7 @@ impl Role {
         position: usize,
         key: String,
         spec: ReplicaSpec,
-        has_current_defaults: bool,
+        has_v2_defaults: bool,
     ) -> (Self, PodTemplate) {
         let profile = kind.profile();
         let template = spec.template.unwrap_or_default();
@@ -44,7 +44,7 @@ impl Role {
         let declared = declared.and_then(|port| u16::try_from(port["containerPort"].as_u64()?).ok());
         let known = profile.role(&key);
         let preferred = template.metadata()["annotations"][crate::labels::DEFAULT_CONTAINER].as_str();
-        let main = profile.main_container(template.containers(), preferred.filter(|_| has_current_defaults));
+        let main = profile.main_container(template.containers(), preferred.filter(|_| has_v2_defaults));
         let role_profile = known.unwrap_or(&RoleProfile::HELPER);
         let role = Self {
             name: known.map_or(key.as_str(), |known| known.name).to_owned(),

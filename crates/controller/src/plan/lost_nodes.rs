@@ -34,11 +34,8 @@ pub fn timers(pass: &Pass) -> FollowUp {
 }
 
 fn give_up_time(pass: &Pass, pod: &Pod) -> Option<Moment> {
-    Some(
-        pod.first_seen()
-            .unreachable?
-            .saturating_add(pass.job.policy.lost_node_seconds?),
-    )
+    let since = pod.first_seen().unreachable?;
+    Some(since.saturating_add(pass.job.policy.lost_node_seconds?))
 }
 
 fn overdue_time(pass: &Pass, pod: &Pod) -> Option<Moment> {
@@ -47,12 +44,9 @@ fn overdue_time(pass: &Pass, pod: &Pod) -> Option<Moment> {
 }
 
 pub fn explain_wait(pass: &Pass) -> Option<Why> {
-    let silent = |pod: &'_ Pod| {
-        Some((
-            pass.observed.unreachable_since(pod)?,
-            pod.node.clone()?,
-            pod.name.clone(),
-        ))
+    let silent = |pod: &Pod| {
+        let since = pass.observed.unreachable_since(pod)?;
+        Some((since, pod.node.clone()?, pod.name.clone()))
     };
     let mut lost: Vec<_> = pass.present_pods().filter_map(silent).collect();
     lost.sort();

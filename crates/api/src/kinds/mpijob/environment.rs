@@ -2,7 +2,6 @@
 
 use super::files::{HOSTFILE, HYDRA_HOSTFILE, KUBEXEC, path};
 use super::{Implementation, Mpi, RemoteShell};
-use crate::json::items;
 use crate::{Job, Role};
 
 const SSH_RETRY: &str = "-o ConnectionAttempts=10";
@@ -43,11 +42,7 @@ fn would_shadow(name: &str, job: &Job, role: &Role) -> bool {
         "OMPI_MCA_{}",
         setting.replace("prte_", "orte_").replace("plm_ssh_", "plm_rsh_")
     );
-    let written = job
-        .template(role)
-        .container(&role.main)
-        .map_or(&[][..], |main| items(&main["env"]));
-    written.iter().any(|variable| variable["name"] == old_name)
+    job.own_variable(role, &old_name).is_some()
 }
 
 /// Open MPI 4 compresses its list of hosts by splitting each name at its first number. It has room for 50 characters

@@ -1,10 +1,8 @@
 //! What torchrun, Accelerate and Lightning need beyond Kubeflow's variables, so that a job's pods form one group.
 
 use super::PyTorch;
-use crate::json::items;
 use crate::spec::template::command_line;
 use crate::{Diagnostics, Job, Role};
-use serde_json::Value;
 
 const SHUTDOWN_TIMEOUT: &str = "TORCH_ELASTIC_SHUTDOWN_TIMEOUT";
 const UNSHARED_STORE: &str = "TORCH_DISABLE_SHARE_RDZV_TCP_STORE";
@@ -24,7 +22,7 @@ struct Command<'a>(Vec<&'a str>);
 impl<'a> Command<'a> {
     fn of(job: &'a Job, role: &'a Role) -> Self {
         let is_separator = |c: char| c.is_whitespace() || "=;&|()\"'\\".contains(c);
-        let words = command_line(main(job, role)).flat_map(|text| text.split(is_separator));
+        let words = command_line(job.main_container(role)).flat_map(|text| text.split(is_separator));
         Self(words.filter(|word| !word.is_empty()).collect())
     }
 
@@ -64,20 +62,12 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn main<'a>(job: &'a Job, role: &Role) -> &'a Value {
-    job.template(role).container(&role.main).unwrap_or(&Value::Null)
-}
-
-fn own_variable<'a>(job: &'a Job, role: &Role, name: &str) -> Option<&'a Value> {
-    items(&main(job, role)["env"])
-        .iter()
-        .find(|variable| variable["name"] == name)
-}
-
 /// Whether the job has only workers, and their template tells torchrun that each pod is a group of its own.
 pub(super) fn is_standalone(job: &Job, role: &Role) -> bool {
-    let has_one_node = own_variable(job, role, "PET_NNODES").is_some_and(|variable| variable["value"] == "1");
-    job.has_current_defaults
+    let has_one_node = job
+        .own_variable(role, "PET_NNODES")
+        .is_some_and(|variable| variable["value"] == "1");
+    job.has_v2_defaults
         && job.chief().is_none()
         && (has_one_node || Command::of(job, role).tells_torchrun_to_stay_in_pod())
 }
@@ -89,7 +79,7 @@ pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -
         variables.push((SHUTDOWN_TIMEOUT, seconds.to_string()));
     }
     // In an older job, a new pod with the variables below would wait for a group that its peers never join.
-    if !job.has_current_defaults {
+    if !job.has_v2_defaults {
         return variables;
     }
     if pytorch.elastic.is_some() {
@@ -128,7 +118,7 @@ pub(super) fn is_overridable(pytorch: &PyTorch, job: &Job, variable: &str) -> bo
     match variable {
         SHUTDOWN_TIMEOUT | UNSHARED_STORE | ACCELERATE_ON_CPU | "NODE_RANK" | "LOCAL_RANK" => true,
         "PET_MASTER_ADDR" | "PET_MASTER_PORT" | "PET_NODE_RANK" | "PET_NNODES" => {
-            job.has_current_defaults && job.chief().is_none() && pytorch.elastic.is_none()
+            job.has_v2_defaults && job.chief().is_none() && pytorch.elastic.is_none()
         }
         _ => false,
     }
@@ -165,7 +155,7 @@ fn why_separate(job: &Job, role: &Role) -> Option<&'static str> {
     } else if !command.is_plain_python() {
         None
     } else if !has_master {
-        own_variable(job, role, "RANK").is_none().then_some(
+        job.own_variable(role, "RANK").is_none().then_some(
             "with no Master, plain python gets no RANK, so each pod works alone; to train as one group, run the script with torchrun, or add a Master",
         )
     } else {

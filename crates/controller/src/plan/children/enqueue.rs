@@ -45,11 +45,8 @@ pub fn wait_in_queue(pass: &Pass, changes: &mut Changes) -> Why {
 
 fn missing_setup(pass: &Pass, queue: &str) -> String {
     let kind = pass.job.kind;
-    match pass
-        .observed
-        .lookup(kueue::DISCOVERY, None)
-        .map(|lookup| &lookup.answer)
-    {
+    let discovery = pass.observed.lookup(kueue::DISCOVERY, None);
+    match discovery.map(|lookup| &lookup.answer) {
         Some(Err(error)) => {
             format!("it names the queue {queue}, and whether Kueue is installed cannot be told: {error}")
         }

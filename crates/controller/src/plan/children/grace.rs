@@ -79,10 +79,7 @@ fn is_working(pass: &Pass, pod: &Pod, grace_ends: Moment, grace: i64, changes: &
         }
         Some((_, time)) => time + least_pause,
     };
-    changes.follow_up.add(FollowUp::asking_at(
-        next_probe,
-        pass.now,
-        Question::probe_log(pod, grace),
-    ));
+    let probe = FollowUp::asking_at(next_probe, pass.now, Question::probe_log(pod, grace));
+    changes.follow_up.add(probe);
     true
 }

@@ -24,12 +24,7 @@ pub fn invalid_template(pass: &Pass, members: &Members) -> Option<Why> {
 }
 
 pub fn explain(job: &Outline, error: &CreateError) -> Why {
-    let CreateError {
-        resource,
-        name,
-        message,
-        ..
-    } = error;
+    let (resource, name, message) = (&error.resource, &error.name, &error.message);
     let Resource { kind, api_version, .. } = resource;
     match error.kind {
         CreateErrorKind::Quota if can_never_fit(job, error) => (

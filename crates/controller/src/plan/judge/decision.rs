@@ -93,10 +93,8 @@ pub fn take<'a>(pass: &Pass<'a>, members: &Members<'a>, fault: &FaultState) -> (
         (decision, FollowUp::default())
     } else {
         let (must_yield, timers) = rivals::must_yield(pass, members);
-        (
-            must_yield.map_or_else(|| run_or_restart(pass, members, &rulings), Decision::Yield),
-            timers,
-        )
+        let decision = must_yield.map_or_else(|| run_or_restart(pass, members, &rulings), Decision::Yield);
+        (decision, timers)
     };
     (decision, rulings, timers)
 }

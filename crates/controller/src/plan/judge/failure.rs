@@ -35,13 +35,7 @@ pub fn of(pass: &Pass, incident: &Incident) -> Failure {
 
 /// Returns one sentence, which is short enough to leave room in a message.
 pub fn describe(failure: &Failure) -> String {
-    let Failure {
-        pod,
-        reason,
-        message,
-        exit_code,
-        ..
-    } = failure;
+    let (pod, reason, message) = (&failure.pod, &failure.reason, &failure.message);
     if failure.is_hang() {
         return format!("it hung ({reason}): {message}");
     }
@@ -49,8 +43,8 @@ pub fn describe(failure: &Failure) -> String {
         Some(container) => format!("container {container} of pod {pod}"),
         None => format!("pod {pod}"),
     };
-    let what = match exit_code {
-        Some(code) if *code != 0 || reason == "Completed" => format!("{subject} exited with code {code} ({reason})"),
+    let what = match failure.exit_code {
+        Some(code) if code != 0 || reason == "Completed" => format!("{subject} exited with code {code} ({reason})"),
         None if reason == "Error" => format!("{subject} failed"),
         _ if failure.container.is_some() => format!("{subject} was stopped ({reason})"),
         _ => format!("{subject} was lost ({reason})"),

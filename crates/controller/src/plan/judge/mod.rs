@@ -23,7 +23,6 @@ mod stall;
 pub mod success;
 
 pub use decision::{Decision, RestartCause};
-pub use gangs::StuckGang;
 pub use open_fault::FaultState;
 
 use super::follow_up::{FollowUp, MustAsk, ask_first};

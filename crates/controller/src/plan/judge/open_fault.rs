@@ -68,16 +68,11 @@ impl FaultState {
 
     /// A ruling may use up a peer's excuse, or open a new fault in place of this one.
     pub fn apply(&mut self, pass: &Pass, ruling: &Ruling) {
-        let Ruling {
-            incident,
-            response,
-            link,
-            ..
-        } = ruling;
+        let (incident, response, link) = (&ruling.incident, &ruling.response, ruling.link);
         if *response == Response::AwaitPeers {
             return;
         }
-        if let Some(fault) = self.open.as_mut().filter(|_| *link == Link::Consequence) {
+        if let Some(fault) = self.open.as_mut().filter(|_| link == Link::Consequence) {
             ledger::remove(&mut fault.excused, pass.job, incident.replica);
         }
         let is_retried = response.cost().is_some() || *response == Response::NoteUnreachable;
@@ -86,7 +81,7 @@ impl FaultState {
             incident.is_of_trainer() && (incident.pod.started || incident.pod.gone) && pass.job.trainer_count() > 1;
         let mut excused = match &self.open {
             // The peers that the same fault has already taken down get no second excuse.
-            Some(earlier) if *link == Link::Cause => earlier.excused.clone(),
+            Some(earlier) if link == Link::Cause => earlier.excused.clone(),
             _ if ruling.is_new_fault() && is_retried && had_peers => {
                 self.count_retry();
                 all_trainers(pass)

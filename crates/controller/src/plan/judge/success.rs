@@ -14,7 +14,6 @@ pub fn decides(job: &Outline, replica: Replica) -> bool {
 
 pub fn succeeded_deciders<'a>(job: &'a Outline, members: &'a Members) -> impl Iterator<Item = &'a Member<'a>> {
     members
-        .all
         .iter()
         .filter(|member| member.has_succeeded && decides(job, member.replica))
 }
@@ -29,17 +28,12 @@ pub fn time(pass: &Pass, members: &Members) -> Option<When> {
             .map_or(0, |indices| indices.0.range(..role.count).count() as u32)
     };
     let first_role = job.deciding_role()?;
+    let indices = succeeded.get(&first_role.name);
     let times = succeeded_deciders(job, members).filter_map(Member::end_time);
     let time = match job.deciding_rule() {
         WorkerRule::Any if count(first_role) > 0 => times.min(),
         WorkerRule::All if job.deciding_roles().all(|role| count(role) == role.count) => times.max(),
-        WorkerRule::First
-            if succeeded
-                .get(&first_role.name)
-                .is_some_and(|indices| indices.0.contains(&0)) =>
-        {
-            times.max()
-        }
+        WorkerRule::First if indices.is_some_and(|indices| indices.0.contains(&0)) => times.max(),
         _ => return None,
     };
     Some(time.unwrap_or(When::by_server(0)))

@@ -5,8 +5,8 @@
 use super::backoff;
 use crate::event::Event;
 use crate::plan::job_record::Recovery;
+use crate::plan::judge::RestartCause;
 use crate::plan::judge::ruling::Ruling;
-use crate::plan::judge::{RestartCause, StuckGang};
 use crate::plan::pass::Pass;
 
 pub fn restart(pass: &mut Pass, cause: &RestartCause, rulings: &[Ruling]) {
@@ -26,14 +26,11 @@ pub fn restart(pass: &mut Pass, cause: &RestartCause, rulings: &[Ruling]) {
             let message = format!("The job restarts, to go from {from} to {to}.");
             record.events.push(Event::normal("Resized", message));
         }
-        RestartCause::StuckGang(StuckGang {
-            because,
-            needs_every_replica,
-        }) => {
-            if *needs_every_replica {
+        RestartCause::StuckGang(gang) => {
+            if gang.needs_every_replica {
                 record.ledger.succeeded.clear();
             }
-            let message = format!("All of the job's pods start again, because {because}.");
+            let message = format!("All of the job's pods start again, because {}.", gang.because);
             record.events.push(Event::normal("GangRestarted", message));
         }
     }

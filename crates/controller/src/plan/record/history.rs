@@ -14,15 +14,10 @@ pub fn add_entry(pass: &mut Pass, rulings: &[Ruling]) {
         return;
     }
     pass.record.has_used_failure_logs = true;
-    let Some(Ruling {
-        incident,
-        response,
-        link,
-        ..
-    }) = main.filter(|main| !history_entry::is_repeat(pass, main))
-    else {
+    let Some(main) = main.filter(|main| !history_entry::is_repeat(pass, main)) else {
         return;
     };
+    let Ruling { incident, response, .. } = main;
     let uses_retry = match response {
         Response::CountRestarts { earlier: 1.., .. } => true,
         Response::NoteUnreachable => false,
@@ -30,14 +25,11 @@ pub fn add_entry(pass: &mut Pass, rulings: &[Ruling]) {
     };
     // The cause of the open fault takes the place of that fault's entry.
     let record = &mut pass.record;
-    if let Some(explained) = record.ledger.fault.as_ref().filter(|_| *link == Link::Cause) {
+    if let Some(explained) = record.ledger.fault.as_ref().filter(|_| main.link == Link::Cause) {
         record.history.pop_if(|latest| latest.time == explained.time);
     }
-    let mut entry = entry(
-        &failure::of(pass, incident),
-        incident.pod.generation.first_attempt,
-        uses_retry,
-    );
+    let attempt = incident.pod.generation.first_attempt;
+    let mut entry = entry(&failure::of(pass, incident), attempt, uses_retry);
     // If the answer to a write of status was lost, the saved log may belong to an entry that is already there.
     if let Some(SaveState::Saved(key)) = findings::logs_of(pass, incident).map(|logs| &logs.save_state)
         && !history_entry::is_key_taken(&pass.record.history, key)

@@ -26,12 +26,9 @@ pub fn add_for_state(pass: &Pass, state: State, why: Option<Why>, message: Strin
         _ => before != Some(state),
     };
     if is_news {
-        let is_warning = matches!(state, State::Restarting | State::Failed);
-        events.push(Event {
-            is_warning,
-            reason: state_reason(job, state),
-            message,
-        });
+        let mut event = Event::normal(state_reason(job, state), message);
+        event.is_warning = matches!(state, State::Restarting | State::Failed);
+        events.push(event);
     }
     if state.is_final() {
         events.extend(

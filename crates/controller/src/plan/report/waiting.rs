@@ -61,11 +61,8 @@ fn missing_sandbox(pass: &Pass, unfinished: &[&Member], follow_up: &mut FollowUp
         .filter(|known| known.pod_uid == pod.uid);
     let due = known.map_or(since + SANDBOX_SECONDS, |known| known.time + WARNING_REFRESH_SECONDS);
     let pod_uid = pod.uid.clone();
-    follow_up.add(FollowUp::asking_at(
-        due,
-        pass.now,
-        Question::ReadSandboxWarning { pod_uid },
-    ));
+    let question = Question::ReadSandboxWarning { pod_uid };
+    follow_up.add(FollowUp::asking_at(due, pass.now, question));
     let message = format!("pod {}: {}", pod.name, known?.warning.as_ref()?);
     Some((Reason::PodSetupFailed, message))
 }

@@ -55,11 +55,8 @@ pub fn for_kueue(pass: &Pass) -> Result<FollowUp, MustAsk> {
     follow_up.uses_lookups = true;
     if matches!(pass.kueue, KueueState::NotSetUp) {
         let resource = kueue::DISCOVERY;
-        match pass
-            .observed
-            .lookup(resource, None)
-            .map(|known| known.time + RECHECK_SECONDS)
-        {
+        let known = pass.observed.lookup(resource, None);
+        match known.map(|known| known.time + RECHECK_SECONDS) {
             Some(due) if pass.now < due => follow_up.timers.push(due),
             _ => ask_first([Question::LookUp { resource, name: None }])?,
         }
@@ -85,16 +82,11 @@ fn seen_but_absent(pass: &Pass, members: &Members) -> Vec<String> {
     let job = pass.job;
     let mut absent = Vec::new();
     for (position, role) in job.roles.iter().enumerate() {
-        let seen = pass
-            .ledger()
-            .seen
-            .get(&role.name)
-            .into_iter()
-            .flat_map(|seen| seen.0.range(..role.count));
-        for replica in seen.map(|index| Replica {
-            role: position,
-            index: *index,
-        }) {
+        let Some(seen) = pass.ledger().seen.get(&role.name) else {
+            continue;
+        };
+        for &index in seen.0.range(..role.count) {
+            let replica = Replica { role: position, index };
             if members.of(replica).is_none() && !pass.is_done(replica) {
                 absent.push(replica.name(job));
             }
