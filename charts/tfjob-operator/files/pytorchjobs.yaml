@@ -4482,7 +4482,7 @@ spec:
                   type: object
                 type: array
               disruptions:
-                description: "The number of retries that did not count against backoffLimit: evictions, lost or deleted pods, and failures that a rule ignores."
+                description: The number of recoveries that did not count against backoffLimit, such as from evictions, lost or deleted pods, a change of size, and failures that a rule ignores.
                 format: int32
                 type: integer
               evidence:
@@ -4680,7 +4680,7 @@ spec:
                     description: How many trainers this attempt has in each role.
                     type: string
                   started:
-                    description: Whether all of this attempt's pods have started.
+                    description: Whether all of this attempt's pods have started. It is set only for a job with a start-up deadline.
                     type: boolean
                   succeeded:
                     additionalProperties:
