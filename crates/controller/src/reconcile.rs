@@ -1,4 +1,4 @@
-//! One pass over one job: observe, plan, write the status, act.
+//! Runs one pass over one job: it observes, plans, writes the status and applies the plan.
 
 use crate::apply::Executor;
 use crate::batch::CreateBatch;
@@ -29,7 +29,7 @@ pub struct Reconciler<C> {
     pub metrics: Metrics,
 }
 
-/// What a pass leaves for the queue.
+/// What the work queue must know after a pass.
 #[derive(Default)]
 pub struct Next {
     /// When to plan again, even if no watch reports anything.
@@ -175,7 +175,7 @@ impl<C: Cluster> Reconciler<C> {
         }
     }
 
-    /// Until when the plan's status may wait to be batched with a later write. None means that it does not wait.
+    /// Returns when the plan's status is due, if it may wait to be batched with a later write.
     fn postponement(&self, key: &Key, plan: &Plan, now: Timestamp) -> Option<Timestamp> {
         let latest = now + plan.urgency.delay()?;
         let earlier = self.cache.lock().entry(key)?.write_due;

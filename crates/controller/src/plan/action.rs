@@ -15,7 +15,7 @@ pub enum Action {
         name: String,
         patch: Value,
     },
-    /// The patch names the version that it was made for.
+    /// Patches a child's status. The patch names the resource version that it was made for.
     UpdateStatus {
         resource: Resource,
         name: String,
@@ -65,7 +65,7 @@ pub enum Question {
     ReadLogs { run: FailedRun, sources: Vec<LogSource> },
     /// Saves a log under one key of the job's ConfigMap, which may not exist yet. The answer is whether that worked.
     SaveLog { key: String, config_map: Value },
-    /// Reads a pod's last line, to learn whether its node answers and whether the pod has logged this recently.
+    /// Reads a pod's last line, to learn whether its node answers and whether the pod has logged in `within_seconds`.
     ProbeLog {
         name: String,
         uid: String,

@@ -21,7 +21,7 @@ pub struct JobRecord {
     pub has_used_failure_logs: bool,
 }
 
-/// What was restarted after a crash, which uses a retry, or else a disruption, which does not.
+/// How a recovery is counted. Restarting a container, a replica or the job uses a retry, and a disruption does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recovery {
     Container,

@@ -10,7 +10,7 @@ pub enum KueueState<'a> {
     Unqueued,
     /// The job names a queue and has yet to start, but it has no Workload, and this operator is not set to make one.
     NotSetUp,
-    /// Someone else has made its Workload.
+    /// Someone else has made the job's Workload.
     ExternalWorkload {
         workload: &'a ChildObject,
         forbids_pods: bool,
@@ -73,7 +73,7 @@ impl<'a> KueueState<'a> {
         Self::Unknown { workload, forbids_pods }
     }
 
-    /// Whether the job may have no pods.
+    /// Whether the job must have no pods.
     pub fn forbids_pods(self) -> bool {
         match self {
             Self::Unqueued | Self::Admitted(_) => false,

@@ -52,11 +52,11 @@ pub struct Plan {
     /// Admission can make creations very slow, so they are sent as a batch that runs beside later passes.
     pub creations: Vec<Child>,
     pub additions: Additions,
-    /// Where that batch joins its namespace's line.
+    /// Whether that batch waits ahead of its namespace's other batches, or behind them.
     pub position: LinePosition,
     /// Whether the rest of an earlier plan's batch must not be sent.
     pub cancels_batch: bool,
-    /// What the job waits for that others in its namespace may want too.
+    /// The job's claim to a quota or a name that it waits for, and that other jobs in its namespace may want too.
     pub rival: Option<Rival>,
 
     pub wake_at: Option<Moment>,

@@ -46,7 +46,7 @@ impl<'a> Pass<'a> {
         self.job.restarts_as_whole(self.ledger())
     }
 
-    /// Whether the job may have no pods, by its author's wish or its queue's.
+    /// Whether the job must have no pods, because it is suspended or its queue has not admitted it.
     pub fn is_suspended_or_queued(&self) -> bool {
         self.job.policy.is_suspended() || self.kueue.forbids_pods()
     }
@@ -60,7 +60,7 @@ impl<'a> Pass<'a> {
         self.observed.status.state().filter(|state| state.is_final())
     }
 
-    /// Such a job keeps the counts that Kubeflow's operator gave it.
+    /// Whether Kubeflow's operator ended the job. Such a job keeps the counts that it had then.
     pub fn was_ended_by_kubeflow(&self) -> bool {
         self.stored_outcome().is_some() && self.observed.status.observed_generation.is_none()
     }

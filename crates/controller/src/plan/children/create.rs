@@ -57,8 +57,8 @@ fn missing_pods(pass: &Pass, members: &Members) -> (Vec<Replica>, Option<Replica
     (missing, occupied.first().copied())
 }
 
-/// Returns the first of these replicas' pods, what those need, and whatever else the job lacks. It leaves out the
-/// children that an earlier error holds up, and also returns that error.
+/// Returns as many of these replicas' pods as fit in a batch, what those pods need, and whatever else the job lacks. It
+/// leaves out the children that an earlier error holds up, and also returns that error.
 fn next_batch(
     pass: &Pass,
     members: &Members,
@@ -84,7 +84,7 @@ fn next_batch(
     }
     batch.extend(pods);
     let error = filter_after_create_error(pass, &mut batch, changes);
-    // No watch shows that an unwatched child exists, so if it went without a pod, every pass would send it again.
+    // No watch shows that an unwatched child exists, so it is sent only with a pod. Otherwise every pass would send it.
     if batch.iter().all(|child| child.resource() != Resource::POD) {
         let is_retried = |child: &Child| {
             pass.observed

@@ -64,7 +64,7 @@ fn why_unknown(workload: Option<&ChildObject>) -> String {
     }
 }
 
-/// Returns the error that blocks it, if there is one.
+/// Returns the error that keeps the Workload from being created, if there is one.
 fn create_workload(pass: &Pass, changes: &mut Changes) -> Option<Why> {
     if pass.observed.pending_batch.is_some() || pass.job.unbuildable.is_some() {
         return None;

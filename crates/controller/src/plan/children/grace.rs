@@ -11,7 +11,7 @@ use crate::time::{Moment, moment};
 use std::collections::HashSet;
 use tfjob_api::status::State;
 
-/// Returns the pods' UIDs.
+/// Returns the UIDs of the pods that are spared.
 pub fn spared<'a>(
     pass: &Pass,
     members: &Members<'a>,

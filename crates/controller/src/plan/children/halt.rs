@@ -10,7 +10,7 @@ use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};
 use std::collections::HashSet;
 
-/// Returns the crashes.
+/// Halts the kept pods that have crashed, and returns those crashes.
 pub fn crashed_members<'a>(pass: &Pass, kept: &[&Member<'a>], changes: &mut Changes) -> Vec<Incident<'a>> {
     let crash = |member: &&Member<'a>| match awaits_restart(member.pod) {
         // Even a crash that was counted before the job's end is about to be followed by a restart.

@@ -1,4 +1,4 @@
-//! Creates, updates and deletes the children other than pods, as their types' descriptors say.
+//! Creates, updates and deletes the children other than pods, as each one's [`ChildType`] says.
 
 use super::changes::Changes;
 use crate::child_type::{Blueprint, ChildType, Lifetime, Scope};

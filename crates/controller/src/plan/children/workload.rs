@@ -55,7 +55,7 @@ pub fn evict_deleted_job(pass: &Pass) -> Vec<Action> {
     changes.actions
 }
 
-/// Whether any pod may still be using what the quota stands for.
+/// Whether any pod may still be using the resources that the Workload reserves.
 pub fn uses_quota(pass: &Pass) -> bool {
     pass.present_pods()
         .any(|pod| pod.is_live() && !lost_nodes::is_overdue(pass, pod))

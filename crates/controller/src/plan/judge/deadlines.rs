@@ -7,12 +7,13 @@ use crate::time::{Moment, When, moment};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use tfjob_api::status::{Reason, State};
 
-/// Returns why the job has failed, if a deadline passed before `cutoff`. That is when the job succeeded, or else the
-/// time of the first exit that cannot be judged yet.
+/// Returns why the job has failed, if a deadline passed before `cutoff`. The cutoff is when the job succeeded, or else
+/// the time of the first exit that cannot be judged yet.
 pub fn check(pass: &Pass, members: &Members, cutoff: Option<When>) -> Option<Why> {
     let policy = &pass.job.policy;
     let status = &pass.observed.status;
-    // The cutoff is by the API server's clock, and so is the time of the first pod, which is no earlier than the start.
+    // The cutoff is by the API server's clock. So it is measured from the first pod's creation, which is by the same
+    // clock and is no earlier than the deadline's start.
     let first_pod = pass
         .observed
         .pods

@@ -19,7 +19,7 @@ pub enum Decision {
     Wait(Why),
     /// A new attempt begins for all of the job's replicas.
     Restart(RestartCause),
-    /// The job may have no pods, because it is suspended or waits in a queue.
+    /// The job must have no pods, because it is suspended or waits in a queue.
     Suspend,
     /// The job gives up its pods and Services, so that another job can get all of its own.
     Yield(Why),
@@ -64,7 +64,8 @@ impl Decision {
 ///
 /// The first of these that applies decides: a success from an earlier pass, a fault or deadline that fails the job, a
 /// fault that concerns the whole job, a new success, what [`obstacle`] finds, giving way to another job, and an edit or
-/// a stuck gang that takes a restart. So a rule that fails the job before a success is checked must respect `cutoff`.
+/// a stuck gang that takes a restart. A rule that can fail the job ahead of a new success must therefore ignore
+/// whatever happened after `cutoff`.
 pub fn take<'a>(pass: &Pass<'a>, members: &Members<'a>, fault: &FaultState) -> (Decision, Vec<Ruling<'a>>, FollowUp) {
     if let Some(decided) = pass.ledger().decided_time.as_ref().map(moment) {
         let (decision, timer) = succeed(pass, members, decided);
@@ -140,7 +141,7 @@ fn succeed(pass: &Pass, members: &Members, decided: Moment) -> (Decision, Follow
     }
 }
 
-/// Checks what would keep the job from running although its pods have not decided its outcome.
+/// Returns the decision for an invalid spec or template, a suspension, a queue, or an exit that cannot be verified.
 fn obstacle(pass: &Pass, members: &Members) -> Option<Decision> {
     let is_held = pass.is_suspended_or_queued();
     match pass.invalid_spec() {

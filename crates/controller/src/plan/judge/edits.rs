@@ -5,7 +5,7 @@ use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};
 use tfjob_api::Outline;
 
-/// A pod that has never started has no work to protect, so it is replaced without using a retry.
+/// A pod that is out of date and has never started. It has no work to protect, so it is replaced without using a retry.
 pub struct Outdated<'a> {
     pub member: Member<'a>,
     pub because: &'static str,

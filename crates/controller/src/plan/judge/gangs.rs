@@ -33,7 +33,7 @@ pub fn find_stuck(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Option<
     }
 }
 
-/// Returns a copy of the pass in which the pods that it is about to replace or abandon are already so.
+/// Returns a copy of the pass in which the ledger already shows the pods that are about to be replaced or abandoned.
 fn looking_ahead<'a>(pass: &Pass<'a>, members: &Members, rulings: &[Ruling]) -> Pass<'a> {
     let mut ahead = pass.clone();
     let ledger = &mut ahead.record.ledger;

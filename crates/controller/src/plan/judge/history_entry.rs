@@ -1,4 +1,4 @@
-//! Which of a pass's rulings gets an entry in `status.history`. Pods that fail together make one entry.
+//! Chooses which of a pass's rulings gets an entry in `status.history`. Pods that fail together make one entry.
 
 use super::incident::PEER_SECONDS;
 use super::ruling::{Link, Response, Ruling};
@@ -13,7 +13,7 @@ const MAX_ENTRIES: usize = 10;
 /// Returns the ruling that stands for them all: the one that stops the whole job, or else the first.
 pub fn main_ruling<'r, 'a>(rulings: &'r [Ruling<'a>]) -> Option<&'r Ruling<'a>> {
     let mut faults = rulings.iter().filter(|ruling| ruling.is_new_fault());
-    // A ruling that waits comes up again in a later pass, and the others do not.
+    // Settled rulings are preferred, because only a ruling that waits comes up again in a later pass.
     let mut settled = faults.clone().filter(|ruling| ruling.response != Response::AwaitPeers);
     settled
         .rfind(|ruling| ruling.concerns_whole_job() || ruling.link == Link::Cause)
@@ -39,7 +39,7 @@ pub fn cause_of(failure: &Failure) -> String {
     text::tail(&failure.message, 512)
 }
 
-/// Returns the entries that stay when another is added: the first one, and the latest.
+/// Returns the entries that stay when another is added: the first one, and the latest ones.
 pub fn staying(history: &[PastFault]) -> impl Iterator<Item = &PastFault> {
     let dropped = (history.len() + 1).saturating_sub(MAX_ENTRIES);
     history.iter().take(1).chain(history.iter().skip(1 + dropped))

@@ -23,7 +23,7 @@ pub struct Incident<'a> {
     pub restarts: Option<NewRestarts>,
 }
 
-/// The kubelet's restarts, by what they followed.
+/// How many of the kubelet's new restarts followed a crash, and how many followed a disruption.
 #[derive(Clone, Copy)]
 pub struct NewRestarts {
     pub crashes: i32,
@@ -127,7 +127,7 @@ impl<'a> Incident<'a> {
         self.is_of_trainer() && self.ending.kind == EndingKind::Exited && is_main && !is_host_exit
     }
 
-    /// Whether it is known to have happened before the cutoff, if there is one.
+    /// Whether the incident is known to have happened before the cutoff, if there is one.
     pub fn is_before(&self, cutoff: Option<When>) -> bool {
         cutoff.is_none_or(|cutoff| self.ending.time.is_some_and(|time| time.precedes(cutoff)))
     }

@@ -36,9 +36,9 @@ use ruling::{Response, Ruling};
 #[derive(Default)]
 pub struct Judgement<'a> {
     pub decision: Decision,
-    /// There is one for each incident that the ledger does not know yet.
+    /// There is one ruling for each incident that this pass has judged.
     pub rulings: Vec<Ruling<'a>>,
-    /// What the rulings make of the open fault.
+    /// The open fault, as it stands after the rulings.
     pub fault: FaultState,
     /// What the job's previous restart has turned out to cost, if that has only now become clear.
     pub earlier_restart: Option<EarlierRestart<'a>>,

@@ -17,7 +17,8 @@ use crate::time::{Moment, moment, stamp};
 use tfjob_api::Coupling;
 use tfjob_api::status::{OpenFault, Replicas};
 
-/// After a disruption, peers may notice nothing until the replacement runs. They get this much longer than that.
+/// After a disruption, peers may notice nothing until the replacement runs. Their crashes are excused until it has run
+/// for this long.
 const REJOIN_SECONDS: i64 = 60;
 /// A crash whose log says that a peer was lost may come as late as this. NCCL's timeouts are 10 or 30 minutes.
 const TIMEOUT_SECONDS: i64 = 3600;
@@ -154,7 +155,7 @@ fn scaled_away<'a>(pass: &Pass<'a>) -> Option<&'a Pod> {
         .last()
 }
 
-/// Returns None if a time is unknown.
+/// Whether the crash came within `seconds` of the fault, or of the lost replica's return. None means an unknown time.
 fn follows_within(pass: &Pass, members: &Members, fault: &OpenFault, crash: &Incident, seconds: i64) -> Option<bool> {
     let mut start = fault.time.as_ref().map(moment);
     if let Some(lost) = awaited_replica(pass, fault) {

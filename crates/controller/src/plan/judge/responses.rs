@@ -1,4 +1,4 @@
-//! Rules on each incident. It may cost nothing, a retry, a replica or the job.
+//! Rules on each incident. An incident may cost nothing, a retry, a replica or the job.
 
 use super::incident::{self, Incident};
 use super::open_fault::FaultState;

@@ -1,6 +1,7 @@
 //! Two jobs that each hold a part of one quota, or some of the same names, would wait for each other for ever.
 //!
-//! So the oldest keeps what it has, and gathers the rest. The others give up their pods until it has all of its own.
+//! So one job, usually the oldest, keeps what it has and gathers the rest. The others give up their pods until it has
+//! all of its own.
 
 use super::create_errors;
 use crate::observe::{Contested, CreateError, CreateErrorKind, Precedence, Rival};
@@ -12,7 +13,7 @@ use tfjob_api::status::State;
 
 /// Independent shards work even while their job lacks pods. After this long they have work to lose.
 const EXPENDABLE_SECONDS: i64 = 60;
-/// A job tries this often even behind another, which may be waiting for room that never comes.
+/// A job that has given way still tries this often, because the other job may be waiting for room that never comes.
 const OVERTAKING_SECONDS: i64 = 300;
 /// A job checks this often whether the other job still waits. That takes no request.
 const CHECKING_SECONDS: i64 = 10;

@@ -8,7 +8,7 @@ use crate::plan::pass::Pass;
 use crate::plan::sort::Members;
 use crate::time::{Moment, REPORTING_SECONDS, When, stamp};
 
-/// `all` are in the order of their times.
+/// Returns the incidents to judge, with causes first. `all` must be sorted by time.
 pub fn in_order<'a>(
     pass: &Pass,
     members: &Members<'a>,
@@ -93,7 +93,7 @@ fn first_of_one_fault<'a>(pass: &Pass, members: &Members<'a>, mut shared: Vec<In
         let is_close = |time: When| time.by_server - earliest.by_server <= REPORTING_SECONDS;
         shared.retain(|incident| incident.ending.time.is_some_and(is_close));
     }
-    // Times are whole seconds. Within one, a killed program is the likeliest cause, and exit code 1 the least.
+    // Times are whole seconds. Within a second, a kill is the likeliest cause, and exit code 1 the least likely.
     shared.into_iter().min_by_key(|incident| {
         let ending = &incident.ending;
         (

@@ -28,7 +28,7 @@ pub enum Response {
     NoteUnreachable,
     /// What the incident costs depends on what has become of the other trainers, and that is not known yet.
     AwaitPeers,
-    /// The job fails, after this many of the kubelet's restarts for which it still had retries.
+    /// The job fails. `charged` is the number of the kubelet's new restarts for which it still had retries.
     Fail {
         reason: Reason,
         charged: i32,
@@ -47,7 +47,7 @@ pub enum Cost {
     Undecided,
 }
 
-/// What an incident has to do with the open fault, which is the latest one that the other trainers ran on through.
+/// What an incident has to do with the open fault, which is the latest fault that left the other trainers running.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Link {
     Unrelated,
@@ -79,7 +79,7 @@ impl Ruling<'_> {
         self.restarts_job() || matches!(self.response, Response::AwaitPeers | Response::Fail { .. })
     }
 
-    /// Whether the incident is more than a routine restart, or one crash that the open fault has caused.
+    /// Whether the incident is neither a routine restart, nor a single crash that the open fault has caused.
     pub fn is_new_fault(&self) -> bool {
         let is_single = self
             .incident

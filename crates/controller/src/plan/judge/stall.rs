@@ -15,7 +15,7 @@ use tfjob_api::status::Failure;
 
 /// A job that has a stall timeout, and whose trainers all run.
 struct Watched<'a> {
-    /// The one that is likeliest to log comes first.
+    /// The trainer that is likeliest to log comes first.
     trainers: Vec<Member<'a>>,
     timeout: i64,
     /// The time of the last sign of life, other than a line in a log.

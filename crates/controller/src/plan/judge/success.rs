@@ -1,4 +1,4 @@
-//! When a job has succeeded.
+//! Decides whether a job has succeeded, and when.
 
 use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};

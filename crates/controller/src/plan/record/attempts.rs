@@ -1,6 +1,6 @@
 //! Begins a job's next attempt, which is one run of its programs.
 //!
-//! Only this file knows that a new attempt means a new generation of pods. Other rules ask for the one that they need.
+//! Each attempt gets a new generation of pods. Rules that are about pods compare generations, and not attempts.
 
 use super::backoff;
 use crate::event::Event;

@@ -44,7 +44,7 @@ pub fn add_entry(pass: &mut Pass, rulings: &[Ruling]) {
         .collect();
 }
 
-/// The latest fault has turned out to be the loss of this pod.
+/// Rewrites the latest entry, whose fault has turned out to be this loss of a pod.
 pub fn amend_latest(pass: &mut Pass, loss: &Failure) {
     if let Some(latest) = pass.record.history.last_mut() {
         *latest = entry(loss, latest.attempt, false);

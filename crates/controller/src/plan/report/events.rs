@@ -7,7 +7,7 @@ use crate::plan::pass::{Pass, Why};
 use tfjob_api::Outline;
 use tfjob_api::status::State;
 
-/// `message` is that of the state's condition, and `events` holds those of the earlier phases.
+/// `message` is the message of the state's condition. `events` already holds the earlier phases' events.
 pub fn add_for_state(pass: &Pass, state: State, why: Option<Why>, message: String, events: &mut Vec<Event>) {
     let job = pass.job;
     let before = pass.observed.status.state();
@@ -45,7 +45,7 @@ pub fn add_for_state(pass: &Pass, state: State, why: Option<Why>, message: Strin
 }
 
 /// Pods that are deleted as soon as their job ends are mentioned in the event of that end, which saves a request.
-/// Returns whether there are any.
+/// Returns whether any were mentioned.
 pub fn mention_pod_deletions(pass: &Pass, outcome: State, deleted_pods: usize, events: &mut [Event]) -> bool {
     let reason = state_reason(pass.job, outcome);
     let Some(event) = events.iter_mut().find(|event| event.reason == reason) else {

@@ -1,4 +1,4 @@
-//! Writes `status.timeSpent`. The phase follows from the state and the reason, so it costs no write of its own.
+//! Writes `status.timeSpent`. Its `phase` follows from the job's state and reason, so it costs no write of its own.
 
 use crate::plan::pass::Pass;
 use crate::time::{moment, stamp};

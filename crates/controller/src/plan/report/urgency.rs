@@ -1,4 +1,4 @@
-//! Decides how soon a status is written. It is written at once, unless this file names every change as able to wait.
+//! Decides how soon a status is written. It is written at once, unless all of its changes can wait.
 
 use crate::observe::Observed;
 use jiff::SignedDuration;
@@ -12,7 +12,7 @@ pub enum Urgency {
     /// Only the record of which pods exist has changed, or counts that are about to change again. The write can usually
     /// be batched with the one that says that all pods run, or that all have ended.
     Later,
-    /// Only progress has changed. The write may wait a moment, so that a burst of pod changes costs one.
+    /// Only details such as counts and messages have changed. A short wait lets a burst of pod changes share one write.
     Soon,
     Now,
 }
@@ -22,9 +22,9 @@ impl Urgency {
         if *new == observed.status {
             return Urgency::Unchanged;
         }
-        // The old status takes on the changes that can wait, until it is the new one.
+        // The write can wait if copying the changes that can wait makes the old status equal to the new one.
         let mut status = observed.status.clone();
-        // If the whole job restarts for a pod that vanishes, a crash must not lose the record that there was one.
+        // If a vanished pod restarts the whole job, a crash of the controller must not lose the record of that pod.
         if !job.restarts_as_whole(&new.ledger) || observed.pending_batch.is_some() {
             status.ledger.seen.clone_from(&new.ledger.seen);
         }

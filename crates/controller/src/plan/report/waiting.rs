@@ -31,7 +31,7 @@ pub fn explain(pass: &Pass, members: &Members, follow_up: &mut FollowUp) -> Opti
     }
 }
 
-/// The kubelet names a crash loop for only part of each wait, and never says what the crash was.
+/// The kubelet reports CrashLoopBackOff for only part of each back-off, and never says what the crash was.
 fn crash_loop(pass: &Pass, pod: &Pod) -> Option<Why> {
     let restarts = pod.restarts.as_ref()?;
     let is_named = pod

@@ -1,4 +1,4 @@
-//! When to ask whether the kubelet caused an exit that looks like the program's own.
+//! Decides when to ask whether the kubelet caused an exit that looks like the program's own.
 
 use super::members::{Member, Members};
 use crate::plan::action::Question;

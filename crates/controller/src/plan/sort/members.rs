@@ -10,7 +10,7 @@ use tfjob_api::{Outline, RestartPolicy, Role};
 const CONFIRMATION_SECONDS: i64 = 5;
 
 pub struct Members<'a> {
-    /// They are in the order of their replicas, and include deleted pods that have yet to be judged.
+    /// The members are in the order of their replicas, and include deleted pods that have yet to be judged.
     pub all: Vec<Member<'a>>,
     /// The time of the earliest exit that cannot be judged yet.
     pub first_pending_exit: Option<When>,

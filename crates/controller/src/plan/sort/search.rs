@@ -13,7 +13,7 @@ use serde_json::json;
 use std::collections::{BTreeSet, HashSet};
 use tfjob_api::Outline;
 
-/// This is how often a job that nothing queues checks whether Kueue is still installed.
+/// A job whose reason is `QueueNotSetUp` checks this often whether Kueue is still installed.
 const RECHECK_SECONDS: i64 = 30;
 
 /// The watches select by a label, which anyone can remove. So a pod counts as lost only once a request says so.
@@ -40,7 +40,7 @@ pub fn for_children(pass: &Pass, members: &Members) -> Result<(), MustAsk> {
     }))
 }
 
-/// A job that names a queue runs without one only where Kueue is not installed.
+/// Asks whether Kueue is installed. A job that names a queue may start without a Workload only if it is not.
 pub fn for_kueue(pass: &Pass) -> Result<FollowUp, MustAsk> {
     let job = pass.job;
     let mut follow_up = FollowUp::default();

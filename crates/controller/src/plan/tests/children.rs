@@ -1,3 +1,5 @@
+//! Tests what pods and Services are built with, and that every accepted job can run to its end.
+
 use super::*;
 use proptest::prelude::*;
 use proptest::{
@@ -201,7 +203,7 @@ fn a_pod_on_the_hosts_network_still_resolves_its_peers() {
     }
 }
 
-/// Roles such as `Master=1:Never Worker=2:`, of those that the kind has and some that it lacks.
+/// Generates roles such as `Master=1:Never Worker=2:`. Most are the kind's own, and some are unknown to it.
 fn roles_of(kind: Kind) -> impl Strategy<Value = (Kind, String)> {
     let own = kind.profile().roles.iter().filter(|role| !role.is_worker);
     let optional = String::from_iter(own.map(|role| format!("({}=[0111]:(Never|OnFailure|ExitCode|) )?", role.name)));
@@ -255,7 +257,7 @@ fn every_accepted_job_can_be_planned_to_its_end() {
         Ok(())
     });
     result.unwrap();
-    // The property says nothing about a job that is refused.
+    // A job that admission refuses passes the test trivially, so enough jobs must have been accepted.
     for kind in Kind::all() {
         let count = accepted.borrow().iter().filter(|accepted| **accepted == kind).count();
         assert!(count >= 20, "only {count} jobs of kind {kind:?} were accepted");

@@ -1,3 +1,5 @@
+//! Tests clean-up after a job has ended, its grace periods, and the TTL.
+
 use super::*;
 
 const ROLES: &str = "Chief=1 PS=1 Evaluator=1";

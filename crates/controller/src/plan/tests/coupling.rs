@@ -1,4 +1,4 @@
-//! What one fault costs a job whose trainers depend on each other, or may do so, when the job sets no `restartScope`.
+//! Tests what one fault costs a job that sets no `restartScope`, and whose trainers are coupled or may be.
 
 use super::*;
 

@@ -1,4 +1,4 @@
-//! Which pods a refusal holds up, and who goes first when two jobs are refused the same.
+//! Tests which pods a create error holds up, and which of two jobs gives way when both wait for the same thing.
 
 use super::*;
 use crate::error::ApiError;

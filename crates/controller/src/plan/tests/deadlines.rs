@@ -1,3 +1,5 @@
+//! Tests the active deadline and the start-up deadline.
+
 use super::*;
 
 #[test]

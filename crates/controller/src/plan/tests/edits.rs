@@ -1,3 +1,5 @@
+//! Tests which pods are replaced when a job is edited, or when the master that they wait for has finished.
+
 use super::*;
 use tfjob_api::NameWait;
 

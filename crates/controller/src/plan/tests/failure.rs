@@ -1,3 +1,5 @@
+//! Tests restart policies, failure rules, the backoff limit and the delay before a retry.
+
 use super::*;
 
 const FAILED: &str = "Failed ReplicaFailed";
@@ -237,7 +239,7 @@ fn an_eviction_that_waits_for_a_slow_sidecar_is_no_success() {
     let spec = json!({"tfReplicaSpecs": {"Worker": {"template": {"spec": {"containers": containers}}}}});
     for roles in ["Worker=1:Never", "Worker=1:OnFailure"] {
         let mut scene = Scene::running(Kind::TFJob, roles, spec.clone());
-        // The kubelet reports nothing until it has stopped both.
+        // The kubelet reports nothing until it has stopped both containers.
         scene.pods.get_mut(W0).unwrap().kill(0, scene.now);
         scene.play(&[
             Miss(20),

@@ -1,3 +1,5 @@
+//! Tests what each gang scheduler gets and when a stuck gang restarts, and also the autoscaler.
+
 use super::*;
 use crate::children::autoscaler::RESOURCE as Autoscaler;
 use crate::gang::budget::RESOURCE as DisruptionBudget;

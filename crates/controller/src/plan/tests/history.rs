@@ -1,8 +1,10 @@
+//! Tests the cause that a failure reports, `status.history`, saved logs and avoided nodes.
+
 use super::*;
 
 const LOST_PEER: &str = "RuntimeError: Connection closed by peer";
 
-/// Such as `0 j-worker-0 KeyError: 1 charged fault-0.log`.
+/// Returns a line for each entry, such as `0 j-worker-0 KeyError: 1 charged fault-0.log`.
 fn history(scene: &Scene) -> Vec<String> {
     let entries = scene.status.history.iter().map(|fault| {
         let cost = if fault.charged { "charged" } else { "free" };

@@ -1,3 +1,5 @@
+//! Tests MPIJobs, whose launcher starts programs in its workers.
+
 use super::*;
 use crate::resource::Resource;
 use tfjob_api::labels;

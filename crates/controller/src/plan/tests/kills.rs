@@ -1,3 +1,5 @@
+//! Tests pods that the kubelet kills or rejects, sidecars that crash, and pods that lose their label.
+
 use super::*;
 
 const W0: &str = "worker-0";

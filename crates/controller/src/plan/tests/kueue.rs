@@ -1,3 +1,5 @@
+//! Tests how a job waits for Kueue, and how its Workload is kept up to date.
+
 use super::*;
 use crate::gang::kueue::{self, WORKLOAD};
 use tfjob_api::labels;
@@ -61,7 +63,7 @@ fn a_labelled_job_waits_beside_a_kueue_that_does_not_queue_it() {
     assert_eq!(scene.play(&[Wait(30), Recover]).summary(), "Running");
     assert_eq!((scene.count_events("NotQueued"), scene.cached().lookups.len()), (1, 0));
 
-    // It has started, so it goes on when Kueue arrives, through faults too. A suspension ends that.
+    // A job that has started keeps running after Kueue is installed, even through a fault, until it is suspended.
     install_kueue(&mut scene);
     scene.play(&[Takeover, Delete("worker-0"), Recover]);
     assert_eq!(scene.summary(), "Running disruptions=1");

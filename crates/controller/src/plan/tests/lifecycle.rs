@@ -1,3 +1,5 @@
+//! Tests a job's status, suspension, scaling and batches of creations.
+
 use super::*;
 use crate::fakes::FakePod;
 use crate::plan::Urgency;

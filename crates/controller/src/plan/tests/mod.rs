@@ -1,4 +1,4 @@
-//! The planner's rules, as tables of cases. Each file follows the rules of the same subject.
+//! Tests the planner's rules, mostly with tables of cases. Each file covers one subject.
 
 mod children;
 mod cleanup;
@@ -25,7 +25,7 @@ use scene::{Scene, Step, Step::*};
 use serde_json::{Value, json};
 use tfjob_api::Kind;
 
-/// What the case shows, the job's roles, what happens once all its pods run, and how the job is left.
+/// A title, the job's roles, the steps to play once all its pods run, and the expected result.
 type Case<'a> = (&'a str, &'a str, &'a [Step], &'a str);
 
 fn check(kind: Kind, spec: Value, cases: &[Case]) {
@@ -42,7 +42,7 @@ fn check_view(kind: Kind, spec: Value, view: fn(&Scene) -> String, cases: &[Case
     }
 }
 
-/// For jobs that this release has admitted, with only the settings in `spec`.
+/// Checks each case on a job that has `spec` and the webhook's defaults.
 fn check_admitted(kind: Kind, spec: Value, view: fn(&Scene) -> String, cases: &[Case]) {
     for (title, roles, steps, expected) in cases {
         let mut scene = Scene::admitted(kind, roles, spec.clone());

@@ -1,3 +1,5 @@
+//! Tests jobs that have pods on an unreachable node.
+
 use super::*;
 
 const W0: &str = "worker-0";

@@ -1,3 +1,5 @@
+//! Tests how a hung job is found, and how many requests that takes.
+
 use super::*;
 use tfjob_api::status::TrainerStatus;
 

@@ -1,3 +1,5 @@
+//! Tests which replicas decide a job's success, and when.
+
 use super::*;
 
 const DONE: &str = "Succeeded Completed";
@@ -153,7 +155,7 @@ fn results_after_the_end_are_counted() {
         Exit("worker-1", 0),
         Wait(60),
     ]);
-    // The operator stops the last worker itself, so that exit is neither.
+    // The operator stops the last worker itself, so its exit counts as neither a success nor a failure.
     scene.play(&[Exit("worker-2", 143), Recover, Takeover]);
     let status = &scene.status;
     assert_eq!(scene.summary(), DONE);

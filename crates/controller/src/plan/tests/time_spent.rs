@@ -1,3 +1,5 @@
+//! Tests `status.timeSpent`.
+
 use super::*;
 
 #[test]

@@ -1,9 +1,11 @@
+//! Tests what a job reports, and what it tries again, while its pods cannot be created or started.
+
 use super::*;
 use crate::resource::Resource;
 
 fn refused(code: u16, message: &str) -> Scene {
     let mut scene = Scene::new(Kind::TFJob, "Worker=50", json!({"activeDeadlineSeconds": 60}));
-    // A name in use is about one pod. Any other error meets every pod of the template.
+    // A name that is in use blocks one pod. The API server gives any other error for every pod of the template.
     for index in 0..if code == 409 { 1 } else { 50 } {
         scene.refuse(&format!("worker-{index}"), code, message);
     }

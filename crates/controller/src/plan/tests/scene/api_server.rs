@@ -1,4 +1,4 @@
-//! The scene as an API server. It answers the real executor's requests, and reports each change to a watch.
+//! The scene acts as an API server. It answers the real executor's requests, and reports each change to a watch.
 
 use super::Scene;
 use crate::cluster::{Cluster, LogPart, LogQuery, Request};

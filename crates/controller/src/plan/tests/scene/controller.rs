@@ -54,7 +54,7 @@ impl Scene {
         self.cache.entry(&key()).unwrap()
     }
 
-    /// Another job in the namespace has been refused something too.
+    /// Adds another job to the namespace, which also waits for a quota or a name.
     pub fn add_rival(&mut self, rival: Rival) {
         self.deliver_watch_events();
         let job = fakes::read(&json!({"metadata": {"namespace": "ml"}}), &rival.uid, 1);
@@ -106,7 +106,8 @@ impl Scene {
         self.publish(Resource::job(self.kind), "j", false)
     }
 
-    /// Tests edit the job and the settings in place. New settings take a new controller.
+    /// Tests edit the job and the settings in place. This publishes the edits, and restarts the controller if the
+    /// settings have changed.
     fn deliver_watch_events(&mut self) {
         if self.running_settings.as_deref() != Some(&self.settings) {
             self.restart_controller();

@@ -19,23 +19,24 @@ use tfjob_api::admission::{self, defaults};
 use tfjob_api::status::JobStatus;
 use tfjob_api::{Job, Kind, Settings, labels};
 
-/// Pods are named without the job's name. The planner sees nothing until `Plan`, `Wait` or the end of the steps.
+/// One thing that happens in a test. Steps name pods without the job's name. The controller runs only at `Plan`,
+/// `Wait`, `Recover` and the end of the steps.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
     Plan,
     /// Time passes, and the planner is woken when it asked to be.
     Wait(i64),
-    /// Time passes with no controller running.
+    /// Time passes, and the controller runs no pass.
     Miss(i64),
-    /// A new controller knows only what is in the cluster.
+    /// A new controller takes over, and knows only what is in the cluster.
     Takeover,
-    /// Terminating pods go, delays pass, and every pod runs.
+    /// Terminating pods are removed, the back-off passes, and every waiting pod starts.
     Recover,
     Start(&'static str),
     Exit(&'static str, i32),
-    /// An exit that the kubelet has neither answered with a restart nor with a final phase.
+    /// The main container exits, and the kubelet has yet to restart it or to give the pod a final phase.
     MainExit(&'static str, i32),
-    /// The same, of the second container.
+    /// The second container exits, with no restart and no final phase.
     SidecarStops(&'static str, i32),
     SidecarExit(&'static str, i32),
     InitExit(&'static str, i32),
@@ -58,7 +59,7 @@ pub enum Step {
     Gone(&'static str),
     /// The role's main container gets this image.
     Image(&'static str, &'static str),
-    /// The pod's log is now this.
+    /// The pod's log is replaced with this text.
     Log(&'static str, &'static str),
     Suspend(bool),
     Scale(&'static str, i32),
@@ -108,7 +109,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// The job is as an earlier release stored it, with no defaults version.
+    /// A job with no pods yet. It has no `defaults-version` annotation, as if an earlier release had stored it.
     pub fn new(kind: Kind, roles: &str, extra: Value) -> Self {
         Self {
             kind,
@@ -142,14 +143,14 @@ impl Scene {
         }
     }
 
-    /// A running job with no defaults version, whose trainers are therefore not coupled by default.
+    /// A running job with no `defaults-version` annotation. Unless it is an MPIJob, it is not coupled by default.
     pub fn running(kind: Kind, roles: &str, extra: Value) -> Self {
         let mut scene = Self::new(kind, roles, extra);
         scene.play(&[Step::Recover]);
         scene
     }
 
-    /// A running job that this release has admitted, on a chart with no values set.
+    /// A running job with the webhook's defaults. The controller reads logs and watches nodes, as in a default install.
     pub fn admitted(kind: Kind, roles: &str, extra: Value) -> Self {
         let mut scene = Self::new(kind, roles, extra);
         scene.apply_defaults();
@@ -188,7 +189,7 @@ impl Scene {
         self
     }
 
-    /// Such as `Restarting BackingOff restarts=1`. Zeros are left out.
+    /// Returns the state, reason and counts, such as `Restarting BackingOff restarts=1`. Zeros are left out.
     pub fn summary(&self) -> String {
         let status = &self.status;
         let counts = [("restarts", status.restarts), ("disruptions", status.disruptions)];
