@@ -17,6 +17,11 @@ use tokio::time::{sleep, timeout};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const NAMESPACE: Resource = Resource::new("v1", "Namespace", "namespaces");
+const CRD: Resource = Resource::new(
+    "apiextensions.k8s.io/v1",
+    "CustomResourceDefinition",
+    "customresourcedefinitions",
+);
 const LEASE: Resource = Resource::new("coordination.k8s.io/v1", "Lease", "leases");
 
 /// One test's namespace, on the throwaway cluster.
@@ -168,26 +173,30 @@ async fn a_watch_follows_creations_deletions_and_lost_labels() {
 #[ignore = "needs an API server"]
 async fn a_watch_whose_version_has_expired_lists_again_and_finds_what_it_missed() {
     let space = Space::new("watch-expired").await;
-    let uid = space.create_service("missed").await;
-    let (mut watch, mut changes) = space.watch(Resource::SERVICE);
-    watch.fill().await.unwrap();
-    space
-        .send(
-            Resource::SERVICE,
-            Request::Delete {
-                name: "missed",
-                uid: &uid,
-                force: false,
-            },
-        )
-        .await;
-    space.create_service("new").await;
-    // No replay of events would remove this Service, because the server never had it. Only a new list does.
-    let owner = json!({"kind": "TFJob", "uid": "job", "controller": true});
-    let ghost = json!({"metadata": {"name": "ghost", "namespace": space.name, "ownerReferences": [owner]}});
-    let ghost = crate::fakes::read(&ghost, "ghost", 1);
-    space.reconciler.cache.lock().listed(Resource::SERVICE, ghost);
-    assert_eq!(space.cached(), ["ghost", "missed"]);
+    // The server can replay Services from version 1. Its history of a custom resource begins only with the CRD.
+    let widgets = Resource::new("expiry.test/v1", "Widget", "widgets");
+    let version =
+        json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}});
+    let names = json!({"kind": "Widget", "plural": "widgets"});
+    let spec = json!({"group": "expiry.test", "scope": "Namespaced", "names": names, "versions": [version]});
+    let crd = json!({"metadata": {"name": "widgets.expiry.test"}, "spec": spec});
+    let create = super::requests::collection(CRD, None).create(&Default::default(), crd.to_string().into());
+    space.reconciler.cluster.call::<Value>(CRD, create).await.unwrap();
+    let (mut watch, mut changes) = space.watch(widgets);
+    timeout(PATIENCE, watch.fill()).await.unwrap().unwrap();
+
+    let owner =
+        json!({"apiVersion": "unserved.test/v1", "kind": "TFJob", "name": "j", "uid": "job", "controller": true});
+    let widget = |name| {
+        let metadata = json!({"name": name, "namespace": space.name, "ownerReferences": [owner]});
+        json!({"apiVersion": widgets.api_version, "kind": widgets.kind, "metadata": metadata})
+    };
+    space.send(widgets, Request::Create(widget("new"))).await;
+    // No replay of events would remove this one, because the server never had it. Only a new list does.
+    let missed = crate::fakes::read(&widget("missed"), "missed", 1);
+    space.reconciler.cache.lock().listed(widgets, missed);
+    assert_eq!(space.cached(), ["missed"]);
+
     watch.version = Some("1".into());
     tokio::spawn(watch.follow());
     space.await_cached(&mut changes, &["new"]).await;

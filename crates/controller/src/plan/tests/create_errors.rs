@@ -37,7 +37,7 @@ fn a_refused_job_sends_its_secret_only_with_a_pod() {
                 scene.refuse("worker-0", 403, FULL);
             } else {
                 let error = ApiError::new(403, "exceeded quota: configmaps");
-                scene.refusals.insert((refused, "j-config".into()), error);
+                scene.create_errors.insert((refused, "j-config".into()), error);
             }
             scene.play(&[]);
             assert!(!sends_secret(&mut scene), "{kind} with a refused {}", refused.kind);
@@ -55,7 +55,7 @@ fn a_template_that_was_once_accepted_waits_and_says_why() {
         scene.play(&[Gone("worker-0"), Recover, Wait(8)]);
         assert_eq!(scene.summary(), "Restarting CreateRefused disruptions=1", "{kind}");
         assert!(scene.message().contains("cpu limit"));
-        scene.refusals.clear();
+        scene.create_errors.clear();
         assert_eq!(
             scene.play(&[Wait(100), Recover]).summary(),
             "Running disruptions=1",

@@ -127,7 +127,7 @@ fn a_group_that_cannot_be_written_hides_no_outcome() {
     let mut scene = scene("scheduler-plugins-scheduler", json!({}));
     scene.play(&[Recover]).remove(CoschedulingGroup, "j");
     let error = crate::error::ApiError::new(403, "forbidden");
-    scene.refusals.insert((CoschedulingGroup, "j".into()), error);
+    scene.create_errors.insert((CoschedulingGroup, "j".into()), error);
     assert_eq!(scene.play(&[]).summary(), "Running CreateRefused");
     assert_eq!(scene.play(&[Exit("worker-0", 0)]).summary(), "Succeeded Completed");
 }

@@ -84,7 +84,7 @@ fn one_refused_pod_is_retried_on_a_timer_while_the_deadline_runs() {
             .count(),
         1
     );
-    scene.refusals.clear();
+    scene.create_errors.clear();
     assert_eq!(scene.play(&[Recover]).summary(), "Running");
     assert_eq!(
         refused(403, "exceeded quota").play(&[Miss(60)]).summary(),

@@ -105,9 +105,9 @@ impl Scene {
 
     fn create(&mut self, resource: Resource, mut object: Value) -> Result<Object, ApiError> {
         let name = object["metadata"]["name"].as_str().unwrap().to_owned();
-        if let Some(refusal) = self.refusals.get(&(resource, name.clone())) {
+        if let Some(error) = self.create_errors.get(&(resource, name.clone())) {
             self.creations_refused += 1;
-            return Err(refusal.clone());
+            return Err(error.clone());
         }
         if resource == Resource::POD {
             self.pods_created += 1;

@@ -93,7 +93,7 @@ pub struct Scene {
     pub can_list_workloads: bool,
     pub do_creations_hang: bool,
     /// The API server's answers to the creation of these children.
-    pub refusals: BTreeMap<(Resource, String), ApiError>,
+    pub create_errors: BTreeMap<(Resource, String), ApiError>,
 
     pub pods_created: usize,
     pub creations_refused: usize,
@@ -130,7 +130,7 @@ impl Scene {
             can_read_events: true,
             can_list_workloads: true,
             do_creations_hang: false,
-            refusals: BTreeMap::new(),
+            create_errors: BTreeMap::new(),
             pods_created: 0,
             creations_refused: 0,
             log_reads: 0,
@@ -180,7 +180,7 @@ impl Scene {
 
     /// From now on, the API server refuses to create this pod.
     pub fn refuse(&mut self, pod: &str, code: u16, message: &str) {
-        self.refusals
+        self.create_errors
             .insert((Resource::POD, format!("j-{pod}")), ApiError::new(code, message));
     }
 
