@@ -160,6 +160,7 @@ fn ddp_reaches_the_same_result_through_an_eviction_and_a_reboot() {
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn all_reduce_reaches_the_same_result_through_an_eviction_and_a_reboot() {
     survive(Kind::TFJob, "all-reduce", WORKERS, BOTH);
 }

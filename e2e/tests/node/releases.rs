@@ -3,8 +3,19 @@
 use super::*;
 
 #[test]
-fn a_running_job_is_untouched_through_a_releases_life_under_helm_3_and_4() {
-    let (_guard, space) = exclusive("releases");
+fn a_running_job_is_untouched_through_a_releases_life_under_helm_4() {
+    live_through_a_release("helm");
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn a_running_job_is_untouched_through_a_releases_life_under_helm_3() {
+    live_through_a_release("helm3");
+}
+
+/// Installs, upgrades, rolls back and uninstalls a release with this program, while a job runs.
+fn live_through_a_release(helm: &str) {
+    let (_guard, space) = exclusive(&format!("releases-{helm}"));
     space.submit(&gated(
         &space,
         Kind::TFJob,
@@ -20,30 +31,29 @@ fn a_running_job_is_untouched_through_a_releases_life_under_helm_3_and_4() {
         serde_json::from_str::<Value>(&stored).unwrap()["spec"]["runPolicy"]["backoffLimit"].take()
     };
     SHELL.run("helm uninstall tfjob -n tfjob-system --wait");
-    for helm in ["helm3", "helm"] {
-        SHELL.run(&format!("{helm} install {}", release()));
-        assert_eq!(stored_limit(), Value::Null);
-        SHELL.run(&format!(
-            "{helm} upgrade {} --set defaults.runPolicy.backoffLimit=7,log.format=json",
-            release()
-        ));
-        eventually("the new default is stored", || stored_limit() == 7);
-        SHELL.run(&format!(
-            "{helm} rollback tfjob -n tfjob-system --wait; {helm} test tfjob -n tfjob-system"
-        ));
-        eventually("the new default is gone", || stored_limit().is_null());
+    SHELL.run(&format!("{helm} install {}", release()));
+    assert_eq!(stored_limit(), Value::Null);
+    SHELL.run(&format!(
+        "{helm} upgrade {} --set defaults.runPolicy.backoffLimit=7,log.format=json",
+        release()
+    ));
+    eventually("the new default is stored", || stored_limit() == 7);
+    SHELL.run(&format!(
+        "{helm} rollback tfjob -n tfjob-system --wait; {helm} test tfjob -n tfjob-system"
+    ));
+    eventually("the new default is gone", || stored_limit().is_null());
 
-        let left = Space::new(&SHELL, &format!("left-by-{helm}"));
-        ["a", "b"]
-            .into_iter()
-            .for_each(|name| left.submit(&tfjob(name, "Worker=1", "")));
-        left.await_names("pods", "a-worker-0 b-worker-0");
-        SHELL.run(&format!("{helm} uninstall tfjob -n tfjob-system --wait"));
-        left.kubectl("delete tfjob a --cascade=foreground");
-        left.await_names("tfjobs", "b");
-        left.kubectl(&format!("delete namespace {}", left.name));
-        assert_eq!(fingerprints(&space), pods, "{helm}");
-    }
+    let left = Space::new(&SHELL, &format!("left-by-{helm}"));
+    ["a", "b"]
+        .into_iter()
+        .for_each(|name| left.submit(&tfjob(name, "Worker=1", "")));
+    left.await_names("pods", "a-worker-0 b-worker-0");
+    SHELL.run(&format!("{helm} uninstall tfjob -n tfjob-system --wait"));
+    left.kubectl("delete tfjob a --cascade=foreground");
+    left.await_names("tfjobs", "b");
+    left.kubectl(&format!("delete namespace {}", left.name));
+    assert_eq!(fingerprints(&space), pods);
+
     SHELL.run(&format!("helm install {}", release()));
     assert_eq!(fingerprints(&space), pods);
     open(&space, "end");

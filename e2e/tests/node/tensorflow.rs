@@ -101,6 +101,7 @@ fn the_v1alpha2_example_trains_and_reads_back_in_both_versions() {
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn a_dynamic_worker_joins_in_mid_training() {
     let (_turn, space) = training("dynamic");
     submit_example(&space, "dynamic-workers", |_| {});
