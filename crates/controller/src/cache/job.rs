@@ -38,8 +38,7 @@ impl StoredJob {
     pub fn new(kind: Kind, mut object: Object, earlier: Option<StoredJob>, settings: &Settings) -> Self {
         let status = object.status.take();
         let raw = RawJob::new(kind, object);
-        let mut meta = raw.meta.clone();
-        meta.annotations.retain(|key, _| key == labels::SUBMITTED_AS);
+        let mut meta = raw.meta.with_only_annotation(labels::SUBMITTED_AS);
         meta.deleting |= earlier.as_ref().is_some_and(|earlier| earlier.meta.deleting);
         let is_new_or_edited = earlier.is_some() || status.is_none();
         if let Some(same) = earlier.filter(|earlier| earlier.meta.generation == meta.generation) {

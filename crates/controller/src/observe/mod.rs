@@ -136,6 +136,20 @@ impl JobMeta {
             admission_gates,
         }
     }
+
+    /// A copy with one annotation at most. The others are never cloned, because they may take 256 KiB.
+    pub fn with_only_annotation(&self, key: &str) -> Self {
+        let kept = self.annotations.get(key).map(|value| (key.to_owned(), value.clone()));
+        Self {
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+            uid: self.uid.clone(),
+            annotations: kept.into_iter().collect(),
+            queue_labels: self.queue_labels.clone(),
+            admission_gates: self.admission_gates.clone(),
+            ..*self
+        }
+    }
 }
 
 /// A batch of creations that an earlier plan asked for, and that has not finished.
