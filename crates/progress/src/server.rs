@@ -91,8 +91,8 @@ impl Shared {
     ) -> Result<TrainerStatus, Refusal> {
         let kind = Kind::all().find(|kind| kind.profile().plural == plural && kind.version() == version);
         let kind = kind.ok_or((StatusCode::NOT_FOUND, "there is no such kind of job".into()))?;
-        let address = JobRef { kind, namespace, name };
-        let uid = match self.authorize(&address, peer, headers).await? {
+        let job_ref = JobRef { kind, namespace, name };
+        let uid = match self.authorize(&job_ref, peer, headers).await? {
             Verdict::Job(uid) => uid,
             Verdict::Invalid => return Err(forbidden()),
             Verdict::Unchecked(renewal) => {
@@ -120,15 +120,15 @@ impl Shared {
                 format!("the body is not a report: {error}"),
             )
         })?;
-        self.writer.submit(address, uid, report.clone());
+        self.writer.submit(job_ref, uid, report.clone());
         Ok(report)
     }
 
-    async fn authorize(&self, address: &JobRef, peer: Peer, headers: &HeaderMap) -> Result<Verdict, Refusal> {
+    async fn authorize(&self, job_ref: &JobRef, peer: Peer, headers: &HeaderMap) -> Result<Verdict, Refusal> {
         let token = headers
             .get(header::AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-        let verdict = self.tokens.check(address, peer, token.ok_or_else(forbidden)?).await;
+        let verdict = self.tokens.check(job_ref, peer, token.ok_or_else(forbidden)?).await;
         verdict.map_err(|error| {
             tracing::warn!(%error, "cannot check the token of a report");
             (

@@ -44,8 +44,8 @@ impl Tokens {
         }
     }
 
-    pub async fn check(&self, address: &JobRef, peer: Peer, token: &str) -> kube::Result<Verdict> {
-        let key = (address.clone(), token.to_owned());
+    pub async fn check(&self, job_ref: &JobRef, peer: Peer, token: &str) -> kube::Result<Verdict> {
+        let key = (job_ref.clone(), token.to_owned());
         if let Some((uid, _)) = self.known.lock().get(&key).filter(|(_, time)| time.elapsed() < TTL) {
             return Ok(Verdict::Job(uid.clone()));
         }
@@ -53,7 +53,7 @@ impl Tokens {
             return Ok(Verdict::Unchecked(renewal));
         }
         let _turn = self.reviews.acquire().await;
-        let Some(uid) = self.review(address, token).await? else {
+        let Some(uid) = self.review(job_ref, token).await? else {
             return Ok(Verdict::Invalid);
         };
         let mut known = self.known.lock();
@@ -66,8 +66,8 @@ impl Tokens {
 
     /// Returns the job's UID if the token is valid for that job. Any pod can ask for a token with any audience, so the
     /// pod that the token is bound to must belong to the job too.
-    async fn review(&self, address: &JobRef, token: &str) -> kube::Result<Option<String>> {
-        let audience = progress::audience(address.kind, &address.namespace, &address.name);
+    async fn review(&self, job_ref: &JobRef, token: &str) -> kube::Result<Option<String>> {
+        let audience = progress::audience(job_ref.kind, &job_ref.namespace, &job_ref.name);
         let spec = TokenReviewSpec {
             audiences: Some(vec![audience.clone()]),
             token: token.into(),
@@ -86,7 +86,7 @@ impl Tokens {
             && status.audiences.is_some_and(|audiences| audiences.contains(&audience))
             && user
                 .username
-                .is_some_and(|name| name.starts_with(&format!("system:serviceaccount:{}:", address.namespace)));
+                .is_some_and(|name| name.starts_with(&format!("system:serviceaccount:{}:", job_ref.namespace)));
         let bound = |what: &str| {
             user.extra
                 .as_ref()?
@@ -97,13 +97,13 @@ impl Tokens {
             return Ok(None);
         };
 
-        let pods = Api::<Pod>::namespaced(self.client.clone(), &address.namespace);
+        let pods = Api::<Pod>::namespaced(self.client.clone(), &job_ref.namespace);
         let pod = pods.get_metadata_opt(pod_name).await?.map(|pod| pod.metadata);
         let owners = pod
             .filter(|pod| pod.uid.as_ref() == Some(pod_uid))
             .and_then(|pod| pod.owner_references);
         let job = owners.into_iter().flatten().find(|owner| {
-            owner.controller == Some(true) && owner.kind == address.kind.profile().kind && owner.name == address.name
+            owner.controller == Some(true) && owner.kind == job_ref.kind.profile().kind && owner.name == job_ref.name
         });
         Ok(job.map(|job| job.uid))
     }

@@ -60,19 +60,19 @@ impl ConnectionTable {
         }
         state.count += 1;
         state.clock += 1;
-        let holdings = state.peers.entry(peer).or_insert_with(|| PeerConnections {
+        let of_peer = state.peers.entry(peer).or_insert_with(|| PeerConnections {
             connections: BTreeMap::new(),
             handshakes: Semaphore::new(PARALLEL_HANDSHAKES).into(),
             sessions: Semaphore::new(self.capacity.div_ceil(4)).into(),
         });
         let lost = CancellationToken::new();
-        holdings.connections.insert(state.clock, lost.clone());
+        of_peer.connections.insert(state.clock, lost.clone());
         Slot {
             table: self.clone(),
             active_at: state.clock.into(),
             peer,
-            handshakes: holdings.handshakes.clone(),
-            sessions: holdings.sessions.clone(),
+            handshakes: of_peer.handshakes.clone(),
+            sessions: of_peer.sessions.clone(),
             lost,
         }
     }
@@ -80,9 +80,9 @@ impl ConnectionTable {
 
 impl State {
     fn make_room(&mut self) -> Option<()> {
-        let candidates = self.peers.iter().filter_map(|(peer, holdings)| {
-            let (least_active, _) = holdings.connections.first_key_value()?;
-            Some((holdings.connections.len(), *least_active, *peer))
+        let candidates = self.peers.iter().filter_map(|(peer, of_peer)| {
+            let (least_active, _) = of_peer.connections.first_key_value()?;
+            Some((of_peer.connections.len(), *least_active, *peer))
         });
         let (_, active_at, peer) =
             candidates.max_by_key(|(held, active_at, _)| (*held, std::cmp::Reverse(*active_at)))?;
@@ -105,10 +105,10 @@ impl Slot {
     pub fn note_activity(&self) {
         let State { clock, peers, .. } = &mut *self.table.state.lock();
         *clock += 1;
-        if let Some(holdings) = peers.get_mut(&self.peer)
-            && let Some(lost) = holdings.connections.remove(&self.active_at.swap(*clock, Relaxed))
+        if let Some(of_peer) = peers.get_mut(&self.peer)
+            && let Some(lost) = of_peer.connections.remove(&self.active_at.swap(*clock, Relaxed))
         {
-            holdings.connections.insert(*clock, lost);
+            of_peer.connections.insert(*clock, lost);
         }
     }
 }

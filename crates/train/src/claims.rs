@@ -85,7 +85,7 @@ fn sources(job: &StoredJob) -> BTreeMap<ClaimSource, i64> {
 /// Returns None if the claim asks for all of a node's devices, or for a DeviceClass that an admin defined. A driver's
 /// classes are named after the driver, and any other name does not show what the devices are.
 fn accelerators(spec: &Value) -> Option<i64> {
-    let requests = spec["devices"]["requests"].as_array().into_iter().flatten();
+    let requests = tfjob_api::json::items(&spec["devices"]["requests"]).iter();
     let mut wanted = requests.map(|request| request.get("exactly").unwrap_or(&request["firstAvailable"][0]));
     wanted.try_fold(0i64, |total, request| match request["deviceClassName"].as_str()? {
         _ if request["adminAccess"] == true => Some(total),

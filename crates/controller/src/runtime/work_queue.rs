@@ -23,7 +23,7 @@ pub struct Queue {
     passes: HashMap<String, usize>,
     timers: DelayQueue<Key>,
     timer_of: HashMap<Key, delay_queue::Key>,
-    recovery_of: HashMap<Key, Duration>,
+    backoff_of: HashMap<Key, Duration>,
 }
 
 impl Queue {
@@ -36,7 +36,7 @@ impl Queue {
             passes: HashMap::new(),
             timers: DelayQueue::new(),
             timer_of: HashMap::new(),
-            recovery_of: HashMap::new(),
+            backoff_of: HashMap::new(),
         }
     }
 
@@ -101,10 +101,10 @@ impl Queue {
     /// Schedules the job's next pass. `wait` is the time until that pass, or an error if the last pass failed.
     pub fn finish(&mut self, key: Key, wait: Result<Option<Duration>, ()>) {
         self.running.remove(&key);
-        let last_retry = self.recovery_of.remove(&key);
+        let last_retry = self.backoff_of.remove(&key);
         let wait = wait.unwrap_or_else(|()| {
             let retry = last_retry.map_or(Duration::from_secs(1), |last| (last * 2).min(MAX_RETRY));
-            self.recovery_of.insert(key.clone(), retry);
+            self.backoff_of.insert(key.clone(), retry);
             Some(retry)
         });
         if self.dirty.remove(&key) || wait == Some(Duration::ZERO) {
@@ -140,7 +140,7 @@ mod tests {
             queue.push(key.clone());
             queue.start();
             queue.finish(key.clone(), result);
-            queue.recovery_of.get(&key).map(Duration::as_secs)
+            queue.backoff_of.get(&key).map(Duration::as_secs)
         };
         assert_eq!([(); 6].map(|()| delay_after(Err(()))), [1, 2, 4, 8, 16, 30].map(Some));
         assert_eq!([delay_after(Ok(None)), delay_after(Err(()))], [None, Some(1)]);

@@ -183,7 +183,7 @@ impl Keeper {
     /// Writes the bundle to the configuration's webhooks, and returns whether any had to be changed.
     async fn inject(&self, api: &Api<DynamicObject>, held: &DynamicObject, bundle: &str) -> anyhow::Result<bool> {
         let bundle = json!(ByteString(bundle.into()));
-        let webhooks = held.data["webhooks"].as_array().into_iter().flatten();
+        let webhooks = tfjob_api::json::items(&held.data["webhooks"]).iter();
         let wrong: Vec<_> = webhooks
             .filter(|webhook| webhook["clientConfig"]["caBundle"] != bundle)
             .map(|webhook| json!({"name": webhook["name"], "clientConfig": {"caBundle": bundle}}))

@@ -92,9 +92,9 @@ fn build(
     }: &Blueprint<Job>,
     _: Option<Replica>,
 ) -> Value {
-    let mut metadata = selector(job, None);
-    metadata[labels::SPEC_HASH] = demand_hash(job, owner, ledger).into();
-    metadata["kueue.x-k8s.io/job-uid"] = owner.uid.as_str().into();
+    let mut own_labels = selector(job, None);
+    own_labels[labels::SPEC_HASH] = demand_hash(job, owner, ledger).into();
+    own_labels["kueue.x-k8s.io/job-uid"] = owner.uid.as_str().into();
     let for_provisioning = owner
         .annotations
         .iter()
@@ -106,7 +106,7 @@ fn build(
         .and_then(|seconds| seconds.parse::<i32>().ok());
     let (class, priority) = additions.priority.clone().unwrap_or_default();
     json!({
-        "metadata": {"labels": metadata, "annotations": annotations},
+        "metadata": {"labels": own_labels, "annotations": annotations},
         "spec": {
             "queueName": queue_name(owner, ledger),
             "priorityClassRef": class,

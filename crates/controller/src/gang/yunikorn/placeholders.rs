@@ -31,8 +31,8 @@ pub fn task_group(
     for (resource, amount) in additions.overheads.get(&role.label).into_iter().flatten() {
         *resources.entry(resource.clone()).or_default() += *amount;
     }
-    let metadata = json!({JOB: owner.uid, ROLE: role.label});
-    let mut group = json!({"name": role.label, "minMember": count, "minResource": resources, "labels": metadata});
+    let own_labels = json!({JOB: owner.uid, ROLE: role.label});
+    let mut group = json!({"name": role.label, "minMember": count, "minResource": resources, "labels": own_labels});
     for field in ["nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"] {
         if let Some(value) = job.template(role).spec().get(field) {
             group[field] = value.clone();
