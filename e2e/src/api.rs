@@ -107,12 +107,6 @@ impl Api {
         }
     }
 
-    /// Creates a Node with no kubelet. Without a Node, Kubernetes would delete the pods that are bound to it.
-    #[track_caller]
-    pub fn add_node(&self, name: &str) {
-        self.write("POST", "/api/v1/nodes", &json!({"metadata": {"name": name}}));
-    }
-
     /// Returns the object, or null if the server says that it does not exist. Any other error is retried.
     #[track_caller]
     pub fn get(&self, path: &str) -> Value {

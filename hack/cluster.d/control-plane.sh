@@ -107,8 +107,13 @@ start_servers() {
     --listen-peer-urls unix://etcd:2380 --experimental-watch-progress-notify-interval 1s
   start_apiserver
   local controllers='*'
-  # Tests then stand in for the kubelets. Their Nodes send no heartbeat, and would be marked as lost after a minute.
-  has_node || controllers+=,-node-lifecycle-controller
+  if ! has_node; then
+    # Tests then stand in for the kubelets. Their Nodes send no heartbeat, and would be marked as lost after a minute.
+    controllers+=,-node-lifecycle-controller
+    # Their pods also end without having been placed. When such a pod is deleted, the pod garbage collector may delete
+    # it a second time, by name, which takes its replacement.
+    controllers+=,-pod-garbage-collector-controller
+  fi
   start controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
     --controllers "$controllers" \
     --service-account-private-key-file service-accounts.key --root-ca-file ca.crt \

@@ -169,7 +169,6 @@ fn a_small_job_does_not_wait_for_a_large_one() {
 #[test]
 fn a_pod_on_a_lost_node_is_force_deleted_if_the_job_asks() {
     let space = space("lost-node");
-    space.api.add_node("lost");
     let job = tfjob("a", "Worker=1", "runPolicy: {forceDeleteAfterSeconds: 1}");
     space.submit(&with_pod(job, "nodeName: lost, terminationGracePeriodSeconds: 1", ""));
     space.report("a-worker-0", None);
@@ -177,14 +176,12 @@ fn a_pod_on_a_lost_node_is_force_deleted_if_the_job_asks() {
     space.delete("pods/a-worker-0");
     space.await_that("pods/a-worker-0", |pod| pod["status"]["phase"] == "Pending");
     assert_eq!(space.get("tfjobs/a")["status"]["disruptions"], 1);
-    space.api.write("DELETE", "/api/v1/nodes/lost", &Value::Null);
 }
 
 /// All local nodes share this machine's clock, so the test reports for a kubelet whose clock is behind.
 #[test]
 fn an_eviction_on_a_node_whose_clock_is_behind_is_no_success() {
     let space = space("skew");
-    space.api.add_node("slow");
     let mut job = with_pod(tfjob("a", "Worker=1", ""), "nodeName: slow", "");
     job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["metadata"] = json!({"finalizers": ["example.com/hold"]});
     space.submit(&job);

@@ -66,7 +66,6 @@ impl Prometheus {
 fn promtools_prometheus_follows_a_job_and_its_gpus_and_answers_the_whole_dashboard() {
     let space = space("gpus");
     let prometheus = Prometheus::start();
-    space.api.add_node("gpus");
     let submit = |name| {
         let job = tfjob(name, "Worker=2:ExitCode", "runPolicy: {cleanPodPolicy: None}");
         space.submit(&with_pod(
@@ -140,7 +139,6 @@ fn promtools_prometheus_follows_a_job_and_its_gpus_and_answers_the_whole_dashboa
 #[test]
 fn accelerators_that_are_claimed_through_dra_count_as_others_do() {
     let space = space("claims");
-    space.api.add_node("claims");
     let asks = |count| {
         let request = |name, class| json!({"name": name, "exactly": {"deviceClassName": class, "count": count}});
         json!({"devices": {"requests": [request("gpu", "gpu.example.com"), request("nic", "net.example.com")]}})

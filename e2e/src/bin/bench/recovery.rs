@@ -22,7 +22,6 @@ pub fn restart(stage: &Stage) -> Figures {
         "restartScope: Job",
     );
     let own = format!("{JOB_NAME}%3Dlarge");
-    stage.api.add_node(NODE);
     stage.launch(&batch, &own);
     let mut templates = Vec::from_iter(batch.children.iter().filter(|child| child["kind"] == "Pod").cloned());
     let names = Vec::from_iter(
