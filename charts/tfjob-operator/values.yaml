@@ -19,6 +19,9 @@ watchNodes: true
 # Lets the controller read pods' logs and write ConfigMaps, to tell why a job failed, keep the evidence and notice hangs.
 readLogs: true
 
+# Lets the controller free the volume claims of `kubectl train run` that hold nothing new. It needs the right to delete claims.
+freeEmptyOutputs: true
+
 # Has the controller take progress reports from jobs that set runPolicy.reportProgress.
 progressReports: true
 

@@ -28,6 +28,11 @@
   resources: [configmaps]
   verbs: [create, patch]
 {{- end }}
+{{- if ne (toString .Values.freeEmptyOutputs) "false" }}
+- apiGroups: [""]
+  resources: [persistentvolumeclaims]
+  verbs: [list, watch, patch, delete]
+{{- end }}
 {{- if and .Values.watchNodes (not (include "tfjob.namespaces" .)) }}
 - apiGroups: [""]
   resources: [nodes]

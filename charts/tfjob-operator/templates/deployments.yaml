@@ -62,6 +62,7 @@ spec:
             - --operator-namespace={{ $.Release.Namespace }}
             - --default-scheduler-name={{ $.Values.defaults.schedulerName }}
             - {{ print "--gang-schedulers=" (toJson $schedulers) | quote }}
+            - {{ print "--agent-image=" (include "tfjob.image" $) | quote }}
             {{- if ($.Values.kueue).native }}
             - --kueue-native
             {{- end }}
@@ -71,7 +72,6 @@ spec:
             {{- if eq $component "controller" }}
             - --enable-scheme={{ include "tfjob.eachKind" (list $ "name") }}
             {{- if include "tfjob.resources" (list $ "" "exec") }}
-            - {{ print "--agent-image=" (include "tfjob.image" $) | quote }}
             {{- with ($.Values.mpi).kubectlDeliveryImage }}
             - {{ print "--mpi-kubectl-delivery-image=" . | quote }}
             {{- end }}
@@ -85,6 +85,9 @@ spec:
             {{- end }}
             {{- if $.Values.readLogs }}
             - --read-logs
+            {{- end }}
+            {{- if ne (toString $.Values.freeEmptyOutputs) "false" }}
+            - --free-empty-outputs
             {{- end }}
             {{- if $.Values.progressReports }}
             - --progress-service={{ $name }}-progress

@@ -7,6 +7,11 @@ pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The items of the list in a field of `owner`, to change them. A missing field is not created.
+pub fn items_mut<'a>(owner: &'a mut Value, list: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    owner.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten()
+}
+
 /// The entries of a map. Any other value counts as an empty map.
 pub fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> + Clone {
     map.as_object().into_iter().flatten()

@@ -12,7 +12,7 @@ pub const ATTEMPT: &str = "training.kubeflow.org/attempt";
 pub const TEMPLATE_HASH: &str = "training.kubeflow.org/template-hash";
 /// A label on the pods of two roles that Kueue places as one group. It holds the pod's rank within that group.
 pub const GROUP_INDEX: &str = "training.kubeflow.org/group-index";
-/// A Service label with the job's UID, so that one request can delete that job's Services and no others.
+/// A label with the job's UID. On Services, it lets one request delete that job's Services and no others.
 pub const JOB_UID: &str = "training.kubeflow.org/job-uid";
 /// A label with a digest of the spec that the operator last wrote to a gang object or an autoscaler.
 pub const SPEC_HASH: &str = "training.kubeflow.org/spec-hash";
@@ -31,6 +31,20 @@ pub const DEFAULTS_VERSION: &str = "training.kubeflow.org/defaults-version";
 pub const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 /// An annotation on a job that was created through an older API version.
 pub const SUBMITTED_AS: &str = "training.kubeflow.org/submitted-as";
+
+/// A label on a job and its pods that names the volume claim with their working folder.
+pub const OUTPUTS: &str = "training.kubeflow.org/outputs";
+/// A label on that claim with the job's name.
+pub const OUTPUTS_OF: &str = "training.kubeflow.org/outputs-of";
+/// A label on that claim with the job's kind.
+pub const OUTPUTS_KIND: &str = "training.kubeflow.org/outputs-kind";
+/// An annotation on that claim with how many files and bytes the job left there, as JSON.
+pub const OUTPUTS_CONTENTS: &str = "training.kubeflow.org/outputs-contents";
+/// A pod label that names the claim for which a helper pod was created.
+pub const OUTPUTS_HELPER: &str = "training.kubeflow.org/outputs-helper";
+/// An annotation in a pod template that names a volume. Only the job's first pod mounts it, and the others get an
+/// `emptyDir` in its place.
+pub const FIRST_POD_VOLUME: &str = "training.kubeflow.org/first-pod-volume";
 
 pub const KUEUE_QUEUE: &str = "kueue.x-k8s.io/queue-name";
 pub const KUEUE_PRIORITY: &str = "kueue.x-k8s.io/priority-class";

@@ -108,7 +108,7 @@ pub fn alternatives(names: &[&str]) -> String {
 }
 
 /// Whether `name` is made of lower-case letters, digits and inner dashes.
-pub(crate) fn has_dns_label_syntax(name: &str) -> bool {
+pub fn has_dns_label_syntax(name: &str) -> bool {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     !name.is_empty() && name.chars().all(allowed) && !name.starts_with('-') && !name.ends_with('-')
 }

@@ -30,10 +30,10 @@ pub struct JobSettings {
     /// Make a Kueue Workload for each job that has a queue, in place of Kueue's own integrations
     #[arg(long)]
     kueue_native: bool,
-    /// This operator's image, from which launchers get the program that execs into their workers
+    /// This operator's image, which prepares scripts' working folders and gives launchers their exec agent
     #[arg(long, value_name = "IMAGE", default_value = Agent::DEFAULT_IMAGE)]
     agent_image: String,
-    /// Give them kubectl instead, from an image that copies it to /opt/kube
+    /// Give launchers kubectl instead, from an image that copies it to /opt/kube
     #[arg(long, value_name = "IMAGE")]
     mpi_kubectl_delivery_image: Option<String>,
 }
@@ -46,6 +46,7 @@ impl From<JobSettings> for Settings {
             default_run_policy: flags.default_run_policy.unwrap_or_default(),
             cluster_domain: flags.cluster_domain.filter(|domain| !domain.is_empty()),
             kueue_native: flags.kueue_native,
+            own_image: flags.agent_image.clone(),
             agent: Arc::new(match flags.mpi_kubectl_delivery_image {
                 Some(image) => Agent::Kubectl { image },
                 None => Agent::Operator {

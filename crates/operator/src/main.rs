@@ -3,6 +3,7 @@
 mod agent;
 mod await_name;
 mod flags;
+mod folder;
 mod name_wait;
 mod offline;
 mod serve;
@@ -28,6 +29,9 @@ enum Command {
     /// Copy this binary to a path, for a launcher
     #[command(hide = true)]
     CopySelf(agent::CopyFlags),
+    /// Work on a script's volume, from inside a pod
+    #[command(hide = true, subcommand)]
+    Folder(folder::Command),
     /// Print the CustomResourceDefinitions
     Crds(offline::CrdFlags),
     /// Print the table of kinds, for the chart
@@ -49,6 +53,7 @@ fn main() -> ExitCode {
         Command::AwaitName(flags) => block_on(await_name::run(flags)),
         Command::Exec(flags) => block_on(agent::exec(flags)),
         Command::CopySelf(flags) => agent::copy_self(flags),
+        Command::Folder(command) => block_on(folder::run(command)),
         Command::Crds(flags) => offline::crds(flags),
         Command::Kinds(output) => offline::kinds(output),
         Command::Check(flags) => offline::check(flags),

@@ -4,8 +4,8 @@
 //! they run before the API server has checked any type.
 
 use super::{manifest, policy_annotation};
-use crate::json::{entries, items};
-use crate::{FlatRunPolicy, GangKind, Job, Kind, MAX_ROLES, RoleProfile, Settings, labels};
+use crate::json::{entries, items, items_mut};
+use crate::{FlatRunPolicy, GangKind, Job, Kind, MAX_ROLES, RoleProfile, Settings, labels, outputs};
 use serde_json::{Value, json};
 
 /// This is long enough for an evaluator's last run, or for someone to read a failed pod's log.
@@ -58,6 +58,7 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
     let fields = entries(&run_policy).map(|(field, _)| field.as_str());
     fill_from(kind, object, &defaults, fields);
     fill_gang_size(kind, object, settings);
+    fill_own_image(kind, object, &Value::Null, settings);
 }
 
 /// Restores the defaulted fields that an update dropped. A job that was stored without them does not gain them.
@@ -85,9 +86,32 @@ pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Setting
     }
     fields.extend(entries(&configured).map(|(field, _)| field.as_str()));
     fill_from(kind, object, old, fields.into_iter());
+    fill_own_image(kind, object, old, settings);
     if object["spec"] != old["spec"] {
         follow_gang_size(kind, object, old, settings);
         fill_gang_size(kind, object, settings);
+    }
+}
+
+/// Gives an image to each init container that runs the operator's binary, since users do not know that image's name.
+/// A stored job keeps the image that it has, because a change of template would restart it.
+fn fill_own_image(kind: Kind, object: &mut Value, old: &Value, settings: &Settings) {
+    let field = kind.profile().replicas_field;
+    let stored = entries(&old["spec"][field])
+        .flat_map(|(_, role)| items(&role["template"]["spec"]["initContainers"]))
+        .find(|container| outputs::runs_binary(container));
+    let image = stored.map_or(json!(settings.own_image), |container| container["image"].clone());
+    let roles = object
+        .get_mut("spec")
+        .and_then(|spec| spec.get_mut(field)?.as_object_mut());
+    let pods = roles
+        .into_iter()
+        .flatten()
+        .filter_map(|(_, role)| role.pointer_mut("/template/spec"));
+    for container in pods.flat_map(|pod| items_mut(pod, "initContainers")) {
+        if outputs::runs_binary(container) {
+            fill(container, "image", &image);
+        }
     }
 }
 

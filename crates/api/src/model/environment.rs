@@ -2,7 +2,7 @@
 //!
 //! They come before the user's variables, so that the user's can refer to them. Each variable appears once.
 
-use crate::{Coupling, Job, Role};
+use crate::{Coupling, Job, Role, progress};
 use serde_json::{Value, json};
 
 /// Without this variable Python buffers its output, and a failed pod's log lacks its last lines.
@@ -73,7 +73,7 @@ impl Job {
             variables.push(Variable {
                 name,
                 value: VariableValue::Text(value),
-                is_overridable: false,
+                is_overridable: name == progress::TOKEN_VARIABLE,
                 only_in: Some(role.main.clone()),
             });
         }

@@ -6,7 +6,7 @@ const NOBODY: i64 = 65532;
 
 /// Builds an init container with the main container's CPU, memory and ephemeral storage. The pod then passes the same
 /// quotas, reserves nothing more, and keeps its QoS class.
-pub(crate) fn with_resources_of(main: &Value, name: &str, image: &str) -> Value {
+pub fn with_resources_of(main: &Value, name: &str, image: &str) -> Value {
     json!({
         "name": name,
         "image": image,

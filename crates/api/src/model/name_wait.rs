@@ -1,7 +1,7 @@
 //! The init container in which a pod waits until a peer's name resolves.
 
 use crate::model::helper_container;
-use crate::{Job, Outline, Role};
+use crate::{Job, Outline, Role, outputs};
 use serde_json::{Value, json};
 
 /// How a pod waits for its chief's name. Many programs look the name up once, and crash if it has no address yet.
@@ -55,7 +55,7 @@ impl NameWait {
         let pod_user = pod["securityContext"]["runAsUser"].as_i64();
         let (image, command, context) = match self {
             Self::Operator { image, tries } => {
-                let mut command = vec!["/tfjob-operator".to_owned(), "await-name".to_owned(), host.to_owned()];
+                let mut command = vec![outputs::BINARY.to_owned(), "await-name".to_owned(), host.to_owned()];
                 command.extend(tries.map(|tries| format!("--tries={tries}")));
                 (
                     image,

@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 
 /// A job's reports are written to its status at most this often.
 pub const WRITE_SECONDS: i64 = 15;
-const FOLDER: &str = "/var/run/secrets/kubeflow/trainer";
+pub const URL_VARIABLE: &str = "KUBEFLOW_TRAINER_SERVER_URL";
+/// The variable with the path of the token. A client that finds no file there sends no reports.
+pub const TOKEN_VARIABLE: &str = "KUBEFLOW_TRAINER_SERVER_TOKEN";
+pub const FOLDER: &str = "/var/run/secrets/kubeflow/trainer";
 const VOLUME: &str = "kubeflow-trainer-token";
 
 /// Where pods send their reports.
@@ -46,8 +49,8 @@ impl Outline {
             audience(self.kind, &self.namespace, &self.name)
         );
         vec![
-            ("KUBEFLOW_TRAINER_SERVER_URL", url),
-            ("KUBEFLOW_TRAINER_SERVER_TOKEN", format!("{FOLDER}/token")),
+            (URL_VARIABLE, url),
+            (TOKEN_VARIABLE, format!("{FOLDER}/token")),
             ("KUBEFLOW_TRAINER_SERVER_CA_CERT", format!("{FOLDER}/ca.crt")),
         ]
     }

@@ -24,6 +24,8 @@ pub struct Settings {
     /// The server to which jobs report progress. None means that they cannot report it.
     pub progress_server: Option<Arc<progress::Server>>,
     pub agent: Arc<Agent>,
+    /// The operator's own image. Admission gives it to each init container that runs the operator's binary.
+    pub own_image: String,
 }
 
 /// Where a launcher gets the program with which it execs into its workers.
@@ -53,6 +55,7 @@ impl Default for Settings {
             agent: Arc::new(Agent::Operator {
                 image: Agent::DEFAULT_IMAGE.into(),
             }),
+            own_image: Agent::DEFAULT_IMAGE.into(),
         }
     }
 }

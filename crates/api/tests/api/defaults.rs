@@ -159,3 +159,25 @@ fn the_annotation_gets_the_same_checks() {
         );
     }
 }
+
+#[test]
+fn an_init_container_that_runs_our_binary_gets_our_image_and_keeps_it_through_an_upgrade() {
+    let with_image = |image: &str| Settings {
+        own_image: image.into(),
+        ..Settings::default()
+    };
+    let patch = worker_pod(
+        "initContainers: [{name: a, command: [/tfjob-operator]}, {name: b}, {name: c, command: [/tfjob-operator], image: mine}]",
+    );
+    let images = |job: &Value| {
+        let containers = &job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["spec"]["initContainers"];
+        json!([0, 1, 2].map(|index| &containers[index]["image"]))
+    };
+    let stored = created(Kind::TFJob, &patch, &with_image("old"));
+    let mut applied_again = manifest(Kind::TFJob, "Worker=", &patch);
+    defaults::on_update(Kind::TFJob, &mut applied_again, &stored, &with_image("new"));
+    assert_eq!(
+        [images(&stored), images(&applied_again)],
+        [0; 2].map(|_| json!(["old", null, "mine"]))
+    );
+}

@@ -6,7 +6,7 @@ use crate::gang::{self, kueue};
 use crate::replica::{Replica, selector};
 use crate::resource::Resource;
 use serde_json::{Value, json};
-use tfjob_api::json::{append, append_by_key, append_once};
+use tfjob_api::json::{append, append_by_key, append_once, items_mut};
 use tfjob_api::status::Ledger;
 use tfjob_api::{Job, Outline, RestartPolicy, Role, Variable, labels, progress};
 
@@ -46,10 +46,12 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
         spec["dnsPolicy"] = "ClusterFirstWithHostNet".into();
     }
 
+    job.confine_volume_to_first_pod(role, replica.index, &mut spec);
+
     let profile = job.kind.profile();
     let variables = job.variables(role, replica.index, attempt);
     for list in ["initContainers", "containers"] {
-        for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+        for container in items_mut(&mut spec, list) {
             let received: Vec<_> = variables
                 .iter()
                 .filter(|variable| job.receives(list, container, variable))

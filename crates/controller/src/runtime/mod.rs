@@ -10,6 +10,7 @@ mod log_end;
 mod lookups;
 mod requests;
 mod shares;
+mod sweeper;
 #[cfg(test)]
 mod tests;
 mod throttle;
@@ -50,6 +51,8 @@ pub struct Options {
     pub rate_limit: Option<(f64, u32)>,
     /// Whether to watch nodes. Without that watch, a lost node is noticed only through its pods that were ready.
     pub watch_nodes: bool,
+    /// Whether to free the volume claims of scripts that wrote nothing.
+    pub frees_empty_outputs: bool,
 }
 
 impl Options {
@@ -171,6 +174,7 @@ impl Controller {
         let mut watches = Vec::from_iter(watched(options).into_iter().map(watch));
         let first_lists = join_all(watches.iter_mut().map(Watch::first_list));
         let mut following = JoinSet::from_iter(watches.into_iter().map(Watch::run));
+        let sweeping = sweeper::run(reconciler.clone(), scope);
         let working = async {
             if shutdown.run_until_cancelled(first_lists).await.is_some() {
                 tracing::info!(namespace = scope, "caches are filled; reconciling");
@@ -183,6 +187,7 @@ impl Controller {
             biased;
             Some(ended) = following.join_next() => Ok(Some(ended.context("a watch has stopped")?)),
             () = working => Ok(None),
+            never = sweeping, if options.frees_empty_outputs => match never {},
         }
     }
 }

@@ -42,6 +42,9 @@ pub struct Flags {
     /// Read pods' logs to find causes and hangs, and keep the ends of failed ones in ConfigMaps
     #[arg(long)]
     read_logs: bool,
+    /// Delete the volume claims of `kubectl train run` that hold nothing new, along with their jobs
+    #[arg(long)]
+    free_empty_outputs: bool,
     /// Take progress reports through the Service of this name, with the CA in the Secret of this name
     #[arg(long, value_name = "NAME")]
     progress_service: Option<String>,
@@ -73,6 +76,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
         concurrency: flags.controller_threads.get(),
         rate_limit: (flags.kube_api_qps > 0.).then_some((flags.kube_api_qps, flags.kube_api_burst)),
         watch_nodes: flags.watch_nodes,
+        frees_empty_outputs: flags.free_empty_outputs,
     };
     let command = async |process: super::Process| {
         // A restarted container keeps its host name, and must not take its predecessor's Lease for its own.

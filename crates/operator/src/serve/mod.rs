@@ -168,7 +168,7 @@ fn serve(name: &'static str, address: &str, limits: Limits, routes: Router) -> a
 }
 
 /// As in Go, `:PORT` means every address, of whichever IP families the machine has.
-fn listen(address: &str) -> anyhow::Result<TcpListener> {
+pub fn listen(address: &str) -> anyhow::Result<TcpListener> {
     let listener = match address.strip_prefix(':') {
         Some(port) => {
             TcpListener::bind(format!("[::]:{port}")).or_else(|_| TcpListener::bind(format!("0.0.0.0:{port}")))

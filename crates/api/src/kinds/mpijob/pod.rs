@@ -2,9 +2,9 @@
 
 use super::files::{self, AGENT_FOLDER, DISCOVERY, FOLDER, TOKEN_FOLDER};
 use super::{Implementation, Mpi, RemoteShell};
-use crate::json::{append_by_key, append_once, items};
+use crate::json::{append_by_key, append_once, items, items_mut};
 use crate::model::helper_container;
-use crate::{Agent, Framework, Job, Role, labels};
+use crate::{Agent, Framework, Job, Role, labels, outputs};
 use serde_json::{Value, json};
 
 const FILES: &str = "mpi-job-config";
@@ -70,7 +70,7 @@ fn set_up_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize
     delivery["volumeMounts"] =
         json!([{"name": AGENT, "mountPath": AGENT_FOLDER}, {"name": FILES, "mountPath": FOLDER}]);
     if let Agent::Operator { .. } = *job.agent {
-        delivery["command"] = json!(["/tfjob-operator", "copy-self", format!("{AGENT_FOLDER}/kubectl")]);
+        delivery["command"] = json!([outputs::BINARY, "copy-self", format!("{AGENT_FOLDER}/kubectl")]);
         delivery["securityContext"] =
             helper_container::restricted(&spec["containers"][main], spec["securityContext"]["runAsUser"] == 0);
     } else {
@@ -82,12 +82,7 @@ fn set_up_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize
 
 fn set_up_ssh(mpi: &Mpi, job: &Job, role: &Role, secret: &str, spec: &mut Value, main: usize) {
     // A template may mount the ssh Secret itself, under the name that Kubeflow gives that Secret.
-    for volume in spec
-        .get_mut("volumes")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
-    {
+    for volume in items_mut(spec, "volumes") {
         if volume["secret"]["secretName"] == format!("{}-ssh", job.name) {
             volume["secret"]["secretName"] = secret.into();
         }
