@@ -1,4 +1,4 @@
-//! An admission webhook for one namespace's pods that takes each call and never answers.
+//! An admission webhook for one resource in one namespace, that takes each call and never answers.
 
 use crate::eventually;
 use crate::space::Space;
@@ -15,11 +15,16 @@ pub struct Stall<'a> {
 
 impl<'a> Stall<'a> {
     pub fn new(space: &'a Space) -> Self {
+        Self::of(space, "pods", "run probe --image a")
+    }
+
+    /// Stalls the creation of a resource. `creation` is a kubectl command that creates one.
+    pub fn of(space: &'a Space, resource: &str, creation: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let webhook = json!({
             "name": "silent.tfjob.test",
             "clientConfig": {"url": format!("https://{}/", listener.local_addr().unwrap())},
-            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}],
+            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": [resource], "operations": ["CREATE"]}],
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": space.name}},
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
@@ -32,7 +37,7 @@ impl<'a> Stall<'a> {
         );
         // The probe uses kubectl, since `Api` would retry the server's timeout for minutes.
         let probe = format!(
-            "kubectl -n {} run probe --image a --dry-run=server --request-timeout 2s",
+            "kubectl -n {} {creation} --dry-run=server --request-timeout 2s",
             space.name
         );
         eventually("the webhook is called", || space.shell.try_with(&probe, "").is_err());

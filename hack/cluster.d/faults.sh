@@ -13,11 +13,13 @@ kill_pod() {
   [[ $killed ]] || die "pod $1/$2 has no running container"
 }
 
-# cut_off POD-IP: drops the pod's packets to the API server, which stays up for everyone else.
+# cut_off ADDRESSES [PORT]: drops their packets to the API server, or to that port, which stays up for everyone else.
 cut_off() {
+  local rule="ip saddr $1 tcp dport ${2:-$(cut -d: -f2 "$STATE/address")} drop"
   nft -f - <<RULES
 table inet cut-off {
-  chain input { type filter hook input priority 0; ip saddr $1 tcp dport $(cut -d: -f2 "$STATE/address") drop; }
+  chain input { type filter hook input priority 0; $rule; }
+  chain forward { type filter hook forward priority 0; $rule; }
 }
 RULES
 }

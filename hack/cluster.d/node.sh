@@ -104,8 +104,9 @@ cgroupsPerQOS: false
 enforceNodeAllocatable: []
 maxPods: 250
 podLogsDir: $NODE_STATE/pod-logs
-# One test logs 100 MB and exits. A rotation just before the exit would leave it an empty log.
-containerLogMaxSize: 200Mi
+# One test logs 100 MB and exits. A rotation just before the exit would leave it an empty log. The other nodes rotate
+# as Kubernetes does by default.
+containerLogMaxSize: $((NODE_NUMBER == 1 ? 200 : 10))Mi
 volumePluginDir: $NODE_STATE/volume-plugins
 imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 100Mi, nodefs.available: "0%", imagefs.available: "0%"}
@@ -136,18 +137,18 @@ boot_node() {
   await "node $NODE" kubectl wait "node/$NODE" --for condition=Ready --timeout 1s
 }
 
-# The examples claim shared volumes for their checkpoints.
+# Each script claims a volume for its outputs, and the examples claim one for their checkpoints. All nodes share these.
 offer_volumes() {
   local number
-  for number in {1..30}; do
+  for number in {1..150}; do
     cat <<YAML
 ---
 apiVersion: v1
 kind: PersistentVolume
 metadata: {name: local-$number}
 spec:
-  accessModes: [ReadWriteMany]
-  capacity: {storage: 1Gi}
+  accessModes: [ReadWriteOnce, ReadWriteMany]
+  capacity: {storage: 20Gi}
   hostPath: {path: $STATE/volumes/$number, type: DirectoryOrCreate}
 YAML
   done | kubectl create -f - >/dev/null

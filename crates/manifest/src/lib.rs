@@ -8,7 +8,7 @@ mod tests;
 mod write;
 mod yaml;
 
-pub use files::{find, load};
+pub use files::{decode, find, load};
 pub use problem::Problem;
 pub use write::to_yaml;
 

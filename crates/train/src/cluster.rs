@@ -2,10 +2,10 @@
 
 use crate::cli::{self, Connection};
 use crate::job::StoredJob;
-use crate::screen;
+use crate::{oidc, screen};
 use anyhow::{Context, anyhow, bail, ensure};
 use futures::future::join_all;
-use kube::api::{Api, ApiResource, DeleteParams, DynamicObject, Patch, PatchParams, PostParams};
+use kube::api::{Api, ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 use std::{collections::BTreeSet, time::Duration};
@@ -24,6 +24,11 @@ pub struct Cluster {
     pub kinds: Vec<Kind>,
 }
 
+/// The resource of one of Kubernetes' own types.
+pub fn resource<K: kube::Resource<DynamicType = ()>>() -> ApiResource {
+    ApiResource::erase::<K>(&())
+}
+
 /// The HTTP status code, if the error is an answer from the API server.
 pub fn code(error: &kube::Error) -> Option<u16> {
     match error {
@@ -39,11 +44,20 @@ pub fn plain(error: kube::Error) -> anyhow::Error {
             anyhow!("the cluster does not accept your credentials; log in again")
         }
         kube::Error::Api(status) => anyhow!(status.message),
+        kube::Error::Auth(kube::client::AuthError::AuthExecRun { cmd, out }) => {
+            match String::from_utf8_lossy(&out.stderr)
+                .trim()
+                .trim_start_matches("error: ")
+            {
+                "" => anyhow!("{cmd} could not log you in"),
+                why => anyhow!(why.to_owned()),
+            }
+        }
         other => anyhow!(anyhow::Error::from(other).root_cause().to_string()),
     }
 }
 
-async fn configure(connection: &Connection) -> anyhow::Result<kube::Config> {
+pub async fn configure(connection: &Connection) -> anyhow::Result<kube::Config> {
     let options = KubeConfigOptions {
         context: connection.context.clone(),
         ..KubeConfigOptions::default()
@@ -60,9 +74,10 @@ async fn configure(connection: &Connection) -> anyhow::Result<kube::Config> {
 
 impl Cluster {
     pub async fn connect(connection: &Connection) -> anyhow::Result<Self> {
-        let config = configure(connection)
+        let mut config = configure(connection)
             .await
             .map_err(|error| anyhow!("cannot find a cluster ({error}); set KUBECONFIG, or use --kubeconfig"))?;
+        oidc::delegate(&mut config, connection)?;
         let namespace = connection
             .namespace
             .clone()
@@ -109,7 +124,21 @@ impl Cluster {
     }
 
     pub fn jobs(&self, kind: Kind) -> Api<DynamicObject> {
-        Api::namespaced_with(self.client.clone(), &self.namespace, &kind.resource())
+        self.objects(&kind.resource())
+    }
+
+    pub fn objects(&self, resource: &ApiResource) -> Api<DynamicObject> {
+        Api::namespaced_with(self.client.clone(), &self.namespace, resource)
+    }
+
+    pub async fn get(&self, resource: &ApiResource, name: &str) -> anyhow::Result<Option<Value>> {
+        let object = self.objects(resource).get_opt(name).await.map_err(plain)?;
+        Ok(object.map(|object| json!(object)))
+    }
+
+    pub async fn list(&self, resource: &ApiResource, params: &ListParams) -> anyhow::Result<Vec<Value>> {
+        let list = self.objects(resource).list(params).await.map_err(plain)?;
+        Ok(list.items.iter().map(|object| json!(object)).collect())
     }
 
     pub fn api<K: kube::Resource<DynamicType = (), Scope = k8s_openapi::NamespaceResourceScope>>(&self) -> Api<K> {
@@ -118,6 +147,17 @@ impl Cluster {
 
     /// Finds a job by `NAME` or `KIND/NAME`.
     pub async fn find(&self, written: &str) -> anyhow::Result<StoredJob> {
+        self.find_if_any(written)
+            .await?
+            .with_context(|| self.no_such_job(written))
+    }
+
+    pub fn no_such_job(&self, written: &str) -> String {
+        let namespace = &self.namespace;
+        format!("there is no job {written} in namespace {namespace}; `kubectl train list` shows those that there are")
+    }
+
+    pub async fn find_if_any(&self, written: &str) -> anyhow::Result<Option<StoredJob>> {
         let (kinds, name) = match written.split_once('/') {
             Some((kind, name)) => (vec![self.served(cli::kind(kind).map_err(anyhow::Error::msg)?)?], name),
             None => (self.kinds.clone(), written),
@@ -135,10 +175,7 @@ impl Cluster {
         let namespace = &self.namespace;
         match &found[..] {
             [] if forbidden == kinds.len() => bail!("you have no permission to read jobs in namespace {namespace}"),
-            [] => bail!(
-                "there is no job {written} in namespace {namespace}; `kubectl train list` shows those that there are"
-            ),
-            [_] => Ok(found.remove(0)),
+            [] | [_] => Ok(found.pop()),
             _ => bail!(
                 "{name} is ambiguous; write {}",
                 Vec::from_iter(found.iter().map(StoredJob::to_string)).join(" or ")
@@ -148,30 +185,39 @@ impl Cluster {
 
     /// Creates an object. Like kubectl, it asks the API server to reject unknown fields.
     pub async fn create(&self, resource: &ApiResource, object: &Value) -> kube::Result<Value> {
+        self.post(resource, object, "").await
+    }
+
+    /// Returns the object as the API server would store it, and creates nothing.
+    pub async fn try_create(&self, resource: &ApiResource, object: &Value) -> kube::Result<Value> {
+        self.post(resource, object, "&dryRun=All").await
+    }
+
+    async fn post(&self, resource: &ApiResource, object: &Value, query: &str) -> kube::Result<Value> {
         let mut request = self
             .requests(resource)
             .create(&PostParams::default(), object.to_string().into())
             .map_err(kube::Error::BuildRequest)?;
-        let strict = format!("{}?fieldValidation=Strict", request.uri().path());
+        let strict = format!("{}?fieldValidation=Strict{query}", request.uri().path());
         *request.uri_mut() = strict
             .parse()
             .map_err(|error| kube::Error::HttpError(http::Error::from(error)))?;
         self.send(request).await
     }
 
-    pub async fn patch(&self, job: &StoredJob, patch: Value) -> anyhow::Result<()> {
-        let request =
-            self.requests(&job.kind.resource())
-                .patch(job.name(), &PatchParams::default(), &Patch::Merge(patch))?;
+    pub async fn patch(&self, resource: &ApiResource, name: &str, patch: Value) -> anyhow::Result<()> {
+        let request = self
+            .requests(resource)
+            .patch(name, &PatchParams::default(), &Patch::Merge(patch))?;
         self.send(request).await.map(drop).map_err(plain)
     }
 
-    pub async fn delete(&self, job: &StoredJob) -> anyhow::Result<()> {
-        self.jobs(job.kind)
-            .delete(job.name(), &DeleteParams::background())
-            .await
-            .map(drop)
-            .map_err(plain)
+    /// Deletes an object. One that is already gone is no error.
+    pub async fn delete(&self, resource: &ApiResource, name: &str) -> anyhow::Result<()> {
+        match self.objects(resource).delete(name, &DeleteParams::background()).await {
+            Err(error) if code(&error) != Some(NOT_FOUND) => Err(plain(error)),
+            _ => Ok(()),
+        }
     }
 
     fn requests(&self, resource: &ApiResource) -> kube::core::Request {
@@ -187,15 +233,21 @@ impl Cluster {
         for warning in head.headers.get_all(http::header::WARNING) {
             let warning = String::from_utf8_lossy(warning.as_bytes());
             let quoted = warning.trim_start_matches("299 - ");
-            screen::eprint(&format!(
+            screen::eprint_once(&format!(
                 "warning: {}",
                 serde_json::from_str(quoted).unwrap_or_else(|_| quoted.to_owned())
             ));
         }
         let body = body.collect_bytes().await?;
         if !head.status.is_success() {
+            // A proxy in front of the API server may answer with a page of its own.
+            let plain = || {
+                kube::core::Status::failure(&format!("the cluster answered {}", head.status), "")
+                    .with_code(head.status.as_u16())
+                    .boxed()
+            };
             return Err(kube::Error::Api(
-                serde_json::from_slice(&body).map_err(kube::Error::SerdeError)?,
+                serde_json::from_slice(&body).unwrap_or_else(|_| plain()),
             ));
         }
         serde_json::from_slice(&body).map_err(kube::Error::SerdeError)

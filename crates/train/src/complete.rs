@@ -52,6 +52,6 @@ async fn job_names(words: &[String]) -> anyhow::Result<Vec<String>> {
         context: value("--context"),
         kubeconfig: value("--kubeconfig").map(Into::into),
     };
-    let jobs = list::fetch(&Cluster::connect(&connection).await?, &List::default()).await?;
-    Ok(jobs.iter().map(|job| job.name().to_owned()).collect())
+    let cluster = Cluster::connect(&connection).await?;
+    list::fetch(&cluster, &List::default(), |job| job.name().to_owned()).await
 }

@@ -1,11 +1,12 @@
 //! A job as the cluster holds it.
 
+use anyhow::Context;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use std::fmt;
 use tfjob_api::status::{JobStatus, State};
-use tfjob_api::{Job, Kind, Settings, admission, labels};
+use tfjob_api::{Job, Kind, Role, Settings, admission, labels, text};
 
 #[derive(Clone)]
 pub struct StoredJob {
@@ -39,6 +40,15 @@ impl StoredJob {
 
     pub fn uid(&self) -> &str {
         self.metadata("uid")
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.object["metadata"]["annotations"][key].as_str()
+    }
+
+    /// The name of the claim with the job's working folder.
+    pub fn outputs_claim(&self) -> Option<&str> {
+        self.object["metadata"]["labels"][labels::OUTPUTS].as_str()
     }
 
     pub fn age_seconds(&self) -> i64 {
@@ -88,22 +98,6 @@ impl StoredJob {
         line
     }
 
-    /// How many accelerators the job's pods ask for in all, apart from those that they claim through DRA.
-    pub fn gpus(&self) -> Option<i64> {
-        let mut total = 0i64;
-        for role in &self.spec().ok()?.roles {
-            for (_, amount) in role
-                .template_summary
-                .requests
-                .iter()
-                .filter(|(resource, _)| tfjob_api::is_accelerator(resource))
-            {
-                total = total.saturating_add(amount.whole_units().saturating_mul(role.count.into()));
-            }
-        }
-        Some(total)
-    }
-
     pub fn pod_selector(&self) -> String {
         format!(
             "{}={},{}={}",
@@ -132,4 +126,25 @@ impl fmt::Display for StoredJob {
 
 pub fn seconds_since(time: Timestamp) -> i64 {
     (Timestamp::now().as_second() - time.as_second()).max(0)
+}
+
+/// How many accelerators a job's pods ask for in all, apart from those that they claim through DRA.
+pub fn gpus(job: &Job) -> i64 {
+    let mut total = 0i64;
+    for role in &job.roles {
+        let requests = role.template_summary.requests.iter();
+        for (_, amount) in requests.filter(|(resource, _)| tfjob_api::is_accelerator(resource)) {
+            total = total.saturating_add(amount.whole_units().saturating_mul(role.count.into()));
+        }
+    }
+    total
+}
+
+/// Finds the role that the user named, in any letter case.
+pub fn role_named<'a>(stored: &StoredJob, job: &'a Job, wanted: &str) -> anyhow::Result<&'a Role> {
+    let found = job.roles.iter().find(|role| role.label.eq_ignore_ascii_case(wanted));
+    found.with_context(|| {
+        let roles = text::alternatives(&Vec::from_iter(job.roles.iter().map(|role| role.label.as_str())));
+        format!("{stored} has no role {wanted}; write {roles}")
+    })
 }

@@ -1,14 +1,21 @@
 //! `kubectl train`: runs, follows and diagnoses training jobs of every kind, with the user's own rights.
 
-mod claims;
 mod cli;
 mod cluster;
+mod code;
 mod complete;
+mod delete;
 mod job;
 mod list;
 mod logs;
+mod oidc;
+mod outputs;
+mod resource_claims;
 mod screen;
+mod shell;
+mod signals;
 mod submit;
+mod transaction;
 mod wait;
 mod why;
 
@@ -16,35 +23,69 @@ use clap::Parser;
 use cli::{Cli, Command};
 use cluster::Cluster;
 use serde_json::json;
-use std::{io, process::ExitCode};
+use signals::Interrupted;
+use std::{io, process::ExitCode, time::Duration};
 
 /// The exit code for a command that could not be carried out. The codes for how a job ended are in `wait`.
 const COMMAND_FAILED: u8 = 2;
+/// The exit code of a program that SIGPIPE has killed.
+const BROKEN_PIPE: u8 = 141;
+/// How long an interrupted command waits for its last words to be read.
+const LAST_WORDS: Duration = Duration::from_millis(300);
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
-        let result = runtime.block_on(run(cli));
-        // A DNS look-up that hangs must not delay the exit.
-        runtime.shutdown_background();
-        result
-    });
-    result.unwrap_or_else(|error| {
-        // A reader that has closed the pipe, as `head` does, wants no more output.
-        if error
-            .downcast_ref::<io::Error>()
-            .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
-        {
-            screen::eprint(&format!("error: {error:#}"));
+    match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => {
+            let code = runtime.block_on(run_and_report(cli));
+            // A DNS look-up that hangs must not delay the exit.
+            runtime.shutdown_background();
+            code
         }
-        ExitCode::from(COMMAND_FAILED)
-    })
+        Err(error) => report(&error.into(), false),
+    }
+}
+
+async fn run_and_report(cli: Cli) -> ExitCode {
+    let tells_outcome = matches!(cli.command, Command::Run(_) | Command::Rerun(_));
+    let code = run(cli).await.unwrap_or_else(|error| report(&error, tells_outcome));
+    let impatience = async {
+        signals::caught().await;
+        tokio::time::sleep(LAST_WORDS).await;
+    };
+    tokio::select! {
+        flushed = screen::flush() => match flushed {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                eprintln!("error: cannot write the output: {error}");
+                COMMAND_FAILED.into()
+            }
+            _ => code,
+        },
+        () = impatience => code,
+    }
+}
+
+/// Prints an error, and returns the exit code. If that code `tells_outcome`, 0 would say that a job had succeeded.
+fn report(error: &anyhow::Error, tells_outcome: bool) -> ExitCode {
+    if let Some(interrupted) = error.downcast_ref::<Interrupted>() {
+        return interrupted.exit_code().into();
+    }
+    // A reader that has closed the pipe, as `head` does, has all that it wants.
+    if error.chain().count() == 1
+        && error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return if tells_outcome { BROKEN_PIPE } else { 0 }.into();
+    }
+    screen::eprint(&format!("error: {error:#}"));
+    COMMAND_FAILED.into()
 }
 
 async fn run(Cli { connection, command }: Cli) -> anyhow::Result<ExitCode> {
+    let connect = async || Cluster::connect(&connection).await;
     let find = async |name: &str| {
-        let cluster = Cluster::connect(&connection).await?;
+        let cluster = connect().await?;
         let job = cluster.find(name).await?;
         anyhow::Ok((cluster, job))
     };
@@ -54,11 +95,14 @@ async fn run(Cli { connection, command }: Cli) -> anyhow::Result<ExitCode> {
             let (cluster, job) = find(&flags.job).await?;
             return submit::rerun(&cluster, &job, flags).await;
         }
-        Command::Wait(flags) => {
+        Command::Wait(flags) => return wait::run(&connect().await?, flags).await,
+        Command::Pull(flags) => outputs::pull(&connect().await?, flags).await?,
+        Command::Outputs => outputs::list(&connect().await?).await?,
+        Command::Shell(flags) => {
             let (cluster, job) = find(&flags.job).await?;
-            return wait::run(&cluster, job, flags.timeout).await;
+            shell::run(&cluster, &connection, &job, flags).await?;
         }
-        Command::List(flags) => list::run(&Cluster::connect(&connection).await?, flags).await?,
+        Command::List(flags) => list::run(&connect().await?, flags).await?,
         Command::Logs(flags) => {
             let (cluster, job) = find(&flags.job).await?;
             logs::run(&cluster, job, flags).await?;
@@ -69,13 +113,8 @@ async fn run(Cli { connection, command }: Cli) -> anyhow::Result<ExitCode> {
         }
         Command::Suspend { job } => set_suspended(find(&job).await?, true).await?,
         Command::Resume { job } => set_suspended(find(&job).await?, false).await?,
-        Command::Delete { jobs } => {
-            for name in jobs {
-                let (cluster, job) = find(&name).await?;
-                cluster.delete(&job).await?;
-                screen::print(&format!("{job} deleted"))?;
-            }
-        }
+        Command::Delete(flags) => delete::run(&connect().await?, flags).await?,
+        Command::OidcToken => oidc::print_credential(&connection).await?,
         Command::Complete { words } => complete::run(&words).await?,
     }
     Ok(ExitCode::SUCCESS)
@@ -93,7 +132,11 @@ async fn set_suspended((cluster, job): (Cluster, job::StoredJob), suspend: bool)
         ));
     }
     cluster
-        .patch(&job, json!({"spec": {"runPolicy": {"suspend": suspend}}}))
+        .patch(
+            &job.kind.resource(),
+            job.name(),
+            json!({"spec": {"runPolicy": {"suspend": suspend}}}),
+        )
         .await?;
     Ok(screen::print(&format!(
         "{job} {}",

@@ -1,35 +1,66 @@
 //! `kubectl train wait`. `run` also uses this module to wait for its job and report the outcome.
 
+use crate::cli::Wait;
 use crate::cluster::{Cluster, FORBIDDEN};
 use crate::job::StoredJob;
-use crate::screen;
-use futures::StreamExt;
+use crate::{list, screen};
+use futures::{StreamExt, TryStreamExt};
 use kube::runtime::watcher::{self, watch_object};
 use serde_json::json;
-use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use tfjob_api::{status::State, text};
+use tfjob_api::status::{Reason, State};
+use tfjob_api::text;
 
-const TIMED_OUT: u8 = 3;
-const DELETED: u8 = 4;
 const RETRY: Duration = Duration::from_secs(1);
 /// How long a 401 or 403 is retried. An API server that has just started may forbid everything for a moment.
 const FORBIDDEN_TIMEOUT: Duration = Duration::from_secs(20);
-const BAR_WIDTH: usize = 30;
+/// The most jobs that are watched at once. Each takes a connection to the API server.
+const MAX_WATCHED: usize = 64;
 
-pub async fn run(cluster: &Cluster, job: StoredJob, timeout: Option<Duration>) -> anyhow::Result<ExitCode> {
-    let mut display = Display::new(std::io::stderr().is_terminal());
-    let waiting = until_end(cluster, job.clone(), |job| display.show(job));
-    let ended = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), waiting).await;
-    display.clear_bar();
-    match ended {
-        Ok(ended) => Ok(conclude(&job, ended?)),
-        Err(_) => {
-            screen::eprint(&format!("{job} has not ended within the timeout, and goes on"));
-            Ok(TIMED_OUT.into())
-        }
+/// How waiting for a job ended. Among several jobs, the greatest outcome gives the exit code.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Succeeded,
+    Deleted,
+    TimedOut,
+    Failed,
+}
+
+impl From<Outcome> for ExitCode {
+    fn from(outcome: Outcome) -> Self {
+        Self::from(match outcome {
+            Outcome::Succeeded => 0,
+            Outcome::Failed => 1,
+            Outcome::TimedOut => 3,
+            Outcome::Deleted => 4,
+        })
     }
+}
+
+pub async fn run(cluster: &Cluster, flags: Wait) -> anyhow::Result<ExitCode> {
+    let jobs = list::chosen(cluster, &flags.jobs).await?;
+    let began = Instant::now();
+    let wait_for = async |job: &StoredJob| {
+        let mut display = Display::new();
+        display.bar.is_visible &= jobs.len() == 1;
+        let left = flags
+            .timeout
+            .map_or(Duration::MAX, |timeout| timeout.saturating_sub(began.elapsed()));
+        let ended = tokio::time::timeout(left, until_end(cluster, job.clone(), |job| display.show(job))).await;
+        drop(display);
+        let Ok(ended) = ended else {
+            screen::eprint(&format!("{job} has not ended within the timeout, and goes on"));
+            return anyhow::Ok(Outcome::TimedOut);
+        };
+        Ok(conclude(job, ended?))
+    };
+    let outcomes: Vec<_> = futures::stream::iter(&jobs)
+        .map(wait_for)
+        .buffer_unordered(MAX_WATCHED)
+        .try_collect()
+        .await?;
+    Ok(outcomes.into_iter().max().unwrap_or(Outcome::Succeeded).into())
 }
 
 /// Waits for the job to end, through any outage of the API server. Returns the job, or None if it was deleted first.
@@ -83,53 +114,88 @@ impl Outage {
     }
 }
 
-/// Prints how the job ended, and returns the exit code.
-pub fn conclude(job: &StoredJob, ended: Option<StoredJob>) -> ExitCode {
+/// Prints how the job ended.
+pub fn conclude(job: &StoredJob, ended: Option<StoredJob>) -> Outcome {
     match ended {
         None => {
             screen::eprint(&format!("{job} was deleted before it ended"));
-            DELETED.into()
+            Outcome::Deleted
         }
         Some(job) if job.status.state() == Some(State::Succeeded) => {
             screen::eprint(&format!("{job} Succeeded"));
-            ExitCode::SUCCESS
+            Outcome::Succeeded
         }
         Some(job) => {
             screen::eprint(&format!(
                 "{job} {}\n`kubectl train why {job}` has the whole story",
                 job.status_line()
             ));
-            ExitCode::FAILURE
+            Outcome::Failed
         }
     }
 }
 
-/// Reports each change in a job on standard error.
+/// Reports on standard error what is new about a job.
 pub struct Display {
-    has_bar: bool,
-    status_line: String,
+    bar: screen::Bar,
+    /// How many restarts the job had made, its state and its reason, when a line was last printed.
+    said: (i32, Option<State>, Option<Reason>),
     progress: String,
 }
 
 impl Display {
-    pub fn new(has_bar: bool) -> Self {
+    pub fn new() -> Self {
         Self {
-            has_bar,
-            status_line: String::new(),
+            bar: screen::Bar::new(),
+            said: (0, None, None),
             progress: String::new(),
         }
     }
 
+    /// Prints a line for each new state, each restart and each reason to wait. The steps of an ordinary start or restart
+    /// get none, and neither does a message that only changes its figures.
     pub fn show_situation(&mut self, job: &StoredJob) {
-        let status_line = job.status_line();
-        if status_line != self.status_line {
-            screen::eprint(&format!("{job} {status_line}"));
-            self.status_line = status_line;
+        let status = &job.status;
+        let restarts = status
+            .restarts
+            .unwrap_or(0)
+            .saturating_add(status.disruptions.unwrap_or(0));
+        let is_step = |reason: &Reason| {
+            reason.is_start_up()
+                || matches!(
+                    reason,
+                    Reason::PodsStopping | Reason::BackingOff | Reason::CheckingPeers
+                )
+        };
+        let situation = (
+            restarts,
+            status.state(),
+            status.reason.clone().filter(|reason| !is_step(reason)),
+        );
+        let is_same_state = (situation.0, situation.1) == (self.said.0, self.said.1);
+        let is_starting = situation.1 == Some(State::Created) && situation.2.is_none();
+        if situation == self.said || is_starting || (is_same_state && situation.2.is_none()) {
+            return;
         }
+        self.bar.erase();
+        // During a restart, the message has the cause and then what the job waits for. The cause is said once.
+        let parts = status
+            .message
+            .as_deref()
+            .and_then(|message| message.rsplit_once("; "))
+            .filter(|_| status.reason.is_some());
+        screen::eprint(&match (&situation, parts) {
+            ((_, Some(State::Restarting), None), Some((cause, _))) => format!("{job} Restarting: {cause}"),
+            ((_, Some(State::Restarting), Some(reason)), Some((_, wait))) if is_same_state => {
+                format!("{job} Restarting ({reason}): {wait}")
+            }
+            ((_, Some(State::Running), None), _) => format!("{job} Running"),
+            _ => format!("{job} {}", job.status_line()),
+        });
+        self.said = situation;
     }
 
     fn show(&mut self, job: &StoredJob) {
-        self.clear_bar();
         self.show_situation(job);
         let Some(percent) = job
             .status
@@ -146,18 +212,11 @@ impl Display {
             .map(|time| format!(", {} left", text::head(time, 16)))
             .unwrap_or_default();
         let progress = format!("{percent}%{left}");
-        if self.has_bar {
-            let done = percent.clamp(0, 100) as usize * BAR_WIDTH / 100;
-            eprint!("[{}{}] {progress}", "#".repeat(done), "-".repeat(BAR_WIDTH - done));
+        if self.bar.is_visible {
+            self.bar.draw(percent.max(0).unsigned_abs().into(), &progress);
         } else if progress != self.progress {
             screen::eprint(&format!("{job} {progress}"));
         }
         self.progress = progress;
-    }
-
-    fn clear_bar(&self) {
-        if self.has_bar && !self.progress.is_empty() {
-            eprint!("\r\x1b[K");
-        }
     }
 }

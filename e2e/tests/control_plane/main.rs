@@ -16,6 +16,7 @@ mod ports;
 mod progress;
 mod recovery;
 mod refusals;
+mod submission;
 mod waiting;
 mod watches;
 

@@ -100,17 +100,22 @@ fn train_with(space: &Space, kind: Kind, image: &str, command: &str) {
     }
 }
 
-fn train_a_script(space: &Space) {
-    let user = User::new(space);
+/// Runs a shell script in which one rank raises an exception while the other waits for it.
+fn train_a_script(user: &User, mpi: &str, flags: &str) {
+    user.write("p/settings", "SECRET=two\n");
+    user.write("p/go.sh", "python -u sum.py\n");
     user.write(
-        "sum.py",
-        "from mpi4py import MPI\nprint('sum', MPI.COMM_WORLD.allreduce(1), flush=True)\n{}['label']\n",
+        "p/sum.py",
+        "import os\nfrom mpi4py import MPI\nworld = MPI.COMM_WORLD\nseen = world.gather(os.environ['PLAIN'] + os.environ['SECRET'])\n\
+         if world.rank == 0:\n    open('seen', 'w').write(' '.join(seen))\nworld.barrier()\nif world.rank == 1:\n    {}['label']\nworld.barrier()\n",
     );
-    let (code, out, errors) =
-        user.try_run("kubectl train run sum.py --kind mpi --image tfjob.test/openmpi5:1 --workers 2 --retries 0");
-    assert!(
-        code == 1 && out.contains("sum 2") && errors.contains("KeyError: 'label'"),
-        "{out}{errors}"
+    let (code, out, errors) = user.try_run(&format!(
+        "kubectl train run p --kind mpi --image tfjob.test/{mpi}:1 --name script-{mpi} --workers 2 --retries 0 -e PLAIN=one --env-file p/settings {flags}"
+    ));
+    assert!(code == 1 && errors.contains("KeyError: 'label'"), "{out}{errors}");
+    assert_eq!(
+        user.run(&format!("kubectl train pull script-{mpi} >&2; cat script-{mpi}/seen")),
+        "onetwo onetwo"
     );
 }
 
@@ -123,14 +128,24 @@ fn v1_reduces_across_two_nodes_and_an_evicted_worker_costs_one_free_restart() {
 #[test]
 fn the_plugin_runs_a_script_under_mpirun_and_says_why_it_failed() {
     let (_turn, space) = training("mpi-script");
-    train_a_script(&space);
+    train_a_script(&User::new(&space), "openmpi5", "--entry go.sh");
 }
 
 #[test]
 #[ignore = "slow: run by `make test-all`"]
 fn v1_works_with_the_other_mpis() {
     let (_turn, space) = take("mpi-v1", &[Need::Processors, Need::SecondNode]);
+    let user = User::new(&space);
+    let _index = projects::serve_index(&space, &user, "p");
+    let storage = outputs::NodeStorage::new(&space, "local");
+    user.run("head -c 3000000 /dev/urandom >p/data");
+    train_a_script(
+        &user,
+        "openmpi5",
+        &format!("--requirements requirements.txt --outputs-class {}", storage.0),
+    );
     for mpi in ["openmpi4", "mpich", "intelmpi"] {
+        train_a_script(&user, mpi, "");
         let mut job = example(&space, Kind::MPIJob, mpi, "");
         if mpi != "openmpi4" {
             job = launching(job, "[mpirun, -iface, eth0, python, /programs/mpi_regression.py]");
@@ -226,7 +241,10 @@ fn v2beta1_works_with_every_mpi() {
     for host in ["joined-launcher", "joined-worker-0", "joined-worker-1"] {
         space.await_log("joined-launcher", host);
     }
-    train_a_script(&space);
+    let user = User::new(&space);
+    for mpi in ["openmpi5", "openmpi4", "mpich", "intelmpi"] {
+        train_a_script(&user, mpi, "--entry go.sh");
+    }
     change_to("v1");
 }
 

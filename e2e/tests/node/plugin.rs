@@ -3,14 +3,14 @@
 use super::*;
 use tfjob_e2e::user::User;
 
-const IN_SHELL: &str = "--kind tensorflow --image tfjob.test/shell:1";
+pub const IN_SHELL: &str = "--kind tensorflow --image tfjob.test/shell:1";
 
 #[test]
 fn a_script_is_run_diagnosed_and_run_again() {
     let (_guard, space) = shared("day");
     let user = User::new(&space);
     user.write("work/lib/greeting.txt", "hello");
-    user.write("work/go.sh", r#"echo "$(cat lib/greeting.txt) from $HOSTNAME" >out; cat out; printf '\033[2Jclean\n'
+    user.write("work/go.sh", r#"echo "$(cat lib/greeting.txt) from $HOSTNAME" >out-$HOSTNAME; cat out-$HOSTNAME; printf '\033[2Jclean\n'
         case $HOSTNAME-$MODE in *-1-bad) echo "ValueError: try $JOB_ATTEMPT"; exit 1;; *-bad) trap exit TERM; sleep 999 & wait;; esac"#);
     let (code, _, errors) = user.try_run(&format!(
         "kubectl train run work --entry go.sh {IN_SHELL} --name a --workers 2 --retries 1 -e MODE=bad"
@@ -140,6 +140,37 @@ fn following_loses_and_repeats_no_line_and_waiting_goes_on_through_restarts_of_t
 }
 
 #[test]
+fn a_reader_that_pauses_while_the_log_is_rotated_loses_no_line_in_silence() {
+    let (_turn, space) = take("paused-reader", &[Need::SecondNode]);
+    let user = User::new(&space);
+    // The kubelet checks every 10 seconds whether a log has passed 10 MiB.
+    let script = "pass start; for ((n = 0; n < 45000; n++)); do printf '%01000d\\n' $n; ((n % 150)) || sleep 0.1; done";
+    let job = gated(
+        &space,
+        Kind::TFJob,
+        "a",
+        "Worker=1",
+        &format!("echo ready; {script}"),
+        "",
+    );
+    space.submit(&with_pod(job, "nodeName: node-2, tolerations: [{key: spare}]", ""));
+    let start = SHELL.state.join(format!("gate-{}/start", space.name));
+    let reader = format!(
+        "read -r _; touch '{}'; kubectl train wait a 2>/dev/null; cut -c 990-",
+        start.display()
+    );
+    let (code, out, said) = user.try_run(&format!("set -o pipefail; kubectl train logs -f a | {{ {reader}; }}"));
+    let numbers = Vec::from_iter(out.lines().map(|line| line.parse::<u32>().unwrap()));
+    assert!(code == 0 && numbers.is_sorted_by(|a, b| a < b), "{said}");
+    println!("{} lines; {said}", numbers.len());
+    assert!(
+        numbers.len() == 45_000 || (numbers.len() > 44_000 && said.contains("may be missing")),
+        "{} lines; {said}",
+        numbers.len()
+    );
+}
+
+#[test]
 fn following_shows_every_run_of_a_program_that_crashes_at_once() {
     let (_guard, space) = shared("instant");
     let user = User::new(&space);
@@ -215,4 +246,13 @@ fn the_tutorials_commands_do_what_it_says() {
             assert_eq!(code, i32::from(body.contains("# fails")), "{body}\n{printed}");
         }
     }
+    let load = "import torch; print(round(torch.load('model/prices.pt')['bias'].item()))";
+    assert_eq!(
+        user.run(&format!(
+            "{}/env/pytorch/bin/python -c \"{load}\"",
+            Shell::cache().display()
+        )),
+        "100\n"
+    );
+    space.await_names("persistentvolumeclaims", "");
 }

@@ -78,7 +78,7 @@ impl PodProfile {
 /// How a job of this kind is made from a Python script.
 #[derive(Clone, Copy, Debug)]
 pub struct ScriptProfile {
-    /// The command that comes before the script.
+    /// The command that comes before the script. In a kind whose workers idle, it is the command of each rank.
     pub launcher: &'static [&'static str],
     /// Whether the launcher reads `$$` in the script's arguments as `$`.
     pub expands_dollars: bool,

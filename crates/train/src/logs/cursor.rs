@@ -21,6 +21,11 @@ pub struct Cursor {
     recent: BTreeMap<Timestamp, (u32, u32)>,
     /// Whether the rest of a partly read line is to be printed. It is None between lines.
     rest_is_new: Option<bool>,
+    /// The first bytes of a character that the last piece of a long line ended in.
+    split_character: Vec<u8>,
+    /// Whether the current stream is yet to deliver its first line.
+    is_resuming: bool,
+    has_gap: bool,
 }
 
 impl Cursor {
@@ -35,6 +40,8 @@ impl Cursor {
     pub fn resume(&mut self) -> LogParams {
         self.recent.values_mut().for_each(|(_, streamed)| *streamed = 0);
         self.rest_is_new = None;
+        self.split_character.clear();
+        self.is_resuming = !self.recent.is_empty();
         let since_time = self.horizon();
         LogParams {
             timestamps: true,
@@ -53,11 +60,14 @@ impl Cursor {
     /// The next line that has not been printed. If the stream breaks within a line, the next stream delivers that line.
     pub async fn next_line(&mut self, stream: &mut (impl AsyncBufRead + Unpin)) -> std::io::Result<Option<Vec<u8>>> {
         loop {
-            let mut line = Vec::new();
+            let mut line = std::mem::take(&mut self.split_character);
             if stream.take(MAX_LINE).read_until(b'\n', &mut line).await? == 0 {
                 return Ok(None);
             }
             let goes_on = !line.ends_with(b"\n");
+            if goes_on && let Some(last) = line.utf8_chunks().last() {
+                self.split_character = line.split_off(line.len() - last.invalid().len());
+            }
             let is_new = match self.rest_is_new {
                 Some(is_new) => is_new,
                 None => take_time(&mut line).is_some_and(|time| self.is_new(time)),
@@ -69,7 +79,16 @@ impl Cursor {
         }
     }
 
+    /// Whether lines may be missing before the one that was just returned.
+    pub fn take_gap(&mut self) -> bool {
+        std::mem::take(&mut self.has_gap)
+    }
+
     fn is_new(&mut self, time: Timestamp) -> bool {
+        // A resumed stream starts with lines that have been printed, unless the file that had them was rotated away.
+        if std::mem::take(&mut self.is_resuming) {
+            self.has_gap = self.recent.last_key_value().is_some_and(|(latest, _)| time > *latest);
+        }
         if self.tail.is_some() && time < *self.first.get_or_insert(time) {
             return false;
         }
@@ -125,6 +144,7 @@ mod tests {
                 }
                 let mut stream = futures::stream::iter(chunks).into_async_read();
                 while let Some(Ok(Some(line))) = cursor.next_line(&mut stream).now_or_never() {
+                    assert!(!cursor.take_gap(), "seed {seed}");
                     printed.push(String::from_utf8(line).unwrap());
                 }
             }
@@ -134,5 +154,32 @@ mod tests {
                 "seed {seed}"
             );
         }
+    }
+
+    fn read(cursor: &mut Cursor, log: &str) -> Vec<(String, bool)> {
+        cursor.resume();
+        let mut stream = log.as_bytes();
+        let next = || {
+            let line = cursor.next_line(&mut stream).now_or_never()?.unwrap()?;
+            Some((String::from_utf8(line).unwrap(), cursor.take_gap()))
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    #[test]
+    fn a_long_line_is_never_cut_within_a_character() {
+        for padding in ["", "a", "ab"] {
+            let line = format!("{padding}{}\n", "訓".repeat(MAX_LINE as usize));
+            let pieces = read(&mut Cursor::new(None), &format!("2027-01-01T00:00:00Z {line}"));
+            assert!(pieces.len() > 1 && String::from_iter(pieces.into_iter().map(|(piece, _)| piece)) == line);
+        }
+    }
+
+    #[test]
+    fn a_log_that_was_rotated_between_two_streams_has_a_gap() {
+        let mut cursor = Cursor::new(None);
+        read(&mut cursor, "2027-01-01T00:00:00Z 1\n");
+        let after = read(&mut cursor, "2027-01-01T00:00:09Z 8\n2027-01-01T00:00:09Z 9\n");
+        assert_eq!(after, [("8\n".into(), true), ("9\n".into(), false)]);
     }
 }

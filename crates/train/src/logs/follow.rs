@@ -55,7 +55,7 @@ pub async fn until_end(cluster: &Cluster, job: StoredJob, sources: Vec<Source>) 
         );
     }
     let outcome = async {
-        let mut display = wait::Display::new(false);
+        let mut display = wait::Display::new();
         let outcome = wait::until_end(cluster, job.clone(), |job| display.show_situation(job)).await;
         ended.cancel();
         outcome
@@ -89,6 +89,9 @@ async fn watch_pods(
             None => return anyhow::anyhow!("the watch on the job's pods has ended"),
         };
         outage = wait::Outage::default();
+        if let Some(note) = crate::submit::note_from_preparation(&pod).filter(|_| job.owns(&pod)) {
+            screen::eprint_once(&format!("warning: {note}"));
+        }
         if let Some((source, sender)) = senders.get(pod.metadata.name.as_deref().unwrap_or_default())
             && let Some((run, is_running)) = latest_run(job, &pod, &source.container)
         {
@@ -141,6 +144,8 @@ struct Follower<'a> {
 enum End {
     Complete,
     Broken,
+    /// The stream could not be opened, but a later one may be.
+    Unopened,
     /// The run's log is no longer available.
     Gone,
 }
@@ -197,18 +202,35 @@ impl Follower<'_> {
         let mut cursor = Cursor::new(tail);
         self.has_printed = false;
         let mut last_tries = 0;
+        // Whether the last stream that was opened came to its end. If so, the container had ended or the log was rotated.
+        let mut has_read_all = false;
         loop {
             // A stream also ends cleanly when the log is rotated or the server stops. So the log is complete only if
             // the stream was opened after the run was over.
             let is_over = !self.is_running(run) || self.ended.is_cancelled();
             match self.stream(run, &mut cursor, !is_over).await? {
                 End::Complete if is_over => return Ok(()),
-                End::Gone => return self.print_saved(run).await,
-                End::Broken if is_over && last_tries >= MAX_RETRIES => return self.print_saved(run).await,
-                _ => last_tries += u32::from(is_over),
+                End::Complete => has_read_all = true,
+                End::Broken => has_read_all = false,
+                End::Unopened => {}
+                End::Gone => break,
+            }
+            last_tries += u32::from(is_over);
+            if last_tries > MAX_RETRIES {
+                break;
             }
             let _ = timeout(RETRY, self.latest.changed()).await;
         }
+        if !self.has_printed {
+            return self.print_saved(run).await;
+        }
+        if !has_read_all {
+            screen::eprint(&format!(
+                "warning: pod {} has gone, so the end of its log may be missing",
+                self.source.pod
+            ));
+        }
+        Ok(())
     }
 
     async fn stream(&mut self, run: &Run, cursor: &mut Cursor, follow: bool) -> anyhow::Result<End> {
@@ -233,27 +255,27 @@ impl Follower<'_> {
         let opened = timeout(DRAIN_TIMEOUT * 5, pods.log_stream(name, &params)).await;
         // A log request names a pod but not a run, so the pod is read afterwards to tell which run was opened.
         let Ok(Ok(pod)) = timeout(DRAIN_TIMEOUT * 5, pods.get_opt(name)).await else {
-            return Ok(End::Broken);
+            return Ok(End::Unopened);
         };
         let reached = pod.as_ref().map(|pod| {
             latest_run(self.job, pod, container).map(|(run, _)| (run.pod_uid, run.restarts - i32::from(previous)))
         });
         let stream = match (opened, reached) {
             (_, Some(Some((uid, restarts)))) if uid == run.pod_uid && restarts == run.restarts + 1 && !previous => {
-                return Ok(End::Broken);
+                return Ok(End::Unopened);
             }
             (_, Some(reached)) if reached != Some((run.pod_uid.clone(), run.restarts)) => return Ok(End::Gone),
             (Ok(Ok(stream)), _) => stream,
             (Ok(Err(error)), _) if code(&error) == Some(FORBIDDEN) => {
                 self.refusals += 1;
                 return if self.refusals < MAX_RETRIES {
-                    Ok(End::Broken)
+                    Ok(End::Unopened)
                 } else {
                     Err(plain(error))
                 };
             }
             (_, None) => return Ok(End::Gone),
-            _ => return Ok(End::Broken),
+            _ => return Ok(End::Unopened),
         };
         self.refusals = 0;
 
@@ -271,7 +293,12 @@ impl Follower<'_> {
             tokio::select! {
                 biased;
                 line = cursor.next_line(&mut stream) => match line {
-                    Ok(Some(line)) => prefix.print(&line)?,
+                    Ok(Some(line)) => {
+                        if cursor.take_gap() {
+                            screen::eprint(&format!("warning: the log of pod {name} was rotated while it was not being read, so lines may be missing here"));
+                        }
+                        prefix.print(&line).await?;
+                    }
                     Ok(None) => return Ok(End::Complete),
                     Err(_) => return Ok(End::Broken),
                 },
@@ -291,9 +318,6 @@ impl Follower<'_> {
 
     /// Prints the saved end of the log, if a failed pod was deleted before any of its log was read.
     async fn print_saved(&self, run: &Run) -> anyhow::Result<()> {
-        if self.has_printed {
-            return Ok(());
-        }
         let kept = async {
             let job = self.cluster.find(&self.job.to_string()).await.ok()?;
             let fault = job
@@ -304,9 +328,7 @@ impl Follower<'_> {
             saved::saved_log(self.cluster, &job, fault).await.ok()?
         };
         match kept.await {
-            Some(log) => log
-                .lines()
-                .try_for_each(|line| self.source.prefix.print(line.as_bytes()))?,
+            Some(log) => saved::print(&self.source.prefix, &log).await?,
             None => screen::eprint(&format!(
                 "note: pod {} has gone, with no line read from it",
                 self.source.pod

@@ -6,13 +6,13 @@ mod saved;
 
 use crate::cli::Logs;
 use crate::cluster::{Cluster, NOT_FOUND, code, plain};
-use crate::job::StoredJob;
+use crate::job::{StoredJob, role_named};
 use crate::screen::{self, Prefix};
 use anyhow::{Context, ensure};
 use cursor::Cursor;
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{ContainerState, Pod};
 use kube::api::LogParams;
-use tfjob_api::text;
+use tfjob_api::status::State;
 
 /// The most replicas that can be followed at once. Each one takes a connection to the API server.
 const MAX_FOLLOWED: usize = 128;
@@ -39,9 +39,16 @@ pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Resu
         );
         return follow::until_end(cluster, job, sources).await.map(drop);
     }
+    let is_default_choice = !flags.all && flags.role.is_none() && flags.index.is_none() && flags.container.is_none();
+    if is_default_choice && job.status.state() == Some(State::Failed) && print_cause(cluster, &job, &flags).await? {
+        return Ok(());
+    }
     let mut any = false;
     for source in &sources {
         any |= print_once(cluster, &job, source).await?;
+    }
+    if !any && is_default_choice {
+        any = print_cause(cluster, &job, &flags).await?;
     }
     let kept = job.status.history.iter().rfind(|fault| fault.log.is_some());
     let advice = match kept {
@@ -50,6 +57,55 @@ pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Resu
     };
     ensure!(any, "{job} has no such pod with a log; {advice}");
     Ok(())
+}
+
+/// Prints the log of the pod that caused the job's last fault, or else the saved end of that log. Returns whether there
+/// was either.
+async fn print_cause(cluster: &Cluster, job: &StoredJob, flags: &Logs) -> anyhow::Result<bool> {
+    let Some(fault) = job.status.history.last() else {
+        return Ok(false);
+    };
+    let pod = cluster.api::<Pod>().get_opt(&fault.pod).await.map_err(plain)?;
+    if let Some(container) = pod.filter(|pod| job.owns(pod)).and_then(failed_container) {
+        let source = Source {
+            pod: fault.pod.clone(),
+            container,
+            prefix: Prefix::default(),
+            tail: flags.tail.map(i64::from),
+        };
+        if choose(job, flags)?.iter().all(|usual| usual.pod != source.pod) {
+            screen::eprint(&format!("The log of {}, which failed:", source.pod));
+        }
+        if print_once(cluster, job, &source).await? {
+            return Ok(true);
+        }
+    }
+    let Some(log) = saved::saved_log(cluster, job, fault).await? else {
+        return Ok(false);
+    };
+    screen::eprint(&saved::heading(fault));
+    let skipped = flags
+        .tail
+        .map_or(0, |tail| log.lines().count().saturating_sub(tail as usize));
+    saved::print(
+        &Prefix::default(),
+        &String::from_iter(log.split_inclusive('\n').skip(skipped)),
+    )
+    .await?;
+    Ok(true)
+}
+
+/// The first container of the pod that has ended with an error. It may be an init container.
+fn failed_container(pod: Pod) -> Option<String> {
+    let status = pod.status?;
+    let mut containers = status
+        .init_container_statuses
+        .into_iter()
+        .chain(status.container_statuses)
+        .flatten();
+    let exit_code = |state: &ContainerState| Some(state.terminated.as_ref()?.exit_code);
+    let failed = containers.find(|own| own.state.as_ref().and_then(exit_code).is_some_and(|code| code != 0));
+    failed.map(|container| container.name)
 }
 
 /// Follows a new job: prints each change of its state, and the log of the replica that decides its outcome. Returns the
@@ -63,15 +119,7 @@ fn choose(stored: &StoredJob, flags: &Logs) -> anyhow::Result<Vec<Source>> {
     let job = stored.spec()?;
     let roles = match &flags.role {
         _ if flags.all => Vec::from_iter(&job.roles),
-        Some(wanted) => {
-            let roles = text::alternatives(&Vec::from_iter(job.roles.iter().map(|role| role.label.as_str())));
-            vec![
-                job.roles
-                    .iter()
-                    .find(|role| role.label.eq_ignore_ascii_case(wanted))
-                    .with_context(|| format!("{stored} has no role {wanted}; write {roles}"))?,
-            ]
-        }
+        Some(wanted) => vec![role_named(stored, &job, wanted)?],
         None if flags.index.is_some() => Vec::from_iter(job.workers().or(job.deciding_role())),
         None => Vec::from_iter(job.deciding_role()),
     };
@@ -117,7 +165,7 @@ async fn print_once(cluster: &Cluster, job: &StoredJob, source: &Source) -> anyh
         Ok(stream) => {
             let mut stream = std::pin::pin!(stream);
             while let Some(line) = cursor.next_line(&mut stream).await.context("the log broke off")? {
-                source.prefix.print(&line)?;
+                source.prefix.print(&line).await?;
             }
             Ok(true)
         }

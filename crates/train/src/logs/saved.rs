@@ -2,7 +2,7 @@
 
 use crate::cluster::{Cluster, plain};
 use crate::job::StoredJob;
-use crate::screen;
+use crate::screen::{self, Prefix};
 use anyhow::{Context, bail};
 use k8s_openapi::api::core::v1::ConfigMap;
 use tfjob_api::status::PastFault;
@@ -20,12 +20,23 @@ pub async fn saved_log(cluster: &Cluster, job: &StoredJob, fault: &PastFault) ->
     Ok(config_map.data.and_then(|mut logs| logs.remove(key)))
 }
 
+pub fn heading(fault: &PastFault) -> String {
+    format!("The end of the log of {}, in attempt {}:", fault.pod, fault.attempt)
+}
+
+pub async fn print(prefix: &Prefix, log: &str) -> std::io::Result<()> {
+    for line in log.lines() {
+        prefix.print(line.as_bytes()).await?;
+    }
+    Ok(())
+}
+
 pub async fn print_attempt(cluster: &Cluster, job: &StoredJob, attempt: u32) -> anyhow::Result<()> {
     let mut any = false;
     for fault in job.status.history.iter().filter(|fault| fault.attempt == attempt) {
         if let Some(log) = saved_log(cluster, job, fault).await? {
-            screen::eprint(&format!("The end of the log of {}, in attempt {attempt}:", fault.pod));
-            screen::print(&log)?;
+            screen::eprint(&heading(fault));
+            print(&Prefix::default(), &log).await?;
             any = true;
         }
     }

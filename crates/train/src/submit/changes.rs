@@ -1,9 +1,11 @@
 //! Applies the flags to a job, whether it comes from a script, a manifest or an older job.
 
+use super::script::without_packages;
 use crate::cli::{Changes, Volume};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
-use tfjob_api::json::entries;
+use std::collections::BTreeMap;
+use tfjob_api::json::{entries, items, items_mut};
 use tfjob_api::{Kind, RoleProfile, labels};
 
 const USUAL_GPU: &str = "nvidia.com/gpu";
@@ -18,12 +20,23 @@ pub fn apply(kind: Kind, job: &mut Value, changes: &Changes) -> anyhow::Result<(
     if let Some(queue) = &changes.queue {
         *field(job, &["metadata", "labels", labels::KUEUE_QUEUE])? = queue.as_str().into();
     }
-    if let Some(retries) = changes.retries {
-        *field(job, &["spec", "runPolicy", "backoffLimit"])? = retries.into();
-        // An older manifest has `backoffLimit` directly in the spec, and the two values must agree.
-        if let Some(flat) = job.pointer_mut("/spec/backoffLimit") {
-            *flat = retries.into();
+    for (key, value) in &changes.label {
+        *field(job, &["metadata", "labels", key])? = value.as_str().into();
+    }
+    let time_limit = changes.time_limit.map(|limit| limit.as_secs());
+    for (name, value) in [
+        ("backoffLimit", changes.retries.map(u64::from)),
+        ("activeDeadlineSeconds", time_limit),
+    ] {
+        let Some(value) = value else { continue };
+        *field(job, &["spec", "runPolicy", name])? = value.into();
+        // An older manifest has these fields directly in the spec, and the two values must agree.
+        if let Some(flat) = job["spec"].get_mut(name) {
+            *flat = value.into();
         }
+    }
+    if changes.no_progress {
+        *field(job, &["spec", "runPolicy", "reportProgress"])? = false.into();
     }
     if let Some(timeout) = changes.stall_timeout {
         *field(job, &["spec", "runPolicy", "stallTimeoutSeconds"])? = timeout.as_secs().into();
@@ -37,17 +50,95 @@ pub fn apply(kind: Kind, job: &mut Value, changes: &Changes) -> anyhow::Result<(
         _ => ensure!(changes.processes.is_none(), "a {kind} has no setting for --processes"),
     }
 
-    let roles = field(job, &["spec", profile.replicas_field])?;
     if let Some(count) = changes.workers {
-        resize(kind, roles, count.get())?;
+        resize(kind, field(job, &["spec", profile.replicas_field])?, count.get())?;
     }
-    for (key, replicas) in roles.as_object_mut().into_iter().flatten() {
-        if let Some(role) = profile.role(key) {
-            change_pod(kind, role, field(replicas, &["template"])?, changes)
-                .with_context(|| format!("cannot change role {key}"))?;
-        }
+    for_each_pod(kind, job, |pod| change_pod(kind, pod, changes))
+}
+
+/// The pod template of one role.
+pub struct PodOfRole<'a> {
+    pub role: &'a RoleProfile,
+    pub template: &'a mut Value,
+    /// The index of the main container.
+    pub main: usize,
+}
+
+impl PodOfRole<'_> {
+    pub fn main(&mut self) -> &mut Value {
+        &mut self.template["spec"]["containers"][self.main]
+    }
+}
+
+/// Changes the template of every role but helpers.
+pub fn for_each_pod(
+    kind: Kind,
+    job: &mut Value,
+    mut change: impl FnMut(PodOfRole) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let profile = kind.profile();
+    for (key, replicas) in field(job, &["spec", profile.replicas_field])?
+        .as_object_mut()
+        .into_iter()
+        .flatten()
+    {
+        let Some(role) = profile.role(key) else { continue };
+        let template = field(replicas, &["template"])?;
+        let containers = items(&template["spec"]["containers"]);
+        let name = profile.main_container(
+            containers,
+            template["metadata"]["annotations"][labels::DEFAULT_CONTAINER].as_str(),
+        );
+        let main = containers.iter().position(|container| container["name"] == name);
+        let main = main.with_context(|| format!("role {key} has no container named {name}"))?;
+        change(PodOfRole { role, template, main })?;
     }
     Ok(())
+}
+
+/// Has every pod take these variables from a Secret, in place of any values that it sets itself.
+pub fn pass_secret(
+    kind: Kind,
+    job: &mut Value,
+    secret: &str,
+    variables: &BTreeMap<String, String>,
+) -> anyhow::Result<()> {
+    for_each_pod(kind, job, |mut pod| {
+        if let Some(Value::Array(own)) = pod.main().get_mut("env") {
+            own.retain(|variable| {
+                !variable["name"]
+                    .as_str()
+                    .is_some_and(|name| variables.contains_key(name))
+            });
+        }
+        put(
+            pod.main(),
+            "envFrom",
+            "secretRef",
+            json!({"secretRef": {"name": secret}}),
+        )
+    })
+}
+
+/// Whether the container's launcher reads `$$` in the arguments as `$`, after Kubernetes has done so.
+fn expands_again(kind: Kind, container: &Value) -> bool {
+    let script = kind.profile().script;
+    let program = without_packages(items(&container["command"])).first();
+    script.expands_dollars && program.and_then(Value::as_str) == script.launcher.first().copied()
+}
+
+/// Replaces a container's command, so that its arguments still arrive as they were typed.
+pub fn set_command(kind: Kind, container: &mut Value, command: &[String]) {
+    let expanded_before = expands_again(kind, container);
+    container["command"] = command.into();
+    let expands_now = expands_again(kind, container);
+    for argument in items_mut(container, "args") {
+        match (argument.as_str(), expanded_before, expands_now) {
+            (Some(text), false, true) => *argument = literal(text).into(),
+            (Some(text), true, false) => *argument = text.replace("$$", "$").into(),
+            _ => {}
+        }
+    }
 }
 
 /// The value at a path. Missing fields along the path are created.
@@ -60,6 +151,15 @@ fn field<'a>(mut value: &'a mut Value, path: &[&str]) -> anyhow::Result<&'a mut 
         value = &mut value[*name];
     }
     Ok(value)
+}
+
+/// Sets a label or an annotation, or removes it if there is no value.
+pub fn set_entry(metadata: &mut Value, map: &str, key: &str, value: Option<&str>) {
+    match (value, metadata.get_mut(map).and_then(Value::as_object_mut)) {
+        (Some(value), _) => metadata[map][key] = value.into(),
+        (None, Some(entries)) => _ = entries.remove(key),
+        (None, None) => {}
+    }
 }
 
 /// Adds an entry to a list, in place of any with the same `key`.
@@ -102,35 +202,31 @@ fn resize(kind: Kind, roles: &mut Value, count: u32) -> anyhow::Result<()> {
 }
 
 /// Changes one role's pod template. Only the roles that train get the resources, so a parameter server does not.
-fn change_pod(kind: Kind, role: &RoleProfile, template: &mut Value, changes: &Changes) -> anyhow::Result<()> {
-    let profile = kind.profile();
-    let preferred = template["metadata"]["annotations"][tfjob_api::labels::DEFAULT_CONTAINER]
-        .as_str()
-        .map(String::from);
-    let pod = field(template, &["spec"])?;
+fn change_pod(kind: Kind, mut pod: PodOfRole, changes: &Changes) -> anyhow::Result<()> {
+    let role = pod.role;
+    let trains = role.is_worker || (role.is_chief && !role.awaits_workers);
+    let spec = &mut pod.template["spec"];
     let volume_name = |volume: &Volume| format!("claim-{}", tfjob_api::digest(&volume.claim.as_str().into()));
     for volume in &changes.volume {
         put(
-            pod,
+            spec,
             "volumes",
             "name",
             json!({"name": volume_name(volume), "persistentVolumeClaim": {"claimName": volume.claim}}),
         )?;
     }
-    let containers = field(pod, &["containers"])?
-        .as_array_mut()
-        .map_or(&mut [][..], Vec::as_mut_slice);
-    let name = profile.main_container(containers, preferred.as_deref()).to_owned();
-    let main = containers
-        .iter_mut()
-        .find(|container| container["name"] == name)
-        .with_context(|| format!("it has no container named {name}"))?;
+    if let Some(grace) = changes.grace {
+        spec["terminationGracePeriodSeconds"] = grace.as_secs().into();
+    }
+    for (key, value) in changes.node_selector.iter().filter(|_| trains) {
+        *field(spec, &["nodeSelector", key])? = value.as_str().into();
+    }
+    let main = pod.main();
     if let Some(image) = &changes.image {
         main["image"] = image.as_str().into();
     }
     if !changes.args.is_empty() && !role.is_host {
-        let expands_again =
-            profile.script.expands_dollars && main["command"][0].as_str() == profile.script.launcher.first().copied();
+        let expands_again = expands_again(kind, main);
         let escape = |argument: &String| {
             if expands_again {
                 literal(&literal(argument))
@@ -147,14 +243,12 @@ fn change_pod(kind: Kind, role: &RoleProfile, template: &mut Value, changes: &Ch
         put(main, "envFrom", "secretRef", json!({"secretRef": {"name": secret}}))?;
     }
     for volume in &changes.volume {
-        put(
-            main,
-            "volumeMounts",
-            "mountPath",
-            json!({"name": volume_name(volume), "mountPath": volume.path, "readOnly": volume.is_read_only}),
-        )?;
+        let mut mount = json!({"name": volume_name(volume), "mountPath": volume.path, "readOnly": volume.is_read_only});
+        if let Some(sub_path) = &volume.sub_path {
+            mount["subPath"] = sub_path.as_str().into();
+        }
+        put(main, "volumeMounts", "mountPath", mount)?;
     }
-    let trains = role.is_worker || (role.is_chief && !role.awaits_workers);
     if trains { set_resources(main, changes) } else { Ok(()) }
 }
 
@@ -167,11 +261,21 @@ fn set_resources(container: &mut Value, changes: &Changes) -> anyhow::Result<()>
         .as_ref()
         .or(limited)
         .map_or(USUAL_GPU.into(), String::clone);
+    // A pod that asked for two kinds of GPU would fit on no node.
+    for amounts in ["/resources/requests", "/resources/limits"]
+        .iter()
+        .filter(|_| changes.gpu_resource.is_some())
+    {
+        if let Some(Value::Object(amounts)) = container.pointer_mut(amounts) {
+            amounts.retain(|name, _| !tfjob_api::is_accelerator(name));
+        }
+    }
     // A CPU limit would only throttle, so none is added.
     let has_cpu_limit = !container["resources"]["limits"]["cpu"].is_null();
     for (resource, amount, is_limited) in [
         ("cpu", changes.cpu.clone(), has_cpu_limit),
         ("memory", changes.memory.clone(), true),
+        ("ephemeral-storage", changes.disk.clone(), true),
         (&gpu, changes.gpus.map(|count| count.to_string()), true),
     ] {
         let Some(amount) = amount else { continue };

@@ -1,12 +1,8 @@
-//! Reads a job from a manifest, and creates the other objects in that file.
+//! Reads a job, and the other objects in its file, from a manifest.
 
 use super::Draft;
-use crate::cluster::{CONFLICT, Cluster, code, plain};
 use crate::screen;
-use anyhow::{Context, anyhow, bail, ensure};
-use kube::api::{GroupVersionKind, TypeMeta};
-use serde::Deserialize;
-use serde_json::Value;
+use anyhow::{anyhow, bail, ensure};
 use std::path::Path;
 use tfjob_api::Kind;
 use tfjob_manifest::{Item, Problem};
@@ -42,36 +38,7 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
         count => bail!("{file} has {count} jobs, and this command follows one; submit them with `kubectl apply`"),
     };
     Ok(Draft {
-        kind,
-        job,
-        code: None,
         companions,
+        ..Draft::new(kind, job)
     })
-}
-
-pub async fn create_companion(cluster: &Cluster, object: &Value) -> anyhow::Result<()> {
-    let name = format!(
-        "{} {}",
-        object["kind"].as_str().unwrap_or("the object"),
-        object["metadata"]["name"].as_str().unwrap_or_default()
-    );
-    let create = async {
-        let kind = GroupVersionKind::try_from(TypeMeta::deserialize(object)?)?;
-        let (resource, traits) = kube::discovery::pinned_kind(&cluster.client, &kind)
-            .await
-            .map_err(plain)?;
-        ensure!(
-            traits.scope == kube::discovery::Scope::Namespaced,
-            "it belongs to no namespace, so use `kubectl apply` for it"
-        );
-        match cluster.create(&resource, object).await {
-            Ok(_) => screen::eprint(&format!("{name} is created")),
-            Err(error) if code(&error) == Some(CONFLICT) => {
-                screen::eprint(&format!("{name} exists, and is left as it is"))
-            }
-            Err(error) => return Err(plain(error)),
-        }
-        Ok(())
-    };
-    create.await.with_context(|| format!("cannot create {name}"))
 }

@@ -1,23 +1,33 @@
-//! `kubectl train run` and `rerun`.
+//! `kubectl train run` and `rerun`. They make a draft of a job, apply the flags to it, and send it.
 
+mod attachments;
 mod changes;
-mod code;
+mod companions;
+mod env_file;
 mod file;
+mod new_claim;
+mod probes;
 mod script;
+mod send;
+mod storage;
 #[cfg(test)]
 mod tests;
 
-use crate::cli::{Connection, Format, Rerun, Run, Submission};
-use crate::cluster::{self, CONFLICT, Cluster, plain};
-use crate::job::StoredJob;
-use crate::{logs, screen, wait};
-use anyhow::{Context, bail};
-use code::Code;
-use serde_json::{Value, json};
-use std::process::ExitCode;
-use tfjob_api::{Kind, MAX_REPLICAS};
+pub use probes::operators_image;
+pub use script::{in_program_environment, note_from_preparation};
 
-const INTERRUPTED: u8 = 130;
+use crate::cli::{Connection, Format, Rerun, Run, Submission};
+use crate::cluster::Cluster;
+use crate::code::{Code, Selection};
+use crate::job::StoredJob;
+use crate::screen;
+use anyhow::{Context, bail, ensure};
+use script::{Recipe, Script};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+use tfjob_api::{Kind, MAX_REPLICAS, Settings, admission, text};
+
 /// The longest stem of a generated name. It leaves room in a pod's name for a suffix, the role and the index.
 const MAX_STEM: usize = 40;
 
@@ -25,42 +35,72 @@ const MAX_STEM: usize = 40;
 struct Draft {
     kind: Kind,
     job: Value,
-    code: Option<Code>,
+    script: Option<Script>,
+    /// The ConfigMaps and Secrets that belong to this job alone.
+    attachments: Vec<Value>,
     /// The other objects in the job's manifest.
     companions: Vec<Value>,
 }
 
 pub async fn run(connection: &Connection, flags: Run) -> anyhow::Result<ExitCode> {
-    let mut draft = match (&flags.script, &flags.filename) {
-        (Some(path), _) => {
-            let code = Code::gather(path, flags.entry.as_deref())?;
-            let name = fresh_name(&code.title);
-            Draft {
-                kind: flags.kind,
-                job: script::job(flags.kind, &name, &code),
-                code: Some(code),
-                companions: Vec::new(),
-            }
+    let submission = &flags.submission;
+    let gathered = flags
+        .script
+        .as_ref()
+        .map(|path| Recipe::gather(path, submission, None))
+        .transpose()?;
+    let manifest = flags.filename.as_deref().map(file::read).transpose()?;
+    let mut cluster = match submission.dry_run {
+        true => None,
+        false => Some(Cluster::connect(connection).await?),
+    };
+    let served = |kind| cluster.as_ref().map_or(Ok(kind), |cluster| cluster.served(kind));
+    let draft = match (gathered, manifest) {
+        (Some((recipe, selection)), _) => {
+            let kind = served(flags.kind)?;
+            let mut draft = Draft::new(kind, script::new_job(kind, &fresh_name(&selection.title)));
+            draft.adjust(submission)?;
+            draft.ship(recipe, selection)?;
+            draft
         }
-        (None, Some(path)) => file::read(path)?,
+        (None, Some(mut draft)) => {
+            let served = served(draft.kind)?;
+            let version = served.version();
+            ensure!(
+                served == draft.kind,
+                "this cluster has {served} in {version} only; `tfjob-operator convert --to {version}` rewrites the manifest"
+            );
+            let written = StoredJob::new(draft.kind, draft.job.clone());
+            draft.adjust(submission)?;
+            match script::take_from_manifest(&written, &mut draft.companions)? {
+                Some((mut recipe, mut code)) => {
+                    recipe.change(submission, &mut code)?;
+                    draft.set_script(recipe, code)?;
+                }
+                None => refuse_script_flags(submission)?,
+            }
+            draft
+        }
         (None, None) => bail!("name a script, or a manifest with -f"),
     };
-    draft.adjust(&flags.submission)?;
     let written = draft.job["metadata"]["namespace"].as_str().map(String::from);
-    if let (Some(written), Some(chosen)) = (&written, &connection.namespace)
-        && written != chosen
-    {
-        bail!("the manifest's namespace is {written}, but -n says {chosen}");
+    if let (Some(written), Some(chosen)) = (&written, &connection.namespace) {
+        ensure!(
+            written == chosen,
+            "the manifest's namespace is {written}, but -n says {chosen}"
+        );
     }
-    if flags.submission.dry_run {
-        return draft.print(flags.submission.output, connection.namespace.as_deref());
+    let Some(cluster) = &mut cluster else {
+        return draft.print(submission.output, connection.namespace.as_deref());
+    };
+    if let Some(written) = written {
+        cluster.namespace = written;
     }
-    let mut cluster = Cluster::connect(connection).await?;
-    cluster.namespace = written.unwrap_or(cluster.namespace);
-    draft.submit(&cluster, flags.submission.detach).await
+    send::submit(cluster, draft, submission.detach).await
 }
 
 pub async fn rerun(cluster: &Cluster, old: &StoredJob, flags: Rerun) -> anyhow::Result<ExitCode> {
+    let submission = &flags.submission;
     let mut metadata = json!({"name": fresh_name(without_suffix(old.name()))});
     for field in ["labels", "annotations"] {
         if let Some(Value::Object(entries)) = old.object["metadata"].get(field) {
@@ -74,17 +114,39 @@ pub async fn rerun(cluster: &Cluster, old: &StoredJob, flags: Rerun) -> anyhow::
     if let Some(suspend) = job.pointer_mut("/spec/runPolicy/suspend") {
         *suspend = false.into();
     }
-    let mut draft = Draft {
-        kind: old.kind,
-        code: Code::of_job(cluster, old).await?,
-        job,
-        companions: Vec::new(),
-    };
-    draft.adjust(&flags.submission)?;
-    if flags.submission.dry_run {
-        return draft.print(flags.submission.output, Some(&cluster.namespace));
+    let mut draft = Draft::new(old.kind, job);
+    draft.adjust(submission)?;
+    draft
+        .attachments
+        .extend(attachments::copy_from(cluster, old, &mut draft.job).await);
+    match (Recipe::of(old)?, &flags.code) {
+        (Some(earlier), Some(path)) => {
+            let (recipe, selection) = Recipe::gather(path, submission, Some(earlier))?;
+            draft.ship(recipe, selection)?;
+        }
+        (Some(mut recipe), None) => {
+            let reading = script::read_code(cluster, old).await;
+            let mut code =
+                reading.with_context(|| format!("cannot read the code of {old}, so give it again with --code"))?;
+            recipe.change(submission, &mut code)?;
+            draft.set_script(recipe, code)?;
+        }
+        (None, Some(_)) => bail!("{old} came from a manifest, and has no shipped code for --code to replace"),
+        (None, None) => refuse_script_flags(submission)?,
     }
-    draft.submit(cluster, flags.submission.detach).await
+    if submission.dry_run {
+        return draft.print(submission.output, Some(&cluster.namespace));
+    }
+    send::submit(cluster, draft, submission.detach).await
+}
+
+fn refuse_script_flags(submission: &Submission) -> anyhow::Result<()> {
+    let flags = &submission.script;
+    ensure!(
+        !(flags.changes_program() || flags.has_filters() || flags.changes_outputs()),
+        "the flags for code and its outputs, such as --requirements, need a script or a folder, and not a manifest"
+    );
+    Ok(())
 }
 
 /// Makes a job name with a random suffix, such as `train-48213`.
@@ -110,23 +172,110 @@ fn without_suffix(name: &str) -> &str {
 }
 
 impl Draft {
+    fn new(kind: Kind, job: Value) -> Self {
+        Self {
+            kind,
+            job,
+            script: None,
+            attachments: Vec::new(),
+            companions: Vec::new(),
+        }
+    }
+
     fn adjust(&mut self, submission: &Submission) -> anyhow::Result<()> {
+        let changes = &submission.changes;
         if let Some(name) = &submission.name {
             self.job["metadata"]["name"] = name.as_str().into();
         }
-        anyhow::ensure!(
-            submission
-                .changes
-                .workers
-                .is_none_or(|count| count.get() <= MAX_REPLICAS),
+        ensure!(
+            changes.workers.is_none_or(|count| count.get() <= MAX_REPLICAS),
             "a job may have {MAX_REPLICAS} workers at most"
         );
-        changes::apply(self.kind, &mut self.job, &submission.changes)
+        let mut variables = BTreeMap::new();
+        for file in &changes.env_file {
+            variables.extend(env_file::read(file)?);
+        }
+        if !variables.is_empty() {
+            let name = script::attachment_name(&self.job, "env");
+            changes::pass_secret(self.kind, &mut self.job, &name, &variables)?;
+            self.attachments.push(
+                json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": variables}),
+            );
+        }
+        changes::apply(self.kind, &mut self.job, changes)?;
+        self.check_name()
+    }
+
+    /// The API server would answer a bad name with a regular expression.
+    fn check_name(&self) -> anyhow::Result<()> {
+        let Some(name) = self.job["metadata"]["name"].as_str() else {
+            return Ok(());
+        };
+        let valid = fresh_name(name);
+        ensure!(
+            text::has_dns_label_syntax(name) && name.starts_with(char::is_alphabetic),
+            "{} cannot name a job; start with a letter and use only a-z, 0-9 and '-', as in {}",
+            text::quoted(name),
+            without_suffix(&valid)
+        );
+        let diagnostics = admission::judge(self.kind, &self.job, None, &Settings::default());
+        match diagnostics
+            .into_iter()
+            .find(|diagnostic| diagnostic.refuses() && diagnostic.path == "metadata.name")
+        {
+            Some(diagnostic) => bail!("the name {}", diagnostic.message),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives the job the code that was gathered, and says what that is.
+    fn ship(&mut self, recipe: Recipe, mut selection: Selection) -> anyhow::Result<()> {
+        let description = selection.describe();
+        self.set_script(recipe.clone(), std::mem::take(&mut selection.code))?;
+        changes::set_entry(
+            &mut self.job["metadata"],
+            "annotations",
+            script::GIT_COMMIT,
+            selection.commit.as_deref(),
+        );
+        screen::eprint(&description);
+        recipe.mention_unused_requirements(&selection);
+        Ok(())
+    }
+
+    fn set_script(&mut self, recipe: Recipe, code: Code) -> anyhow::Result<()> {
+        self.script = Some(Script::new(self.kind, &mut self.job, recipe, code)?);
+        Ok(())
     }
 
     fn print(self, format: Option<Format>, namespace: Option<&str>) -> anyhow::Result<ExitCode> {
-        let mut objects = vec![self.job];
-        objects.extend(self.code.map(|code| code.config_map));
+        let mut objects = Vec::new();
+        match &self.script {
+            None => objects.push(self.job),
+            Some(script) => {
+                let layout = script.layouts(self.kind, &self.job)?[0];
+                let equipped = script.equip(self.kind, &self.job, layout, true)?;
+                if equipped.upload.is_some() {
+                    screen::eprint(
+                        "warning: the code is too large for a manifest, so this job can start only through `run`",
+                    );
+                }
+                let claim = equipped
+                    .claim_name
+                    .map(|name| storage::claim(&name, self.kind, &equipped.job, layout, &script.recipe.storage));
+                objects.extend([Some(equipped.job), equipped.config_map, claim].into_iter().flatten());
+            }
+        }
+        for object in self.attachments {
+            if object["kind"] == "Secret" {
+                screen::eprint(&format!(
+                    "warning: the job needs {}, which is not printed",
+                    companions::title(&object)
+                ));
+            } else {
+                objects.push(object);
+            }
+        }
         objects.extend(self.companions);
         if let Some(namespace) = namespace {
             objects
@@ -135,69 +284,5 @@ impl Draft {
         }
         screen::objects(&objects, format.unwrap_or(Format::Yaml))?;
         Ok(ExitCode::SUCCESS)
-    }
-
-    async fn submit(mut self, cluster: &Cluster, detach: bool) -> anyhow::Result<ExitCode> {
-        let served = cluster.served(self.kind)?;
-        if served != self.kind {
-            let version = served.version();
-            anyhow::ensure!(
-                self.code.is_some(),
-                "this cluster has {served} in {version} only; `tfjob-operator convert --to {version}` rewrites the manifest"
-            );
-            tfjob_api::admission::convert_to_version(self.kind, served, &mut self.job)?;
-            self.kind = served;
-        }
-        // From here on, Ctrl-C cannot leave a job without its code.
-        let mut interrupts = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
-        let mut resource = self.kind.resource();
-        if let Some((_, version)) = self.job["apiVersion"]
-            .as_str()
-            .and_then(|written| written.split_once('/'))
-        {
-            resource.api_version = format!("{}/{version}", Kind::GROUP);
-            resource.version = version.into();
-        }
-        let job = match cluster.create(&resource, &self.job).await {
-            Ok(stored) => StoredJob::new(self.kind, stored),
-            Err(error) if cluster::code(&error) == Some(CONFLICT) => {
-                bail!("{}; choose another --name, or delete that job", plain(error))
-            }
-            Err(error) => return Err(plain(error)),
-        };
-        if let Err(error) = self.create_the_rest(cluster, &job).await {
-            cluster
-                .delete(&job)
-                .await
-                .with_context(|| format!("{error:#}, and {job} is left behind"))?;
-            return Err(error);
-        }
-        if detach {
-            screen::print(&job.to_string())?;
-            return Ok(ExitCode::SUCCESS);
-        }
-        screen::eprint(&format!("{job} is submitted"));
-        tokio::select! {
-            ended = logs::follow_new_job(cluster, job.clone()) => Ok(wait::conclude(&job, ended?)),
-            _ = interrupts.recv() => {
-                screen::eprint(&format!("\n{job} is still running. `kubectl train logs -f {job}` follows it, and `kubectl train delete {job}` stops it."));
-                Ok(INTERRUPTED.into())
-            }
-        }
-    }
-
-    /// Creates the code's ConfigMap and the manifest's other objects. The job is created first, so that a rejected job
-    /// leaves nothing behind. Its pods wait for these objects.
-    async fn create_the_rest(&self, cluster: &Cluster, job: &StoredJob) -> anyhow::Result<()> {
-        if let Some(code) = &self.code {
-            code.attach(cluster, job)
-                .await
-                .map_err(plain)
-                .context("cannot ship the code")?;
-        }
-        for companion in &self.companions {
-            file::create_companion(cluster, companion).await?;
-        }
-        Ok(())
     }
 }

@@ -4,8 +4,13 @@ use crate::job::StoredJob;
 use tfjob_api::Role;
 use tfjob_api::status::{Reason, State};
 
+const MISSING_MODULE: (&str, &str) = (
+    "No module named",
+    "The image lacks that module: rerun with `--requirements FILE` to install it, or with another --image.",
+);
+
 /// Advice for the latest fault. Each key is a phrase in the fault's cause, or is the fault's reason.
-const FOR_CAUSES: [(&str, &str); 11] = [
+const FOR_CAUSES: [(&str, &str); 14] = [
     (
         "coordinator_address should be defined",
         "JAX cannot find its peers by itself: call `jax.distributed.initialize(f\"{env['COORDINATOR_ADDRESS']}:{env['COORDINATOR_PORT']}\", int(env['NUM_PROCESSES']), int(env['PROCESS_ID']))`, where `env` is `os.environ`.",
@@ -20,9 +25,18 @@ const FOR_CAUSES: [(&str, &str); 11] = [
     ),
     ("/dev/shm", "Mount an emptyDir with `medium: Memory` at /dev/shm."),
     ("shared memory", "Mount an emptyDir with `medium: Memory` at /dev/shm."),
+    MISSING_MODULE,
     (
-        "ModuleNotFoundError",
-        "The image lacks that module: rerun with another --image, or run the folder that has it.",
+        "exec ./",
+        "The image lacks the interpreter that the script's #! line names.",
+    ),
+    (
+        "No space left on device",
+        "If that is the working folder, rerun with a larger --outputs-size.",
+    ),
+    (
+        "ephemeral",
+        "The pod filled its local disk: rerun with a larger --disk.",
     ),
     (
         "executable file not found",
@@ -42,6 +56,12 @@ const FOR_CAUSES: [(&str, &str); 11] = [
         "A node was lost, which is no fault of the program's. Tell your admin if it recurs.",
     ),
 ];
+
+/// The advice for a script that failed for want of a package.
+pub fn missing_module(job: &StoredJob) -> Option<&'static str> {
+    let (words, advice) = MISSING_MODULE;
+    job.status.history.last()?.cause.contains(words).then_some(advice)
+}
 
 fn for_reason(reason: &Reason) -> Option<&'static str> {
     use Reason::*;
@@ -95,7 +115,16 @@ fn unused_limit(stored: &StoredJob) -> Option<String> {
 
 pub fn of(job: &StoredJob) -> Vec<String> {
     let status = &job.status;
-    let mut lines = Vec::from_iter(status.reason.as_ref().and_then(for_reason).map(String::from));
+    let lacks_volume = status.reason == Some(Reason::Unschedulable)
+        && status
+            .message
+            .as_ref()
+            .is_some_and(|message| message.to_lowercase().replace(' ', "").contains("persistentvolume"));
+    let for_wait = match lacks_volume {
+        true => Some("A volume claim is missing, or has no volume. `kubectl describe pvc` says why."),
+        false => status.reason.as_ref().and_then(for_reason),
+    };
+    let mut lines = Vec::from_iter(for_wait.map(String::from));
     if status.state() != Some(State::Succeeded)
         && let Some(fault) = status.history.last()
     {
@@ -126,6 +155,9 @@ pub fn of(job: &StoredJob) -> Vec<String> {
             "`kubectl train logs {job} --attempt {}` prints the end of the failed pod's log.",
             fault.attempt
         ));
+    }
+    if job.has_ended() && job.outputs_claim().is_some() {
+        lines.push(format!("`kubectl train pull {job}` fetches what it wrote."));
     }
     lines.push(match status.state() {
         None => "If it stays so, no operator is looking after this namespace: tell your admin.".into(),

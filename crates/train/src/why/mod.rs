@@ -2,6 +2,8 @@
 
 mod advice;
 
+pub use advice::missing_module;
+
 use crate::cli::Format;
 use crate::cluster::{Cluster, plain};
 use crate::job::{StoredJob, seconds_since};
@@ -34,7 +36,16 @@ pub async fn run(cluster: &Cluster, job: &StoredJob, format: Option<Format>) -> 
         .list(&ListParams::default().labels(&job.pod_selector()))
         .await
     {
-        Ok(pods) => screen::table(map(job, &pods.items))?,
+        Ok(pods) => {
+            screen::table(map(job, &pods.items))?;
+            if let Some(note) = pods
+                .iter()
+                .filter(|pod| job.owns(pod))
+                .find_map(crate::submit::note_from_preparation)
+            {
+                screen::print(note)?;
+            }
+        }
         Err(error) => screen::print(&format!("unknown: {}", plain(error)))?,
     }
     if let Some(line) = time_spent(job) {

@@ -73,8 +73,6 @@ const BASE: Profile = Profile {
     },
     manager: RunPolicy::OPERATOR,
     script: ScriptProfile {
-        // A pod sees all of its node's cores, so ranks of different pods would be bound to the same ones.
-        launcher: &["mpirun", "--bind-to", "none", "python"],
         first_role: Some(LAUNCHER.name),
         processes_field: Some("slotsPerWorker"),
         has_numeric_processes: true,

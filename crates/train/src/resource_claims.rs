@@ -1,11 +1,10 @@
 //! Counts the accelerators that jobs' pods ask for through DRA. A job only names its claims, so they are read too.
 
 use crate::cluster::Cluster;
-use crate::job::StoredJob;
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
-use tfjob_api::is_accelerator_driver;
+use tfjob_api::{Job, is_accelerator_driver};
 
 /// A ResourceClaim, which all the pods that name it share, or a template from which each pod gets its own.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,14 +14,18 @@ struct ClaimSource {
     is_template: bool,
 }
 
+/// Each source that a job names, with the number of ResourceClaims that it stands for.
+#[derive(Default)]
+pub struct Sources(BTreeMap<ClaimSource, i64>);
+
 /// How many accelerators each source asks for. A source that could not be read has no entry.
 pub struct Claims(BTreeMap<ClaimSource, i64>);
 
 impl Claims {
     /// Reads the claims and claim templates that the jobs name. If they name none, it makes no request.
-    pub async fn read(cluster: &Cluster, jobs: &[StoredJob]) -> Self {
-        let named = jobs.iter().flat_map(sources);
-        let lists = BTreeSet::from_iter(named.map(|(source, _)| (source.namespace, source.is_template)));
+    pub async fn read(cluster: &Cluster, jobs: impl Iterator<Item = &Sources>) -> Self {
+        let named = jobs.flat_map(|sources| sources.0.keys());
+        let lists = BTreeSet::from_iter(named.map(|source| (source.namespace.clone(), source.is_template)));
         let mut counts = BTreeMap::new();
         for (namespace, is_template) in lists {
             let kind = if is_template {
@@ -47,22 +50,20 @@ impl Claims {
     }
 
     /// How many accelerators the job claims, or None if that is unknown.
-    pub fn gpus_of(&self, job: &StoredJob) -> Option<i64> {
-        sources(job).iter().try_fold(0i64, |total, (source, copies)| {
+    pub fn gpus_of(&self, job: &Sources) -> Option<i64> {
+        job.0.iter().try_fold(0i64, |total, (source, copies)| {
             Some(total.saturating_add(self.0.get(source)?.saturating_mul(*copies)))
         })
     }
 }
 
-/// Each source that the job names, with the number of ResourceClaims that it stands for.
-fn sources(job: &StoredJob) -> BTreeMap<ClaimSource, i64> {
+pub fn sources(spec: &Job) -> Sources {
     let mut sources = BTreeMap::new();
-    let Ok(spec) = job.spec() else { return sources };
     for role in spec.roles.iter().filter(|role| role.count > 0) {
         for claim in tfjob_api::json::items(&spec.template(role).spec()["resourceClaims"]) {
             let template = claim["resourceClaimTemplateName"].as_str();
             let source = ClaimSource {
-                namespace: job.namespace().into(),
+                namespace: spec.namespace.clone(),
                 name: template
                     .or(claim["resourceClaimName"].as_str())
                     .unwrap_or_default()
@@ -77,7 +78,7 @@ fn sources(job: &StoredJob) -> BTreeMap<ClaimSource, i64> {
             };
         }
     }
-    sources
+    Sources(sources)
 }
 
 /// How many accelerators a claim asks for. In a `firstAvailable` list, only the first request counts.

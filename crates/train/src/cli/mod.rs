@@ -1,9 +1,14 @@
 //! The commands and their flags.
 
+mod values;
+
+pub use values::{Volume, kind};
+
+use crate::code::Filters;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use jiff::SignedDuration;
 use std::{num::NonZeroU32, path::PathBuf, time::Duration};
-use tfjob_api::{Kind, Quantity};
+use tfjob_api::Kind;
+use values::{Words, command, count, duration, gpus, label, memory, quantity, size, time_limit, variable, volume};
 
 const EXIT_CODES: &str = "Exit codes: 0 the job succeeded, 1 it failed, 2 the command could not be carried out, \
     3 the timeout passed, 4 the job was deleted, 130 interrupted";
@@ -18,7 +23,7 @@ pub struct Cli {
     pub command: Command,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Cluster")]
 pub struct Connection {
     /// The namespace [default: the context's]
@@ -37,6 +42,12 @@ pub enum Command {
     /// Run a script, a folder or a manifest, and follow it to its end
     #[command(after_help = EXIT_CODES)]
     Run(Run),
+    /// Copy what a script has written to a folder on this machine
+    Pull(Pull),
+    /// List the volume claims that hold scripts' outputs
+    Outputs,
+    /// Open a shell, or run a command, in a running job's pod
+    Shell(Shell),
     /// List jobs of every kind
     #[command(visible_alias = "ls")]
     List(List),
@@ -44,7 +55,7 @@ pub enum Command {
     Logs(Logs),
     /// Explain why a job failed or waits, and what to try next
     Why(Why),
-    /// Wait until a job ends
+    /// Wait until jobs end
     #[command(after_help = EXIT_CODES)]
     Wait(Wait),
     /// Make a new job from an old one, with changes
@@ -54,26 +65,22 @@ pub enum Command {
     Suspend { job: String },
     /// Start a suspended job again
     Resume { job: String },
-    /// Delete jobs, with their pods and evidence
-    Delete {
-        #[arg(required = true, value_name = "JOB")]
-        jobs: Vec<String>,
-    },
+    /// Delete jobs, with their pods and evidence. Outputs that have not been pulled are kept
+    Delete(Delete),
+    #[command(hide = true)]
+    OidcToken,
     #[command(hide = true)]
     Complete { words: Vec<String> },
 }
 
 #[derive(Args)]
 pub struct Run {
-    /// A script, or a small folder, to ship and run
+    /// A script or a folder, to ship and run
     #[arg(required_unless_present = "filename", requires = "image")]
     pub script: Option<PathBuf>,
     /// A manifest with one job, or - for standard input
-    #[arg(long, short, value_name = "FILE", conflicts_with_all = ["script", "entry", "kind"])]
+    #[arg(long, short, value_name = "FILE", conflicts_with_all = ["script", "kind"])]
     pub filename: Option<PathBuf>,
-    /// The file to run, within the folder [default: train.py, main.py, or its only Python file]
-    #[arg(long, value_name = "FILE")]
-    pub entry: Option<PathBuf>,
     /// The kind of job: pytorch, tensorflow, jax and so on
     #[arg(long, value_parser = kind, default_value = Kind::FOR_SCRIPTS.profile().framework)]
     pub kind: Kind,
@@ -84,6 +91,9 @@ pub struct Run {
 #[derive(Args)]
 pub struct Rerun {
     pub job: String,
+    /// A script or a folder to ship, in place of the old job's code
+    #[arg(long, value_name = "DIR")]
+    pub code: Option<PathBuf>,
     #[command(flatten)]
     pub submission: Submission,
 }
@@ -103,7 +113,49 @@ pub struct Submission {
     #[arg(long, short, value_name = "FORMAT", requires = "dry_run")]
     pub output: Option<Format>,
     #[command(flatten)]
+    pub script: ScriptFlags,
+    #[command(flatten)]
     pub changes: Changes,
+}
+
+/// The flags that only a job with shipped code can use.
+#[derive(Args, Default)]
+#[command(next_help_heading = "The code and its outputs")]
+pub struct ScriptFlags {
+    /// The file to run, within the folder [default: train.py, main.py, or its only Python file]
+    #[arg(long, value_name = "FILE")]
+    pub entry: Option<PathBuf>,
+    /// The whole command, such as 'python -m pkg.train' or 'accelerate launch train.py'
+    #[arg(long, value_parser = command, conflicts_with = "entry")]
+    pub command: Option<Words>,
+    /// Packages to install with pip before the program starts
+    #[arg(long, value_name = "FILE")]
+    pub requirements: Option<PathBuf>,
+    #[command(flatten)]
+    pub filters: Filters,
+    /// The size of the volume for the working folder [default: 20Gi]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub outputs_size: Option<String>,
+    /// Its StorageClass [default: the cluster's default]
+    #[arg(long, value_name = "NAME")]
+    pub outputs_class: Option<String>,
+    /// Use no volume, and lose what the program writes in its working folder
+    #[arg(long, conflicts_with_all = ["outputs_size", "outputs_class"])]
+    pub no_outputs: bool,
+}
+
+impl ScriptFlags {
+    pub fn changes_program(&self) -> bool {
+        self.entry.is_some() || self.command.is_some() || self.requirements.is_some()
+    }
+
+    pub fn has_filters(&self) -> bool {
+        !self.filters.exclude.is_empty() || !self.filters.include.is_empty()
+    }
+
+    pub fn changes_outputs(&self) -> bool {
+        self.outputs_size.is_some() || self.outputs_class.is_some() || self.no_outputs
+    }
 }
 
 #[derive(Args, Default)]
@@ -113,31 +165,40 @@ pub struct Changes {
     #[arg(long)]
     pub image: Option<String>,
     /// How many pods train [default for a script: 1]
-    #[arg(long, value_name = "COUNT")]
+    #[arg(long, value_name = "COUNT", value_parser = count)]
     pub workers: Option<NonZeroU32>,
     /// GPUs for each pod
-    #[arg(long, value_name = "COUNT")]
+    #[arg(long, value_name = "COUNT", value_parser = gpus)]
     pub gpus: Option<u32>,
     /// The resource that a GPU is [default: the job's, else nvidia.com/gpu]
     #[arg(long, value_name = "NAME", requires = "gpus")]
     pub gpu_resource: Option<String>,
     /// Processes in each pod, under torchrun [default: one for each GPU, else 1]
-    #[arg(long, value_name = "COUNT")]
+    #[arg(long, value_name = "COUNT", value_parser = count)]
     pub processes: Option<NonZeroU32>,
     /// CPUs to reserve for each pod, such as 4 or 500m
     #[arg(long, value_name = "QUANTITY", value_parser = quantity)]
     pub cpu: Option<String>,
     /// Memory to reserve for each pod, and its limit, such as 16Gi
-    #[arg(long, value_name = "QUANTITY", value_parser = quantity)]
+    #[arg(long, value_name = "QUANTITY", value_parser = memory)]
     pub memory: Option<String>,
+    /// Local disk to reserve for each pod, and its limit, such as 50Gi
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub disk: Option<String>,
+    /// A label that the nodes must have. May be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = label, value_delimiter = ',')]
+    pub node_selector: Vec<(String, String)>,
     /// A variable; NAME alone takes its value from here. May be repeated
     #[arg(long, short, value_name = "NAME=VALUE", value_parser = variable)]
     pub env: Vec<(String, String)>,
+    /// A file of NAME=VALUE lines, which are passed through a Secret. May be repeated
+    #[arg(long, value_name = "FILE")]
+    pub env_file: Vec<PathBuf>,
     /// A Secret whose keys become variables. May be repeated
     #[arg(long, value_name = "NAME")]
     pub secret: Vec<String>,
-    /// A PersistentVolumeClaim to mount. May be repeated
-    #[arg(long, value_name = "CLAIM:/PATH[:ro]", value_parser = volume)]
+    /// A PersistentVolumeClaim, or a folder of one, to mount. May be repeated
+    #[arg(long, value_name = "CLAIM[/FOLDER]:/PATH[:ro]", value_parser = volume)]
     pub volume: Vec<Volume>,
     /// A Kueue queue
     #[arg(long, value_name = "NAME")]
@@ -148,16 +209,21 @@ pub struct Changes {
     /// Treat the job as hung after this long with no log line, such as 20m
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub stall_timeout: Option<Duration>,
+    /// Fail the job once it has run for this long, such as 12h
+    #[arg(long, value_name = "TIME", value_parser = time_limit)]
+    pub time_limit: Option<Duration>,
+    /// How long the program has to stop after SIGTERM, such as 5m [default for a script: 30s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub grace: Option<Duration>,
+    /// A label for the job. May be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = label, value_delimiter = ',')]
+    pub label: Vec<(String, String)>,
+    /// Keep the program from reporting its progress
+    #[arg(long)]
+    pub no_progress: bool,
     /// The program's arguments
     #[arg(last = true)]
     pub args: Vec<String>,
-}
-
-#[derive(Clone)]
-pub struct Volume {
-    pub claim: String,
-    pub path: String,
-    pub is_read_only: bool,
 }
 
 #[derive(Args, Default)]
@@ -207,8 +273,53 @@ pub struct Why {
 }
 
 #[derive(Args)]
-pub struct Wait {
+pub struct Jobs {
+    #[arg(required_unless_present = "selector", value_name = "JOB")]
+    pub names: Vec<String>,
+    /// Every job with these labels
+    #[arg(long, short = 'l', conflicts_with = "names", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub selector: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Delete {
+    #[command(flatten)]
+    pub jobs: Jobs,
+    /// Delete their outputs too, pulled or not. It also takes a job that is gone, or the name of a claim
+    #[arg(long)]
+    pub outputs: bool,
+}
+
+#[derive(Args)]
+pub struct Pull {
+    /// A job, even one that has been deleted, or the name of its claim
     pub job: String,
+    /// Where to put the files [default: ./JOB]
+    #[arg(value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    /// Replace files in DIR that differ
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct Shell {
+    pub job: String,
+    /// The replica's role [default: that of rank 0, or with --index the workers]
+    #[arg(long)]
+    pub role: Option<String>,
+    /// The replica's index
+    #[arg(long)]
+    pub index: Option<u32>,
+    /// A command to run, in place of a shell
+    #[arg(trailing_var_arg = true)]
+    pub command: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Wait {
+    #[command(flatten)]
+    pub jobs: Jobs,
     /// Give up after this long, such as 90s or 2h30m [default: never]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub timeout: Option<Duration>,
@@ -220,54 +331,15 @@ pub enum Format {
     Yaml,
 }
 
-/// Parses a kind from a name that kubectl accepts, or from the name of its framework.
-pub fn kind(text: &str) -> Result<Kind, String> {
-    let name = text.to_lowercase();
-    let name = name.trim_end_matches(Kind::GROUP).trim_end_matches('.');
-    let named = Kind::all().find(|kind| [kind.profile().plural, kind.profile().framework].contains(&name));
-    named.map_or_else(|| name.parse(), Ok)
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    if let Ok(seconds) = text.parse() {
-        return Ok(Duration::from_secs(seconds));
-    }
-    let duration = text
-        .parse::<SignedDuration>()
-        .ok()
-        .and_then(|duration| duration.try_into().ok());
-    duration.ok_or("write a time such as 90s, 20m or 2h30m")
-}
-
-fn quantity(text: &str) -> Result<String, String> {
-    Quantity::from_json(&text.into())
-        .map(|_| text.into())
-        .map_err(|error| format!("it {error}"))
-}
-
-fn variable(text: &str) -> Result<(String, String), String> {
-    match text.split_once('=') {
-        Some(("", _)) => Err("write NAME=VALUE".into()),
-        Some((name, value)) => Ok((name.into(), value.into())),
-        None => Ok((
-            text.into(),
-            std::env::var(text).map_err(|_| format!("{text} is not set here; write {text}=VALUE"))?,
-        )),
-    }
-}
-
-fn volume(text: &str) -> Result<Volume, &'static str> {
-    let mount = text.strip_suffix(":ro");
-    match mount.unwrap_or(text).split_once(':') {
-        Some((claim, path))
-            if !claim.is_empty() && !claim.contains('/') && path.starts_with('/') && !path.contains(':') =>
-        {
-            Ok(Volume {
-                claim: claim.into(),
-                path: path.into(),
-                is_read_only: mount.is_some(),
-            })
-        }
-        _ => Err("write the name of a PersistentVolumeClaim and where to mount it, such as data:/data"),
+impl Connection {
+    /// The flags that give kubectl, or this program, the same cluster.
+    pub fn arguments(&self) -> Vec<String> {
+        let kubeconfig = self
+            .kubeconfig
+            .iter()
+            .map(|path| format!("--kubeconfig={}", path.display()));
+        kubeconfig
+            .chain(self.context.iter().map(|name| format!("--context={name}")))
+            .collect()
     }
 }

@@ -1,0 +1,75 @@
+//! `kubectl train delete`.
+
+use crate::cli::{Delete, List};
+use crate::cluster::Cluster;
+use crate::job::StoredJob;
+use crate::outputs::{self, Outputs};
+use crate::{list, screen};
+use tfjob_api::outputs::Claim;
+
+pub async fn run(cluster: &Cluster, flags: Delete) -> anyhow::Result<()> {
+    // Every name is looked up first, so that a misspelt one deletes nothing.
+    let mut targets = Vec::new();
+    match (flags.outputs, &flags.jobs.selector) {
+        (true, None) => {
+            for name in &flags.jobs.names {
+                targets.push(Outputs::find_unambiguous(cluster, name).await?);
+            }
+        }
+        (true, Some(selector)) => {
+            let labelled = List {
+                selector: Some(selector.clone()),
+                ..List::default()
+            };
+            for job in list::fetch(cluster, &labelled, |job| job).await? {
+                targets.push(Outputs::of_job(cluster, job).await?);
+            }
+            for claim in outputs::claims(cluster, Some(selector)).await? {
+                // A job that exists is chosen only by the labels that it has now.
+                let found = Outputs::of_claim(cluster, claim).await?;
+                targets.extend(found.job.is_none().then_some(found));
+            }
+            anyhow::ensure!(
+                !targets.is_empty(),
+                "no job or outputs in namespace {} have the labels {selector}",
+                cluster.namespace
+            );
+        }
+        (false, _) => {
+            for job in list::chosen(cluster, &flags.jobs).await? {
+                targets.push(Outputs::of_job(cluster, job).await?);
+            }
+        }
+    }
+    for Outputs { job, claim } in targets {
+        if let Some(job) = &job {
+            cluster.delete(&job.kind.resource(), job.name()).await?;
+            screen::print(&format!("{job} deleted"))?;
+        }
+        match (claim, job) {
+            (Some(claim), _) if flags.outputs => {
+                outputs::delete_claim(cluster, &claim).await?;
+                screen::print(&format!("persistentvolumeclaim/{} deleted", claim.name()))?;
+            }
+            (Some(claim), Some(job)) if !claim.is_owned() && claim.is_bound() => {
+                screen::eprint(&what_is_kept(&job, &claim))
+            }
+            (Some(claim), _) if claim.contents().is_some_and(|contents| contents.files > 0) => {
+                screen::eprint("Its outputs have been pulled, so they are deleted with it");
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn what_is_kept(job: &StoredJob, claim: &Claim) -> String {
+    let what = match claim.contents() {
+        Some(contents) => format!("Its outputs are kept: {}", outputs::describe(contents)),
+        None => "Its outputs are kept, if it wrote any".into(),
+    };
+    let name = job.name();
+    format!(
+        "{what}. `kubectl train pull {name}` fetches them, and `kubectl train delete --outputs {name}` deletes them"
+    )
+}
