@@ -137,7 +137,7 @@ fn v1_works_with_the_other_mpis() {
     let (_turn, space) = take("mpi-v1", &[Need::Processors, Need::SecondNode]);
     let user = User::new(&space);
     let _index = projects::serve_index(&space, &user, "p");
-    let storage = outputs::NodeStorage::new(&space, "local");
+    let storage = outputs::NodeStorage::new(&space, &["local"]);
     user.run("head -c 3000000 /dev/urandom >p/data");
     train_a_script(
         &user,

@@ -7,23 +7,24 @@ use tfjob_e2e::user::User;
 const CLAIMS: &str = "persistentvolumeclaims";
 
 /// A StorageClass like that of most clouds: each volume is `ReadWriteOnce`, is tied to one node, and binds late.
+/// It has one volume on each of the given nodes.
 pub struct NodeStorage(pub String);
 
 impl NodeStorage {
-    pub fn new(space: &Space, node: &str) -> Self {
-        let name = format!("{}-disks", space.name);
+    pub fn new(space: &Space, nodes: &[&str]) -> Self {
+        let name = format!("{}-{}", space.name, nodes.join("-"));
         let mut objects = vec![json!({
             "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name, "labels": {"class": name}},
             "provisioner": "kubernetes.io/no-provisioner", "volumeBindingMode": "WaitForFirstConsumer",
         })];
-        for number in 0..4 {
+        for node in nodes {
             let path = SHELL.run(&format!("mktemp -d '{}/{name}-XXXX'", SHELL.state.display()));
             let on_node = json!({"key": "kubernetes.io/hostname", "operator": "In", "values": [node]});
             let spec = json!({
                 "storageClassName": name, "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "20Gi"}, "local": {"path": path.trim()},
                 "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [on_node]}]}},
             });
-            objects.push(json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"generateName": format!("{name}-{number}-"), "labels": {"class": name}}, "spec": spec}));
+            objects.push(json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"generateName": format!("{name}-"), "labels": {"class": name}}, "spec": spec}));
         }
         SHELL.run_with(
             "kubectl create -f -",
@@ -196,7 +197,7 @@ fn each_run_of_a_printed_manifest_has_its_own_claim_and_a_reused_name_deletes_no
 fn on_disks_of_one_node_a_single_pod_resumes_and_several_begin_afresh() {
     let (_turn, space) = take("one-node-disks", &[Need::SecondNode]);
     let user = User::new(&space);
-    let storage = NodeStorage::new(&space, "node-2");
+    let storage = NodeStorage::new(&space, &["node-2"]);
     user.write(
         "p/go.sh",
         r#"echo "sees: $(ls -m data checkpoint 2>/dev/null)"; echo "$HOSTNAME $JOB_ATTEMPT" >>checkpoint; echo saved
@@ -218,7 +219,12 @@ fn on_disks_of_one_node_a_single_pod_resumes_and_several_begin_afresh() {
         ["one-worker-0 0\none-worker-0 1\n"; 2]
     );
 
-    let (code, _, said) = user.try_run("kubectl train rerun one --name two --workers 2 -d");
+    // The second pod may take either node, so the first must find a disk on both.
+    let storage = NodeStorage::new(&space, &["local", "node-2"]);
+    let (code, _, said) = user.try_run(&format!(
+        "kubectl train rerun one --name two --workers 2 -d --outputs-class {}",
+        storage.0
+    ));
     assert!(
         code == 0 && said.contains("only the files of two-worker-0 are kept"),
         "{said}"

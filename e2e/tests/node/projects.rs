@@ -162,7 +162,7 @@ fn a_repository_trains_with_a_stock_trainer_is_evicted_resumes_and_comes_home() 
         user.run("kubectl train rerun shared --code repo --command 'accelerate launch group.py'; rm repo/group.py");
     assert!(out.contains("a group of 2\n"), "{out}");
 
-    let storage = NodeStorage::new(&space, "node-2");
+    let storage = NodeStorage::new(&space, &["node-2"]);
     SHELL.run(&format!(
         "kubectl annotate storageclass {} storageclass.kubernetes.io/is-default-class=true",
         storage.0

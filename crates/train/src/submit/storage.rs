@@ -37,6 +37,9 @@ const NO_VOLUME: [&str; 2] = [
     "did not have enough free storage",
 ];
 
+/// Words with which it says that a node is taken for now.
+const NO_ROOM: [&str; 4] = ["Insufficient", "Too many pods", "anti-affinity", "free ports"];
+
 /// The error of a layout for which no volume can be had, with the cluster's reason.
 #[derive(Debug)]
 pub struct NoStorage(pub String);
@@ -94,7 +97,7 @@ fn judge(claim: &Value, events: &[Value], pod: &Value) -> Binding {
     );
     // A node that only lacks room for the pod may have a volume for it later.
     let unschedulable =
-        helper_pod::why_unschedulable(pod).filter(|why| mentions(why, &NO_VOLUME) && !why.contains("Insufficient"));
+        helper_pod::why_unschedulable(pod).filter(|why| mentions(why, &NO_VOLUME) && !mentions(why, &NO_ROOM));
     match (errors.iter().find(|why| mentions(why, &PERMANENT)), errors.first()) {
         (Some(why), _) => return Binding::Refused((*why).into()),
         (None, Some(why)) => return Binding::Failing((*why).into()),
@@ -201,6 +204,11 @@ fn a_claim_is_refused_only_when_waiting_will_not_help() {
         (
             &[late],
             &format!("{full}, 1 Insufficient nvidia.com/gpu"),
+            Binding::AwaitsPod,
+        ),
+        (
+            &[late],
+            &format!("{full}, 1 node(s) didn't match pod anti-affinity rules"),
             Binding::AwaitsPod,
         ),
         (&[late, ("ExternalProvisioning", "")], "", Binding::Unanswered),
