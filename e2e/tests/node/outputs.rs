@@ -238,6 +238,9 @@ fn on_disks_of_one_node_a_single_pod_resumes_and_several_begin_afresh() {
             evict(&space, "two-worker-1");
         }
     }
+    // The second pod had to wait for the first, or it might have taken the only node that has the disk.
+    let affinity = space.get("pods/two-worker-1")["spec"]["affinity"]["podAffinity"].to_string();
+    assert!(affinity.contains("kubernetes.io/os"), "{affinity}");
     user.run("for n in 0 1; do kubectl train shell two --index $n -- touch /tmp/end; done; kubectl train wait two; kubectl train pull two");
     assert_eq!(
         user.run("cat two/earlier-attempts/0/checkpoint two/checkpoint"),

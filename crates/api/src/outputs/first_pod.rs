@@ -31,7 +31,7 @@ impl Outline {
 
 impl Job {
     /// Applies the template's [`labels::FIRST_POD_VOLUME`] annotation to the spec of a replica's pod.
-    pub fn confine_volume_to_first_pod(&self, role: &Role, index: u32, spec: &mut Value) {
+    pub fn confine_volume_to_first_pod(&self, role: &Role, index: u32, attempt: u32, spec: &mut Value) {
         let annotation = &self.template(role).metadata()["annotations"][labels::FIRST_POD_VOLUME];
         let (Some(name), Some(first)) = (annotation.as_str(), self.first_role()) else {
             return;
@@ -42,6 +42,10 @@ impl Job {
         ];
         if role.name != first.name || index > 0 {
             variables.push((FIRST_POD_HOST, self.short_host(first, 0)));
+            // A gang scheduler places all pods or none, so none can keep another out.
+            if attempt > 0 && self.gang.is_none() {
+                self.place_after_first_pod(first, spec);
+            }
             for volume in items_mut(spec, "volumes").filter(|volume| volume["name"] == name) {
                 *volume = json!({"name": name, "emptyDir": {}});
             }
@@ -51,5 +55,18 @@ impl Job {
                 append(container, "env", json!({"name": name, "value": value}));
             }
         }
+    }
+
+    /// Keeps a pod unplaced until the first pod has a node. After a restart the volume may be tied to one node, and
+    /// another pod that took the room there would keep the job waiting for ever.
+    fn place_after_first_pod(&self, first: &Role, spec: &mut Value) -> Option<()> {
+        let labels =
+            json!({labels::JOB_NAME: self.name, labels::REPLICA_TYPE: first.label, labels::REPLICA_INDEX: "0"});
+        // Every node has the same value for this key, so the pod may still go to any node.
+        let term = json!({"topologyKey": "kubernetes.io/os", "labelSelector": {"matchLabels": labels}});
+        let affinity = spec.as_object_mut()?.entry("affinity").or_insert(json!({}));
+        let of_pods = affinity.as_object_mut()?.entry("podAffinity").or_insert(json!({}));
+        append(of_pods, "requiredDuringSchedulingIgnoredDuringExecution", term);
+        Some(())
     }
 }

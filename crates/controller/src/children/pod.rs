@@ -46,7 +46,7 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
         spec["dnsPolicy"] = "ClusterFirstWithHostNet".into();
     }
 
-    job.confine_volume_to_first_pod(role, replica.index, &mut spec);
+    job.confine_volume_to_first_pod(role, replica.index, attempt, &mut spec);
 
     let profile = job.kind.profile();
     let variables = job.variables(role, replica.index, attempt);
