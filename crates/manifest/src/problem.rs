@@ -14,6 +14,14 @@ impl Problem {
         }
     }
 
+    /// The problem as one sentence that begins with the name of its file.
+    pub fn in_file(&self, path: &std::path::Path) -> String {
+        match self.line {
+            Some(line) => format!("{}:{line}: {}", path.display(), self.message),
+            None => format!("{} {}", path.display(), self.message),
+        }
+    }
+
     pub fn of_file(message: impl Into<String>) -> Self {
         Self {
             line: None,

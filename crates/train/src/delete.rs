@@ -1,6 +1,6 @@
 //! `kubectl train delete`.
 
-use crate::cli::{Delete, List};
+use crate::cli::Delete;
 use crate::cluster::Cluster;
 use crate::job::StoredJob;
 use crate::outputs::{self, Outputs};
@@ -17,11 +17,7 @@ pub async fn run(cluster: &Cluster, flags: Delete) -> anyhow::Result<()> {
             }
         }
         (true, Some(selector)) => {
-            let labelled = List {
-                selector: Some(selector.clone()),
-                ..List::default()
-            };
-            for job in list::fetch(cluster, &labelled, |job| job).await? {
+            for job in list::labelled(cluster, selector).await? {
                 targets.push(Outputs::of_job(cluster, job).await?);
             }
             for claim in outputs::claims(cluster, Some(selector)).await? {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-const NOBODY: i64 = 65532;
+pub(crate) const NOBODY: i64 = 65532;
 
 /// Builds an init container with the main container's CPU, memory and ephemeral storage. The pod then passes the same
 /// quotas, reserves nothing more, and keeps its QoS class.

@@ -1,12 +1,12 @@
 //! A short-lived pod that mounts a claim and runs the operator's binary, so that the user's image needs no tool.
 
 use super::{BINARY, MOUNT_PATH};
+use crate::helper_container::NOBODY;
 use crate::json::items;
 use crate::labels;
 use serde_json::{Value, json};
 
 pub const CONTAINER: &str = "helper";
-const NOBODY: i64 = 65532;
 
 /// The pods to try, in order, until the namespace's policy accepts one.
 ///

@@ -59,8 +59,7 @@ impl Code {
 
     /// Adds a requirements file that is not among the code, and returns its path there.
     pub fn add_requirements(&mut self, file: &Path) -> anyhow::Result<String> {
-        let text =
-            tfjob_manifest::load(file).map_err(|problem| anyhow::anyhow!("{} {}", file.display(), problem.message))?;
+        let text = tfjob_manifest::load(file).map_err(|problem| anyhow::anyhow!(problem.in_file(file)))?;
         self.0.insert(
             OUTSIDE_REQUIREMENTS.into(),
             Content::File {

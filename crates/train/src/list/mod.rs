@@ -67,17 +67,21 @@ pub async fn chosen(cluster: &Cluster, jobs: &Jobs) -> anyhow::Result<Vec<Stored
         }
         return Ok(found);
     };
-    let flags = List {
-        selector: Some(selector.clone()),
-        ..List::default()
-    };
-    let found = fetch(cluster, &flags, |job| job).await?;
+    let found = labelled(cluster, selector).await?;
     anyhow::ensure!(
         !found.is_empty(),
         "no job in namespace {} has the labels {selector}",
         cluster.namespace
     );
     Ok(found)
+}
+
+pub async fn labelled(cluster: &Cluster, selector: &str) -> anyhow::Result<Vec<StoredJob>> {
+    let flags = List {
+        selector: Some(selector.into()),
+        ..List::default()
+    };
+    fetch(cluster, &flags, |job| job).await
 }
 
 fn scope(cluster: &Cluster, flags: &List) -> String {

@@ -40,14 +40,15 @@ pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Resu
         return follow::until_end(cluster, job, sources).await.map(drop);
     }
     let is_default_choice = !flags.all && flags.role.is_none() && flags.index.is_none() && flags.container.is_none();
-    if is_default_choice && job.status.state() == Some(State::Failed) && print_cause(cluster, &job, &flags).await? {
+    let has_failed = job.status.state() == Some(State::Failed);
+    if is_default_choice && has_failed && print_cause(cluster, &job, &flags).await? {
         return Ok(());
     }
     let mut any = false;
     for source in &sources {
         any |= print_once(cluster, &job, source).await?;
     }
-    if !any && is_default_choice {
+    if !any && is_default_choice && !has_failed {
         any = print_cause(cluster, &job, &flags).await?;
     }
     let kept = job.status.history.iter().rfind(|fault| fault.log.is_some());

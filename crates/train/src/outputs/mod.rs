@@ -45,13 +45,17 @@ impl Outputs {
     pub async fn find(cluster: &Cluster, written: &str) -> anyhow::Result<Self> {
         match cluster.find_if_any(written).await? {
             Some(job) => Self::of_job(cluster, job).await,
-            None => Self::find_unambiguous(cluster, written).await,
+            None => Self::find_among_claims(cluster, written, None).await,
         }
     }
 
     /// Like [`Self::find`], but it refuses a name that more than one job has had.
     pub async fn find_unambiguous(cluster: &Cluster, written: &str) -> anyhow::Result<Self> {
-        let live = cluster.find_if_any(written).await?;
+        Self::find_among_claims(cluster, written, cluster.find_if_any(written).await?).await
+    }
+
+    /// `live` is the job that has the name now, if there is one.
+    async fn find_among_claims(cluster: &Cluster, written: &str, live: Option<StoredJob>) -> anyhow::Result<Self> {
         let (kind, name) = written
             .split_once('/')
             .map_or((None, written), |(kind, name)| (cli::kind(kind).ok(), name));

@@ -6,10 +6,7 @@ use std::path::Path;
 
 pub fn read(path: &Path) -> anyhow::Result<BTreeMap<String, String>> {
     let file = path.display();
-    let text = tfjob_manifest::load(path).map_err(|problem| match problem.line {
-        Some(line) => anyhow!("{file}:{line}: {}", problem.message),
-        None => anyhow!("{file} {}", problem.message),
-    })?;
+    let text = tfjob_manifest::load(path).map_err(|problem| anyhow!(problem.in_file(path)))?;
     match parse(&text) {
         Ok(variables) if variables.is_empty() => bail!("{file} sets no variable"),
         Ok(variables) => Ok(variables),

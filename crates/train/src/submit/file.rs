@@ -9,10 +9,7 @@ use tfjob_manifest::{Item, Problem};
 
 pub fn read(path: &Path) -> anyhow::Result<Draft> {
     let file = path.display();
-    let locate = |problem: Problem| match problem.line {
-        Some(line) => anyhow!("{file}:{line}: {}", problem.message),
-        None => anyhow!("{file} {}", problem.message),
-    };
+    let locate = |problem: Problem| anyhow!(problem.in_file(path));
     let mut jobs = Vec::new();
     let mut companions = Vec::new();
     for item in tfjob_manifest::items(&tfjob_manifest::load(path).map_err(locate)?) {
