@@ -108,6 +108,17 @@ fn code_arrives_with_its_modes_links_and_empty_files_and_is_not_pulled() {
 }
 
 #[test]
+fn a_shipped_file_that_is_written_again_with_the_same_bytes_is_pulled() {
+    let scene = Scene::new();
+    scene.write("train.py", "one");
+    scene.volume.set_work_aside().unwrap();
+    scene.volume.unpack().unwrap();
+    scene.write("pkg/__init__.py", "");
+    scene.pull(false).unwrap();
+    assert_eq!(scene.pulled_paths(), ["earlier-attempts/0/train.py", "pkg/__init__.py"]);
+}
+
+#[test]
 fn what_is_new_or_changed_is_pulled_and_nothing_is_replaced_unasked() {
     let scene = Scene::new();
     scene.write("train.py", "two");

@@ -15,6 +15,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
@@ -27,10 +28,20 @@ pub struct Volume {
     pub root: PathBuf,
 }
 
-/// What is needed to tell whether a shipped file has changed.
+/// What is needed to tell whether the program has written to a shipped file.
 enum Shipped {
-    File { size: u64, digest: String },
+    File {
+        size: u64,
+        digest: String,
+        modified: SystemTime,
+    },
     Link(PathBuf),
+}
+
+/// The modification time that unpacked files are given. It shows which of them the program has written again, even with
+/// the same bytes, as it may a model's `config.json`. It is before any such write, even where times are kept coarsely.
+fn shipping_time(code: &File) -> io::Result<SystemTime> {
+    Ok(code.metadata()?.modified()? - Duration::from_secs(2))
 }
 
 /// Gives a file its name, unless another pod has been quicker. Replacing that pod's file would break its readers on NFS.
@@ -109,14 +120,18 @@ impl Volume {
             return Ok(());
         }
         let unpacked = tempfile::tempdir_in(&self.root)?;
-        archive::open(self.open_code()?)
+        let code = self.open_code()?;
+        let modified = shipping_time(&code)?;
+        archive::open(code)
             .unpack(&unpacked)
             .context("cannot unpack the code")?;
         for entry in WalkDir::new(&unpacked) {
             let entry = entry?;
-            // The program may run as any user. Some file systems have no modes, and refuse to change them.
+            // The program may run as any user. Some file systems refuse to change modes or times.
             if entry.file_type().is_dir() {
                 let _ = fs::set_permissions(entry.path(), Permissions::from_mode(0o777));
+            } else if entry.file_type().is_file() {
+                let _ = File::open(entry.path()).and_then(|file| file.set_modified(modified));
             }
         }
         match fs::rename(&unpacked, &work) {
@@ -169,6 +184,7 @@ impl Volume {
         let mut files = HashMap::new();
         // Without the code, every file counts as new.
         let Ok(code) = self.open_code() else { return Ok(files) };
+        let modified = shipping_time(&code)?;
         for entry in archive::open(code).entries()? {
             let entry = entry?;
             let path = entry.path()?.into_owned();
@@ -177,6 +193,7 @@ impl Volume {
                 None => Shipped::File {
                     size: entry.size(),
                     digest: archive::digest(entry)?,
+                    modified,
                 },
             };
             files.insert(path, shipped);
@@ -233,7 +250,8 @@ impl Volume {
         if !metadata.is_file() {
             return Ok(None);
         }
-        if let Some(Shipped::File { size, digest }) = original
+        if let Some(Shipped::File { size, digest, modified }) = original
+            && *modified == metadata.modified()?
             && *size == metadata.len()
             && *digest == archive::digest(File::open(file)?)?
         {
