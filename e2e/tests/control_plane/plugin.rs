@@ -17,6 +17,7 @@ fn each_trouble_gets_one_clear_sentence() {
     user.run("sed -E 's/127.0.0.1:[0-9]+/127.0.0.1:1/' config >away");
     for (arguments, expected) in [
         ("why nothing", "there is no job nothing in namespace troubles"),
+        ("pull nothing", "`kubectl train outputs` what deleted jobs have left"),
         ("wait twin", "twin is ambiguous; write tfjob/twin or pytorchjob/twin"),
         ("logs tfjob/twin --role ps", "tfjob/twin has no role ps; write worker"),
         ("logs tfjob/twin --attempt 0", "no log of tfjob/twin has been kept"),

@@ -43,10 +43,14 @@ pub fn files(folder: &Path) -> anyhow::Result<Vec<(PathBuf, bool)>> {
     Ok(files.filter(|(path, _)| path.file_name().is_some()).collect())
 }
 
-/// The commit that is checked out, with `-dirty` after it if `path` differs from it.
-pub fn commit(folder: &Path, path: &str) -> Option<String> {
+/// The commit that is checked out, with `-dirty` after it if `path` differs from it anywhere but in `except`.
+pub fn commit<'a>(folder: &Path, path: &str, except: impl Iterator<Item = &'a String>) -> Option<String> {
     let head = git(folder, &["rev-parse", "HEAD"]).filter(|output| output.status.success())?;
-    let changes = git(folder, &["--literal-pathspecs", "status", "--porcelain", "--", path])?;
+    let mut pathspecs = vec![format!(":(literal){path}")];
+    pathspecs.extend(except.map(|path| format!(":(literal,exclude){path}")));
+    let mut arguments = vec!["status", "--porcelain", "--"];
+    arguments.extend(pathspecs.iter().map(String::as_str));
+    let changes = git(folder, &arguments)?;
     let suffix = if changes.stdout.is_empty() { "" } else { "-dirty" };
     Some(format!("{}{suffix}", String::from_utf8_lossy(&head.stdout).trim()))
 }

@@ -94,9 +94,14 @@ impl Selection {
             walk.note_the_rest(&mut code);
         }
         let changed_path = script.and_then(Path::to_str).unwrap_or(".");
+        let not_code = walk
+            .left_out
+            .iter()
+            .filter(|(_, why)| matches!(why, Why::Secret | Why::Environment | Why::Pulled));
+        let commit = || git::commit(&root, changed_path, not_code.map(|(path, _)| path));
         Ok(Self {
             title: whole.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            commit: is_in_repository.then(|| git::commit(&root, changed_path)).flatten(),
+            commit: is_in_repository.then(commit).flatten(),
             code,
             unused_patterns: walk.unused_patterns(filters),
             left_out: walk.left_out,

@@ -94,6 +94,18 @@ fn in_a_repository_git_decides() {
 }
 
 #[test]
+fn a_pulled_model_a_secret_and_an_environment_are_not_uncommitted_changes() {
+    let scene = scene(
+        "put p/train.py; cd p; commit .
+         put 'bert*/model'; put 'bert*/.kubectl-train-pulled'; put prod.env; put env/pyvenv.cfg",
+    );
+    let is_dirty = || gather(&scene, &[], &[]).unwrap().commit.unwrap().ends_with("-dirty");
+    assert!(!is_dirty());
+    std::fs::write(scene.path().join("p/bert.py"), "").unwrap();
+    assert!(is_dirty());
+}
+
+#[test]
 fn elsewhere_only_the_folders_own_ignore_files_count() {
     // The second folder lies in a repository that ignores everything, as one of dotfiles does.
     for setting in ["", "commit -f .gitignore"] {

@@ -77,7 +77,10 @@ impl Outputs {
             return Self::of_job(cluster, job).await;
         }
         let Some(claim) = found.pop() else {
-            bail!(cluster.no_such_job(written))
+            bail!(
+                "{}, and `kubectl train outputs` what deleted jobs have left",
+                cluster.no_such_job(written)
+            )
         };
         Self::of_claim(cluster, claim).await
     }

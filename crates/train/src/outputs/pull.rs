@@ -128,7 +128,7 @@ fn report(pulled: &Pulled, job: &str, folder: &Path) -> anyhow::Result<()> {
     if pulled.replaced > 0 {
         screen::eprint(&format!(
             "The pull replaced {} there",
-            screen::count(pulled.replaced, "older file")
+            screen::count(pulled.replaced, "file")
         ));
     }
     if !pulled.outside_links.is_empty() {
