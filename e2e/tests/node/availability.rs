@@ -126,15 +126,20 @@ fn fifty_jobs_end_rightly_while_the_leader_and_the_api_server_fail() {
     SHELL.run("tfjob-operator wait");
 }
 
+/// When the certificate in the webhook's Secret expires, in seconds since 1970.
+fn served_certificate_expiry(space: &Space) -> i64 {
+    let secret = space
+        .api
+        .get(&(path("tfjob-system", "secrets") + "/tfjob-operator-webhook"));
+    let chain: k8s_openapi::ByteString = serde_json::from_value(secret["data"]["tls.crt"].clone()).unwrap();
+    let (_, leaf) = x509_parser::pem::parse_x509_pem(&chain.0).unwrap();
+    leaf.parse_x509().unwrap().validity().not_after.timestamp()
+}
+
 #[test]
 fn no_job_is_refused_through_rotations_and_rolling_upgrades() {
     let (_guard, space) = exclusive("rotation");
-    let certificate = || {
-        space
-            .api
-            .get(&(path("tfjob-system", "secrets") + "/tfjob-operator-webhook"))["data"]["tls.crt"]
-            .take()
-    };
+    let expiry = || served_certificate_expiry(&space);
     let submit = |number: u32| {
         let job = tfjob(&format!("j{number}"), "Worker=1", "runPolicy: {suspend: true}");
         // A dry run passes through the same admission, and leaves less to clean up.
@@ -144,19 +149,17 @@ fn no_job_is_refused_through_rotations_and_rolling_upgrades() {
     };
     let (submitted, refusals) = std::thread::scope(|scope| {
         let upgrades = scope.spawn(|| {
-            for values in [
-                "--set webhook.certificateLifetimeSeconds=20,log.level=debug",
-                "--reset-values",
-            ] {
-                let before = certificate();
+            let upgrade = |values: &str| {
                 SHELL.run(&format!("helm upgrade {} {values}", release()));
                 await_rollout(&space);
-                eventually("the certificate is replaced", || certificate() != before);
-                if values.contains("=20") {
-                    let before = certificate();
-                    eventually("it is replaced again, with no restart", || certificate() != before);
-                }
-            }
+            };
+            let tomorrow = jiff::Timestamp::now().as_second() + 24 * 3600;
+            upgrade("--set webhook.certificateLifetimeSeconds=20,log.level=debug");
+            eventually("a short-lived certificate is served", || expiry() < tomorrow);
+            let first = expiry();
+            eventually("it is replaced, with no restart", || expiry() != first);
+            upgrade("--reset-values");
+            eventually("a long-lived certificate is served again", || expiry() > tomorrow);
         });
         let answers = Vec::from_iter((0..200_000).take_while(|_| !upgrades.is_finished()).map(submit));
         (answers.len(), Vec::from_iter(answers.into_iter().flatten()))

@@ -23,7 +23,7 @@ use serde_json::json;
 use std::{convert::Infallible, sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep, timeout};
 
-/// Expiry is a wall-clock time, so it is checked regularly and not left to one long timer.
+/// How often a certificate that something else issues is read again, in case a change to its Secret was missed.
 const INTERVAL: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -100,7 +100,6 @@ impl Keeper {
             );
         }
         let mut changes = futures::stream::select_all(watches);
-        let interval = self.rotation.as_ref().map_or(INTERVAL, Rotation::overlap);
         let mut on_ready = Some(on_ready);
         loop {
             while let Some(Some(())) = changes.next().now_or_never() {}
@@ -109,9 +108,13 @@ impl Keeper {
                 .context("the API server did not answer")
                 .flatten()
             {
-                Ok(()) => {
+                Ok(expiry) => {
                     on_ready.take().into_iter().for_each(|on_ready| on_ready());
-                    let _ = timeout(interval, changes.next()).await;
+                    let pause = match &self.rotation {
+                        Some(rotation) => rotation.pause(expiry, Timestamp::now()),
+                        None => INTERVAL,
+                    };
+                    let _ = timeout(pause, changes.next()).await;
                 }
                 Err(error) if matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 409) => {
                     sleep(RETRY / 10).await;
@@ -124,7 +127,8 @@ impl Keeper {
         }
     }
 
-    async fn settle(&mut self) -> anyhow::Result<()> {
+    /// Brings everything into agreement, and returns when the certificate that is now served expires.
+    async fn settle(&mut self) -> anyhow::Result<Timestamp> {
         // The configurations are read before the Secret, so that a bundle is never replaced by an older one.
         let mut configurations = Vec::new();
         for api in self.kept_configurations() {
@@ -152,7 +156,7 @@ impl Keeper {
             }
         }
         self.trusted = trusted.or_else(|| Some((keys.bundle, Instant::now())));
-        Ok(())
+        Ok(expiry)
     }
 
     /// Reads the Secret, and takes the next step of a rotation if one is due.

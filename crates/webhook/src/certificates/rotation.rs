@@ -6,6 +6,8 @@ use jiff::Timestamp;
 use k8s_openapi::ByteString;
 use std::{collections::BTreeMap, time::Duration};
 
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+
 /// The contents of the Secret.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Keys {
@@ -52,8 +54,14 @@ impl Keys {
 
 impl Rotation {
     /// How long a new CA is trusted before its certificate is served. API servers hear of it within moments.
-    pub fn overlap(&self) -> Duration {
+    fn overlap(&self) -> Duration {
         (self.lifetime / 12).min(Duration::from_secs(60))
+    }
+
+    /// How long to wait before looking for the next step, so that it is taken before the served certificate expires.
+    /// Expiry is a wall-clock time, so it is checked regularly and not left to one long timer.
+    pub fn pause(&self, expiry: Timestamp, now: Timestamp) -> Duration {
+        (time_left(expiry, now) / 4).min(self.overlap()).max(SHORTEST_PAUSE)
     }
 
     /// The Secret's next contents, if a change is due. `trusted_for` is how long the configurations have held
@@ -67,7 +75,8 @@ impl Rotation {
         };
         match (verify(&keys.serving), verify(&keys.next)) {
             (None, Some(_)) => Ok(Some(promoted())),
-            (Some(_), Some(_)) => Ok((trusted_for >= self.overlap()).then(promoted)),
+            // If the served certificate would expire during the overlap, the switch comes half way to its expiry.
+            (Some(expiry), Some(_)) => Ok((trusted_for >= self.overlap().min(time_left(expiry, now))).then(promoted)),
             (None, None) => {
                 let (serving, bundle) = Pair::mint(&self.host, now, self.lifetime)?;
                 Ok(Some(Keys {
@@ -76,7 +85,7 @@ impl Rotation {
                     bundle,
                 }))
             }
-            (Some(expiry), None) if self.is_due(now.duration_until(expiry).unsigned_abs()) => {
+            (Some(expiry), None) if self.is_due(time_left(expiry, now)) => {
                 let (next, authority) = Pair::mint(&self.host, now, self.lifetime)?;
                 // A slow replica may still serve the previous certificate, so its CA is kept too.
                 let held: Vec<_> = keys.bundle.split_inclusive("-----END CERTIFICATE-----\n").collect();
@@ -95,6 +104,10 @@ impl Rotation {
     fn is_due(&self, remaining: Duration) -> bool {
         remaining < self.lifetime / 3 || remaining > self.lifetime * 2
     }
+}
+
+fn time_left(expiry: Timestamp, now: Timestamp) -> Duration {
+    now.duration_until(expiry).try_into().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -135,6 +148,30 @@ mod tests {
             keys = changed;
         }
         assert_eq!((promotions, keys.bundle.matches("BEGIN").count()), (7, 3));
+    }
+
+    /// This happens when the lifetime has been raised, or when no replica has run for a long time.
+    #[test]
+    fn a_certificate_that_is_about_to_expire_is_replaced_in_time() {
+        for seconds_left in [2, 5, 20, 59, 60, 61, 119, 121, 600] {
+            let (rotation, mut keys, start) = start();
+            let expiry = start + HOUR;
+            let mut now = expiry - Duration::from_secs(seconds_left);
+            let (old, trusted_since) = (keys.serving.clone(), now);
+            while keys.serving == old {
+                assert!(
+                    now < expiry,
+                    "with {seconds_left} s left, it was served after it expired"
+                );
+                let trusted_for = now.duration_since(trusted_since).unsigned_abs();
+                match rotation.step(&keys, trusted_for, now).unwrap() {
+                    Some(changed) => keys = changed,
+                    None => now += rotation.pause(expiry, now),
+                }
+            }
+            let overlap = now.duration_since(trusted_since).unsigned_abs();
+            assert!(overlap >= rotation.overlap().min(Duration::from_secs(seconds_left) / 2));
+        }
     }
 
     #[test]
