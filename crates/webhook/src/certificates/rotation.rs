@@ -87,9 +87,7 @@ impl Rotation {
             }
             (Some(expiry), None) if self.is_due(time_left(expiry, now)) => {
                 let (next, authority) = Pair::mint(&self.host, now, self.lifetime)?;
-                // A slow replica may still serve the previous certificate, so its CA is kept too.
-                let held: Vec<_> = keys.bundle.split_inclusive("-----END CERTIFICATE-----\n").collect();
-                let bundle = held[held.len().saturating_sub(2)..].concat() + &authority;
+                let bundle = self.authorities_in_use(keys, now) + &authority;
                 Ok(Some(Keys {
                     serving: keys.serving.clone(),
                     next,
@@ -97,6 +95,17 @@ impl Rotation {
                 }))
             }
             (Some(_), None) => Ok(None),
+        }
+    }
+
+    /// The CA of the served certificate, and the one before it, whose certificate a slow replica may still serve. Any
+    /// later CA in the bundle belongs to a certificate that was never served.
+    fn authorities_in_use(&self, keys: &Keys, now: Timestamp) -> String {
+        let held: Vec<_> = keys.bundle.split_inclusive("-----END CERTIFICATE-----\n").collect();
+        let signed_served = |authority: &&str| keys.serving.verify(authority, &self.host, now).is_ok();
+        match held.iter().position(signed_served) {
+            Some(served) => held[served.saturating_sub(1)..=served].concat(),
+            None => keys.bundle.clone(),
         }
     }
 
@@ -171,6 +180,30 @@ mod tests {
             }
             let overlap = now.duration_since(trusted_since).unsigned_abs();
             assert!(overlap >= rotation.overlap().min(Duration::from_secs(seconds_left) / 2));
+        }
+    }
+
+    /// Replicas disagree about the lifetime during an upgrade, and one that stops can leave a certificate unserved.
+    #[test]
+    fn certificates_that_were_never_served_push_no_needed_ca_out_of_the_bundle() {
+        for abandoned in 1..=3 {
+            let (long, mut keys, mut now) = start();
+            let short = Rotation {
+                host: long.host.clone(),
+                lifetime: Duration::from_secs(20),
+            };
+            let first = keys.serving.clone();
+            let mut step = |rotation: &Rotation, now: Timestamp| {
+                keys = rotation.step(&keys, HOUR, now).unwrap().unwrap();
+                first.verify(&keys.bundle, &long.host, now).unwrap();
+                keys.serving != first
+            };
+            for _ in 0..abandoned {
+                assert!(!step(&short, now));
+                now += 2 * short.lifetime;
+            }
+            // One more is made and served, and its successor is made while a slow replica still serves the first.
+            assert_eq!([&short, &short, &long].map(|by| step(by, now)), [false, true, true]);
         }
     }
 
