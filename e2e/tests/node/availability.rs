@@ -139,7 +139,13 @@ fn served_certificate_expiry(space: &Space) -> i64 {
 #[test]
 fn no_job_is_refused_through_rotations_and_rolling_upgrades() {
     let (_guard, space) = exclusive("rotation");
-    let expiry = || served_certificate_expiry(&space);
+    // The API server keeps its connections open, so an expired certificate need not get any job refused here.
+    let expiry = || {
+        let now = jiff::Timestamp::now().as_second();
+        let expiry = served_certificate_expiry(&space);
+        assert!(expiry >= now, "the served certificate has expired");
+        expiry
+    };
     let submit = |number: u32| {
         let job = tfjob(&format!("j{number}"), "Worker=1", "runPolicy: {suspend: true}");
         // A dry run passes through the same admission, and leaves less to clean up.
@@ -154,7 +160,7 @@ fn no_job_is_refused_through_rotations_and_rolling_upgrades() {
                 await_rollout(&space);
             };
             let tomorrow = jiff::Timestamp::now().as_second() + 24 * 3600;
-            upgrade("--set webhook.certificateLifetimeSeconds=20,log.level=debug");
+            upgrade("--set webhook.certificateLifetimeSeconds=40,log.level=debug");
             eventually("a short-lived certificate is served", || expiry() < tomorrow);
             let first = expiry();
             eventually("it is replaced, with no restart", || expiry() != first);

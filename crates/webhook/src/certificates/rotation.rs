@@ -76,7 +76,9 @@ impl Rotation {
         match (verify(&keys.serving), verify(&keys.next)) {
             (None, Some(_)) => Ok(Some(promoted())),
             // If the served certificate would expire during the overlap, the switch comes half way to its expiry.
-            (Some(expiry), Some(_)) => Ok((trusted_for >= self.overlap().min(time_left(expiry, now))).then(promoted)),
+            (Some(expiry), Some(next_expiry)) if self.can_be_replaced_in_time(time_left(next_expiry, now)) => {
+                Ok((trusted_for >= self.overlap().min(time_left(expiry, now))).then(promoted))
+            }
             (None, None) => {
                 let (serving, bundle) = Pair::mint(&self.host, now, self.lifetime)?;
                 Ok(Some(Keys {
@@ -85,7 +87,7 @@ impl Rotation {
                     bundle,
                 }))
             }
-            (Some(expiry), None) if self.is_due(time_left(expiry, now)) => {
+            (Some(expiry), _) if self.is_due(time_left(expiry, now)) => {
                 let (next, authority) = Pair::mint(&self.host, now, self.lifetime)?;
                 let bundle = self.authorities_in_use(keys, now) + &authority;
                 Ok(Some(Keys {
@@ -94,7 +96,7 @@ impl Rotation {
                     bundle,
                 }))
             }
-            (Some(_), None) => Ok(None),
+            (Some(_), _) => Ok(None),
         }
     }
 
@@ -107,6 +109,11 @@ impl Rotation {
             Some(served) => held[served.saturating_sub(1)..=served].concat(),
             None => keys.bundle.clone(),
         }
+    }
+
+    /// Whether a certificate with this much time left would outlast the overlap of its own successor.
+    fn can_be_replaced_in_time(&self, remaining: Duration) -> bool {
+        remaining > self.overlap() * 2
     }
 
     /// A certificate is due for replacement in the last third of its life, or if the configured lifetime has been cut.
@@ -205,6 +212,20 @@ mod tests {
             // One more is made and served, and its successor is made while a slow replica still serves the first.
             assert_eq!([&short, &short, &long].map(|by| step(by, now)), [false, true, true]);
         }
+    }
+
+    #[test]
+    fn a_new_certificate_that_has_nearly_expired_does_not_replace_a_good_one() {
+        let (long, keys, now) = start();
+        let short = Rotation {
+            host: long.host.clone(),
+            lifetime: Duration::from_secs(20),
+        };
+        let keys = short.step(&keys, HOUR, now).unwrap().unwrap();
+        let late = now + Duration::from_secs(19);
+        assert_eq!(long.step(&keys, HOUR, late).unwrap(), None);
+        let changed = short.step(&keys, HOUR, late).unwrap().unwrap();
+        assert!(changed.serving == keys.serving && changed.next != keys.next);
     }
 
     #[test]
