@@ -9,6 +9,8 @@ pub mod space;
 pub mod stall;
 pub mod user;
 
+use std::io::Write;
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 /// The timeout of a wait, which is enough for TensorFlow on a busy two-core machine. Only a failing test reaches it.
@@ -32,6 +34,20 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         poll(|| holds().then_some(())).is_some(),
         "timed out waiting until {what}"
     );
+}
+
+/// Rust's test runner holds back a failure's message until the suite ends, so a suite that is stopped at its time limit
+/// would show none. Unlike `eprintln!`, a direct write is not held back.
+fn print_failures_at_once() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let usual = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            let thread = std::thread::current();
+            let _ = writeln!(std::io::stderr(), "{} {panic}", thread.name().unwrap_or("A thread"));
+            usual(panic);
+        }));
+    });
 }
 
 /// Calls `work` on every item, 16 at a time.

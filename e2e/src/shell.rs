@@ -14,6 +14,7 @@ pub struct Shell {
 
 impl Shell {
     pub fn from_environment() -> Self {
+        crate::print_failures_at_once();
         let state = std::env::var_os("TFJOB_CLUSTER_STATE").expect("these tests need a cluster: run `make test`");
         Self { state: state.into() }
     }

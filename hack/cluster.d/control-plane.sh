@@ -3,33 +3,6 @@
 
 ETCD_MEMBER=(--data-dir etcd --initial-advertise-peer-urls unix://etcd:2380 --initial-cluster default=unix://etcd:2380)
 
-# start NAME COMMAND...: runs COMMAND in the background, from the cluster's folder.
-start() {
-  local name=$1
-  shift
-  (
-    cd "$STATE" || exit
-    setsid "$@" >>"$name.log" 2>&1 </dev/null &
-    echo $! >"$name.pid"
-  )
-}
-
-# A recorded id is trusted only while its process still works in the cluster's folder: ids get reused.
-is_running() { [[ -f $STATE/$1.pid && $(readlink "/proc/$(<"$STATE/$1.pid")/cwd") == "$(realpath "$STATE")" ]]; }
-
-# A process holds its ports and locks until its last thread ends, which in a large one is well after its first.
-has_ended() { ! grep -qs '^State:\s[^ZX]' /proc/"$1"/task/*/status; }
-
-stop() {
-  local name pid
-  for name; do
-    is_running "$name" || continue
-    pid=$(<"$STATE/$name.pid")
-    kill -KILL "$pid"
-    await "$name to stop" has_ended "$pid"
-  done
-}
-
 make_certificates() {
   local key=(-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes)
   openssl req -x509 "${key[@]}" -days 30 -subj /CN=tfjob-test-ca -keyout "$STATE/ca.key" -out "$STATE/ca.crt"
@@ -55,7 +28,14 @@ YAML
 
 apiserver_is_ready_or_gone() { kubectl get --raw /readyz || has_ended "$(<"$STATE/apiserver.pid")"; }
 
-start_apiserver() {
+start_etcd() {
+  rm -f "$STATE"/etcd:{2379,2380}
+  # Unix sockets in a private folder, because this etcd asks for no credentials.
+  start etcd etcd "${ETCD_MEMBER[@]}" --listen-client-urls unix://etcd:2379 --advertise-client-urls unix://etcd:2379 \
+    --listen-peer-urls unix://etcd:2380 --experimental-watch-progress-notify-interval 1s
+}
+
+try_apiserver() (
   local address
   address=$(<"$STATE/address")
   # This etcd cannot report a watch's progress on request, which streaming lists need.
@@ -68,7 +48,23 @@ start_apiserver() {
     --kubelet-preferred-address-types InternalIP \
     --audit-policy-file audit.yaml --audit-log-path audit.jsonl --audit-log-maxsize 4000
   await "the API server" apiserver_is_ready_or_gone
-  is_running apiserver || die "the API server exited: $(tail -n 5 "$STATE/apiserver.log")"
+  is_running apiserver
+)
+
+# An API server exits on a passing error at its start, and counts on a kubelet to start it again. This does the same,
+# and restarts etcd too, in case that is at fault.
+start_apiserver() {
+  local pause
+  for pause in 0 2 10 60; do
+    sleep "$pause"
+    record_exits
+    is_running etcd || start_etcd
+    if try_apiserver; then return; fi
+    ! is_running apiserver || record_failure apiserver "did not become ready"
+    record_exits
+    stop apiserver etcd
+  done
+  die "the API server does not start: $(<"$STATE/failures")"
 }
 
 # Closing a connection leaves the port in TIME_WAIT. For a minute, only a server that asks for it by number gets it.
@@ -102,9 +98,6 @@ YAML
 }
 
 start_servers() {
-  # Unix sockets in a private folder, because this etcd asks for no credentials.
-  start etcd etcd "${ETCD_MEMBER[@]}" --listen-client-urls unix://etcd:2379 --advertise-client-urls unix://etcd:2379 \
-    --listen-peer-urls unix://etcd:2380 --experimental-watch-progress-notify-interval 1s
   start_apiserver
   local controllers='*'
   if ! has_node; then

@@ -57,7 +57,7 @@ restore_etcd() (
   cd "$STATE" || exit
   [[ -f snapshot.db ]] || die "there is no snapshot: run 'hack/cluster back-up-etcd' first"
   stop controller-manager apiserver etcd
-  rm -rf etcd etcd:2379 etcd:2380
+  rm -rf etcd
   etcdctl snapshot restore snapshot.db "${ETCD_MEMBER[@]}" >>etcdctl.log 2>&1
   start_servers
 )

@@ -175,7 +175,7 @@ namespace_is_empty() { [[ -z $(ip netns pids "$NODE_NETNS") ]]; }
 # Kills the node's containers, and whatever lives in its namespace. This script started all of them.
 halt_node() {
   local container containers='' groups=''
-  stop "$NODE-kubelet"
+  stop "$NODE-kubelet" "$NODE-proxy"
   if is_running "$NODE-containerd"; then
     containers=$(runtime tasks list | awk '$3 == "RUNNING" {print $2}') || true
     groups=$(runtime tasks list -q) || true

@@ -15,7 +15,7 @@ ctypes.CDLL(None).pthread_exit(None)
 #[test]
 fn a_server_has_not_ended_while_any_of_its_threads_holds_on() {
     let script = format!(
-        r#"source hack/cluster.d/control-plane.sh
+        r#"source hack/cluster.d/processes.sh
         STATE=$(mktemp -d); trap 'rm -r "$STATE"' EXIT
         start server python3 -c '{LINGERING}'
         pid=$(<"$STATE/server.pid")
@@ -27,6 +27,41 @@ fn a_server_has_not_ended_while_any_of_its_threads_holds_on() {
         flock --nonblock "$STATE/lock" echo free"#
     );
     assert_eq!(Shell::from_environment().run(&script), "lingers\nlocked\nfree\n");
+}
+
+/// A program that holds the given port.
+const SQUATTER: &str = r#"
+import socket, sys, time
+server = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+print("taken", flush=True)
+time.sleep(120)
+"#;
+
+#[test]
+fn an_api_server_that_exits_at_its_start_is_started_again_and_reported() {
+    let (shell, _cluster) = Shell::throwaway("retry");
+    // The port is held until the first try has failed.
+    let script = format!(
+        r#"export TFJOB_CLUSTER=retry-{} STATE={}
+        source hack/cluster.d/processes.sh
+        kubectl create configmap kept >/dev/null
+        kill -KILL "$(<"$STATE/etcd.pid")"
+        stop apiserver
+        python3 -c '{SQUATTER}' "$(cut -d: -f2 "$STATE/address")" >"$STATE/squatter.log" 2>&1 & squatter=$!
+        await "the port to be taken" grep taken "$STATE/squatter.log"
+        hack/cluster restart-apiserver & restart=$!
+        await "a failed try" grep 'apiserver exited' "$STATE/failures"
+        kill $squatter
+        wait $restart
+        kubectl get configmap kept -o name
+        hack/cluster down 2>&1"#,
+        std::process::id(),
+        shell.state.display(),
+    );
+    let output = shell.run(&script);
+    for expected in ["configmap/kept", "etcd exited", "address already in use"] {
+        assert!(output.contains(expected), "{output}");
+    }
 }
 
 #[test]
