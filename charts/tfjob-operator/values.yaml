@@ -29,6 +29,10 @@ progressReports: true
 # in the job's namespace. "auto" means true, unless that image needs a pull secret.
 waitForMaster: auto
 
+# Whether jobs that set runPolicy.supervise get supervisors, which restart their programs in place. These are copied from
+# the operator's image, in the job's namespace. "auto" means true, unless that image needs a pull secret.
+supervisors: auto
+
 # The prefix of every object's name. By default, the release's name ending in "operator".
 fullnameOverride: ""
 
@@ -146,7 +150,7 @@ pods:
   extraVolumes: []
 
 networkPolicy:
-  # Lets only admission, progress reports and scrapes in, and only HTTPS and DNS out.
+  # Lets only admission, progress reports, supervisors and scrapes in, and only HTTPS and DNS out.
   enabled: false
   # Each of these is a list of NetworkPolicy peers. Empty means anyone.
   metricsFrom: []

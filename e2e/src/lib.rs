@@ -7,6 +7,8 @@ pub mod local;
 pub mod shell;
 pub mod space;
 pub mod stall;
+pub mod supervisor;
+pub mod tls;
 pub mod user;
 
 use std::io::Write;

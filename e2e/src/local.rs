@@ -9,8 +9,9 @@ pub struct Component {
     pub process: Process,
     pub metrics_port: u16,
     pub probe_port: u16,
-    /// The port for progress reports. Only a controller listens on it.
+    /// The ports for progress reports and for supervisors. Only a controller listens on them.
     pub progress_port: u16,
+    pub supervisor_port: u16,
 }
 
 /// A port that a server may listen on, and that the kernel gives to nobody else while this process lasts.
@@ -66,11 +67,13 @@ impl Component {
         let metrics_port = reserve_port();
         let probe_port = reserve_port();
         let progress_port = reserve_port();
+        let supervisor_port = reserve_port();
         let mut ports = format!(
             "--metrics-bind-address 127.0.0.1:{metrics_port} --health-probe-bind-address 127.0.0.1:{probe_port}"
         );
         if component == "controller" {
             ports += &format!(" --progress-bind-address 127.0.0.1:{progress_port}");
+            ports += &format!(" --supervisor-bind-address 127.0.0.1:{supervisor_port}");
         }
         let process = shell.start(&name, &name, &format!("tfjob-operator {arguments} {ports} {flags}"));
         Self {
@@ -78,6 +81,7 @@ impl Component {
             metrics_port,
             probe_port,
             progress_port,
+            supervisor_port,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Runs commands from the repository's root, against a cluster that `hack/cluster` started.
 
+use rustix::process::{Pid, Signal, kill_process};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -21,6 +22,11 @@ impl Shell {
 
     /// Starts a separate control plane, which lasts until the returned `Process` is dropped.
     pub fn throwaway(purpose: &str) -> (Self, Process) {
+        Self::throwaway_with(purpose, "--no-node")
+    }
+
+    /// Likewise, with these options of `hack/cluster up`. The cluster's name is the purpose and this process's ID.
+    pub fn throwaway_with(purpose: &str, options: &str) -> (Self, Process) {
         let cluster = |script: &str| {
             let mut command = Command::new("bash");
             command
@@ -33,10 +39,16 @@ impl Shell {
         let teardown = cluster("trap '' INT; read -r _; hack/cluster down")
             .stdin(Stdio::piped())
             .spawn()
-            .map(|child| Process { child, log: None });
-        let up = cluster("hack/cluster up --no-node && hack/cluster run printenv TFJOB_CLUSTER_STATE")
-            .output()
-            .unwrap();
+            .map(|child| Process {
+                child,
+                log: None,
+                needs_signal: false,
+            });
+        let up = cluster(&format!(
+            "hack/cluster up {options} >&2 && hack/cluster run printenv TFJOB_CLUSTER_STATE"
+        ))
+        .output()
+        .unwrap();
         assert!(up.status.success(), "{}", String::from_utf8_lossy(&up.stderr));
         (
             Self {
@@ -56,13 +68,15 @@ impl Shell {
         std::env::var_os("TFJOB_CACHE").map_or_else(|| PathBuf::from(ROOT).join(".cache"), PathBuf::from)
     }
 
-    fn command(&self, script: &str) -> Command {
-        // The operator is built beside the benchmark, and one folder above the tests.
+    /// The folder with the workspace's programs. It is that of the benchmark, and one above that of the tests.
+    pub fn built() -> PathBuf {
         let own = std::env::current_exe().unwrap();
-        let built = own
-            .ancestors()
-            .find(|folder| folder.join("tfjob-operator").is_file())
-            .expect("build the workspace");
+        let built = own.ancestors().find(|folder| folder.join("tfjob-operator").is_file());
+        built.expect("build the workspace").into()
+    }
+
+    fn command(&self, script: &str) -> Command {
+        let built = Self::built();
         let mut command = Command::new("bash");
         command
             .args([
@@ -119,7 +133,11 @@ impl Shell {
         let mut command = self.command(&format!("exec 3<&0; {{ read -r _ <&3 || kill $$; }} & exec {command}"));
         command.env("KUBECONFIG", self.state.join(format!("{kubeconfig}.kubeconfig")));
         let child = command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
-        Process { child, log: Some(log) }
+        Process {
+            child,
+            log: Some(log),
+            needs_signal: false,
+        }
     }
 
     pub fn read(&self, file: &str) -> String {
@@ -131,6 +149,8 @@ impl Shell {
 pub struct Process {
     pub child: Child,
     log: Option<PathBuf>,
+    /// Whether the process must be sent SIGTERM, because it does not watch its standard input.
+    needs_signal: bool,
 }
 
 impl Drop for Process {
@@ -144,12 +164,23 @@ impl Drop for Process {
             let last_line = log.lines().last().unwrap_or_default();
             eprintln!("The process has exited, and {} ends: {last_line}", path.display());
         }
+        if self.needs_signal {
+            let _ = kill_process(Pid::from_child(&self.child), Signal::TERM);
+        }
         // `wait` closes the child's standard input, which tells the child to stop.
         let _ = self.child.wait();
     }
 }
 
 impl Process {
+    pub fn stopped_by_signal(child: Child) -> Self {
+        Self {
+            child,
+            log: None,
+            needs_signal: true,
+        }
+    }
+
     pub fn await_exit_code(&mut self) -> Option<i32> {
         crate::poll(|| self.child.try_wait().unwrap())
             .expect("the process exits")

@@ -11,6 +11,8 @@ pub struct Space {
     pub name: String,
     pub api: Api,
     pub shell: Shell,
+    /// Whether each job that is submitted gets `runPolicy.supervise`.
+    pub supervises: bool,
 }
 
 impl Space {
@@ -27,6 +29,7 @@ impl Space {
             name: name.into(),
             api,
             shell: shell.clone(),
+            supervises: false,
         };
         space.await_object("serviceaccounts/default");
         space
@@ -64,7 +67,11 @@ impl Space {
             "/apis/{version}/namespaces/{}/{plural}?fieldValidation=Strict&{query}",
             self.name
         );
-        self.api.send("POST", &path, job)
+        let mut job = job.clone();
+        if self.supervises {
+            job["spec"]["runPolicy"]["supervise"] = true.into();
+        }
+        self.api.send("POST", &path, &job)
     }
 
     #[track_caller]

@@ -192,6 +192,9 @@ spec:
                     description: Fail the job if an attempt's pods have not all started this long after the operator was free to create them. Time in a gang scheduler's queue does not count.
                     format: int64
                     type: integer
+                  supervise:
+                    description: Run each trainer's command under a supervisor, so that a restart of the whole job keeps its pods and takes about a second. Init containers then do not run again, and the files in each pod stay.
+                    type: boolean
                   suspend:
                     description: While true, the job has no pods. Suspending does not use a retry.
                     type: boolean
@@ -4274,7 +4277,7 @@ spec:
                 description: The operator's internal state, which lets it be restarted at any moment. Other programs should not rely on it.
                 properties:
                   attempt:
-                    description: The current attempt. It rises when all pods are stopped together. Pods labelled with a lower number are deleted, and their exits are ignored.
+                    description: The attempt for which the present generation of pods was created. Pods labelled with a lower number are deleted, and their exits are ignored.
                     format: int64
                     type: integer
                   backoff:
@@ -4297,6 +4300,10 @@ spec:
                     - until
                     - seconds
                     type: object
+                  barrierSince:
+                    description: When the latest restart in place began. It is set until the new attempt's programs may start.
+                    format: date-time
+                    type: string
                   charged:
                     additionalProperties:
                       format: int32
@@ -4369,6 +4376,10 @@ spec:
                     required:
                     - name
                     type: object
+                  restartsInPlace:
+                    description: How many later attempts have begun in those pods.
+                    format: int64
+                    type: integer
                   retired:
                     description: UIDs of pods that have been accounted for and are being deleted.
                     items:

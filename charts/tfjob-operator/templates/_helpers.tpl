@@ -143,3 +143,52 @@ env: {{- toYaml . | nindent 2 }}
 volumeMounts: {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end -}}
+
+{{/* Whether a value of "auto", true or false is on, for a feature that runs the operator's image in jobs' namespaces. */}}
+{{- define "tfjob.usesImageInJobs" -}}
+{{- $root := index . 0 }}
+{{- $value := toString (index . 1) }}
+{{- if or (eq $value "true") (and (ne $value "false") (not $root.Values.image.pullSecrets)) }}true{{ end }}
+{{- end }}
+
+{{/* The Secret for the CA of a port that jobs' pods call, and the rights to fill it and to have those pods' tokens reviewed. */}}
+{{- define "tfjob.trust" -}}
+{{- $root := index . 0 }}
+{{- $suffix := index . 1 }}
+{{- $name := print (include "tfjob.name" $root) "-" $suffix -}}
+# The controller fills it, and may not create it.
+apiVersion: v1
+kind: Secret
+metadata: {{- include "tfjob.metadata" (list $root $suffix) | nindent 2 }}
+type: Opaque
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{- include "tfjob.metadata" (list $root $suffix) | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ $name }}]
+    verbs: [get, patch]
+  {{- if eq $suffix "supervisors" }}
+  # Supervisors are given the Service's address, so that they need no DNS.
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [{{ $name }}]
+    verbs: [get]
+  {{- end }}
+---
+{{ include "tfjob.binding" (dict "root" $root "component" "controller" "name" $name) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels: {{- include "tfjob.labels" $root | nindent 4 }}
+rules:
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+---
+{{ include "tfjob.binding" (dict "root" $root "component" "controller" "kind" "ClusterRole" "name" $name) }}
+{{- end }}

@@ -1,4 +1,5 @@
 {{- $name := include "tfjob.name" . }}
+{{- $supervises := include "tfjob.usesImageInJobs" (list . .Values.supervisors) }}
 {{- $schedulers := dict }}
 {{- range $scheduler, $gang := .Values.gang.schedulers }}
 {{- if ne $gang "None" }}{{ $_ := set $schedulers $scheduler $gang }}{{ end }}
@@ -92,8 +93,10 @@ spec:
             {{- if $.Values.progressReports }}
             - --progress-service={{ $name }}-progress
             {{- end }}
-            {{- $waits := toString $.Values.waitForMaster }}
-            {{- if or (eq $waits "true") (and (ne $waits "false") (not $.Values.image.pullSecrets)) }}
+            {{- if $supervises }}
+            - --supervisor-service={{ $name }}-supervisors
+            {{- end }}
+            {{- if include "tfjob.usesImageInJobs" (list $ $.Values.waitForMaster) }}
             - {{ print "--wait-image=" (include "tfjob.image" $) | quote }}
             {{- end }}
             {{- else }}
@@ -123,6 +126,9 @@ spec:
             - {name: admission, containerPort: {{ $values.port }}}
             {{- else if $.Values.progressReports }}
             - {name: progress, containerPort: 10443}
+            {{- end }}
+            {{- if and (eq $component "controller") $supervises }}
+            - {name: supervisors, containerPort: 10444}
             {{- end }}
           readinessProbe:
             httpGet: {path: /readyz, port: probes}

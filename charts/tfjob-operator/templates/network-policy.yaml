@@ -16,6 +16,9 @@ spec:
     {{- if $.Values.progressReports }}
     - ports: [{port: progress}]
     {{- end }}
+    {{- if include "tfjob.usesImageInJobs" (list $ $.Values.supervisors) }}
+    - ports: [{port: supervisors}]
+    {{- end }}
     - ports: [{port: metrics}]
       {{- with .metricsFrom }}
       from: {{- toYaml . | nindent 8 }}

@@ -6,8 +6,10 @@ pub const REPLICA_TYPE: &str = "training.kubeflow.org/replica-type";
 pub const REPLICA_INDEX: &str = "training.kubeflow.org/replica-index";
 pub const JOB_ROLE: &str = "training.kubeflow.org/job-role";
 
-/// A pod label with the attempt for which the pod was created. A pod without it belongs to attempt 0.
+/// A pod label with the attempt for which the pod's generation was created. A pod without it belongs to attempt 0.
 pub const ATTEMPT: &str = "training.kubeflow.org/attempt";
+/// A pod annotation with the attempt for which the pod was created, if that is later than its label says.
+pub const JOINED_ATTEMPT: &str = "training.kubeflow.org/joined-attempt";
 /// A pod label with a digest of the template that the pod was made from.
 pub const TEMPLATE_HASH: &str = "training.kubeflow.org/template-hash";
 /// A label on the pods of two roles that Kueue places as one group. It holds the pod's rank within that group.

@@ -46,6 +46,7 @@ pub use model::profile::{PodProfile, Profile, RoleProfile, ScriptProfile};
 pub use model::progress;
 pub use model::role::Role;
 pub use model::settings::{Agent, Settings};
+pub use model::supervision::{Supervision, SupervisorServer};
 pub use quantity::{Quantity, QuantityError};
 pub use size::{MAX_REPLICAS, MAX_ROLES};
 pub use spec::choices::{

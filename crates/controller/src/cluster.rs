@@ -9,6 +9,7 @@ use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
 use tfjob_api::status::JobStatus;
+use tfjob_supervisor::protocol::Order;
 
 #[derive(Debug)]
 pub enum Request<'a> {
@@ -116,6 +117,12 @@ pub trait Cluster: Sync {
 
     /// The end of a container's log, of bounded size, as plain text.
     fn read_log(&self, namespace: &str, query: LogQuery<'_>) -> impl Future<Output = Result<String, ApiError>> + Send;
+
+    /// Asks a pod's supervisor for the end of its latest program's output, in the same form as [`Self::read_log`].
+    fn read_output(&self, pod_uid: &str) -> impl Future<Output = Option<String>> + Send;
+
+    /// Sends an order to a pod's supervisor. It is lost only if the supervisor's connection is.
+    fn send_order(&self, pod_uid: &str, order: Order);
 
     /// Queues an event on the job, to be sent when the client is not busy.
     fn record_event(&self, job: &JobMeta, event: Event);

@@ -32,4 +32,4 @@ mod simulation;
 mod time;
 
 pub use children::render;
-pub use runtime::{Controller, Election, Health, Options};
+pub use runtime::{Controller, Election, Health, Options, SupervisorPort};

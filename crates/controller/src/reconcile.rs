@@ -17,7 +17,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::value::to_raw_value;
 use std::sync::Arc;
-use tfjob_api::status::State;
+use tfjob_api::status::{JobStatus, State};
 use tfjob_api::{Outline, Settings, size};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
@@ -91,7 +91,7 @@ impl<C: Cluster> Reconciler<C> {
         }
         let stored = entry.job.as_ref()?;
         let meta = stored.meta.clone();
-        let Ok(status) = decode(&stored.status) else {
+        let Ok(status) = decode::<JobStatus>(&stored.status) else {
             tracing::error!(
                 namespace = meta.namespace,
                 name = meta.name,
@@ -99,10 +99,11 @@ impl<C: Cluster> Reconciler<C> {
             );
             return None;
         };
+        let attempt = status.ledger.attempt();
         let observed = Observed {
             meta,
             status,
-            pods: entry.pods.values().cloned().collect(),
+            pods: entry.pods.values().map(|pod| Pod::in_attempt(pod, attempt)).collect(),
             child_objects: entry.child_objects.values().cloned().collect(),
             unconfirmed: entry.unconfirmed.clone(),
             unlabelled: entry.unlabelled.clone(),
@@ -199,6 +200,7 @@ impl<C: Cluster> Reconciler<C> {
         let ledger = plan.status.ledger.clone();
         entry.pending_batch = Some(PendingBatch {
             pod_generation: ledger.pod_generation(),
+            attempt: ledger.attempt(),
             has_pods: plan.creations.iter().any(|child| child.replica.is_some()),
             is_slow: false,
         });

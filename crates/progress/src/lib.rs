@@ -1,19 +1,18 @@
 //! Takes progress reports from jobs' pods, by Kubeflow Trainer's protocol, and writes them to the jobs' status.
 //!
-//! Every replica of the controller serves, whether it leads or not. `authority` keeps the CA that they share, `tokens`
-//! finds the job that a token belongs to, `server` answers at once, and `writer` writes the status later.
+//! Every replica of the controller serves, whether it leads or not. `tokens` finds the job that a token belongs to,
+//! `server` answers at once, and `writer` writes the status later.
 
-mod authority;
 mod pace;
 mod report;
 mod server;
 mod tokens;
 mod writer;
 
-use authority::Authority;
 use kube::Api;
 use std::net::TcpListener;
 use tfjob_api::{Kind, progress};
+use tfjob_trust::Authority;
 
 /// The port of the Service, as in Kubeflow Trainer.
 const PORT: u16 = 10443;

@@ -1,6 +1,5 @@
 //! The HTTPS server that pods call. Its clients hold up their training loop until it answers.
 
-use crate::authority::Certificates;
 use crate::tokens::{Tokens, Verdict};
 use crate::writer::Writer;
 use crate::{JobRef, report};
@@ -15,6 +14,7 @@ use std::{net::TcpListener, sync::Arc, time::Duration};
 use tfjob_api::Kind;
 use tfjob_api::status::TrainerStatus;
 use tfjob_serving::{Allowance, Limits, Peer, Port};
+use tfjob_trust::Certificates;
 use tokio::time::{Instant, sleep_until, timeout};
 
 const MAX_BODY: usize = 64 << 10;

@@ -1,9 +1,8 @@
 //! Checks whether a token belongs to one of a job's own pods.
 
 use crate::JobRef;
-use k8s_openapi::api::authentication::v1::{TokenReview, TokenReviewSpec};
 use k8s_openapi::api::core::v1::Pod;
-use kube::api::{Api, PostParams};
+use kube::Api;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -44,7 +43,7 @@ impl Tokens {
         }
     }
 
-    pub async fn check(&self, job_ref: &JobRef, peer: Peer, token: &str) -> kube::Result<Verdict> {
+    pub async fn check(&self, job_ref: &JobRef, peer: Peer, token: &str) -> anyhow::Result<Verdict> {
         let key = (job_ref.clone(), token.to_owned());
         if let Some((uid, _)) = self.known.lock().get(&key).filter(|(_, time)| time.elapsed() < TTL) {
             return Ok(Verdict::Job(uid.clone()));
@@ -66,41 +65,17 @@ impl Tokens {
 
     /// Returns the job's UID if the token is valid for that job. Any pod can ask for a token with any audience, so the
     /// pod that the token is bound to must belong to the job too.
-    async fn review(&self, job_ref: &JobRef, token: &str) -> kube::Result<Option<String>> {
+    async fn review(&self, job_ref: &JobRef, token: &str) -> anyhow::Result<Option<String>> {
         let audience = progress::audience(job_ref.kind, &job_ref.namespace, &job_ref.name);
-        let spec = TokenReviewSpec {
-            audiences: Some(vec![audience.clone()]),
-            token: token.into(),
-        };
-        let review = TokenReview {
-            spec,
-            ..TokenReview::default()
-        };
-        let status = Api::<TokenReview>::all(self.client.clone())
-            .create(&PostParams::default(), &review)
-            .await?
-            .status
-            .unwrap_or_default();
-        let user = status.user.unwrap_or_default();
-        let is_valid = status.authenticated == Some(true)
-            && status.audiences.is_some_and(|audiences| audiences.contains(&audience))
-            && user
-                .username
-                .is_some_and(|name| name.starts_with(&format!("system:serviceaccount:{}:", job_ref.namespace)));
-        let bound = |what: &str| {
-            user.extra
-                .as_ref()?
-                .get(&format!("authentication.kubernetes.io/pod-{what}"))?
-                .first()
-        };
-        let (true, Some(pod_name), Some(pod_uid)) = (is_valid, bound("name"), bound("uid")) else {
+        let bound = tfjob_trust::review(&self.client, token, &audience).await?;
+        let Some(bound) = bound.filter(|bound| bound.namespace == job_ref.namespace) else {
             return Ok(None);
         };
 
         let pods = Api::<Pod>::namespaced(self.client.clone(), &job_ref.namespace);
-        let pod = pods.get_metadata_opt(pod_name).await?.map(|pod| pod.metadata);
+        let pod = pods.get_metadata_opt(&bound.name).await?.map(|pod| pod.metadata);
         let owners = pod
-            .filter(|pod| pod.uid.as_ref() == Some(pod_uid))
+            .filter(|pod| pod.uid.as_ref() == Some(&bound.uid))
             .and_then(|pod| pod.owner_references);
         let job = owners.into_iter().flatten().find(|owner| {
             owner.controller == Some(true) && owner.kind == job_ref.kind.profile().kind && owner.name == job_ref.name

@@ -1,4 +1,4 @@
-//! Serves HTTP on a port that any pod can reach, so that no client can harm the process or lock another client out.
+//! Serves a port that any pod can reach, so that no client can harm the process or lock another client out.
 //!
 //! Each [`Port`] has its own thread, so a busy port delays neither the Lease nor the jobs. `connection_table` caps a
 //! port's connections, and `connection` times each one out. A handler limits a client's work with an [`Allowance`].
@@ -6,10 +6,12 @@
 mod allowance;
 mod connection;
 mod connection_table;
+mod http;
 #[cfg(test)]
 mod tests;
 
 pub use allowance::Allowance;
+pub use connection::{Connection, Protocol};
 
 use anyhow::Context;
 use axum::Router;
@@ -44,19 +46,20 @@ pub struct Limits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Peer(pub IpAddr);
 
-pub struct Port {
+pub struct Port<P = Router> {
     /// The name of the port's thread.
     pub name: &'static str,
     pub listener: TcpListener,
     /// None means plain HTTP.
     pub certificate: Option<Arc<dyn ResolvesServerCert>>,
     pub limits: Limits,
-    pub routes: Router,
+    /// HTTP routes, or another [`Protocol`].
+    pub routes: P,
 }
 
-impl Port {
+impl<P: Protocol> Port<P> {
     /// Starts to serve at once. The returned future ends once `stop` has ended and requests in flight have drained.
-    pub fn serve<Stop>(self, stop: Stop) -> anyhow::Result<impl Future<Output = anyhow::Result<()>> + use<Stop>>
+    pub fn serve<Stop>(self, stop: Stop) -> anyhow::Result<impl Future<Output = anyhow::Result<()>> + use<P, Stop>>
     where
         Stop: Future<Output = ()> + Send + 'static,
     {

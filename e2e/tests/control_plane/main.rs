@@ -17,6 +17,7 @@ mod progress;
 mod recovery;
 mod refusals;
 mod submission;
+mod supervisors;
 mod waiting;
 mod watches;
 

@@ -10,9 +10,7 @@ fn audience(space: &Space, job: &str) -> String {
 /// A client with a token that the kubelet would give this pod, had it asked for this audience.
 fn client(space: &Space, pod: &str, audience: &str) -> Api {
     space.await_object(&format!("pods/{pod}"));
-    let token = space.kubectl(&format!(
-        "create token default --audience {audience} --bound-object-kind Pod --bound-object-name {pod}"
-    ));
+    let token = tfjob_e2e::supervisor::token(space, pod, audience);
     let secret = space
         .api
         .get("/api/v1/namespaces/tfjob-system/secrets/tfjob-operator-progress");
@@ -20,7 +18,7 @@ fn client(space: &Space, pod: &str, audience: &str) -> Api {
         OPERATOR.controller.progress_port,
         "tfjob-operator-progress.tfjob-system.svc",
         &secret["data"]["ca.crt"],
-        token.trim(),
+        &token,
     )
 }
 

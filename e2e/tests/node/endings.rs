@@ -2,12 +2,21 @@
 
 use super::*;
 
+in_both_modes!(
+    a_program_that_is_killed_for_its_own_fault_has_failed_though_it_exits_0,
+    a_pod_that_the_kubelet_refuses_is_tried_again_for_free,
+    what_happens_while_no_controller_runs_is_not_misread,
+    a_running_pod_that_loses_its_label_is_kept,
+    a_sidecar_that_crashes_again_and_again_costs_no_retry,
+    a_worker_that_fails_after_the_master_has_succeeded_is_counted,
+    coupled_trainers_end_and_are_counted_by_the_same_rules,
+);
+
 /// A script that exits with 0 when it is told to stop.
 const POLITE: &str = "trap 'exit 0' TERM; echo started; idle";
 
-#[test]
-fn a_program_that_is_killed_for_its_own_fault_has_failed_though_it_exits_0() {
-    let (_guard, space) = shared("kills");
+fn a_program_that_is_killed_for_its_own_fault_has_failed_though_it_exits_0(mode: Mode) {
+    let (_guard, space) = mode.shared("kills");
     let volume = "volumes: [{name: data, emptyDir: {sizeLimit: 1Mi}}]";
     let mount = "volumeMounts: [{name: data, mountPath: /data}]";
     let greedy = format!("printf '%3000000s' x >/data/file; {POLITE}");
@@ -43,9 +52,8 @@ fn a_program_that_is_killed_for_its_own_fault_has_failed_though_it_exits_0() {
     space.await_state("tfjobs/modest", "Succeeded Completed");
 }
 
-#[test]
-fn a_pod_that_the_kubelet_refuses_is_tried_again_for_free() {
-    let (_guard, space) = shared("refusal");
+fn a_pod_that_the_kubelet_refuses_is_tried_again_for_free(mode: Mode) {
+    let (_guard, space) = mode.shared("refusal");
     space.submit(&with_pod(
         tfjob("a", "Worker=1:Never", ""),
         "nodeName: local",
@@ -68,9 +76,8 @@ fn a_pod_that_the_kubelet_refuses_is_tried_again_for_free() {
     );
 }
 
-#[test]
-fn what_happens_while_no_controller_runs_is_not_misread() {
-    let (_guard, space) = exclusive("unwatched");
+fn what_happens_while_no_controller_runs_is_not_misread(mode: Mode) {
+    let (_guard, space) = mode.take("unwatched", &[Need::Operator]);
     let mut held = job(Kind::TFJob, "held", "Worker=1", POLITE, "");
     held["spec"]["tfReplicaSpecs"]["Worker"]["template"]["metadata"] = json!({"finalizers": ["example.com/hold"]});
     space.submit(&held);
@@ -104,9 +111,8 @@ fn what_happens_while_no_controller_runs_is_not_misread() {
     availability::await_rollout(&space);
 }
 
-#[test]
-fn a_running_pod_that_loses_its_label_is_kept() {
-    let (_guard, space) = shared("label");
+fn a_running_pod_that_loses_its_label_is_kept(mode: Mode) {
+    let (_guard, space) = mode.shared("label");
     space.submit(&gated(&space, Kind::TFJob, "a", "Worker=1", "pass end", ""));
     space.await_state("tfjobs/a", "Running");
     let before = fingerprints(&space);
@@ -117,9 +123,8 @@ fn a_running_pod_that_loses_its_label_is_kept() {
     assert_eq!(fingerprints(&space), before);
 }
 
-#[test]
-fn a_sidecar_that_crashes_again_and_again_costs_no_retry() {
-    let (_guard, space) = shared("crashing-sidecar");
+fn a_sidecar_that_crashes_again_and_again_costs_no_retry(mode: Mode) {
+    let (_guard, space) = mode.shared("crashing-sidecar");
     let fields = "runPolicy: {backoffLimit: 1, sidecarGraceSeconds: 1}";
     let mut job = gated(&space, Kind::TFJob, "a", "Worker=1:OnFailure", "pass end", fields);
     let proxy = json!({"name": "proxy", "image": "tfjob.test/shell:1", "command": ["sh", "-c", "exit 1"]});
@@ -133,9 +138,8 @@ fn a_sidecar_that_crashes_again_and_again_costs_no_retry() {
     assert_eq!(retries(&space.await_state("tfjobs/a", "Succeeded Completed")), [0, 0]);
 }
 
-#[test]
-fn a_worker_that_fails_after_the_master_has_succeeded_is_counted() {
-    let (_guard, space) = shared("late-failure");
+fn a_worker_that_fails_after_the_master_has_succeeded_is_counted(mode: Mode) {
+    let (_guard, space) = mode.shared("late-failure");
     let script = "case $HOSTNAME in *-master-*) pass first;; *) pass second; exit 1;; esac";
     for (name, fields) in [("lenient", ""), ("strict", "successPolicy: ChiefAndWorkers")] {
         space.submit(&gated(
@@ -159,4 +163,73 @@ fn a_worker_that_fails_after_the_master_has_succeeded_is_counted() {
     });
     assert_eq!(summary(&job), "Succeeded Completed");
     space.await_state("pytorchjobs/strict", "Failed ReplicaFailed");
+}
+
+/// Supervisors hold the pods of such jobs, so most of these exits never show in a pod's status.
+fn coupled_trainers_end_and_are_counted_by_the_same_rules(mode: Mode) {
+    let (_guard, space) = mode.shared("coupled-endings");
+    let rules = "podFailurePolicy: {rules: [{action: Ignore, onExitCodes: {operator: In, values: [75]}}]}";
+    let memory = "resources: {limits: {memory: 64Mi}}";
+    let (succeeded, failed) = ("Succeeded Completed", "Failed ReplicaFailed");
+    let cases = [
+        (
+            "bug",
+            "ExitCode",
+            "echo 'KeyError: 1'; exit 3",
+            failed,
+            json!([3, "Error", "KeyError: 1", true]),
+        ),
+        (
+            "signal",
+            "ExitCode",
+            "echo step; exit 139",
+            succeeded,
+            json!([139, "Error", "it was killed by SIGSEGV; its last lines: step", true]),
+        ),
+        (
+            "ignored",
+            "Never",
+            "echo busy >/dev/termination-log; exit 75",
+            succeeded,
+            json!([75, "Error", "busy", false]),
+        ),
+        (
+            "memory",
+            "OnFailure",
+            "printf -v data %0200000000d 0",
+            succeeded,
+            json!([137, "OOMKilled", "it passed its memory limit of 64Mi", true]),
+        ),
+    ];
+    for (name, policy, fault, ..) in &cases {
+        let script = format!(
+            "case $HOSTNAME-$JOB_ATTEMPT in *-master-0-0) trap 'exit 0' TERM; : >/gate/{name}; idle;; *-0) pass {name}; {fault};; esac"
+        );
+        let (roles, fields) = (
+            format!("Master=1:{policy} Worker=1:{policy}"),
+            format!("runPolicy: {{{rules}}}"),
+        );
+        space.submit(&with_pod(
+            gated(&space, Kind::PyTorchJob, name, &roles, &script, &fields),
+            "",
+            memory,
+        ));
+    }
+    for (name, _, _, state, expected) in cases {
+        let job = space.await_state(&format!("pytorchjobs/{name}"), state);
+        let [fault] = &job["status"]["history"].as_array().unwrap()[..] else {
+            panic!("{job:#}")
+        };
+        assert_eq!(
+            json!([fault["exitCode"], fault["reason"], fault["cause"], fault["charged"]]),
+            expected
+        );
+        assert_eq!(fault["pod"], format!("{name}-worker-0"));
+        let is_charged = fault["charged"] == true;
+        assert_eq!(
+            retries(&job),
+            [is_charged && state == succeeded, !is_charged].map(i64::from),
+            "{name}"
+        );
+    }
 }

@@ -2,9 +2,15 @@
 
 use super::*;
 
-#[test]
-fn success_policies_and_failures_decide_the_outcome() {
-    let (_guard, space) = shared("outcomes");
+in_both_modes!(
+    success_policies_and_failures_decide_the_outcome,
+    an_evicted_program_that_exits_0_has_not_succeeded,
+    a_sidecar_that_never_exits_cannot_hold_the_job,
+    what_keeps_a_pod_from_starting_is_shown_and_clears,
+);
+
+fn success_policies_and_failures_decide_the_outcome(mode: Mode) {
+    let (_guard, space) = mode.shared("outcomes");
     let script = "case $HOSTNAME in *-ps-*) idle;; *-worker-1) pass late;; esac";
     for (name, policy) in [("first", "ChiefWorker"), ("all", "AllWorkers")] {
         let fields = format!("successPolicy: {policy}, schedulerName: default-scheduler");
@@ -45,9 +51,8 @@ fn success_policies_and_failures_decide_the_outcome() {
     }
 }
 
-#[test]
-fn an_evicted_program_that_exits_0_has_not_succeeded() {
-    let (_guard, space) = shared("eviction");
+fn an_evicted_program_that_exits_0_has_not_succeeded(mode: Mode) {
+    let (_guard, space) = mode.shared("eviction");
     space.submit(&job(
         Kind::TFJob,
         "a",
@@ -64,9 +69,8 @@ fn an_evicted_program_that_exits_0_has_not_succeeded() {
     );
 }
 
-#[test]
-fn a_sidecar_that_never_exits_cannot_hold_the_job() {
-    let (_guard, space) = shared("sidecar");
+fn a_sidecar_that_never_exits_cannot_hold_the_job(mode: Mode) {
+    let (_guard, space) = mode.shared("sidecar");
     let mut job = job(Kind::TFJob, "a", "Worker=1", "true", "");
     let proxy = merged(
         pod_specs(&mut tfjob("a", "Worker=1", "")).next().unwrap()["containers"][0].take(),
@@ -79,9 +83,9 @@ fn a_sidecar_that_never_exits_cannot_hold_the_job() {
     space.await_names("pods", "");
 }
 
-#[test]
-fn what_keeps_a_pod_from_starting_is_shown_and_clears() {
-    let (_guard, space) = shared("reasons");
+fn what_keeps_a_pod_from_starting_is_shown_and_clears(mode: Mode) {
+    let (_guard, space) = mode.shared("reasons");
+    let selector = format!("nodeSelector: {{{}: here}}", space.name);
     let cases = [
         (
             "image",
@@ -97,13 +101,7 @@ fn what_keeps_a_pod_from_starting_is_shown_and_clears() {
             "CreateContainerConfigError",
             "secret \"keys\" not found",
         ),
-        (
-            "node",
-            "nodeSelector: {gpu: big}",
-            "",
-            "Unschedulable",
-            "node affinity/selector",
-        ),
+        ("node", &selector, "", "Unschedulable", "node affinity/selector"),
         (
             "volume",
             "volumes: [{name: v, secret: {secretName: keys}}]",
@@ -121,9 +119,9 @@ fn what_keeps_a_pod_from_starting_is_shown_and_clears() {
     }
     space.kubectl("set image pod/image-worker-0 tensorflow=tfjob.test/shell:1");
     space.kubectl("create secret generic keys");
-    space.kubectl("label node local gpu=big");
+    space.kubectl(&format!("label node local {}=here", space.name));
     cases
         .iter()
         .for_each(|(name, ..)| drop(space.await_state(&format!("tfjobs/{name}"), "Running")));
-    space.kubectl("label node local gpu-");
+    space.kubectl(&format!("label node local {}-", space.name));
 }

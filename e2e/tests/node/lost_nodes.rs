@@ -96,21 +96,32 @@ fn a_node_without_power_is_reported_given_up_and_holds_no_quota() {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fault {
+    Crash,
     Eviction,
     Reboot,
     PowerCut,
 }
 
-/// Trains an example on two nodes with no retry allowed: once undisturbed, and once for each fault of its second pod.
 fn survive(kind: Kind, example: &str, replicas: [&str; 2], faults: &[Fault]) {
+    survive_in(Mode::Plain, kind, example, replicas, faults);
+}
+
+/// Trains an example on two nodes with no spare retry: once undisturbed, and once for each fault of its second pod.
+fn survive_in(mode: Mode, kind: Kind, example: &str, replicas: [&str; 2], faults: &[Fault]) {
     let name = format!("{example}-on-two-nodes");
-    let (node, calm) = take(&name, &[Need::Processors, Need::SecondNode]);
+    let (node, calm) = mode.take(&name, &[Need::Processors, Need::SecondNode]);
     let job = &format!("{}/{example}", kind.profile().plural);
     let [first, second] = &replicas.map(|replica| format!("{example}-{replica}"));
     let start = |space: &Space, fault: Option<Fault>| {
         let submit = |edit: &dyn Fn(&mut Value)| {
             submit_example(space, example, |job| {
-                job["spec"]["runPolicy"] = json!({"backoffLimit": 0});
+                job["spec"]["runPolicy"] = json!({"backoffLimit": u8::from(fault == Some(Fault::Crash))});
+                if mode == Mode::Supervised {
+                    json_patch::merge(
+                        &mut job["spec"]["runPolicy"],
+                        &json!({"supervise": true, "restartScope": "Job"}),
+                    );
+                }
                 // By default a job waits for a silent node to come back.
                 if fault == Some(Fault::PowerCut) {
                     job["spec"]["runPolicy"]["lostNodeSeconds"] = 10.into();
@@ -127,11 +138,12 @@ fn survive(kind: Kind, example: &str, replicas: [&str; 2], faults: &[Fault]) {
     assert_learned(&unbroken);
 
     for &fault in faults {
-        let space = Space::new(&SHELL, &format!("{example}-{fault:?}").to_lowercase());
+        let space = Space::new(&SHELL, &format!("{}-{fault:?}", calm.name).to_lowercase());
         start(&space, Some(fault));
         space.await_log(first, "epoch 2 loss");
-        let began = Instant::now();
+        let (began, before) = (Instant::now(), fingerprints(&space));
         match fault {
+            Fault::Crash => _ = space.kubectl(&format!("exec {second} -- sh -c '{KILL_PYTHON}'")),
             Fault::Eviction => evict(&space, second),
             Fault::Reboot => ["off", "on"].into_iter().for_each(|state| node.power(state)),
             Fault::PowerCut => node.power("off"),
@@ -139,7 +151,22 @@ fn survive(kind: Kind, example: &str, replicas: [&str; 2], faults: &[Fault]) {
         let ended = space.await_state(job, "Succeeded Completed");
         println!("MEASURED: {example} ended {:.0?} after its {fault:?}", began.elapsed());
         let history = &ended["status"]["history"];
-        assert_eq!(retries(&ended), [0, 1], "{fault:?}: {history:#}");
+        assert_eq!(
+            retries(&ended),
+            [fault == Fault::Crash, fault != Fault::Crash].map(i64::from),
+            "{fault:?}: {history:#}"
+        );
+        let after = fingerprints(&space);
+        let replaced = before.iter().filter(|pod| !after.contains(pod)).count();
+        assert_eq!(
+            replaced,
+            if mode == Mode::Plain {
+                2
+            } else {
+                usize::from(fault != Fault::Crash)
+            },
+            "{fault:?}"
+        );
         assert_eq!(history[0]["pod"], **second, "{fault:?}: {history:#}");
         assert_eq!(
             history[0]["reason"] == "EvictionByEvictionAPI",
@@ -150,6 +177,8 @@ fn survive(kind: Kind, example: &str, replicas: [&str; 2], faults: &[Fault]) {
     }
 }
 
+/// Kills the newest Python process, which is the one that trains.
+const KILL_PYTHON: &str = "for own in /proc/[0-9]*; do [[ $own/exe -ef /usr/local/bin/python ]] && ((${own#/proc/} > pid)) && pid=${own#/proc/}; done; kill -9 $pid";
 const WORKERS: [&str; 2] = ["worker-0", "worker-1"];
 const MASTER_AND_WORKER: [&str; 2] = ["master-0", "worker-0"];
 const BOTH: &[Fault] = &[Fault::Eviction, Fault::Reboot];
@@ -181,4 +210,24 @@ fn jax_reaches_the_same_result_through_an_eviction_and_a_reboot() {
 #[ignore = "slow: run by `make test-all`"]
 fn xgboost_reaches_the_same_result_through_an_eviction_and_a_reboot() {
     survive(Kind::XGBoostJob, "xgboost", MASTER_AND_WORKER, BOTH);
+}
+
+const ALL_THREE: &[Fault] = &[Fault::Crash, Fault::Eviction, Fault::Reboot];
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn ddp_restarts_in_place_through_a_crash_an_eviction_and_a_reboot() {
+    survive_in(
+        Mode::Supervised,
+        Kind::PyTorchJob,
+        "pytorch-ddp",
+        MASTER_AND_WORKER,
+        ALL_THREE,
+    );
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn all_reduce_restarts_in_place_through_a_crash_an_eviction_and_a_reboot() {
+    survive_in(Mode::Supervised, Kind::TFJob, "all-reduce", WORKERS, ALL_THREE);
 }

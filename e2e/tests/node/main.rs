@@ -6,6 +6,7 @@ mod endings;
 mod evidence;
 mod faults;
 mod hangs;
+mod in_place;
 mod kinds;
 mod launchers;
 mod lost_nodes;
@@ -27,7 +28,7 @@ use std::sync::LazyLock;
 use tfjob_api::Kind;
 use tfjob_e2e::jobs::{job, merged, pod_specs, summary, tfjob, with_pod, yaml};
 use tfjob_e2e::{eventually, shell::Shell, space::Space};
-use turns::{Need, exclusive, shared, take, training};
+use turns::{Mode, Need, exclusive, in_both_modes, shared, take, training};
 
 /// The arguments of `helm install`, with every kind on.
 fn release() -> String {

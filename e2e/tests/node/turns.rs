@@ -80,3 +80,47 @@ impl Drop for Turn {
         HAS_TURN.set(false);
     }
 }
+
+/// Whether a test's jobs ask for supervisors.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Plain,
+    Supervised,
+}
+
+impl Mode {
+    pub fn take(self, name: &str, needs: &[Need]) -> (Turn, Space) {
+        let (turn, mut space) = take(&self.name(name), needs);
+        space.supervises = self == Self::Supervised;
+        (turn, space)
+    }
+
+    pub fn shared(self, name: &str) -> (Turn, Space) {
+        self.take(name, &[])
+    }
+
+    fn name(self, name: &str) -> String {
+        match self {
+            Self::Plain => name.into(),
+            Self::Supervised => format!("{name}-supervised"),
+        }
+    }
+}
+
+/// Makes two tests of each function, one in each [`Mode`]. Both have the same assertions.
+macro_rules! in_both_modes {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            #[test]
+            fn plain() {
+                super::$name(super::Mode::Plain);
+            }
+
+            #[test]
+            fn supervised() {
+                super::$name(super::Mode::Supervised);
+            }
+        }
+    )*};
+}
+pub(crate) use in_both_modes;

@@ -17,7 +17,7 @@ pub fn with_resources_of(main: &Value, name: &str, image: &str) -> Value {
 }
 
 /// A security context that the strictest Pod Security Standard accepts wherever it accepts `main`.
-pub(crate) fn restricted(main: &Value, would_be_root: bool) -> Value {
+pub fn restricted(main: &Value, would_be_root: bool) -> Value {
     let mut context = json!({
         "runAsNonRoot": true,
         "allowPrivilegeEscalation": false,

@@ -4,7 +4,7 @@ use super::gang;
 use crate::json::items;
 use crate::spec::choices::chosen;
 use crate::spec::{self, Policies};
-use crate::{Coupling, Diagnostic, Kind, Outline, PodTemplate, RestartScope, Role, RunPolicy, Settings};
+use crate::{Coupling, Diagnostic, Kind, Outline, PodTemplate, RestartScope, Role, RunPolicy, Settings, Supervision};
 use serde_json::Value;
 use std::ops::Deref;
 
@@ -76,6 +76,7 @@ impl Job {
             coupling: Coupling::Independent,
             unbuildable: None,
             name_wait: settings.name_wait.clone(),
+            supervision: Supervision::Off,
             reads_logs: settings.reads_logs,
             kueue_native: settings.kueue_native,
             progress_server: settings.progress_server.clone(),
@@ -89,6 +90,7 @@ impl Job {
             templates,
         };
         job.outline.coupling = job.read_coupling();
+        job.outline.supervision = Supervision::of(&job, settings);
         Ok(job)
     }
 
@@ -98,7 +100,7 @@ impl Job {
     }
 
     /// The role's main container, or null if its template lacks one.
-    pub(crate) fn main_container(&self, role: &Role) -> &Value {
+    pub fn main_container(&self, role: &Role) -> &Value {
         self.template(role).container(&role.main).unwrap_or(&Value::Null)
     }
 

@@ -4,7 +4,7 @@ use super::progress;
 use crate::status::Ledger;
 use crate::{
     Agent, Coupling, Diagnostic, Framework, GangKind, Kind, NameWait, RestartPolicy, RestartScope, Role, RunPolicy,
-    SchedulerName, SuccessPolicy, WorkerRule,
+    SchedulerName, SuccessPolicy, Supervision, WorkerRule,
 };
 use std::sync::Arc;
 
@@ -29,6 +29,7 @@ pub struct Outline {
     /// The first reason why no pods can be built, if there is one.
     pub unbuildable: Option<Diagnostic>,
     pub name_wait: Option<NameWait>,
+    pub supervision: Supervision,
     /// Whether the controller may read the logs of the job's pods.
     pub reads_logs: bool,
     /// Whether the controller creates the job's Kueue Workload, if the job names a queue.

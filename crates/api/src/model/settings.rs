@@ -2,7 +2,7 @@
 
 use crate::model::gang::{self, GangKind};
 use crate::model::progress;
-use crate::{NameWait, RunPolicy, SchedulerName};
+use crate::{NameWait, RunPolicy, SchedulerName, SupervisorServer};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -23,6 +23,8 @@ pub struct Settings {
     pub kueue_native: bool,
     /// The server to which jobs report progress. None means that they cannot report it.
     pub progress_server: Option<Arc<progress::Server>>,
+    /// The server that supervisors call. None means that no job is supervised.
+    pub supervisor_server: Option<Arc<SupervisorServer>>,
     pub agent: Arc<Agent>,
     /// The operator's own image. Admission gives it to each init container that runs the operator's binary.
     pub own_image: String,
@@ -52,6 +54,7 @@ impl Default for Settings {
             reads_logs: false,
             kueue_native: false,
             progress_server: None,
+            supervisor_server: None,
             agent: Arc::new(Agent::Operator {
                 image: Agent::DEFAULT_IMAGE.into(),
             }),

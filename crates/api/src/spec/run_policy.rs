@@ -61,6 +61,9 @@ pub struct RunPolicy {
     pub stall_timeout_seconds: Option<i64>,
     /// Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
     pub report_progress: Option<bool>,
+    /// Run each trainer's command under a supervisor, so that a restart of the whole job keeps its pods and takes about
+    /// a second. Init containers then do not run again, and the files in each pod stay.
+    pub supervise: Option<bool>,
 }
 
 impl RunPolicy {

@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::PodTemplateSpec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{borrow::Cow, collections::BTreeMap, path::Path};
 
 /// A pod template, kept as JSON so that no field is lost on its way to the pod.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,6 +83,19 @@ impl PodTemplate {
 
     pub fn container(&self, name: &str) -> Option<&Value> {
         self.containers().iter().find(|container| container["name"] == name)
+    }
+
+    /// The volume that one of the template's containers mounts at `path`.
+    pub fn volume_at(&self, container: &Value, path: &str) -> Option<&Value> {
+        let is_there = |mount: &&Value| {
+            mount["mountPath"]
+                .as_str()
+                .is_some_and(|own| Path::new(own) == Path::new(path))
+        };
+        let mount = items(&container["volumeMounts"]).iter().find(is_there)?;
+        items(&self.spec()["volumes"])
+            .iter()
+            .find(|volume| volume["name"] == mount["name"])
     }
 
     /// The CPU limit of a container, if it has one and asks for no device.

@@ -15,11 +15,17 @@ pub type Replicas = BTreeMap<String, IndexSet>;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Ledger {
-    /// The current attempt. It rises when all pods are stopped together. Pods labelled with a lower number are deleted,
+    /// The attempt for which the present generation of pods was created. Pods labelled with a lower number are deleted,
     /// and their exits are ignored.
+    #[serde(rename = "attempt", default, skip_serializing_if = "is_default")]
+    #[schemars(with = "i64")]
+    pub first_attempt: u32,
+    /// How many later attempts have begun in those pods.
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "i64")]
-    pub attempt: u32,
+    pub restarts_in_place: u32,
+    /// When the latest restart in place began. It is set until the new attempt's programs may start.
+    pub barrier_since: Option<Time>,
     /// Replicas whose pod has been seen. If such a pod disappears, that counts as a disruption.
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "BTreeMap<String, String>")]
@@ -66,7 +72,8 @@ pub struct Ledger {
     pub is_restart_uncounted: bool,
 }
 
-/// The pods of a job that were created for one attempt, and the pods that have since replaced some of them.
+/// The pods of a job that were created for one attempt, and the pods that have since replaced some of them. If the job
+/// restarts in place, they serve later attempts too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PodGeneration {
     /// The attempt for which the generation was created. Its pods carry this number in a label.
@@ -74,11 +81,20 @@ pub struct PodGeneration {
 }
 
 impl Ledger {
-    /// Every attempt gets new pods, so the stored number of the attempt also names the present generation.
     pub fn pod_generation(&self) -> PodGeneration {
         PodGeneration {
-            first_attempt: self.attempt,
+            first_attempt: self.first_attempt,
         }
+    }
+
+    /// The number of the present attempt, which the programs see as `JOB_ATTEMPT`.
+    pub fn attempt(&self) -> u32 {
+        self.first_attempt.saturating_add(self.restarts_in_place)
+    }
+
+    /// Whether the job is restarting in place, and the new attempt's programs may not start yet.
+    pub fn is_at_barrier(&self) -> bool {
+        self.barrier_since.is_some()
     }
 
     pub fn count_succeeded(&self, role: &str) -> u32 {

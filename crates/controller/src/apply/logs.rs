@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
+use tfjob_supervisor::markers;
 
 /// The time limit for reading a failure's log, which delays a restart or the job's outcome. A request to a lost node
 /// would otherwise hang for minutes.
@@ -26,7 +27,12 @@ const LAST_LINE_LIMIT: Duration = Duration::from_secs(2);
 impl<C: Cluster> Executor<'_, C> {
     pub(super) async fn read_logs(&self, run: &FailedRun, sources: &[LogSource]) {
         let is_failed_pod = |source: &LogSource| source.pod_uid == run.pod_uid;
-        let answers = join_all(sources.iter().map(|source| {
+        let answers = join_all(sources.iter().map(async |source| {
+            if source.has_supervisor
+                && let Some(output) = self.cluster.read_output(&source.pod_uid).await
+            {
+                return Ok(output);
+            }
             let query = LogQuery {
                 pod: &source.pod,
                 container: &source.container,
@@ -40,7 +46,8 @@ impl<C: Cluster> Executor<'_, C> {
                 },
                 limit: READ_LIMIT,
             };
-            self.cluster.read_log(&self.job.namespace, query)
+            let log = self.cluster.read_log(&self.job.namespace, query).await?;
+            Ok::<_, ApiError>(markers::latest_attempt(&log).to_owned())
         }))
         .await;
         let mut logs = Vec::new();

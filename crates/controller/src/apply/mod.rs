@@ -16,6 +16,7 @@ use futures::{StreamExt, stream::FuturesUnordered};
 use parking_lot::Mutex;
 use serde_json::json;
 use tfjob_api::{Outline, labels};
+use tfjob_supervisor::protocol::Order;
 
 pub struct Executor<'a, C> {
     pub cluster: &'a C,
@@ -55,6 +56,10 @@ impl<C: Cluster> Executor<'_, C> {
             } => self.delete(*resource, name, uid, *force).await,
             Action::DeleteAll { resource, uids } => self.delete_all(*resource, uids).await,
             Action::Halt { name, uid } => self.halt(name, uid).await,
+            Action::Order(orders) => {
+                orders.iter().for_each(|(uid, order)| self.order(uid, *order));
+                Ok(())
+            }
             Action::Ask(question) => self.ask(question).await,
         }
     }
@@ -97,6 +102,16 @@ impl<C: Cluster> Executor<'_, C> {
             self.with_pod(uid, |pod| pod.is_halted = true);
         }
         result
+    }
+
+    /// The order is noted first. If the supervisor reconnects meanwhile, the note is dropped and the order sent again.
+    fn order(&self, uid: &str, order: Order) {
+        self.with_pod(uid, |pod| {
+            pod.supervisor
+                .iter_mut()
+                .for_each(|supervisor| supervisor.last_order = Some(order))
+        });
+        self.cluster.send_order(uid, order);
     }
 
     fn with_pod(&self, uid: &str, change: impl FnOnce(&mut Pod)) {

@@ -5,7 +5,7 @@ use crate::observe::JobMeta;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::sync::Arc;
-use tfjob_api::{Diagnostic, Job, Kind, Outline, Settings, Severity, admission, labels, size};
+use tfjob_api::{Diagnostic, Job, Kind, Outline, Settings, Severity, Supervision, admission, labels, size};
 
 /// A spec up to this size is kept until its job has started, which saves the request to read it again.
 const MAX_KEPT_BYTES: usize = 8 << 10;
@@ -89,7 +89,14 @@ impl RawJob {
         };
         let (diagnostic, policy) = match decode::<Value>(&self.spec) {
             Ok(spec) => match read(&spec) {
-                Ok(job) => return Some(job),
+                Ok(mut job) => {
+                    // Katib's webhook joins a pod's command into one line for a shell, and its collector watches that shell.
+                    if meta.is_katib_trial && matches!(job.supervision, Supervision::On { .. }) {
+                        job.outline.supervision =
+                            Supervision::Impossible("it is a Katib trial, and Katib rewrites its command");
+                    }
+                    return Some(job);
+                }
                 Err(diagnostic) => (diagnostic, spec["runPolicy"].clone()),
             },
             Err(error) => (

@@ -7,6 +7,7 @@ mod claims;
 mod entry;
 mod job;
 mod nodes;
+mod supervisors;
 #[cfg(test)]
 mod tests;
 

@@ -8,6 +8,7 @@ pub mod saved_logs;
 mod secret;
 pub mod service;
 pub mod spec_hash;
+pub mod supervisor;
 
 use crate::child_type::{Additions, Blueprint, Build, ChildType, Scope};
 use crate::gang::{self, kueue};

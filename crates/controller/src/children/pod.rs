@@ -1,6 +1,6 @@
 //! A replica's pod.
 
-use super::secret;
+use super::{secret, supervisor};
 use crate::child_type::{Blueprint, Build, ChildType, Lifetime, Placement, Scope};
 use crate::gang::{self, kueue};
 use crate::replica::{Replica, selector};
@@ -24,7 +24,7 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
         ledger,
         additions,
     } = blueprint;
-    let attempt = ledger.attempt;
+    let attempt = ledger.attempt();
     let role = replica.role(job);
     let mut spec = job
         .template(role)
@@ -68,6 +68,7 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
             }
         }
     }
+    supervisor::add(job, role, ledger, &mut spec);
     // The DNS name of a chief that has finished no longer resolves, so new pods must not wait for it.
     if !job
         .chief()
@@ -194,6 +195,13 @@ fn metadata(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     if job.kind.profile().has_hosts() {
         // An annotation that was copied from another pod would end the wait for the workers.
         metadata.annotations.remove(labels::WORKERS);
+    }
+    metadata.annotations.remove(labels::JOINED_ATTEMPT);
+    if blueprint.ledger.restarts_in_place > 0 {
+        metadata.annotations.insert(
+            labels::JOINED_ATTEMPT.into(),
+            blueprint.ledger.attempt().to_string().into(),
+        );
     }
     if let Some(server) = job.progress_server() {
         metadata

@@ -34,6 +34,7 @@ pub struct Metrics {
     pub queue_depth: IntGauge,
     pub requests: IntCounterVec,
     pub leader: IntGauge,
+    pub supervisors: IntGauge,
     pub watch_contact: IntGaugeVec,
     pub watch_failing: IntGaugeVec,
     pub cache_resets: IntCounter,
@@ -95,6 +96,10 @@ impl Metrics {
                 "tfjob_operator_reconcile_errors_total",
                 "Passes that ended in an error.",
             )?,
+            supervisors: gauge(
+                "tfjob_operator_supervisors",
+                "Supervisors that are connected to the leader.",
+            )?,
             queue_depth: gauge("tfjob_operator_queue_depth", "Jobs that wait for a pass.")?,
             requests: counters(
                 "tfjob_operator_api_requests_total",
@@ -132,7 +137,7 @@ impl Metrics {
             _ if old == new => {}
             Some(State::Succeeded) => self.successful.with_label_values(&labels).inc(),
             Some(State::Failed) => self.failed.with_label_values(&labels).inc(),
-            Some(State::Running) if old == Some(State::Created) && before.status.ledger.attempt == 0 => {
+            Some(State::Running) if old == Some(State::Created) && before.status.ledger.attempt() == 0 => {
                 let seconds = now.as_duration().as_secs_f64() - before.meta.created as f64;
                 self.time_to_running
                     .with_label_values(&[framework])

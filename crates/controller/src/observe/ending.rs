@@ -7,12 +7,15 @@ use super::wire::Detail;
 use crate::cause;
 use crate::time::{Moment, When, moment};
 use tfjob_api::text;
+use tfjob_supervisor::{markers, protocol};
 
 /// A shell reports death by signal N as 128 + N.
 const FIRST_SIGNAL_CODE: i32 = 128;
 const SIGKILL_CODE: i32 = 137;
 /// The reason that the kubelet gives every container of a pod that a `RestartAllContainers` rule has restarted.
 const RESTARTING_ALL: &str = "RestartingAllContainers";
+/// torchrun says this when it kills workers that have not stopped in time.
+const KILLED_BY_TORCHRUN: &str = "forcefully exiting via";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EndingKind {
@@ -82,6 +85,20 @@ impl Ending {
         }
     }
 
+    /// Returns the ending that the pod would show, had its container ended with this program.
+    pub(super) fn of_report(container: &str, exit: &protocol::Exit, time: When) -> Self {
+        Self {
+            kind: EndingKind::Exited,
+            reason: if exit.code == 0 { "Completed" } else { "Error" }.into(),
+            message: text::tail(&exit.message, text::MAX_MESSAGE),
+            exit: Some(Exit {
+                container: container.into(),
+                code: programs_code(exit.code.into(), &exit.message),
+            }),
+            time: Some(time),
+        }
+    }
+
     /// Returns the ending that one container's exit implies when nothing else is known.
     pub(super) fn of_exit(pod: &Snapshot, container: &str, detail: &Detail) -> Self {
         let reason = if detail.reason.is_empty() {
@@ -101,7 +118,8 @@ impl Ending {
                 EndingKind::Exited
             },
             reason: text::head(reason, 64),
-            message: passed_limit.unwrap_or_else(|| text::tail(&detail.message, text::MAX_MESSAGE)),
+            message: passed_limit
+                .unwrap_or_else(|| text::tail(markers::latest_attempt(&detail.message), text::MAX_MESSAGE)),
             exit: Some(Exit {
                 container: container.into(),
                 code: exit_code(detail),
@@ -113,6 +131,9 @@ impl Ending {
             ending.caused_by(EndingKind::Disrupted, "ContainerLost", &message)
         } else if reason == "ContainerStatusUnknown" {
             ending.caused_by(EndingKind::Disrupted, "ContainerLost", &detail.message)
+        } else if detail.message.ends_with(markers::BETWEEN_ATTEMPTS) {
+            let message = "its supervisor ended before it had the order to start the program";
+            ending.caused_by(EndingKind::Disrupted, "SupervisorEnded", message)
         } else if is_stopped_by_restart_all(pod, detail) {
             let message = "another exit in its pod matched a rule that restarts all containers";
             Self { exit: None, ..ending }.caused_by(EndingKind::Killed, RESTARTING_ALL, message)
@@ -124,8 +145,12 @@ impl Ending {
 
 /// The program's exit code, which a launcher may have turned into 1.
 pub(super) fn exit_code(exit: &Detail) -> i32 {
-    match exit.exit_code {
-        1 => cause::hidden_exit_code(&exit.message).unwrap_or(1),
+    programs_code(exit.exit_code, markers::latest_attempt(&exit.message))
+}
+
+fn programs_code(code: i32, last_lines: &str) -> i32 {
+    match code {
+        1 => cause::hidden_exit_code(last_lines).unwrap_or(1),
         code => code,
     }
 }
@@ -142,7 +167,12 @@ pub(super) fn is_stopped_by_restart_all(pod: &Snapshot, exit: &Detail) -> bool {
 /// Whether the pod is being deleted, and the kubelet or torchrun has killed its program for not stopping in time.
 pub(super) fn was_killed_after_grace(pod: &Snapshot) -> bool {
     let exit = pod.main_status().and_then(|main| main.state.terminated.as_ref());
-    pod.is_deleting() && exit.is_some_and(|exit| is_sigkill(exit) || exit.message.contains("forcefully exiting via"))
+    pod.is_deleting() && exit.is_some_and(|exit| is_sigkill(exit) || exit.message.contains(KILLED_BY_TORCHRUN))
+}
+
+/// Whether a program that its supervisor told to stop was then killed.
+pub(super) fn is_forced_stop(exit: &protocol::Exit) -> bool {
+    i32::from(exit.code) == SIGKILL_CODE || exit.message.contains(KILLED_BY_TORCHRUN)
 }
 
 fn memory_limit(pod: &Snapshot, container: &str) -> Option<String> {

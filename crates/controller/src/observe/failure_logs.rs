@@ -30,6 +30,8 @@ pub struct LogSource {
     /// The pod's restarts so far.
     pub restarts: i32,
     pub exit_code: Option<i32>,
+    /// Whether the pod's supervisor can be asked, which is quicker than the kubelet and has only this attempt's output.
+    pub has_supervisor: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -13,6 +13,7 @@ mod restarts;
 mod rival;
 mod snapshot;
 mod stall_check;
+mod supervisor;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -25,6 +26,7 @@ pub use failure_logs::{FailedRun, FailureLogs, LogSource, SaveState};
 pub use pod::Pod;
 pub use rival::{Contested, Precedence, Rival};
 pub use stall_check::{LastLine, StallCheck, StallQuery};
+pub use supervisor::Supervisor;
 pub use wire::{Condition, Phase};
 
 use crate::error::ApiError;
@@ -108,6 +110,7 @@ pub struct JobMeta {
     pub queue_labels: BTreeMap<String, String>,
     /// The annotation [`labels::KUEUE_GATES`], unless it is empty.
     pub admission_gates: Option<String>,
+    pub is_katib_trial: bool,
 }
 
 impl JobMeta {
@@ -128,6 +131,7 @@ impl JobMeta {
             generation: metadata.generation,
             created: metadata.creation_timestamp.as_ref().map_or(0, moment),
             deleting: metadata.deletion_timestamp.is_some(),
+            is_katib_trial: metadata.owner_references.iter().any(|owner| owner.kind == "Trial"),
             namespace: metadata.namespace,
             name: metadata.name,
             uid: metadata.uid,
@@ -156,6 +160,7 @@ impl JobMeta {
 #[derive(Clone, Copy, Debug)]
 pub struct PendingBatch {
     pub pod_generation: PodGeneration,
+    pub attempt: u32,
     /// Whether any child in the batch belongs to a replica.
     pub has_pods: bool,
     /// Whether the API server is slow to create objects in this namespace.

@@ -8,9 +8,10 @@ use super::probe::Probe;
 use super::restarts::Restarts;
 use super::snapshot::Snapshot;
 use super::stall_check::LastLine;
+use super::supervisor::Supervisor;
 use super::wire::{ContainerStatus, Phase};
 use crate::object::{Object, decode};
-use crate::time::{Moment, moment};
+use crate::time::{Moment, When, moment};
 use serde_json::Value;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -20,6 +21,7 @@ use tfjob_api::{
     status::{PodGeneration, Reason},
     text,
 };
+use tfjob_supervisor::protocol::Report;
 
 #[derive(Clone, Debug, Default)]
 pub struct Pod {
@@ -27,6 +29,8 @@ pub struct Pod {
     pub uid: String,
     pub version: u64,
     pub generation: PodGeneration,
+    /// The attempt for which the pod was created. After a restart in place, its program belongs to a later one.
+    pub attempt: u32,
     pub created: Moment,
     pub node: Option<String>,
     /// The Volcano PodGroup that the pod is in.
@@ -47,7 +51,8 @@ pub struct Pod {
     /// Whether the last container has exited, and the kubelet has yet to confirm the exit by setting the pod's phase.
     pub is_unconfirmed: bool,
     pub exit_check: Option<Box<ExitCheck>>,
-    /// The type and status of each condition, once the pod has an ending. Failure rules read these and `failed_exits`.
+    /// The type and status of each condition, if the pod has an ending or a supervisor. Failure rules read these and
+    /// `failed_exits`.
     pub conditions: Vec<(String, String)>,
     pub failed_exits: Vec<Exit>,
     /// The first eviction or node reboot that the pod has shown, even if that came after its ending.
@@ -72,6 +77,10 @@ pub struct Pod {
     /// The annotation [`labels::WORKERS`], which is a digest of the workers that a chief was last told about.
     pub workers: Option<Box<str>>,
     pub probe: Option<Box<Probe>>,
+    /// The pod's supervisor, if it has one that takes orders.
+    pub supervisor: Option<Box<Supervisor>>,
+    /// Whether only the program has ended. Its supervisor keeps the container running, in case the job restarts.
+    pub is_held: bool,
     first_seen: Option<Box<FirstSeen>>,
     run: Run,
 }
@@ -145,6 +154,11 @@ impl Pod {
             .map(|digest| digest.as_str().into());
         let first_attempt = labelled_attempt.unwrap_or(0);
         pod.generation = previous.map_or(PodGeneration { first_attempt }, |previous| previous.generation);
+        let joined = metadata
+            .annotations
+            .get(labels::JOINED_ATTEMPT)
+            .and_then(|attempt| attempt.parse().ok());
+        pod.attempt = previous.map_or(first_attempt.max(joined.unwrap_or(0)), |previous| previous.attempt);
         pod.created = metadata.creation_timestamp.as_ref().map_or(0, moment);
         pod.grace_seconds = metadata
             .deletion_timestamp
@@ -163,12 +177,18 @@ impl Pod {
 
     fn from_snapshot(snapshot: Snapshot, previous: Option<&Pod>) -> Self {
         let started = snapshot.main_status().is_some_and(has_run);
+        let supervisor = Supervisor::read(&snapshot, previous.and_then(|previous| previous.supervisor.as_deref()));
         let mut pod = Self {
             node: snapshot.spec.node_name.clone(),
             phase: snapshot.status.phase,
             ready: snapshot.condition("Ready", "True").is_some(),
             accelerators: snapshot.accelerators(),
-            started,
+            // A supervisor's report may come before the kubelet's.
+            started: started
+                || supervisor
+                    .as_ref()
+                    .is_some_and(|supervisor| supervisor.attempt().is_some()),
+            supervisor: supervisor.map(Box::new),
             stopped: snapshot.has_stopped(),
             setup: (!started).then(|| Box::new(Setup::read(&snapshot))),
             waiting: snapshot.waiting().map(Box::new),
@@ -208,10 +228,12 @@ impl Pod {
             self.is_unconfirmed = is_unconfirmed(snapshot);
             if let Some(ending) = &self.ending {
                 self.exit_check = ExitCheck::open(snapshot, ending, self.is_unconfirmed).map(Box::new);
+            }
+            if self.ending.is_some() || self.supervisor.is_some() {
                 self.failed_exits = failed_exits(snapshot);
             }
         }
-        if self.ending.is_some() {
+        if self.ending.is_some() || self.supervisor.is_some() {
             let conditions = snapshot.status.conditions.iter();
             self.conditions = conditions
                 .map(|condition| (condition.type_.clone(), condition.status.clone()))
@@ -226,6 +248,7 @@ impl Pod {
             name: name.into(),
             uid,
             generation,
+            attempt: generation.first_attempt,
             created: Moment::MAX,
             ending,
             gone: true,
@@ -282,19 +305,75 @@ impl Pod {
         if new != old {
             Arc::make_mut(pod).first_seen = Some(Box::new(new));
         }
+        let has_started = pod.started;
+        if pod
+            .supervisor
+            .as_ref()
+            .is_some_and(|supervisor| supervisor.has_news(has_started))
+            && let Some(supervisor) = &mut Arc::make_mut(pod).supervisor
+        {
+            supervisor.note_time(has_started, now);
+        }
+    }
+
+    pub fn record_report(&mut self, report: &Report, mut time: When) {
+        if let Some(supervisor) = &mut self.supervisor {
+            time.by_server = time.by_server.max(self.created);
+            supervisor.record(report, time, self.ending.is_some());
+            self.started = true;
+        }
+    }
+
+    /// Returns the pod as planning sees it. If its supervisor has reported the exit of this attempt's program, that exit
+    /// is the pod's ending, and so the same rules judge a job with and without supervisors.
+    pub fn in_attempt(pod: &Arc<Self>, attempt: u32) -> Arc<Self> {
+        let Some((ending, seen)) = pod
+            .supervisor
+            .as_ref()
+            .and_then(|supervisor| supervisor.exit_in(attempt))
+        else {
+            return pod.clone();
+        };
+        let mut failed_exits = pod.failed_exits.clone();
+        if let Some(exit) = &ending.exit {
+            failed_exits.retain(|other| other.container != exit.container);
+            failed_exits.extend((exit.code != 0).then(|| exit.clone()));
+        }
+        let first_seen = FirstSeen {
+            exit: seen,
+            unconfirmed: None,
+            ..pod.first_seen()
+        };
+        Arc::new(Self {
+            is_held: pod.ending.is_none(),
+            ending: Some(ending.clone().into()),
+            failed_exits,
+            // The supervisor would have seen the signal of a kubelet that was stopping the program.
+            is_unconfirmed: false,
+            exit_check: None,
+            first_seen: Some(first_seen.into()),
+            ..Self::clone(pod)
+        })
+    }
+
+    /// Whether the main container runs under a supervisor, and nothing is known to be stopping it.
+    pub fn has_live_supervisor(&self) -> bool {
+        self.supervisor.is_some() && self.started && (self.ending.is_none() || self.is_held) && !self.deleting
     }
 
     pub fn record_probe(&mut self, last_line: LastLine, now: Moment) {
         self.probe = Some(Probe::new(self.probe.as_deref(), last_line, now).into());
     }
 
-    /// The time since which the main container is known to have been running.
+    /// The time since which the program is known to have been running.
     pub fn running_since(&self) -> Option<Moment> {
-        if self.run.is_running && self.ending.is_none() {
-            self.run.since
-        } else {
-            None
-        }
+        let since = self
+            .run
+            .since
+            .filter(|_| self.run.is_running && self.ending.is_none())?;
+        self.supervisor
+            .as_ref()
+            .map_or(Some(since), |supervisor| supervisor.running_since(since))
     }
 
     /// When a live pod's node became unreachable. Without `lost_nodes`, this is known only for a pod that was ready.

@@ -12,6 +12,7 @@ pub struct Spec {
     pub node_name: Option<String>,
     pub restart_policy: String,
     pub active_deadline_seconds: Option<i64>,
+    pub termination_grace_period_seconds: Option<i64>,
     pub init_containers: Vec<Container>,
     pub containers: Vec<Container>,
     pub volumes: Vec<Volume>,
@@ -59,6 +60,7 @@ pub struct Lifecycle {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Volume {
+    pub name: String,
     pub empty_dir: EmptyDir,
 }
 

@@ -4,6 +4,7 @@ use crate::observe::{FailedRun, LogSource, Pod, StallQuery};
 use crate::resource::Resource;
 use serde_json::Value;
 use tfjob_api::status::PodGeneration;
+use tfjob_supervisor::protocol::Order;
 
 /// One job has at most this many requests in flight. With more, the API server gets no faster.
 pub const PARALLEL: usize = 16;
@@ -37,6 +38,8 @@ pub enum Action {
         name: String,
         uid: String,
     },
+    /// Sends each of these orders to the supervisor in the pod of this UID.
+    Order(Vec<(String, Order)>),
     Ask(Question),
 }
 

@@ -4,6 +4,7 @@
 //! later one. [`run_phases`] shows what each takes and returns.
 
 mod action;
+mod barrier;
 mod children;
 mod follow_up;
 mod job_record;
@@ -125,7 +126,10 @@ fn leave_alone(pass: &Pass) -> Plan {
     let gone = pass.observed.pods.iter().filter(|pod| pod.gone);
     let plan = Plan {
         status: pass.observed.status.clone(),
-        actions: children::evict_deleted_job(pass),
+        actions: children::evict_deleted_job(pass)
+            .into_iter()
+            .chain(children::orders::release_all(pass))
+            .collect(),
         cancels_batch: true,
         forget: gone.map(|pod| pod.uid.clone()).collect(),
         ..Plan::default()

@@ -2,13 +2,16 @@
 
 use super::job_record::JobRecord;
 use super::kueue_state::KueueState;
-use super::ledger;
+use super::{barrier, ledger};
 use crate::observe::{ChildObject, Observed, Pod};
 use crate::replica::Replica;
 use crate::resource::Resource;
-use crate::time::Moment;
-use tfjob_api::status::{Ledger, Reason, State};
+use crate::time::{Moment, moment};
+use tfjob_api::status::{Backoff, Ledger, Reason, State};
 use tfjob_api::{GangKind, Outline};
+
+/// If a job has run this long since its last back-off, its next fault begins a new series.
+const HEALTHY_SECONDS: i64 = 600;
 
 /// A reason, and the message that goes with it.
 pub type Why = (Reason, String);
@@ -46,6 +49,17 @@ impl<'a> Pass<'a> {
         self.job.restarts_as_whole(self.ledger())
     }
 
+    /// The latest back-off, unless the job has since run for long enough to count as healthy.
+    pub fn recent_backoff(&self) -> Option<&Backoff> {
+        let last = self.ledger().backoff.as_ref();
+        last.filter(|last| self.now - moment(&last.until) < HEALTHY_SECONDS)
+    }
+
+    /// The latest back-off, if it has yet to pass.
+    pub fn running_backoff(&self) -> Option<&Backoff> {
+        self.recent_backoff().filter(|last| self.now < moment(&last.until))
+    }
+
     /// Whether the job must have no pods, because it is suspended or its queue has not admitted it.
     pub fn is_suspended_or_queued(&self) -> bool {
         self.job.policy.is_suspended() || self.kueue.forbids_pods()
@@ -80,7 +94,7 @@ impl<'a> Pass<'a> {
     }
 
     pub fn is_retired(&self, pod: &Pod) -> bool {
-        ledger::is_retired(self.ledger(), pod)
+        ledger::is_retired(self.ledger(), pod) || barrier::is_left_behind(self, pod)
     }
 
     pub fn unfinished_trainers(&self) -> impl Iterator<Item = Replica> {
@@ -91,11 +105,20 @@ impl<'a> Pass<'a> {
     pub fn has_current_pods(&self) -> bool {
         let current = self.ledger().pod_generation();
         !self.ledger().seen.is_empty()
+            || self.ledger().is_at_barrier()
             || self
                 .observed
                 .pending_batch
                 .is_some_and(|batch| batch.has_pods && batch.pod_generation == current)
             || self.observed.pods.iter().any(|pod| pod.generation >= current)
+    }
+
+    /// Whether a batch that was planned for an earlier generation or attempt may still create pods.
+    pub fn has_outdated_batch(&self) -> bool {
+        let current = (self.ledger().pod_generation(), self.ledger().attempt());
+        self.observed
+            .pending_batch
+            .is_some_and(|batch| (batch.pod_generation, batch.attempt) != current)
     }
 
     /// The pods that exist. The cache also keeps deleted ones, until the status accounts for them.

@@ -6,6 +6,7 @@ use super::log_end;
 use super::lookups::Lookups;
 use super::requests::{self, HttpRequest, collection};
 use super::shares::Shares;
+use super::supervisors::Links;
 use super::throttle::Throttle;
 use crate::children;
 use crate::cluster::{Cluster, LinePosition, LogQuery, Request};
@@ -24,6 +25,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use std::sync::Arc;
 use std::time::Duration;
 use tfjob_api::Kind;
+use tfjob_supervisor::protocol::{FromController, Order};
 use tokio::sync::{Notify, mpsc};
 
 /// This covers kube's own retries of 429 and 503, which honour Retry-After. The job's pass keeps its slot meanwhile,
@@ -56,6 +58,7 @@ pub struct ApiClient {
     pub creations: Arc<InFlight>,
     /// Signalled when an answer shows that the CRD of a scheduler or of Kueue has been installed.
     pub crd_appeared: Arc<Notify>,
+    pub supervisors: Arc<Links>,
     events: mpsc::Sender<PendingEvent>,
     metrics: Metrics,
 }
@@ -78,6 +81,7 @@ impl ApiClient {
             lookups: Arc::default(),
             creations: Arc::default(),
             crd_appeared: Arc::default(),
+            supervisors: Arc::default(),
             events,
             metrics,
         };
@@ -255,6 +259,16 @@ impl Cluster for ApiClient {
         let answer = within(query.limit, read).await;
         self.count(&http::Method::GET, Resource::LOG, &answer);
         answer
+    }
+
+    async fn read_output(&self, pod_uid: &str) -> Option<String> {
+        self.supervisors.read_output(pod_uid).await
+    }
+
+    fn send_order(&self, pod_uid: &str, order: Order) {
+        if let Some(link) = self.supervisors.get(pod_uid) {
+            link.send(FromController::Order(order));
+        }
     }
 
     fn record_event(&self, job: &JobMeta, event: Event) {

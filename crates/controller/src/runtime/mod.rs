@@ -10,6 +10,7 @@ mod log_end;
 mod lookups;
 mod requests;
 mod shares;
+mod supervisors;
 mod sweeper;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ mod work_queue;
 
 pub use health::Health;
 pub use lease::Election;
+pub use supervisors::SupervisorPort;
 
 use crate::children;
 use crate::metrics::Metrics;
@@ -31,6 +33,7 @@ use futures::future::{join_all, select_all, select_ok, try_join_all};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use supervisors::Supervisors;
 use tfjob_api::{Kind, Settings};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -72,6 +75,8 @@ pub struct Controller {
     options: Options,
     metrics: Metrics,
     health: Health,
+    supervisors: Arc<Supervisors>,
+    supervisor_port: Option<SupervisorPort>,
 }
 
 impl Controller {
@@ -92,12 +97,20 @@ impl Controller {
         anyhow::ensure!(!checks.is_empty(), "no kind of job is enabled");
         select_ok(checks).await.map(drop)?;
         let health = Health::new(metrics.watch_contact.clone());
+        let supervisors = Supervisors::new(config.clone(), metrics.supervisors.clone())?.into();
         Ok(Self {
             config,
             options,
             metrics,
             health,
+            supervisors,
+            supervisor_port: None,
         })
+    }
+
+    /// Has the controller take supervisors' calls while it leads.
+    pub fn serve_supervisors(&mut self, port: SupervisorPort) {
+        self.supervisor_port = Some(port);
     }
 
     pub fn health(&self) -> Health {
@@ -127,16 +140,28 @@ impl Controller {
 
     async fn lead(&self, shutdown: &CancellationToken) -> anyhow::Result<()> {
         self.metrics.leader.set(1);
+        let Some(port) = &self.supervisor_port else {
+            return self.work(shutdown).await;
+        };
+        tokio::select! {
+            result = self.work(shutdown) => result,
+            result = self.supervisors.clone().serve(port) => result,
+        }
+    }
+
+    async fn work(&self, shutdown: &CancellationToken) -> anyhow::Result<()> {
         while let Some(VersionsWentBack) = self.work_from_a_fresh_cache(shutdown).await? {
             tracing::warn!("versions have gone back, as after a restore of etcd; reading everything afresh");
             self.metrics.cache_resets.inc();
+            self.supervisors.forget_scopes();
         }
         Ok(())
     }
 
     async fn work_from_a_fresh_cache(&self, shutdown: &CancellationToken) -> anyhow::Result<Option<VersionsWentBack>> {
         let options = &self.options;
-        let (cluster, events) = ApiClient::new(self.config.clone(), options.rate_limit, self.metrics.clone())?;
+        let (mut cluster, events) = ApiClient::new(self.config.clone(), options.rate_limit, self.metrics.clone())?;
+        cluster.supervisors = self.supervisors.links.clone();
         let serving = options
             .scopes()
             .into_iter()
@@ -179,6 +204,13 @@ impl Controller {
             if shutdown.run_until_cancelled(first_lists).await.is_some() {
                 tracing::info!(namespace = scope, "caches are filled; reconciling");
                 context.is_working.store(true, Ordering::Relaxed);
+                self.supervisors.add_scope(
+                    scope,
+                    supervisors::Scope {
+                        reconciler: reconciler.clone(),
+                        changed: changed.clone(),
+                    },
+                );
                 work::run(reconciler, changed, changes, options.concurrency, shutdown).await;
             }
         };

@@ -10,6 +10,9 @@ use kube::api::{
 use kube::core::request::Error;
 use serde_json::{Value, json};
 
+/// This is enough for the tracebacks of eight ranks and their launcher. Runtimes count each 16 KiB as a line.
+pub const LOG_LINES: u16 = 500;
+
 pub type HttpRequest = http::Request<Vec<u8>>;
 
 /// A builder of requests for a resource, in one namespace or in all.
@@ -110,10 +113,9 @@ pub fn log(namespace: &str, query: LogQuery) -> Result<HttpRequest, Error> {
         ..LogParams::default()
     };
     match query.part {
-        // This is enough for the tracebacks of eight ranks and their launcher. Runtimes count each 16 KiB as a line.
         LogPart::End { is_previous } => {
             params.previous = is_previous;
-            params.tail_lines = Some(500);
+            params.tail_lines = Some(LOG_LINES.into());
             params.limit_bytes = Some(16 << 20);
         }
         LogPart::LastLine { within_seconds } => {

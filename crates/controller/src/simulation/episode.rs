@@ -144,6 +144,7 @@ impl Run {
             while let Some(name) = self.choose(0, FakePod::is_deleting) {
                 self.model().stop(&name, 143, false);
             }
+            while self.model().finish_stopping(0, 143) {}
             self.pause(10, true);
         }
         let model = &mut *self.model();
@@ -159,7 +160,8 @@ impl Run {
         if node == NODES[0] {
             return Vec::new();
         }
-        let victims = self.model().pods_on(node);
+        let mut victims = self.model().pods_on(node);
+        victims.retain(|name| self.model().pods[name].is_working());
         self.model().power_off(node);
         self.crash_peers(is_watched);
         self.pause(seconds.min(45), is_watched);

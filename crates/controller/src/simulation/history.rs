@@ -3,6 +3,7 @@
 use super::expectation::{Scope, scope};
 use super::specs::{self, pick};
 use crate::children;
+use crate::fakes;
 use crate::gang::kueue::WORKLOAD;
 use crate::resource::Resource;
 use fastrand::Rng;
@@ -99,6 +100,7 @@ pub enum Step {
     Scale(u8),
     /// Someone else writes to the job.
     Touch,
+    Supervisor(u8, Mishap),
     Episode {
         pod: u8,
         fault: Fault,
@@ -106,6 +108,22 @@ pub enum Step {
         /// Whether the peers' crashes are reported before the fault that caused them, if that is possible.
         are_peers_first: bool,
     },
+}
+
+/// What happens to one pod's supervisor.
+#[derive(Clone, Copy, Debug)]
+pub enum Mishap {
+    /// It alone gets its orders and is heard, while the others' messages stay on their way.
+    IsQuick,
+    /// Its connection breaks, and the orders on their way are lost.
+    Disconnects,
+    IsCutOff(bool),
+    /// It gets an order again that it was sent earlier.
+    GetsOldOrder(u8),
+    /// Its program, which it has told to stop, exits with this code.
+    Stops(i32),
+    /// It has no program and no connection, and exits.
+    GivesUp,
 }
 
 /// The fault in an episode. Except in `Refusal`, a code is the program's exit code.
@@ -215,6 +233,26 @@ impl History {
         }
     }
 
+    /// The same history for a supervised job, with mishaps between its random steps.
+    pub fn supervised(mut self, seed: u64) -> Self {
+        let rng = &mut Rng::with_seed(!seed);
+        fakes::supervise(self.kind, &mut self.job["spec"]);
+        if !self.kind.profile().has_hosts() && rng.u8(..4) > 0 {
+            self.job["spec"]["runPolicy"]["restartScope"] = "Job".into();
+        }
+        if !matches!(self.steps.first(), Some(Step::Episode { .. })) {
+            for _ in 0..rng.u8(..40) {
+                let step = Step::under_supervisors(rng);
+                self.steps.insert(rng.usize(..=self.steps.len()), step);
+            }
+            if rng.u8(..4) > 0 {
+                self.steps
+                    .splice(..0, [Step::Work, Step::Admit, Step::Work, Step::StartAll]);
+            }
+        }
+        self
+    }
+
     /// Drops steps for as long as the history still fails.
     pub fn shrink(mut self, fails: impl Fn(&Self) -> bool) -> Self {
         let without = |history: &Self, position| {
@@ -240,6 +278,27 @@ fn refused_resource(rng: &mut Rng) -> Resource {
 }
 
 impl Step {
+    fn under_supervisors(rng: &mut Rng) -> Self {
+        let mishap = match rng.u8(..20) {
+            0..4 => return Self::Work,
+            4..6 => {
+                return Self::Exit {
+                    pod: rng.u8(..6),
+                    code: pick(rng, &[0, 1, 143]),
+                    is_final: true,
+                };
+            }
+            6 => return Self::Wait(pick(rng, &[3, 20])),
+            7..10 => Mishap::IsQuick,
+            10 => Mishap::Disconnects,
+            11..13 => Mishap::IsCutOff(rng.bool()),
+            13 => Mishap::GetsOldOrder(rng.u8(..)),
+            14 => Mishap::GivesUp,
+            _ => Mishap::Stops(pick(rng, &[0, 143])),
+        };
+        Self::Supervisor(rng.u8(..6), mishap)
+    }
+
     fn episode(rng: &mut Rng) -> Self {
         let code = pick(rng, &[0, 0, 1, 143]);
         let fault = match rng.u8(..15) {

@@ -20,7 +20,7 @@ impl Model {
     }
 
     pub fn choose_working(&self, number: u8) -> Option<String> {
-        self.choose(number, |pod| pod.is_running() && !pod.is_deleting())
+        self.choose(number, |pod| pod.is_working() && !pod.is_deleting())
     }
 
     pub fn schedule(&self, pod: &mut FakePod) {

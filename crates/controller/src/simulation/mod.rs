@@ -2,7 +2,7 @@
 //!
 //! Most histories are random steps, during which the oracle checks bounds. The rest consist of episodes, each with one
 //! fault. After an episode, the job's outcome and counts must be exactly as expected. In both sorts of history, ranks
-//! may crash or hang when they lose a peer.
+//! may crash or hang when they lose a peer. Half of the jobs are supervised, and must meet the same expectations.
 //!
 //! `TFJOB_SEEDS=FIRST..END` picks the histories. A failure prints its seed, and the history shrunk to its fewest steps.
 
@@ -16,6 +16,7 @@ mod oracle;
 mod ranks;
 mod run;
 mod specs;
+mod supervisors;
 
 use crate::metrics::Metrics;
 use history::History;
@@ -33,6 +34,11 @@ fn invariants_hold_through_any_history_of_faults() {
     let mut endings = BTreeMap::<_, u32>::new();
     for seed in seeds.clone() {
         let history = History::generate(seed);
+        let history = if seed % 2 == 1 {
+            history.supervised(seed)
+        } else {
+            history
+        };
         match run::play(&history, &metrics) {
             Ok(reason) => *endings.entry((history.kind, reason)).or_default() += 1,
             Err(_) => {

@@ -19,6 +19,7 @@ use std::task::Poll;
 use std::time::Duration;
 use tfjob_api::status::State;
 use tfjob_api::{Kind, labels};
+use tfjob_supervisor::protocol::Order;
 
 pub const NAMESPACE: &str = "ml";
 pub const JOB_UID: &str = "job-uid";
@@ -333,12 +334,42 @@ impl Cluster for Mutex<Model> {
             }
             let last_words = model.last_words.get(&pod.uid).copied();
             Ok(match query.part {
-                LogPart::End { is_previous: false } if pod.is_running() => "step 1",
+                LogPart::End { is_previous: false } if pod.has_program() => "step 1",
                 LogPart::End { .. } => last_words.unwrap_or_default(),
                 LogPart::LastLine { .. } => "",
             }
             .into())
         })
+    }
+
+    async fn read_output(&self, uid: &str) -> Option<String> {
+        let model = self.lock();
+        let pod = model
+            .pods
+            .values()
+            .find(|pod| pod.uid == uid && pod.can_be_reached() && !model.dead_nodes.contains(pod.node()))?;
+        let last_words = model.last_words.get(uid).filter(|_| !pod.has_program());
+        Some(last_words.copied().unwrap_or("step 1").into())
+    }
+
+    fn send_order(&self, uid: &str, order: Order) {
+        let model = &mut *self.lock();
+        // The controller may die between two orders.
+        model.has_crashed |= model
+            .trouble
+            .take_if(|trouble| *trouble == (0, Trouble::Crash))
+            .is_some();
+        model
+            .trouble
+            .iter_mut()
+            .for_each(|(after, _)| *after = after.saturating_sub(1));
+        let pod = model.pods.values_mut().find(|pod| pod.uid == uid && !model.has_crashed);
+        if let Some(supervisor) = pod
+            .and_then(|pod| pod.supervisor.as_mut())
+            .filter(|supervisor| supervisor.is_connected())
+        {
+            supervisor.receive(order);
+        }
     }
 
     fn record_event(&self, _: &JobMeta, _: Event) {}

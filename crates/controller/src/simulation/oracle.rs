@@ -21,10 +21,14 @@ pub struct Oracle {
     recorded: BTreeSet<String>,
     /// The names of pods that finished their work.
     finished: BTreeSet<String>,
+    /// The same pods, each with the attempt in which it finished.
+    finished_in: BTreeSet<(String, u32)>,
     /// Failed exits, by pod UID, or by attempt where the job restarts as a whole.
     failures: BTreeMap<String, i32>,
     /// Disruptions, with the same keys as `failures`.
     disrupted: BTreeMap<String, i32>,
+    /// Attempts whose crash a later disruption may seem to have caused, if the controller missed that its pod had stopped.
+    excused: BTreeSet<String>,
     /// Endings that are not failures, but that look like failures to a controller that missed their cause.
     lookalikes: i32,
     /// Restarts that may count as disruptions, although no pod was disrupted.
@@ -46,8 +50,10 @@ impl Oracle {
             limit: backoff_limit(kind, &job["spec"]),
             recorded: BTreeSet::new(),
             finished: BTreeSet::new(),
+            finished_in: BTreeSet::new(),
             failures: BTreeMap::new(),
             disrupted: BTreeMap::new(),
+            excused: BTreeSet::new(),
             lookalikes: 0,
             other_disruptions: 0,
             was_edited: false,
@@ -67,7 +73,7 @@ impl Oracle {
             &mut self.failures
         };
         if self.whole_job && is_trainer(pod.name()) {
-            counts.insert(pod.attempt().to_string(), 1);
+            counts.insert(pod.program_attempt().to_string(), 1);
         } else {
             *counts.entry(pod.uid.clone()).or_default() += 1;
         }
@@ -77,6 +83,10 @@ impl Oracle {
     /// launcher starts.
     pub fn on_ending(&mut self, pod: &FakePod, truth: TrueEnding, serves: bool, is_host: bool) {
         if truth == TrueEnding::Disrupted {
+            if pod.supervisor.is_some() && !pod.has_program() {
+                self.excused
+                    .extend(pod.program_attempt().checked_sub(1).map(|attempt| attempt.to_string()));
+            }
             return self.count(pod, true);
         }
         self.overwrite_last_state(pod);
@@ -86,6 +96,7 @@ impl Oracle {
             self.other_disruptions += 1;
         } else if truth == TrueEnding::Exited(0) && !serves {
             self.finished.insert(pod.name().into());
+            self.finished_in.insert((pod.name().into(), pod.program_attempt()));
             self.lookalikes += i32::from(is_host);
         } else {
             self.count(pod, false);
@@ -145,7 +156,7 @@ impl Oracle {
         self.require(before.0.is_empty() || before == after, "the outcome never changes");
 
         self.may_be_whole |= new.ledger.coupled;
-        if self.may_be_whole && old.ledger.attempt != new.ledger.attempt {
+        if self.may_be_whole && old.ledger.attempt() != new.ledger.attempt() {
             self.recorded.clear();
         }
         for (role, indices) in &new.ledger.succeeded {
@@ -159,6 +170,12 @@ impl Oracle {
         self.require(
             self.recorded.is_subset(&self.finished),
             "only finished work counts as a success",
+        );
+
+        let is_of_this_attempt = |name: &String| self.finished_in.contains(&(name.clone(), new.ledger.attempt()));
+        self.require(
+            !self.whole_job || self.recorded.iter().all(is_of_this_attempt),
+            "an earlier attempt's success does not count",
         );
 
         let logs = Vec::from_iter(new.history.iter().flat_map(|fault| fault.log.clone()));
@@ -204,7 +221,9 @@ impl Oracle {
             new.state() != Some(State::Failed) || may_fail,
             "only a failure or a deadline fails the job",
         );
-        if before.0.is_empty() && new.state() == Some(State::Succeeded) {
+        let has_succeeded =
+            |status: &JobStatus| status.state() == Some(State::Succeeded) || status.ledger.decided_time.is_some();
+        if !has_succeeded(&old) && has_succeeded(new) {
             self.require(
                 is_success(self.kind, spec, &self.finished),
                 "only finished work makes the job succeed",
@@ -217,7 +236,7 @@ impl Oracle {
         let undisturbed = self
             .failures
             .iter()
-            .filter(|(blame, _)| !self.disrupted.contains_key(*blame));
+            .filter(|(blame, _)| !self.disrupted.contains_key(*blame) && !self.excused.contains(*blame));
         let restarts = self.status.restarts.unwrap_or(0);
         let (evident, excusable) = if self.whole_job {
             // The failure of a pod that restarts alone may go uncounted, if the whole job's restart ends its attempt.

@@ -13,18 +13,18 @@ impl Model {
 
     /// Marks the other running trainers as stranded: without this pod, they cannot finish.
     pub fn strand_peers(&mut self, name: &str) {
-        if self.ranks == Ranks::Independent || !is_trainer(name) || !self.pods[name].is_running() {
+        if self.ranks == Ranks::Independent || !is_trainer(name) || !self.pods[name].is_working() {
             return;
         }
         let is_peer = |pod: &&FakePod| {
-            pod.name() != name && is_trainer(pod.name()) && !self.is_host(pod.name()) && pod.is_running()
+            pod.name() != name && is_trainer(pod.name()) && !self.is_host(pod.name()) && pod.is_working()
         };
         let peers = Vec::from_iter(self.pods.values().filter(is_peer).map(|pod| pod.uid.clone()));
         self.stranded.extend(peers);
     }
 
     pub fn is_stranded(&self, pod: &FakePod) -> bool {
-        self.stranded.contains(&pod.uid) && pod.is_running() && !pod.is_deleting()
+        self.stranded.contains(&pod.uid) && pod.is_working() && !pod.is_deleting()
     }
 
     /// Lets every program that can finish do so. The controller must have caught up first.
@@ -44,7 +44,7 @@ impl Model {
         self.oracle
             .require(!is_hung, "no rank is left hanging for a peer that has gone");
         while let Some(name) = self.choose(0, |pod| {
-            pod.is_running() && !pod.name().contains("-ps-") && !self.is_host(pod.name())
+            pod.is_working() && !pod.name().contains("-ps-") && !self.is_host(pod.name())
         }) {
             self.exit(&name, 0, true);
         }

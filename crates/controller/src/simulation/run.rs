@@ -6,7 +6,7 @@ use super::model::{JOB_UID, Model, NAMESPACE};
 use crate::cache::{Cache, Key};
 use crate::child_type::Lifetime;
 use crate::children;
-use crate::fakes::FakePod;
+use crate::fakes::{self, FakePod};
 use crate::gang::volcano;
 use crate::metrics::Metrics;
 use crate::object::Object;
@@ -45,6 +45,7 @@ pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
     let settings = Settings {
         kueue_native: history.is_queued,
         reads_logs: history.has_all_rights,
+        supervisor_server: fakes::supervisor_server(),
         ..Settings::default()
     };
     let controller = Reconciler::new(cluster, settings, metrics.clone());
@@ -65,6 +66,9 @@ pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
     history.steps.iter().for_each(|step| run.step(*step));
     NODES.into_iter().for_each(|node| run.step(Step::PowerOn(node)));
     run.step(Step::Refuse(None));
+    for supervisor in run.model().pods.values_mut().flat_map(|pod| &mut pod.supervisor) {
+        supervisor.is_cut_off = false;
+    }
     if run.awaits_retry {
         run.step(Step::Wait(RETRY_SECONDS));
     }
@@ -112,6 +116,9 @@ impl Run {
             Step::Restart => {
                 *self.controller.cache.lock() = Cache::new(self.controller.settings.clone());
                 self.batch = None;
+                for supervisor in self.model().pods.values_mut().flat_map(|pod| &mut pod.supervisor) {
+                    supervisor.lose_controller();
+                }
                 self.watched().for_each(|resource| _ = self.relist(resource));
                 self.wake_if(true);
             }
@@ -119,6 +126,7 @@ impl Run {
             Step::StartAll => {
                 while let Some(name) = self.choose(0, FakePod::is_waiting) {
                     self.model().change(&name, |pod, _| pod.start());
+                    self.model().check_start(&name);
                 }
             }
             Step::Exit { pod, code, is_final } => self.with_working(pod, |model, name| {
@@ -183,6 +191,7 @@ impl Run {
                 is_watched,
                 are_peers_first,
             } => self.play_episode(pod, fault, is_watched, are_peers_first),
+            Step::Supervisor(pod, mishap) => self.wake_if(self.befall(pod, mishap)),
             Step::Preempt => self.model().preempt_workload(),
             Step::Relabel(queue) => self.model().relabel(queue),
             Step::UnlabelWorkload => self.model().unlabel_workload(),
@@ -260,10 +269,9 @@ impl Run {
     }
 
     fn deliver_all(&self) -> bool {
-        self.watched()
-            .filter(|resource| self.deliver(*resource, usize::MAX))
-            .count()
-            > 0
+        let has_heard = self.exchange_all();
+        let woken = self.watched().filter(|resource| self.deliver(*resource, usize::MAX));
+        woken.count() > 0 || has_heard
     }
 
     fn relist(&self, resource: Resource) -> bool {
@@ -353,6 +361,7 @@ impl Run {
                 self.work();
             }
             let version = self.model().version;
+            while self.model().finish_stopping(0, 0) {}
             while let Some(name) = self.choose(0, FakePod::is_deleting) {
                 self.model().stop(&name, 0, false);
             }
@@ -405,7 +414,7 @@ fn is_as_wanted(model: &Model) -> bool {
     )
     .unwrap();
     let status = &model.oracle.status;
-    let running = model.pods.values().filter(|pod| pod.is_running()).count();
+    let running = model.pods.values().filter(|pod| pod.has_program()).count();
     let has_service = |name: &str| model.child_objects.contains_key(&(Resource::SERVICE, name.into()));
     let count =
         |field: fn(&tfjob_api::status::ReplicaStatus) -> i32| status.replica_statuses.values().map(field).sum::<i32>();
@@ -431,7 +440,9 @@ fn is_as_wanted(model: &Model) -> bool {
         }
         (Some(State::Succeeded | State::Failed), Some("All")) => model.pods.is_empty() && has_no_others,
         (Some(State::Succeeded | State::Failed), Some("Running")) => running == 0 && has_no_others,
-        (Some(State::Succeeded | State::Failed), _) => true,
+        (Some(State::Succeeded | State::Failed), _) => {
+            model.pods.values().all(|pod| pod.has_program() || !pod.is_running())
+        }
         _ => false,
     };
     is_tidy

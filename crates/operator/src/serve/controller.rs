@@ -52,6 +52,8 @@ pub struct Flags {
     #[arg(long, value_name = "ADDRESS", default_value = ":10443")]
     progress_bind_address: String,
     #[command(flatten)]
+    supervisors: super::supervisors::Flags,
+    #[command(flatten)]
     settings: JobSettings,
     #[command(flatten)]
     name_wait: crate::name_wait::Flags,
@@ -98,10 +100,15 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
                 options.settings.progress_server = Some(receiver.address().into());
                 reports = Some(receiver.serve(super::listen(&flags.progress_bind_address)?));
             }
-            anyhow::Ok((
-                Controller::connect(process.config, options, &process.registry).await?,
-                reports,
-            ))
+            let (server, port) = flags
+                .supervisors
+                .set_up(&process, &options.settings.own_image)
+                .await?
+                .unzip();
+            options.settings.supervisor_server = server.map(Into::into);
+            let mut controller = Controller::connect(process.config.clone(), options, &process.registry).await?;
+            port.into_iter().for_each(|port| controller.serve_supervisors(port));
+            anyhow::Ok((controller, reports))
         };
         let Some((controller, reports)) = process.shutdown.run_until_cancelled(connecting).await.transpose()? else {
             return Ok(());

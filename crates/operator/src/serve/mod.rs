@@ -1,6 +1,7 @@
 //! What the two long-running commands share: logs, probes, the metrics endpoint and signals.
 
 pub mod controller;
+mod supervisors;
 pub mod webhook;
 
 use crate::flags::Connection;

@@ -221,6 +221,9 @@ pub struct Changes {
     /// Keep the program from reporting its progress
     #[arg(long)]
     pub no_progress: bool,
+    /// Run the program without a supervisor, so that each restart gets new pods
+    #[arg(long)]
+    pub no_supervisor: bool,
     /// The program's arguments
     #[arg(last = true)]
     pub args: Vec<String>,

@@ -38,6 +38,9 @@ pub fn apply(kind: Kind, job: &mut Value, changes: &Changes) -> anyhow::Result<(
     if changes.no_progress {
         *field(job, &["spec", "runPolicy", "reportProgress"])? = false.into();
     }
+    if changes.no_supervisor {
+        *field(job, &["spec", "runPolicy", "supervise"])? = false.into();
+    }
     if let Some(timeout) = changes.stall_timeout {
         *field(job, &["spec", "runPolicy", "stallTimeoutSeconds"])? = timeout.as_secs().into();
     }

@@ -1,12 +1,14 @@
 //! Measures operators against a bare client, each run on a fresh control plane. docs/performance.md has the method.
 
 mod contender;
+mod kubelets;
 mod ports;
 mod recovery;
 mod report;
 mod reviews;
 mod stage;
 mod statistics;
+mod supervisors;
 mod tally;
 mod tenants;
 mod workloads;
@@ -28,7 +30,7 @@ struct Flags {
     /// How often to repeat each run
     #[arg(long, default_value_t = 3)]
     repeats: usize,
-    /// Multiplies the size of stuck, heavy, verbose, parked, flood, reports, silent and failures
+    /// Multiplies the size of stuck, heavy, verbose, parked, flood, reports, silent, failures and supervisors
     #[arg(long, default_value_t = 1.)]
     scale: f64,
     /// Run this operator alone, with nothing to compare it to
@@ -70,7 +72,12 @@ fn main() {
     } {
         let has_many_jobs = matches!(workload, Workload::Many | Workload::Tenfold | Workload::Teams);
         let mut contenders = Vec::from_iter(workload.has_yardstick().then(|| contender(BARE, None, "")));
-        contenders.push(contender(OURS, ours.clone(), ""));
+        if workload.has_kubelet() {
+            contenders.push(contender("new pods", None, ""));
+            contenders.push(contender("in place", None, "supervise: true"));
+        } else {
+            contenders.push(contender(OURS, ours.clone(), ""));
+        }
         if has_many_jobs && !flags.skip_per_job {
             contenders.push(contender("tfjob-operator, PerJob", ours.clone(), "services: PerJob"));
         }
@@ -82,7 +89,7 @@ fn main() {
                     .map(|(name, command)| contender(name, Some(command.clone()), "")),
             );
         }
-        contenders.retain(|contender| !flags.alone || contender.name == OURS);
+        contenders.retain(|contender| !flags.alone || contender.name == OURS || workload.has_kubelet());
         // The contenders take turns, so that a spell of noise on the machine affects them all.
         for contender in (0..flags.repeats).flat_map(|_| &contenders) {
             let figures = workload.run(contender, flags.scale);

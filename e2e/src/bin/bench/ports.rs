@@ -2,15 +2,13 @@
 
 use crate::stage::{Stage, names};
 use crate::statistics::{Figures, median};
-use k8s_openapi::ByteString;
-use rustls::pki_types::{CertificateDer, pem::PemObject};
 use serde_json::json;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tfjob_api::{Kind, progress};
 use tfjob_e2e::space::Space;
-use tfjob_e2e::{jobs, local};
+use tfjob_e2e::{jobs, local, tls};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
@@ -100,7 +98,8 @@ pub fn reports(stage: &mut Stage, connections: usize) -> Figures {
     let port = open_port(stage);
     let space = Space::new(&stage.shell, "loud");
     let request: Arc<str> = report_request(&space).into();
-    let tls = connector(stage);
+    let secret = stage.api.get(&format!("/api/v1/namespaces/default/secrets/{SERVICE}"));
+    let tls = TlsConnector::from(tls::trusting(&secret));
     let accepted = Arc::new(AtomicUsize::new(0));
     let counter = accepted.clone();
     let figures = beside(stage, connections, move || {
@@ -143,16 +142,4 @@ fn report_request(space: &Space) -> String {
         body.len()
     );
     format!("POST /apis/{audience} HTTP/1.1\r\n{headers}\r\n\r\n{body}")
-}
-
-fn connector(stage: &Stage) -> TlsConnector {
-    let mut secret = stage.api.get(&format!("/api/v1/namespaces/default/secrets/{SERVICE}"));
-    let authority: ByteString = serde_json::from_value(secret["data"]["ca.crt"].take()).unwrap();
-    let mut roots = rustls::RootCertStore::empty();
-    roots
-        .add(CertificateDer::from_pem_slice(&authority.0).unwrap())
-        .unwrap();
-    let builder = rustls::ClientConfig::builder_with_provider(tfjob_serving::cryptography());
-    let config = builder.with_safe_default_protocol_versions().unwrap();
-    Arc::new(config.with_root_certificates(roots).with_no_client_auth()).into()
 }

@@ -4,7 +4,7 @@ use crate::contender::Contender;
 use crate::stage::{Batch, NAMESPACE, Stage, WARM_UP, collection_of, names};
 use crate::statistics::{Figures, LAUNCH, median};
 use crate::tally::Tally;
-use crate::{ports, recovery, reviews, tenants};
+use crate::{kubelets, ports, recovery, reviews, supervisors, tenants};
 use jiff::Timestamp;
 use serde_json::json;
 use std::time::{Duration, Instant};
@@ -55,12 +55,32 @@ pub enum Workload {
     Silent,
     /// 200 jobs of 8 workers fail together, and a log takes 0.1 s to read
     Failures,
+    /// One trivial program on a real kubelet, and its crash
+    Restart1,
+    /// 16 trivial programs on a real kubelet, and the crash of one
+    Restart16,
+    /// 64 such programs
+    Restart64,
+    /// Two ranks of DistributedDataParallel on a real kubelet, and the crash of one
+    RestartDdp,
+    /// 2,000 supervisors on loopback, and the crash of one program
+    Supervisors,
+    /// 2 GB of output through one supervisor
+    Output,
 }
 
 impl Workload {
     /// Whether other operators run it too.
     pub fn is_compared(self) -> bool {
         matches!(self, Self::Many | Self::Wide | Self::Crowded)
+    }
+
+    /// Whether it runs on a node, which needs root or sudo.
+    pub fn has_kubelet(self) -> bool {
+        matches!(
+            self,
+            Self::Restart1 | Self::Restart16 | Self::Restart64 | Self::RestartDdp
+        )
     }
 
     /// Whether the bare client runs this workload too.
@@ -70,6 +90,17 @@ impl Workload {
 
     /// Runs the workload once. `scale` multiplies the number of jobs, replicas or reviews of a tenant's workload.
     pub fn run(self, contender: &Contender, scale: f64) -> Figures {
+        match self {
+            Self::Restart1 => kubelets::trivial_programs(contender, 1),
+            Self::Restart16 => kubelets::trivial_programs(contender, 16),
+            Self::Restart64 => kubelets::trivial_programs(contender, 64),
+            Self::RestartDdp => kubelets::ddp(contender),
+            Self::Output => supervisors::output(),
+            _ => self.run_on_control_plane(contender, scale),
+        }
+    }
+
+    fn run_on_control_plane(self, contender: &Contender, scale: f64) -> Figures {
         let scaled = |count: f64| (count * scale).ceil() as usize;
         let mut stage = Stage::new(contender);
         if !matches!(self, Self::Admission | Self::Flood) {
@@ -98,6 +129,8 @@ impl Workload {
             Self::Reports => ports::reports(&mut stage, scaled(2000.)),
             Self::Silent => ports::silent(&mut stage, scaled(19_000.)),
             Self::Failures => tenants::failures(&stage, scaled(200.)),
+            Self::Supervisors => supervisors::restart(&mut stage, scaled(2000.)),
+            Self::Restart1 | Self::Restart16 | Self::Restart64 | Self::RestartDdp | Self::Output => unreachable!(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::changes::{Changes, Cleanup};
 use super::{grace, halt, upkeep};
 use crate::child_type::Lifetime;
+use crate::children::supervisor::PATIENCE_SECONDS;
 use crate::observe::Pod;
 use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};
@@ -23,9 +24,11 @@ pub fn delete_children<'a>(
         Some(CleanPodPolicy::All | CleanPodPolicy::Running) => grace::spared(pass, members, outcome, ended, changes),
         _ => HashSet::new(),
     };
+    let ending = ending_by_themselves(pass, members, ended, changes);
     let is_deleted = |pod: &Pod| {
+        let is_running = pod.is_live() && !ending.contains(pod.uid.as_str());
         let is_selected =
-            *policy == Some(CleanPodPolicy::All) || (*policy == Some(CleanPodPolicy::Running) && pod.is_live());
+            *policy == Some(CleanPodPolicy::All) || (*policy == Some(CleanPodPolicy::Running) && is_running);
         is_selected && !spared.contains(pod.uid.as_str())
     };
     let mut any_lives_on = false;
@@ -61,4 +64,23 @@ pub fn delete_children<'a>(
     }
     upkeep::release(pass, Lifetime::Run, changes);
     cleanup
+}
+
+/// Returns the UIDs of the pods that still run only because their supervisors have yet to be released. One that cannot
+/// be reached leaves by itself.
+fn ending_by_themselves<'a>(
+    pass: &Pass,
+    members: &Members<'a>,
+    ended: Moment,
+    changes: &mut Changes,
+) -> HashSet<&'a str> {
+    let overdue = ended.saturating_add(2 * PATIENCE_SECONDS as i64);
+    let is_ending = |member: &&Member| {
+        pass.now < overdue && member.pod.has_live_supervisor() && (member.pod.is_held || pass.is_done(member.replica))
+    };
+    let uids = HashSet::from_iter(members.iter().filter(is_ending).map(|member| member.pod.uid.as_str()));
+    if !uids.is_empty() {
+        changes.follow_up.timers.push(overdue);
+    }
+    uids
 }

@@ -6,6 +6,7 @@ use super::{hosts, placement, upkeep};
 use crate::children::{Child, pod};
 use crate::cluster::LinePosition;
 use crate::gang;
+use crate::plan::barrier;
 use crate::plan::pass::{Pass, Why};
 use crate::plan::sort::Members;
 use crate::replica::Replica;
@@ -24,8 +25,8 @@ const MAX_BATCH: usize = 256;
 /// Creates what is missing and may be created. Returns what blocks the rest.
 pub fn missing_children(pass: &Pass, members: &Members, changes: &mut Changes) -> Option<Why> {
     let (mut missing, occupied) = missing_pods(pass, members);
-    let mut blocker = old_generation(pass);
-    if !missing.is_empty() || occupied.is_some() {
+    let mut blocker = old_generation(pass).or_else(|| old_program(pass));
+    if !missing.is_empty() || occupied.is_some() || pass.ledger().is_at_barrier() {
         blocker = blocker.or_else(|| gang_queue(pass)).or_else(|| backoff(pass, changes));
     }
     if blocker.is_none() && !missing.is_empty() {
@@ -116,6 +117,18 @@ fn old_generation(pass: &Pass) -> Option<Why> {
     Some(stopping(old.map(|pod| &pod.name).min()?))
 }
 
+/// Nor does a new pod's init container run beside an earlier attempt's program.
+fn old_program(pass: &Pass) -> Option<Why> {
+    let pod = barrier::unstopped_pod(pass)?;
+    Some(match pass.is_retired(pod) {
+        true => stopping(&pod.name),
+        false => (
+            Reason::PodsStopping,
+            format!("waiting for the program in pod {} to stop", pod.name),
+        ),
+    })
+}
+
 fn stopping(pod: &str) -> Why {
     (Reason::PodsStopping, format!("waiting for the old pod {pod} to go"))
 }
@@ -128,11 +141,7 @@ fn gang_queue(pass: &Pass) -> Option<Why> {
 }
 
 fn backoff(pass: &Pass, changes: &mut Changes) -> Option<Why> {
-    let Backoff { until, seconds, .. } = pass
-        .ledger()
-        .backoff
-        .as_ref()
-        .filter(|backoff| pass.now < moment(&backoff.until))?;
+    let Backoff { until, seconds, .. } = pass.running_backoff()?;
     changes.follow_up.timers.push(moment(until));
     let message = format!("the next try is at {}, after a delay of {seconds} s", until.0);
     Some((Reason::BackingOff, message))

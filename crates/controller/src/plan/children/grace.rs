@@ -35,7 +35,7 @@ pub fn spared<'a>(
     } else {
         let is_server = |member: &&Member| member.role.profile.is_server;
         spared.retain(|member| member.pod.is_live() && member.pod.started);
-        spared.retain(|member| is_server(member) || is_working(pass, member.pod, grace_ends, grace, changes));
+        spared.retain(|member| is_server(member) || is_working(pass, member.pod, ended, grace, changes));
         // Servers are needed only for as long as something else works.
         if spared.iter().all(is_server) {
             spared.clear();
@@ -56,10 +56,17 @@ fn caused_failure(pass: &Pass, pod: &Pod) -> bool {
     })
 }
 
-fn is_working(pass: &Pass, pod: &Pod, grace_ends: Moment, grace: i64, changes: &mut Changes) -> bool {
+fn is_working(pass: &Pass, pod: &Pod, ended: Moment, grace: i64, changes: &mut Changes) -> bool {
+    let grace_ends = ended + grace;
     if pod.ending.is_some() {
         // Once its main container has exited, a pod is working only while its sidecars have time.
         let exited = pod.first_seen().exit.unwrap_or(pass.now);
+        // Under a supervisor, the container ends only with the job.
+        let exited = if pod.supervisor.is_some() {
+            exited.max(ended)
+        } else {
+            exited
+        };
         let time_is_up = exited.saturating_add(pass.job.policy.sidecar_grace());
         changes.follow_up.timers.push(time_is_up);
         return pass.now < time_is_up;

@@ -101,7 +101,7 @@ fn needs_hand_over(pass: &Pass, members: &Members) -> bool {
     let Some(chief) = pass.job.chief().filter(|role| role.profile.was_batch_job) else {
         return false;
     };
-    pass.ledger().attempt == 0
+    pass.ledger().attempt() == 0
         && !pass.ledger().seen.contains_key(&chief.name)
         && live(pass, members).any(|member| member.pod.is_inherited)
 }

@@ -9,6 +9,7 @@ mod force_delete;
 mod grace;
 pub mod halt;
 pub mod hosts;
+pub mod orders;
 mod placement;
 mod suspension;
 mod ttl;
@@ -27,8 +28,11 @@ use tfjob_api::status::State;
 
 pub fn changes<'a>(pass: &Pass<'a>, members: &Members<'a>, decision: &Decision) -> Changes<'a> {
     let mut changes = Changes::default();
+    changes.actions.extend(orders::after(pass, decision));
     match decision {
-        Decision::Run | Decision::Restart(_) => keep_running(pass, members, pass.invalid_spec(), &mut changes),
+        Decision::Run | Decision::Restart(_) | Decision::LiftBarrier => {
+            keep_running(pass, members, pass.invalid_spec(), &mut changes)
+        }
         Decision::Wait(why) => keep_running(pass, members, Some(why.clone()), &mut changes),
         Decision::Yield(why) => {
             upkeep::release(pass, Lifetime::Pods, &mut changes);
@@ -43,9 +47,8 @@ pub fn changes<'a>(pass: &Pass<'a>, members: &Members<'a>, decision: &Decision) 
     }
     workload::sync_workload(pass, members, outcome, &mut changes);
     force_delete::stuck_pods(pass, &mut changes);
-    let pending_batch = pass.observed.pending_batch;
-    changes.cancels_batch =
-        outcome.is_some() || pending_batch.is_some_and(|batch| batch.pod_generation != pass.ledger().pod_generation());
+
+    changes.cancels_batch = outcome.is_some() || pass.has_outdated_batch();
     changes
 }
 

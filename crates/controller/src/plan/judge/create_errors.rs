@@ -16,7 +16,7 @@ pub fn invalid_template(pass: &Pass, members: &Members) -> Option<Why> {
         let is_invalid = error.resource == Resource::POD && error.kind == CreateErrorKind::Invalid;
         let is_missing = members.of(replica).is_none() && !pass.is_done(replica);
         // A template that was accepted once is being refused for something that can be corrected, such as a LimitRange.
-        let was_accepted = ledger.attempt > 0
+        let was_accepted = ledger.attempt() > 0
             || !pass.record.history.is_empty()
             || ledger.seen.contains_key(&replica.role(pass.job).name);
         (is_invalid && is_missing && !was_accepted).then(|| (Reason::InvalidTemplate, error.message.clone()))

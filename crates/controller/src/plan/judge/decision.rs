@@ -1,6 +1,7 @@
 //! What the job does next. Every change of course is one of these decisions.
 
 use super::gangs::{self, StuckGang};
+use super::in_place::{self, Method};
 use super::open_fault::FaultState;
 use super::ruling::{Response, Ruling};
 use super::{create_errors, deadlines, edits, failure, peers, responses, rivals, success};
@@ -19,11 +20,13 @@ pub enum Decision {
     Wait(Why),
     /// A new attempt begins for all of the job's replicas.
     Restart(RestartCause),
+    /// The job has been restarting in place, and its programs now start.
+    LiftBarrier,
     /// The job must have no pods, because it is suspended or waits in a queue.
     Suspend,
     /// The job gives up its pods and Services, so that another job can get all of its own.
     Yield(Why),
-    /// The job's success became certain at this time, but the sidecars of a deciding pod still run.
+    /// The job's success became certain at this time, but the sidecars or the supervisor of a deciding pod still run.
     AwaitSidecars(Moment, Why),
     Succeed,
     Fail(Why),
@@ -33,7 +36,9 @@ pub enum Decision {
 
 pub enum RestartCause {
     /// A trainer failed, hung or was lost, and the others cannot go on without it. The last ruling says which.
-    Fault,
+    Fault(Method),
+    /// A restart in place cannot be finished, for this reason, so its attempt gets new pods.
+    BarrierGivenUp(String),
     /// The last ruling has shown that the trainers cannot do without each other.
     TrainersCoupled,
     /// The number of trainers was edited. The sizes are written as in the ledger.
@@ -50,6 +55,10 @@ impl Decision {
         matches!(self, Self::AwaitSidecars(..) | Self::Succeed | Self::Fail(_))
     }
 
+    pub fn restarts_in_place(&self) -> bool {
+        matches!(self, Self::Restart(RestartCause::Fault(Method::InPlace { .. })))
+    }
+
     /// Succeeded or Failed, if the job has ended in this pass or before it.
     pub fn outcome(&self, pass: &Pass) -> Option<State> {
         match self {
@@ -63,9 +72,9 @@ impl Decision {
 /// Returns the decision, the rulings that go with it, and the timers that it depends on.
 ///
 /// The first of these that applies decides: a success from an earlier pass, a fault or deadline that fails the job, a
-/// fault that concerns the whole job, a new success, what [`obstacle`] finds, giving way to another job, and an edit or
-/// a stuck gang that takes a restart. A rule that can fail the job ahead of a new success must therefore ignore
-/// whatever happened after `cutoff`.
+/// fault that concerns the whole job, a new success, what [`obstacle`] finds, giving way to another job, an edit or a
+/// stuck gang that takes a restart, and the end of a barrier. A rule that can fail the job ahead of a new success must
+/// therefore ignore whatever happened after `cutoff`.
 pub fn take<'a>(pass: &Pass<'a>, members: &Members<'a>, fault: &FaultState) -> (Decision, Vec<Ruling<'a>>, FollowUp) {
     if let Some(decided) = pass.ledger().decided_time.as_ref().map(moment) {
         let (decision, timer) = succeed(pass, members, decided);
@@ -84,7 +93,8 @@ pub fn take<'a>(pass: &Pass<'a>, members: &Members<'a>, fault: &FaultState) -> (
             return (Decision::Fail(why), rulings, FollowUp::default());
         }
     }
-    let (decision, timers) = if let Some(decision) = rulings.last().and_then(|last| for_whole_job(pass, last)) {
+    let (decision, timers) = if let Some(decision) = rulings.last().and_then(|last| for_whole_job(pass, members, last))
+    {
         (decision, FollowUp::default())
     } else if succeeded.is_some() {
         // No pod is replaced any more, but the kubelet's restarts have happened and are still counted.
@@ -116,11 +126,15 @@ fn fatal(pass: &Pass, rulings: &[Ruling]) -> Option<Why> {
     Some((reason.clone(), message))
 }
 
-fn for_whole_job(pass: &Pass, ruling: &Ruling) -> Option<Decision> {
+fn for_whole_job(pass: &Pass, members: &Members, ruling: &Ruling) -> Option<Decision> {
     match ruling.response {
         Response::AwaitPeers => Some(Decision::Wait(peers::explain_wait(pass, &ruling.incident))),
         _ if ruling.shows_coupling => Some(Decision::Restart(RestartCause::TrainersCoupled)),
-        Response::RestartJob(_) => Some(Decision::Restart(RestartCause::Fault)),
+        Response::RestartJob(_) => Some(Decision::Restart(RestartCause::Fault(in_place::method(
+            pass,
+            members,
+            &ruling.incident,
+        )))),
         _ => None,
     }
 }
@@ -130,12 +144,15 @@ fn succeed(pass: &Pass, members: &Members, decided: Moment) -> (Decision, Follow
     let grace_ends = decided.saturating_add(grace);
     match success::succeeded_deciders(pass.job, members).find(|member| member.pod.is_live()) {
         Some(member) if pass.now < grace_ends => {
-            let message = format!(
-                "pod {} has succeeded; its sidecars get {grace} s to finish",
-                member.pod.name
-            );
-            let decision = Decision::AwaitSidecars(decided, (Reason::WaitingForSidecars, message));
-            (decision, FollowUp::waking_at([grace_ends]))
+            let pod = &member.pod.name;
+            let why = match member.pod.has_live_supervisor() {
+                true => (Reason::PodsStopping, format!("pod {pod} has succeeded, and is ending")),
+                false => (
+                    Reason::WaitingForSidecars,
+                    format!("pod {pod} has succeeded; its sidecars get {grace} s to finish"),
+                ),
+            };
+            (Decision::AwaitSidecars(decided, why), FollowUp::waking_at([grace_ends]))
         }
         _ => (Decision::Succeed, FollowUp::default()),
     }
@@ -171,5 +188,8 @@ fn unverified_exit(members: &Members) -> Option<Why> {
 fn run_or_restart(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Decision {
     let resized = edits::resize(pass).map(|(from, to)| RestartCause::Resized { from, to });
     let cause = resized.or_else(|| gangs::find_stuck(pass, members, rulings).map(RestartCause::StuckGang));
-    cause.map_or(Decision::Run, Decision::Restart)
+    let decision = cause
+        .map(Decision::Restart)
+        .or_else(|| in_place::at_barrier(pass, members));
+    decision.unwrap_or_default()
 }

@@ -3,8 +3,8 @@
 
 use super::incident::Incident;
 use crate::observe::Pod;
-use crate::plan::lost_nodes;
 use crate::plan::pass::Pass;
+use crate::plan::{barrier, lost_nodes};
 use crate::replica::Replica;
 
 pub enum EarlierRestart<'a> {
@@ -23,9 +23,10 @@ pub fn cost<'a>(pass: &Pass<'a>) -> Option<EarlierRestart<'a>> {
         .observed
         .pods
         .iter()
-        .filter(|pod| pod.generation < pass.ledger().pod_generation());
+        .filter(|pod| pod.generation < pass.ledger().pod_generation() || pod.attempt < pass.ledger().attempt());
     let mut trainers = Vec::from_iter(old.filter_map(|pod| Some((Replica::named(job, &pod.name)?, &**pod))));
-    trainers.retain(|(replica, _)| replica.role(job).profile.is_trainer);
+    // A supervisor that has obeyed the order to stop was not lost when the crash came.
+    trainers.retain(|(replica, pod)| replica.role(job).profile.is_trainer && !barrier::is_ready(pass, pod));
     let as_loss = |&(replica, pod): &(Replica, &'a Pod)| {
         let ending = pod
             .disruption

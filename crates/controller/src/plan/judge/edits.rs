@@ -5,9 +5,10 @@ use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};
 use tfjob_api::Outline;
 
-/// A pod that is out of date and has never started. It has no work to protect, so it is replaced without using a retry.
+/// A pod that must be replaced, and in which no program runs. It has no work to protect, so that uses no retry.
 pub struct Outdated<'a> {
     pub member: Member<'a>,
+    /// The rest of a sentence that begins with the pod's name.
     pub because: &'static str,
 }
 
@@ -59,9 +60,9 @@ fn why_outdated(pass: &Pass, member: &Member) -> Option<&'static str> {
         .as_ref()
         .is_some_and(|hash| *hash != member.role.template_summary.hash)
     {
-        Some("its template has changed")
+        Some("has not started, and its template has changed")
     } else if has_chief_succeeded() && member.awaited_host(pass.job).is_some() {
-        Some("the pod that it waits for has finished")
+        Some("has not started, and the pod that it waits for has finished")
     } else {
         None
     }

@@ -81,5 +81,6 @@ fn source(pass: &Pass, pod: &Pod, ending: Option<&Ending>, is_restarted: bool) -
         is_running: ending.is_none(),
         restarts: pod.restart_count(),
         exit_code: exit.map(|exit| exit.code),
+        has_supervisor: pod.has_live_supervisor(),
     }
 }

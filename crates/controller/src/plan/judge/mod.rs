@@ -1,5 +1,6 @@
 //! Phase 2: works out what has happened, and takes one decision. It only reads, and returns a [`Judgement`].
 
+pub mod bad_node;
 pub mod create_errors;
 pub mod deadlines;
 mod decision;
@@ -10,6 +11,7 @@ mod failure_rules;
 pub mod findings;
 mod gangs;
 pub mod history_entry;
+pub mod in_place;
 pub mod incident;
 mod last_report;
 mod logs;
@@ -62,12 +64,14 @@ pub fn judge<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Result<Judgement<'a>
 
     rulings.iter().for_each(|ruling| fault.apply(pass, ruling));
     follow_up.add(stall::follow_up(pass, members, &rulings));
+    follow_up.add(in_place::timers(pass, members));
     if decision.settles_outcome() {
         fault.count_retry();
     } else if !rulings.iter().any(Ruling::restarts_job) {
         follow_up.add(check_peers(pass, members, &rulings, &mut fault));
     }
     let outdated = match decision {
+        Decision::Run if pass.ledger().is_at_barrier() => in_place::unfit(pass, members),
         Decision::Run | Decision::Restart(RestartCause::StuckGang(_)) => edits::outdated(pass, members, &rulings),
         _ => Vec::new(),
     };

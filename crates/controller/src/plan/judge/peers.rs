@@ -12,7 +12,7 @@ use crate::plan::follow_up::FollowUp;
 use crate::plan::lost_nodes;
 use crate::plan::pass::{Pass, Why};
 use crate::plan::sort::Members;
-use crate::time::{Moment, moment};
+use crate::time::{Moment, REPORTING_SECONDS, moment};
 use std::collections::BTreeMap;
 use tfjob_api::Coupling;
 use tfjob_api::status::{OpenFault, Reason};
@@ -62,6 +62,10 @@ impl PeerCheck {
         self.awaits_exit(members) || !self.pods_elsewhere(members).is_empty()
     }
 
+    pub fn is_new(&self, pass: &Pass) -> bool {
+        pass.now < self.since + REPORTING_SECONDS
+    }
+
     pub fn is_over(&self, pass: &Pass, members: &Members) -> bool {
         let has_exit_had_time = !self.awaits_exit(members) || pass.now >= self.since + PEER_SECONDS;
         let all_answer = self
@@ -71,9 +75,9 @@ impl PeerCheck {
         has_exit_had_time && (all_answer || pass.now >= self.since + DETECTION_SECONDS)
     }
 
-    /// Returns the times at which [`Self::is_over`] may change although nothing else has.
+    /// Returns the times at which [`Self::is_new`] and [`Self::is_over`] may change although nothing else has.
     pub fn timers(&self) -> FollowUp {
-        FollowUp::waking_at([self.since + PEER_SECONDS, self.since + DETECTION_SECONDS])
+        FollowUp::waking_at([REPORTING_SECONDS, PEER_SECONDS, DETECTION_SECONDS].map(|seconds| self.since + seconds))
     }
 
     /// Reads one log on each of the other nodes, to see whether that node answers.

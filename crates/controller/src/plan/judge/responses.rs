@@ -204,6 +204,10 @@ fn defer_if_peer_may_be_cause(
         Response::RestartJob(_) if check.lost_peer && cause_matters(job) && !check.is_over(pass, members) => {
             Response::AwaitPeers
         }
+        // Supervisors report at once, so the trainer that failed first may be a moment behind those that it took down.
+        Response::RestartJob(_) if check.lost_peer && incident.pod.is_held && check.is_new(pass) => {
+            Response::AwaitPeers
+        }
         Response::RestartJob(Cost::Retry) if failure_rules::are_disruptions_free(job) => {
             Response::RestartJob(Cost::Undecided)
         }

@@ -76,7 +76,11 @@ pub fn follow_up<'a>(pass: &Pass<'a>, members: &Members<'a>, rulings: &[Ruling])
 
 fn watched<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Option<Watched<'a>> {
     let timeout = pass.job.policy.stall_timeout_seconds.filter(|timeout| *timeout > 0)?;
-    if !pass.job.reads_logs || pass.is_suspended_or_queued() || pass.ledger().decided_time.is_some() {
+    if !pass.job.reads_logs
+        || pass.is_suspended_or_queued()
+        || pass.ledger().decided_time.is_some()
+        || pass.ledger().is_at_barrier()
+    {
         return None;
     }
     let report = pass

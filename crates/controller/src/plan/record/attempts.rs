@@ -1,18 +1,32 @@
 //! Begins a job's next attempt, which is one run of its programs.
 //!
-//! Each attempt gets a new generation of pods. Rules that are about pods compare generations, and not attempts.
+//! Unless the job restarts in place, that attempt gets a new generation of pods. Rules that are about pods compare
+//! generations, and not attempts.
 
 use super::backoff;
 use crate::event::Event;
 use crate::plan::job_record::Recovery;
 use crate::plan::judge::RestartCause;
+use crate::plan::judge::in_place::{self, Method};
 use crate::plan::judge::ruling::Ruling;
+use crate::plan::ledger;
 use crate::plan::pass::Pass;
+use crate::plan::sort::{Member, Members};
+use crate::time::stamp;
 
-pub fn restart(pass: &mut Pass, cause: &RestartCause, rulings: &[Ruling]) {
+pub fn restart(pass: &mut Pass, members: &Members, cause: &RestartCause, rulings: &[Ruling]) {
     let record = &mut pass.record;
     match cause {
-        RestartCause::Fault => {}
+        RestartCause::Fault(Method::InPlace { avoided_node }) => {
+            return restart_in_place(pass, members, avoided_node.as_ref());
+        }
+        RestartCause::Fault(Method::NewPods(because)) => record.events.extend(because.as_deref().map(not_in_place)),
+        RestartCause::BarrierGivenUp(because) => {
+            record.events.push(not_in_place(because));
+            // No program of this attempt has run, so it keeps its number.
+            let attempt = record.ledger.attempt();
+            return begin_generation(pass, attempt);
+        }
         RestartCause::TrainersCoupled => {
             record.ledger.coupled = true;
             let message = "One trainer has crashed for the loss of another, so they restart together from now on.";
@@ -54,18 +68,60 @@ pub fn give_way(pass: &mut Pass) {
     }
 }
 
-/// Retires every pod that exists, by starting a generation that none of them belongs to.
+fn not_in_place(because: &str) -> Event {
+    Event::warning(
+        "NotInPlace",
+        format!("The job restarts in new pods, because {because}."),
+    )
+}
+
+fn restart_in_place(pass: &mut Pass, members: &Members, avoided_node: Option<&String>) {
+    let (kept, replaced): (Vec<&Member>, Vec<_>) = members
+        .iter()
+        .partition(|member| in_place::is_kept(pass, member, avoided_node));
+    let ledger = &mut pass.record.ledger;
+    ledger.restarts_in_place = ledger.restarts_in_place.saturating_add(1);
+    ledger.barrier_since = Some(stamp(pass.now));
+    ledger
+        .retired
+        .extend(replaced.iter().map(|member| member.pod.uid.clone()));
+    ledger.seen.clear();
+    kept.iter()
+        .for_each(|member| ledger::add(&mut ledger.seen, pass.job, member.replica));
+
+    let (attempt, all) = (ledger.attempt(), pass.job.total_replicas());
+    let mut message = format!(
+        "Attempt {attempt} begins in place, and {} of {all} pods are kept.",
+        kept.len()
+    );
+    if let Some(node) = avoided_node {
+        message += &format!(" Those on node {node} are replaced, because the job has failed twice there.");
+    }
+    pass.record.events.push(Event::normal("RestartingInPlace", message));
+    pass.record.replaces_pods = true;
+    backoff::delay_restart_in_place(pass);
+    forget_last_run(pass);
+}
+
 fn begin_attempt_with_new_pods(pass: &mut Pass) {
-    let generations = pass.observed.pods.iter().map(|pod| pod.generation);
-    let newest = generations.fold(pass.ledger().pod_generation(), Ord::max);
-    begin_attempt(pass, newest.first_attempt.saturating_add(1));
-    pass.record.ledger.seen.clear();
+    let generations = pass.observed.pods.iter().map(|pod| pod.generation.first_attempt);
+    let latest = generations.fold(pass.ledger().attempt(), Ord::max);
+    begin_generation(pass, latest.saturating_add(1));
+}
+
+/// Retires every pod that exists, by starting a generation that none of them belongs to.
+fn begin_generation(pass: &mut Pass, first_attempt: u32) {
+    let ledger = &mut pass.record.ledger;
+    ledger.first_attempt = first_attempt;
+    ledger.restarts_in_place = 0;
+    ledger.barrier_since = None;
+    ledger.seen.clear();
+    forget_last_run(pass);
 }
 
 /// Forgets what was true only of the previous run of the programs.
-fn begin_attempt(pass: &mut Pass, number: u32) {
+fn forget_last_run(pass: &mut Pass) {
     let ledger = &mut pass.record.ledger;
-    ledger.attempt = number;
     ledger.failed.clear();
     ledger.started = false;
     ledger.due_time = None;

@@ -1,4 +1,4 @@
-//! Sets how long a replacement pod waits.
+//! Sets how long a replacement pod, or a restart in place, waits.
 
 use crate::gang;
 use crate::observe::Pod;
@@ -7,31 +7,45 @@ use crate::time::{moment, stamp};
 use tfjob_api::status::Backoff;
 
 const MAX_SECONDS: i64 = 300;
-/// If a job has run this long since its last replacement, the delay starts again from one second.
-const HEALTHY_SECONDS: i64 = 600;
 
 pub fn delay_replacement(pass: &mut Pass, pod: &Pod) {
-    let now = pass.now;
+    // Draining a pool evicts the original pods one by one. Only a replacement that fails shows a loop.
+    let is_original = |last: &Backoff| pod.created <= moment(&last.since) && pass.ledger().restarts_in_place == 0;
+    let is_loop = pass.recent_backoff().is_some_and(|last| !is_original(last));
+    delay(pass, is_loop);
+}
+
+/// The first restart of a series is not delayed at all, since it costs the API server and the scheduler next to nothing.
+pub fn delay_restart_in_place(pass: &mut Pass) {
+    if pass.recent_backoff().is_some() {
+        return delay(pass, true);
+    }
+    let now = stamp(pass.now);
+    pass.record.ledger.backoff = Some(Backoff {
+        since: now.clone(),
+        until: now,
+        seconds: 1,
+    });
+}
+
+fn delay(pass: &mut Pass, is_loop: bool) {
+    // Pods that fail together are replaced together.
+    if pass.running_backoff().is_some() {
+        return;
+    }
     // A gang scheduler's limit does not apply to a restart of the whole job, which leaves no gang to evict.
     let gang = gang::of(pass.job).filter(|_| !pass.restarts_as_whole());
     let most = gang.and_then(|gang| gang.max_backoff_seconds).unwrap_or(MAX_SECONDS);
-    let backoff = &mut pass.record.ledger.backoff;
-    let (since, seconds) = match backoff
-        .as_ref()
-        .filter(|last| now - moment(&last.until) < HEALTHY_SECONDS)
-    {
-        None => (now, 1),
-        // Pods that fail together are replaced together.
-        Some(last) if now < moment(&last.until) => return,
-        // Draining a pool evicts the original pods one by one. Only a replacement that fails shows a loop.
-        Some(last) if pod.created <= moment(&last.since) => (moment(&last.since), last.seconds),
-        Some(last) => (moment(&last.since), last.seconds.saturating_mul(2)),
+    let (since, seconds) = match pass.recent_backoff() {
+        None => (pass.now, 1),
+        Some(last) if is_loop => (moment(&last.since), last.seconds.saturating_mul(2)),
+        Some(last) => (moment(&last.since), last.seconds),
     };
     let seconds = seconds.clamp(1, most);
     // `now` was rounded down, so the extra second makes the delay a minimum.
-    *backoff = Some(Backoff {
+    pass.record.ledger.backoff = Some(Backoff {
         since: stamp(since),
-        until: stamp(now + seconds + 1),
+        until: stamp(pass.now + seconds + 1),
         seconds,
     });
 }

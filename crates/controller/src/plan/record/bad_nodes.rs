@@ -1,10 +1,10 @@
 //! Lists the nodes that a job's later pods should avoid.
 
 use crate::event::Event;
-use crate::plan::judge::failure;
+use crate::observe::Pod;
+use crate::plan::judge::bad_node;
 use crate::plan::judge::incident::Incident;
 use crate::plan::pass::Pass;
-use tfjob_api::status::{Failure, PastFault};
 
 const MAX_NODES: usize = 8;
 /// These reasons for a pod's end mean that its node died, rebooted or was removed.
@@ -17,13 +17,13 @@ const LOSSES: [&str; 4] = [
 
 /// The incident must not be in the history yet.
 pub fn avoid_after_second_failure(pass: &mut Pass, incident: &Incident) {
-    // A container's restarts are bound to be on one node, and a hang is not the fault of any one node.
-    let is_failed_pod = !incident.ending.is_disruption() && incident.restarts.is_none() && !incident.is_hang();
-    let node = failure::of(pass, incident).node;
-    let failed_there =
-        |earlier: &PastFault| earlier.node == node && earlier.charged && earlier.reason != Failure::STALLED;
-    if is_failed_pod && pass.record.history.iter().any(failed_there) {
-        avoid(pass, node.as_ref(), "the job has failed twice there");
+    let node = bad_node::after_second_failure(pass, incident);
+    avoid(pass, node.as_ref(), "the job has failed twice there");
+}
+
+pub fn avoid_if_stuck(pass: &mut Pass, pod: &Pod) {
+    if pod.supervisor.as_ref().is_some_and(|supervisor| supervisor.is_stuck()) {
+        avoid(pass, pod.node.as_ref(), "a process there cannot be killed");
     }
 }
 

@@ -28,7 +28,7 @@ pub fn add_entry(pass: &mut Pass, rulings: &[Ruling]) {
     if let Some(explained) = record.ledger.fault.as_ref().filter(|_| main.link == Link::Cause) {
         record.history.pop_if(|latest| latest.time == explained.time);
     }
-    let attempt = incident.pod.generation.first_attempt;
+    let attempt = incident.pod.attempt.max(pass.ledger().attempt());
     let mut entry = entry(&failure::of(pass, incident), attempt, uses_retry);
     // If the answer to a write of status was lost, the saved log may belong to an entry that is already there.
     if let Some(SaveState::Saved(key)) = findings::logs_of(pass, incident).map(|logs| &logs.save_state)
@@ -53,11 +53,17 @@ pub fn amend_latest(pass: &mut Pass, loss: &Failure) {
 
 /// Notes a program that was killed before it had stopped, because it may have been saving a checkpoint.
 pub fn note_kills(pass: &mut Pass) {
-    let is_whole = pass.restarts_as_whole();
-    for pod in pass.observed.pods.iter().filter(|pod| pod.was_killed_before_stopping) {
-        let is_its_fault = |entry: &&mut PastFault| {
-            entry.attempt == pod.generation.first_attempt && (is_whole || entry.pod == pod.name)
+    let (is_whole, attempt) = (pass.restarts_as_whole(), pass.ledger().attempt());
+    for pod in &pass.observed.pods {
+        let stopped_attempt = match &pod.supervisor {
+            Some(supervisor) if pod.was_killed_before_stopping || supervisor.had_to_kill_before(attempt) => {
+                attempt.saturating_sub(1)
+            }
+            None if pod.was_killed_before_stopping => pod.attempt,
+            _ => continue,
         };
+        let is_its_fault =
+            |entry: &&mut PastFault| entry.attempt == stopped_attempt && (is_whole || entry.pod == pod.name);
         if let Some(entry) = pass.record.history.iter_mut().rfind(is_its_fault) {
             entry.killed_before_stopping.get_or_insert_with(|| pod.name.clone());
         }

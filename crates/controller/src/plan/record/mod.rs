@@ -21,9 +21,9 @@ pub fn record(pass: &mut Pass, members: &Members, judgement: &Judgement) {
     if pass.stored_outcome().is_none() {
         retries::count_earlier_restart(pass, judgement.earlier_restart.as_ref());
         history::add_entry(pass, rulings);
-        retries::record(pass, rulings, &judgement.fault);
+        retries::record(pass, judgement);
         retire_outdated(pass, &judgement.outdated);
-        record_decision(pass, judgement);
+        record_decision(pass, members, judgement);
         last_failure::record(pass, rulings, decision);
         history::note_kills(pass);
     }
@@ -32,9 +32,10 @@ pub fn record(pass: &mut Pass, members: &Members, judgement: &Judgement) {
     }
 }
 
-fn record_decision(pass: &mut Pass, Judgement { decision, rulings, .. }: &Judgement) {
+fn record_decision(pass: &mut Pass, members: &Members, Judgement { decision, rulings, .. }: &Judgement) {
     match decision {
-        Decision::Restart(cause) => attempts::restart(pass, cause, rulings),
+        Decision::Restart(cause) => attempts::restart(pass, members, cause, rulings),
+        Decision::LiftBarrier => pass.record.ledger.barrier_since = None,
         Decision::Suspend => attempts::suspend(pass),
         Decision::Yield(_) => attempts::give_way(pass),
         Decision::AwaitSidecars(decided, _) => pass.record.ledger.decided_time = Some(stamp(*decided)),
@@ -50,7 +51,8 @@ fn record_decision(pass: &mut Pass, Judgement { decision, rulings, .. }: &Judgem
 fn retire_outdated(pass: &mut Pass, outdated: &[edits::Outdated]) {
     for edits::Outdated { member, because } in outdated {
         ledger::retire(&mut pass.record.ledger, pass.job, member.replica, member.pod);
-        let message = format!("Pod {} has not started, and {because}.", member.pod.name);
+        bad_nodes::avoid_if_stuck(pass, member.pod);
+        let message = format!("Pod {} {because}.", member.pod.name);
         pass.record.events.push(Event::normal("PodOutdated", message));
     }
 }

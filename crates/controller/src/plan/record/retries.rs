@@ -3,7 +3,7 @@
 use super::{backoff, bad_nodes, history};
 use crate::children::pod;
 use crate::plan::job_record::Recovery;
-use crate::plan::judge::FaultState;
+use crate::plan::judge::Judgement;
 use crate::plan::judge::earlier_restart::EarlierRestart;
 use crate::plan::judge::failure;
 use crate::plan::judge::incident::Incident;
@@ -13,7 +13,15 @@ use crate::plan::pass::Pass;
 use crate::replica::Replica;
 use tfjob_api::RestartPolicy;
 
-pub fn record(pass: &mut Pass, rulings: &[Ruling], fault: &FaultState) {
+pub fn record(
+    pass: &mut Pass,
+    Judgement {
+        decision,
+        rulings,
+        fault,
+        ..
+    }: &Judgement,
+) {
     pass.record.ledger.fault = fault.open.clone();
     for pod in &fault.decided_retries {
         pass.record.count(recovery_of(pass, pod), 1);
@@ -30,7 +38,11 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling], fault: &FaultState) {
             }
             Response::Replace(cost) => replace(pass, incident, cost, Recovery::Replica),
             Response::RestartJob(cost) => {
-                replace(pass, incident, cost, Recovery::Job);
+                if decision.restarts_in_place() {
+                    count_cost(pass, cost, Recovery::Job);
+                } else {
+                    replace(pass, incident, cost, Recovery::Job);
+                }
                 pass.record.ledger.is_restart_uncounted |= cost == Cost::Undecided;
             }
             Response::Abandon => ledger::add(&mut pass.record.ledger.failed, pass.job, incident.replica),

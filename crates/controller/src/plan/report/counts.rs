@@ -15,7 +15,7 @@ pub fn update(pass: &Pass, status: &mut JobStatus) {
     let mut counts = BTreeMap::from_iter(roles.map(|role| (role.name.clone(), finished(job, role, &status.ledger))));
     let mut ready = 0;
     for pod in pass.present_pods() {
-        if pod.phase == Phase::Running && !lost_nodes::is_overdue(pass, pod) {
+        if pod.phase == Phase::Running && !pod.is_held && !lost_nodes::is_overdue(pass, pod) {
             ready += usize::from(pod.ready && !pod.deleting && !pass.is_retired(pod));
             if let Some((label, _)) = split_name(job, &pod.name) {
                 counts.entry(role_name(job, label).into()).or_default().active += 1;

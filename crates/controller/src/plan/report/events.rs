@@ -4,8 +4,8 @@ use super::conditions;
 use crate::event::Event;
 use crate::plan::kueue_state::{self, KueueState};
 use crate::plan::pass::{Pass, Why};
-use tfjob_api::Outline;
 use tfjob_api::status::State;
+use tfjob_api::{Outline, Supervision};
 
 /// `message` is the message of the state's condition. `events` already holds the earlier phases' events.
 pub fn add_for_state(pass: &Pass, state: State, why: Option<Why>, message: String, events: &mut Vec<Event>) {
@@ -16,6 +16,7 @@ pub fn add_for_state(pass: &Pass, state: State, why: Option<Why>, message: Strin
     }
     if before.is_none() {
         events.extend(warnings_about_spec(job));
+        events.extend(about_supervision(pass));
     }
     if state == State::Running && matches!(before, None | Some(State::Created | State::Suspended)) {
         events.extend(not_queued_here(pass));
@@ -95,6 +96,21 @@ fn warnings_about_spec(job: &Outline) -> Vec<Event> {
         );
     }
     events
+}
+
+/// Says so if a job that asks for supervisors cannot restart in place.
+fn about_supervision(pass: &Pass) -> Option<Event> {
+    if let Supervision::Impossible(because) = pass.job.supervision {
+        return Some(Event::normal(
+            "NotSupervised",
+            format!("The job runs without supervisors, because {because}."),
+        ));
+    }
+    let because = pass.job.why_not_in_place(pass.ledger())?;
+    Some(Event::normal(
+        "NotInPlace",
+        format!("The job will not restart in place, because {because}."),
+    ))
 }
 
 /// Says so if a job begins to run, and this operator is not the one that holds it to its quota.

@@ -44,7 +44,7 @@ pub fn report(pass: &Pass, members: &Members, decision: &Decision, changes: &Cha
     }
     if matches!(
         decision,
-        Decision::Run | Decision::Restart(_) | Decision::Wait(_) | Decision::Yield(_)
+        Decision::Run | Decision::Restart(_) | Decision::LiftBarrier | Decision::Wait(_) | Decision::Yield(_)
     ) {
         follow_up.add(clocks::start(pass, members, changes.blocker.as_ref(), &mut status));
     }

@@ -15,7 +15,9 @@ pub fn ledger(pass: &Pass, status: &mut JobStatus) -> Vec<String> {
     if has_ended {
         let old = std::mem::take(ledger);
         *ledger = Ledger {
-            attempt: old.attempt,
+            first_attempt: old.first_attempt,
+            restarts_in_place: old.restarts_in_place,
+            barrier_since: old.barrier_since,
             succeeded: old.succeeded,
             failed: old.failed,
             retired: old.retired,

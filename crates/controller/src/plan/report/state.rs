@@ -25,9 +25,10 @@ pub fn after(
         Decision::Fail(why) => (State::Failed, Some(why.clone())),
         Decision::AwaitSidecars(_, why) => (State::Running, Some(why.clone())),
         Decision::Suspend => (while_stopped(pass), blocker()),
-        Decision::Run | Decision::Restart(_) | Decision::Wait(_) | Decision::Yield(_) => {
-            let all_started = have_all_started(pass, members);
+        Decision::Run | Decision::Restart(_) | Decision::LiftBarrier | Decision::Wait(_) | Decision::Yield(_) => {
+            let all_started = have_all_started(pass, members) && !pass.ledger().is_at_barrier();
             let why = blocker().or_else(|| waiting::explain(pass, members, follow_up));
+            let why = waiting::at_barrier(pass, members, why);
             let cannot_work =
                 matches!(decision, Decision::Yield(_)) || (changes.rival.is_some() && pass.restarts_as_whole());
             let state = match while_going_on(pass, members, all_started) {

@@ -2,11 +2,13 @@
 
 use crate::observe::Pod;
 use crate::plan::action::Question;
+use crate::plan::barrier;
 use crate::plan::children::hosts;
 use crate::plan::follow_up::FollowUp;
 use crate::plan::judge::failure;
 use crate::plan::pass::{Pass, Why};
 use crate::plan::sort::{Member, Members};
+use crate::time::stamp;
 use tfjob_api::status::Reason;
 
 /// A sandbox takes a second or two to set up. After this long, the kubelet's events are worth a request.
@@ -29,6 +31,30 @@ pub fn explain(pass: &Pass, members: &Members, follow_up: &mut FollowUp) -> Opti
         (None, Some(wait)) => Some((Reason::WaitingForMaster, wait)),
         (trouble, None) => trouble.or_else(|| hosts::explain_wait(pass, members)),
     }
+}
+
+/// Adds to `why` that the pods at a barrier wait for a replacement, and for how long.
+pub fn at_barrier(pass: &Pass, members: &Members, why: Option<Why>) -> Option<Why> {
+    let Some(deadline) = barrier::deadline(pass) else {
+        return why;
+    };
+    let is_there = |member: &Member| !pass.is_retired(member.pod) && member.pod.started;
+    let Some(late) = pass
+        .unfinished_trainers()
+        .find(|replica| !members.of(*replica).is_some_and(is_there))
+    else {
+        return why;
+    };
+    let wait = format!(
+        "the other pods keep their nodes, and wait for a new {} until {}",
+        late.name(pass.job),
+        stamp(deadline).0
+    );
+    Some(match why {
+        None => (Reason::Starting, wait),
+        Some((reason @ (Reason::PodsStopping | Reason::BackingOff), message)) => (reason, message),
+        Some((reason, message)) => (reason, format!("{wait}; {message}")),
+    })
 }
 
 /// The kubelet reports CrashLoopBackOff for only part of each back-off, and never says what the crash was.

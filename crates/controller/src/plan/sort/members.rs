@@ -1,6 +1,7 @@
 //! Matches pods to replicas. A pod that stands for a replica, and has not been retired, is a member of the job.
 
 use crate::observe::{Ending, Pod};
+use crate::plan::ledger;
 use crate::plan::pass::Pass;
 use crate::replica::Replica;
 use crate::time::{Moment, When};
@@ -21,7 +22,7 @@ pub struct Member<'a> {
     pub replica: Replica,
     pub role: &'a Role,
     pub pod: &'a Pod,
-    /// Until this time, the kubelet may yet say that it caused the pod's last exit.
+    /// Until this time, the kubelet may yet say that it caused the pod's last exit, or an earlier exit may be reported.
     pub unconfirmed_until: Option<Moment>,
     /// Whether that exit cannot be judged yet, because it is unconfirmed or because the pod's events must be read.
     pub is_exit_pending: bool,
@@ -37,9 +38,15 @@ impl<'a> Members<'a> {
             || pods
                 .iter()
                 .any(|(replica, pod)| replica.role(job).profile.is_chief && (pod.started || pod.gone));
+        // A supervisor that has fallen silent was killed with its container, or has yet to find a new leader. Either way,
+        // it may be about to explain the other pods' exits.
+        let running = pods.iter().filter(|(_, pod)| pod.ending.is_none());
+        let latest_silence = running
+            .filter_map(|(_, pod)| pod.supervisor.as_ref()?.silent_since)
+            .max();
         let mut all = Vec::from_iter(
             pods.into_iter()
-                .map(|(replica, pod)| Member::new(pass, replica, pod, has_chief_started)),
+                .map(|(replica, pod)| Member::new(pass, replica, pod, has_chief_started, latest_silence)),
         );
         all.sort_by_key(|member| (member.replica, !member.pod.gone));
         let pending = all.iter().filter(|member| member.is_exit_pending);
@@ -70,19 +77,26 @@ impl<'a> Members<'a> {
 }
 
 impl<'a> Member<'a> {
-    fn new(pass: &Pass<'a>, replica: Replica, pod: &'a Pod, has_chief_started: bool) -> Self {
+    fn new(
+        pass: &Pass<'a>,
+        replica: Replica,
+        pod: &'a Pod,
+        has_chief_started: bool,
+        latest_silence: Option<Moment>,
+    ) -> Self {
         let role = replica.role(pass.job);
         let is_done = pass.is_done(replica);
         let is_in_doubt = match &pod.ending {
             Some(ending) => !is_done && !ending.is_disruption(),
             None => pod.restarts.is_some(),
         };
-        let confirmation_due = pod
-            .first_seen()
-            .unconfirmed
-            .map(|since| since.saturating_add(CONFIRMATION_SECONDS));
+        let in_doubt_since = pod.first_seen().unconfirmed.max(latest_silence);
+        let confirmation_due = in_doubt_since.map(|since| since.saturating_add(CONFIRMATION_SECONDS));
         let unconfirmed_until = confirmation_due.filter(|due| is_in_doubt && pass.now < *due);
         let is_believed = is_done || (unconfirmed_until.is_none() && pod.exit_check.is_none());
+        // A new leader has the ledger before it has the supervisor's report.
+        let is_success_on_record =
+            pod.has_live_supervisor() && ledger::has(&pass.ledger().succeeded, pass.job, replica);
         // A host may exit once its ranks have finished, but not before the chief could start any.
         let must_keep_running =
             role.restart_policy == RestartPolicy::Always || (role.profile.is_host && !has_chief_started && !is_done);
@@ -92,7 +106,9 @@ impl<'a> Member<'a> {
             pod,
             unconfirmed_until,
             is_exit_pending: unconfirmed_until.is_some() || (is_in_doubt && awaits_exit_check(pass, pod)),
-            has_succeeded: is_believed && !must_keep_running && pod.ending.as_deref().is_some_and(Ending::is_success),
+            has_succeeded: is_believed
+                && !must_keep_running
+                && (is_success_on_record || pod.ending.as_deref().is_some_and(Ending::is_success)),
         }
     }
 

@@ -2,8 +2,9 @@
 
 use super::members::Members;
 use crate::gang::kueue::WORKLOAD;
+use crate::plan::barrier;
 use crate::plan::kueue_state::{self, KueueState};
-use crate::plan::ledger::{add, has};
+use crate::plan::ledger::{add, has, is_retired, retire};
 use crate::plan::pass::Pass;
 use crate::replica::Replica;
 use tfjob_api::status::{Ledger, QueueRecord};
@@ -18,6 +19,7 @@ pub fn ledger(pass: &Pass, members: &Members) -> Ledger {
     if job.unbuildable.is_none() {
         remove_surplus(pass, &mut ledger);
     }
+    retire_left_behind(pass, &mut ledger);
     for member in members.iter() {
         add(&mut ledger.seen, job, member.replica);
         if member.has_succeeded && !has(&ledger.failed, job, member.replica) {
@@ -41,6 +43,21 @@ fn remove_surplus(pass: &Pass, ledger: &mut Ledger) {
     for pod in &pass.observed.pods {
         if pod.generation >= ledger.pod_generation() && Replica::named(pass.job, &pod.name).is_none() {
             ledger.retired.insert(pod.uid.clone());
+        }
+    }
+}
+
+fn retire_left_behind(pass: &Pass, ledger: &mut Ledger) {
+    for pod in pass
+        .observed
+        .pods
+        .iter()
+        .filter(|pod| barrier::is_left_behind(pass, pod))
+    {
+        if !is_retired(ledger, pod)
+            && let Some(replica) = Replica::named(pass.job, &pod.name)
+        {
+            retire(ledger, pass.job, replica, pod);
         }
     }
 }

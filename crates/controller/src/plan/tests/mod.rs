@@ -11,6 +11,7 @@ mod failure;
 mod gang;
 mod history;
 mod hosts;
+mod in_place;
 mod kills;
 mod kueue;
 mod lifecycle;
@@ -18,6 +19,7 @@ mod nodes;
 mod scene;
 mod stall;
 mod success;
+mod supervised_pods;
 mod time_spent;
 mod waiting;
 

@@ -19,6 +19,7 @@ pub fn job(kind: Kind, name: &str) -> Value {
     if profile.has_hosts() {
         spec[profile.replicas_field][profile.worker_role()] = replicas;
     } else {
+        spec["runPolicy"]["supervise"] = true.into();
         // The job waits for every pod, so that no pod's last output is cut off.
         spec["successPolicy"] = if script.first_role.is_some() {
             "ChiefAndWorkers"

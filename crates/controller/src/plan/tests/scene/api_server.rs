@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
+use tfjob_supervisor::protocol::Order;
 
 pub const JOB_UID: &str = "job";
 
@@ -165,6 +166,18 @@ impl Cluster for Mutex<&mut Scene> {
             }
             LogPart::LastLine { .. } => String::new(),
         })
+    }
+
+    async fn read_output(&self, uid: &str) -> Option<String> {
+        let scene = self.lock();
+        let pod = scene.pods.values().find(|pod| pod.uid == uid && pod.can_be_reached())?;
+        Some(scene.logs.get(pod.name())?.0.clone())
+    }
+
+    fn send_order(&self, uid: &str, order: Order) {
+        let mut scene = self.lock();
+        let pod = scene.pods.values_mut().find(|pod| pod.uid == uid).unwrap();
+        pod.supervisor.as_mut().unwrap().receive(order);
     }
 
     fn record_event(&self, _: &JobMeta, event: Event) {

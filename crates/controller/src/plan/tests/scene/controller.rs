@@ -67,6 +67,9 @@ impl Scene {
         self.running_settings = Some(Arc::new(self.settings.clone()));
         self.cache = Cache::new(self.running_settings.clone().unwrap());
         self.watch_events.clear();
+        for supervisor in self.pods.values_mut().flat_map(|pod| &mut pod.supervisor) {
+            supervisor.lose_controller();
+        }
         self.publish_job();
         let is_labelled = |pod: &&FakePod| pod.object["metadata"]["labels"][labels::OPERATOR_NAME].is_string();
         let pods = self
@@ -114,8 +117,17 @@ impl Scene {
         } else if self.job_object() != self.published_job {
             self.publish_job();
         }
+        while self.pods.values().any(FakePod::has_order) {
+            self.each(FakePod::has_order, |scene, name| {
+                scene.change(name, |pod, now| _ = (pod.obey_next_order(now), pod.conclude()))
+            });
+        }
         for (resource, object, is_deleted) in self.watch_events.drain(..) {
             self.cache.watched(resource, object, is_deleted);
+        }
+        for pod in self.pods.values_mut().filter(|pod| pod.supervisor.is_some()) {
+            let has_power = !self.lost_nodes.contains_key(pod.node());
+            pod.talk_to(&mut self.cache, has_power, self.now - self.skew);
         }
     }
 

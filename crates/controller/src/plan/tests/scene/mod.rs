@@ -30,7 +30,8 @@ pub enum Step {
     Miss(i64),
     /// A new controller takes over, and knows only what is in the cluster.
     Takeover,
-    /// Terminating pods are removed, the back-off passes, and every waiting pod starts.
+    /// Programs that were told to stop do so, terminating pods are removed, the back-off passes, and every
+    /// waiting pod starts.
     Recover,
     Start(&'static str),
     Exit(&'static str, i32),
@@ -61,6 +62,12 @@ pub enum Step {
     Image(&'static str, &'static str),
     /// The pod's log is replaced with this text.
     Log(&'static str, &'static str),
+    /// The network drops the messages of the pod's supervisor, whose connection breaks.
+    CutOff(&'static str),
+    /// The pod's supervisor exits, because no controller has answered.
+    GiveUp(&'static str),
+    /// The pod's program ends, but one of its processes cannot be killed.
+    Stuck(&'static str),
     Suspend(bool),
     Scale(&'static str, i32),
 }
@@ -155,6 +162,7 @@ impl Scene {
         let mut scene = Self::new(kind, roles, extra);
         scene.apply_defaults();
         scene.settings.reads_logs = true;
+        scene.settings.supervisor_server = fakes::supervisor_server();
         scene.watches_nodes = true;
         scene.play(&[Step::Recover]);
         scene
@@ -246,7 +254,7 @@ impl Scene {
         self.publish(resource, name, false);
     }
 
-    fn step(&mut self, step: Step) {
+    pub fn step(&mut self, step: Step) {
         match step {
             Step::Plan => assert!((0..20).any(|_| !self.reconcile()), "the plan never becomes empty"),
             Step::Wait(seconds) => {
@@ -271,7 +279,7 @@ impl Scene {
             Step::Takeover => self.restart_controller(),
             Step::Recover => {
                 self.step(Step::Plan);
-                self.each(FakePod::is_deleting, Self::remove_pod);
+                self.end_what_is_stopping();
                 let backoff = self.status.ledger.backoff.as_ref();
                 self.step(Step::Wait(
                     backoff
@@ -319,10 +327,24 @@ impl Scene {
                 template["spec"]["containers"][0]["image"] = image.into();
             }
             Step::Log(name, text) => _ = self.logs.insert(format!("j-{name}"), (text.into(), self.now)),
+            Step::CutOff(name) => {
+                let pod = self.pods.get_mut(name).unwrap();
+                pod.supervisor.as_mut().unwrap().is_cut_off = true;
+                pod.hang_up(&mut self.cache);
+            }
+            Step::GiveUp(name) => self.change(name, |pod, now| _ = (pod.give_up(now), pod.conclude())),
+            Step::Stuck(name) => self.change(name, FakePod::get_stuck),
             Step::Gone(name) => self.remove_pod(name),
             Step::Suspend(suspend) => self.spec["runPolicy"]["suspend"] = suspend.into(),
             Step::Scale(role, count) => self.spec[self.kind.profile().replicas_field][role]["replicas"] = count.into(),
         }
+    }
+
+    pub fn end_what_is_stopping(&mut self) {
+        self.each(FakePod::is_stopping, |scene, name| {
+            scene.change(name, |pod, now| pod.exit(143, now))
+        });
+        self.each(FakePod::is_deleting, Self::remove_pod);
     }
 
     fn each(&mut self, suits: fn(&FakePod) -> bool, act: impl Fn(&mut Self, &str)) {

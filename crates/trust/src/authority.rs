@@ -35,7 +35,7 @@ impl Authority {
                 Err(_) => tokio::time::sleep(Duration::from_secs(1)).await,
             }
         }
-        let advice = "`helm upgrade` restores it, or leave out --progress-service";
+        let advice = "`helm upgrade` restores it, or leave out the flag that names it";
         Self::read_or_fill(&secrets, name)
             .await
             .with_context(|| format!("cannot use Secret {name} ({advice})"))

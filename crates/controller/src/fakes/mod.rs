@@ -1,10 +1,14 @@
 //! Fake jobs and pods for the planner's tests and the simulation. The pods report their status as a kubelet would.
 
+mod supervisor;
+
 use crate::object::Object;
 use crate::observe::PodEvent;
 use crate::time::{Moment, stamp};
 use serde_json::{Value, json, value::to_raw_value};
-use tfjob_api::{Kind, labels};
+use std::sync::Arc;
+use supervisor::FakeSupervisor;
+use tfjob_api::{Kind, SupervisorServer, labels};
 
 pub const EPOCH: Moment = 1_800_000_000;
 pub const GRACE_SECONDS: i64 = 30;
@@ -25,6 +29,28 @@ pub fn spec(kind: Kind, roles: &str, mut extra: Value) -> Value {
         }
     }
     extra
+}
+
+/// Has the job ask for supervisors, and gives each container the command that they need.
+pub fn supervise(kind: Kind, spec: &mut Value) {
+    spec["runPolicy"]["supervise"] = true.into();
+    for role in spec[kind.profile().replicas_field]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+    {
+        role["template"]["spec"]["containers"][0]["command"] = json!(["train"]);
+    }
+}
+
+/// What a default install tells pods of the server for supervisors.
+pub fn supervisor_server() -> Option<Arc<SupervisorServer>> {
+    Some(Arc::new(SupervisorServer {
+        image: "operator".into(),
+        address: ([10, 0, 0, 1], 10444).into(),
+        name: "controller".into(),
+        authority: "CA".into(),
+    }))
 }
 
 /// Whether the object has a true condition of this type.
@@ -55,6 +81,8 @@ pub struct FakePod {
     /// How far its node's clock is ahead of the API server's.
     pub skew: i64,
     pub events: Vec<PodEvent>,
+    /// The pod's supervisor, if it has one that takes orders.
+    pub supervisor: Option<FakeSupervisor>,
 }
 
 impl FakePod {
@@ -67,6 +95,7 @@ impl FakePod {
                 .map(|container| &container["name"]);
             Value::from_iter(names.map(|name| json!({"name": name, "restartCount": 0, "state": {}})))
         };
+        let supervisor = FakeSupervisor::of(&built);
         let containers = waiting("containers");
         let inits = waiting("initContainers");
         built["status"] = json!({"phase": "Pending", "containerStatuses": containers, "initContainerStatuses": inits});
@@ -84,6 +113,7 @@ impl FakePod {
             object: built,
             skew: 0,
             events: Vec::new(),
+            supervisor,
         }
     }
 
@@ -150,6 +180,7 @@ impl FakePod {
     }
 
     pub fn start(&mut self) {
+        self.start_supervisor();
         for container in self.object["status"]["containerStatuses"].as_array_mut().unwrap() {
             if container["state"]["waiting"]["reason"] == "CrashLoopBackOff" {
                 container["restartCount"] = (container["restartCount"].as_i64().unwrap() + 1).into();
@@ -161,8 +192,16 @@ impl FakePod {
             json!([{"type": "Ready", "status": "True"}, {"type": "ContainersReady", "status": "True"}]);
     }
 
-    /// The main container exits. Unless the kubelet restarts it, [`Self::conclude`] sets the pod's phase later.
+    /// The program exits, and so does its container, unless a supervisor holds that.
     pub fn exit(&mut self, code: i32, now: Moment) {
+        match self.supervisor {
+            Some(_) if code != LOST => self.exit_under_supervisor(code, now),
+            _ => self.end_container(code, now),
+        }
+    }
+
+    /// Unless the kubelet restarts the container, [`Self::conclude`] sets the pod's phase later.
+    fn end_container(&mut self, code: i32, now: Moment) {
         *self.main() = exited(self.main().take(), code, self.restarts_after(code), now + self.skew);
         self.object["status"]["conditions"][0] = json!({"type": "Ready", "status": "False", "reason": "NotReady"});
     }

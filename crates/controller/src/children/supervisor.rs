@@ -1,0 +1,117 @@
+//! Puts a trainer's command under a supervisor.
+
+use serde_json::{Value, json};
+use tfjob_api::json::{append, items};
+use tfjob_api::status::Ledger;
+use tfjob_api::{Job, Role, Supervision, helper_container};
+use tfjob_supervisor::{Controller, Settings};
+
+/// The audience of supervisors' tokens.
+pub const AUDIENCE: &str = "training.kubeflow.org/supervisor";
+/// Only a pod whose supervisor takes orders has a volume of this name. Unlike an annotation, it cannot be edited.
+pub const TOKEN_VOLUME: &str = "tfjob-supervisor-token";
+const TOKEN_FOLDER: &str = "/var/run/tfjob-supervisor/token";
+const BINARY_VOLUME: &str = "tfjob-supervisor";
+const BINARY_FOLDER: &str = "/var/run/tfjob-supervisor/bin";
+/// The supervisor's path in the operator's image.
+const ORIGINAL: &str = "/tfjob-supervisor";
+const SHARED_MEMORY: &str = "/dev/shm";
+
+pub const PATIENCE_SECONDS: u64 = 60;
+/// A process that holds many GPUs may take some seconds to die.
+const KILL_SECONDS: u64 = 30;
+pub const USUAL_GRACE_SECONDS: u64 = 30;
+
+pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
+    let Supervision::On { server, .. } = &job.supervision else {
+        return;
+    };
+    let position = items(&pod["containers"])
+        .iter()
+        .position(|container| container["name"] == role.main);
+    let Some(position) = position.filter(|_| role.profile.is_trainer) else {
+        return;
+    };
+    let takes_orders = job.may_restart_in_place(ledger);
+    let mut main = pod["containers"][position].take();
+
+    let settings = Settings {
+        controller: takes_orders.then(|| Controller {
+            address: server.address,
+            name: server.name.clone(),
+            authority: server.authority.clone(),
+            token_path: format!("{TOKEN_FOLDER}/token").into(),
+        }),
+        attempt: ledger.attempt(),
+        awaits_order: takes_orders && ledger.restarts_in_place > 0,
+        grace_seconds: pod["terminationGracePeriodSeconds"]
+            .as_u64()
+            .unwrap_or(USUAL_GRACE_SECONDS),
+        kill_seconds: KILL_SECONDS,
+        patience_seconds: PATIENCE_SECONDS,
+        termination_message_path: main["terminationMessagePath"]
+            .as_str()
+            .unwrap_or("/dev/termination-log")
+            .into(),
+        falls_back_to_output: main["terminationMessagePolicy"] != "File",
+        shared_memory: has_own_shared_memory(job, role).then(|| SHARED_MEMORY.into()),
+    };
+    append(
+        &mut main,
+        "env",
+        json!({"name": Settings::VARIABLE, "value": json!(settings).to_string()}),
+    );
+    let binary = format!("{BINARY_FOLDER}/tfjob-supervisor");
+    main["command"] = [json!(binary), json!("run")]
+        .iter()
+        .chain(items(&main["command"]))
+        .cloned()
+        .collect();
+
+    let mut installer = helper_container::with_resources_of(&main, "install-supervisor", &server.image);
+    installer["command"] = json!([ORIGINAL, "install", binary]);
+    installer["securityContext"] = helper_container::restricted(&main, pod["securityContext"]["runAsUser"] == 0);
+    installer["volumeMounts"] = json!([{"name": BINARY_VOLUME, "mountPath": BINARY_FOLDER}]);
+    append(pod, "initContainers", installer);
+
+    let mut mount = |volume: Value, path: &str| {
+        append(
+            &mut main,
+            "volumeMounts",
+            json!({"name": volume["name"], "mountPath": path, "readOnly": true}),
+        );
+        append(pod, "volumes", volume);
+    };
+    mount(json!({"name": BINARY_VOLUME, "emptyDir": {}}), BINARY_FOLDER);
+    if takes_orders {
+        let token = json!({"path": "token", "audience": AUDIENCE, "expirationSeconds": 3600});
+        mount(
+            json!({"name": TOKEN_VOLUME, "projected": {"sources": [{"serviceAccountToken": token}]}}),
+            TOKEN_FOLDER,
+        );
+    }
+    pod["containers"][position] = main;
+}
+
+/// Whether the files in `/dev/shm` would be deleted with the pod, and no other container mounts them by choice.
+fn has_own_shared_memory(job: &Job, role: &Role) -> bool {
+    let (template, main) = (job.template(role), job.main_container(role));
+    let Some(volume) = template.volume_at(main, SHARED_MEMORY) else {
+        return template.spec()["hostIPC"] != true && template.volume_at(main, "/dev").is_none();
+    };
+    let sidecars = template
+        .init_containers()
+        .iter()
+        .filter(|init| init["restartPolicy"] == "Always");
+    let mut others = template
+        .containers()
+        .iter()
+        .filter(|other| other["name"] != role.main)
+        .chain(sidecars);
+    volume["emptyDir"].is_object()
+        && !others.any(|other| {
+            items(&other["volumeMounts"])
+                .iter()
+                .any(|mount| mount["name"] == volume["name"])
+        })
+}

@@ -1,0 +1,165 @@
+//! What is known of a supervisor that takes the controller's orders. It is all learned again when one reconnects.
+
+use super::ending::{self, Ending};
+use super::snapshot::Snapshot;
+use crate::children::supervisor::{TOKEN_VOLUME, USUAL_GRACE_SECONDS};
+use crate::time::{Moment, When};
+use tfjob_api::labels;
+use tfjob_supervisor::protocol::{Order, Program, Report};
+
+#[derive(Clone, Debug, Default)]
+pub struct Supervisor {
+    /// The name of the container that it runs in.
+    container: String,
+    pub template_hash: Option<String>,
+    pub grace_seconds: i64,
+    pub is_connected: bool,
+    /// When its container was first seen to run with no connection open, by the controller's clock.
+    pub silent_since: Option<Moment>,
+    /// The latest order that was sent on the present connection.
+    pub last_order: Option<Order>,
+    latest: Option<Latest>,
+}
+
+/// The supervisor's latest report.
+#[derive(Clone, Debug)]
+struct Latest {
+    attempt: u32,
+    stage: Stage,
+    is_stuck: bool,
+    /// When the report became true, by the API server's clock.
+    since: Moment,
+    /// When a plan first read the report, by the controller's clock.
+    first_seen: Option<Moment>,
+}
+
+#[derive(Clone, Debug)]
+enum Stage {
+    Stopping,
+    Ready {
+        was_killed: bool,
+    },
+    Running,
+    /// The ending is None if the pod had ended first, since its own status then says more.
+    Exited(Option<Ending>),
+}
+
+impl Supervisor {
+    pub(super) fn read(pod: &Snapshot, previous: Option<&Self>) -> Option<Self> {
+        pod.spec.volumes.iter().find(|volume| volume.name == TOKEN_VOLUME)?;
+        Some(previous.cloned().unwrap_or_else(|| {
+            Self {
+                container: pod.main.into(),
+                template_hash: pod.metadata.labels.get(labels::TEMPLATE_HASH).cloned(),
+                grace_seconds: pod
+                    .spec
+                    .termination_grace_period_seconds
+                    .unwrap_or(USUAL_GRACE_SECONDS as i64),
+                ..Self::default()
+            }
+        }))
+    }
+
+    /// Whether a report would change nothing, as a heartbeat does not.
+    pub fn knows(&self, report: &Report) -> bool {
+        self.is_connected && self.latest.as_ref().is_some_and(|latest| latest.repeats(report))
+    }
+
+    pub(super) fn record(&mut self, report: &Report, time: When, has_pod_ended: bool) {
+        self.is_connected = true;
+        self.silent_since = None;
+        if self.knows(report) {
+            return;
+        }
+        let stage = match &report.program {
+            Program::Stopping => Stage::Stopping,
+            Program::Ready(exit) => Stage::Ready {
+                was_killed: exit.as_ref().is_some_and(ending::is_forced_stop),
+            },
+            Program::Running => Stage::Running,
+            Program::Exited(exit) => {
+                Stage::Exited((!has_pod_ended).then(|| Ending::of_report(&self.container, exit, time)))
+            }
+        };
+        self.latest = Some(Latest {
+            attempt: report.attempt,
+            stage,
+            is_stuck: report.is_stuck,
+            since: time.by_server,
+            first_seen: None,
+        });
+    }
+
+    pub fn disconnect(&mut self) {
+        self.is_connected = false;
+        self.last_order = None;
+    }
+
+    pub(super) fn has_news(&self, has_started: bool) -> bool {
+        self.latest.as_ref().is_some_and(|latest| latest.first_seen.is_none())
+            || (has_started && !self.is_connected && self.silent_since.is_none())
+    }
+
+    pub(super) fn note_time(&mut self, has_started: bool, now: Moment) {
+        if let Some(latest) = &mut self.latest {
+            latest.first_seen.get_or_insert(now);
+        }
+        if has_started && !self.is_connected {
+            self.silent_since.get_or_insert(now);
+        }
+    }
+
+    /// The attempt of the latest report. It is None if this controller has never heard from the supervisor.
+    pub fn attempt(&self) -> Option<u32> {
+        Some(self.latest.as_ref()?.attempt)
+    }
+
+    /// Whether a process has outlasted SIGKILL.
+    pub fn is_stuck(&self) -> bool {
+        self.latest.as_ref().is_some_and(|latest| latest.is_stuck)
+    }
+
+    /// Whether every earlier process has ended, and nothing but the order to start this attempt will start another.
+    pub fn is_ready_for(&self, attempt: u32) -> bool {
+        matches!(self.stage_in(attempt), Some(Stage::Ready { .. })) && !self.is_stuck()
+    }
+
+    /// Whether the program before this attempt was killed for taking too long to stop.
+    pub fn had_to_kill_before(&self, attempt: u32) -> bool {
+        matches!(self.stage_in(attempt), Some(Stage::Ready { was_killed: true }))
+    }
+
+    /// How this attempt's program has ended, and when that was first seen.
+    pub(super) fn exit_in(&self, attempt: u32) -> Option<(&Ending, Option<Moment>)> {
+        let Stage::Exited(ending) = self.stage_in(attempt)? else {
+            return None;
+        };
+        Some((ending.as_ref()?, self.latest.as_ref()?.first_seen))
+    }
+
+    /// The time since which the program has run, given that its container has run since `container_start`.
+    pub(super) fn running_since(&self, container_start: Moment) -> Option<Moment> {
+        match &self.latest {
+            Some(latest) => matches!(latest.stage, Stage::Running).then_some(latest.since),
+            None => Some(container_start),
+        }
+    }
+
+    fn stage_in(&self, attempt: u32) -> Option<&Stage> {
+        let latest = self.latest.as_ref().filter(|latest| latest.attempt == attempt)?;
+        Some(&latest.stage)
+    }
+}
+
+impl Latest {
+    fn repeats(&self, report: &Report) -> bool {
+        let is_same_stage = matches!(
+            (&self.stage, &report.program),
+            (Stage::Stopping, Program::Stopping)
+                | (Stage::Ready { .. }, Program::Ready(_))
+                | (Stage::Running, Program::Running)
+                | (Stage::Exited(_), Program::Exited(_))
+        );
+        is_same_stage && (self.attempt, self.is_stuck) == (report.attempt, report.is_stuck)
+    }
+}

@@ -1,0 +1,14 @@
+//! What a supervisor and the controller must agree on.
+//!
+//! A supervisor runs in a trainer's main container, and has the user's program as its child. It makes no decisions. It
+//! reports what the program does, and obeys the controller's orders to stop it and to start it again.
+//!
+//! A pod may outlive several releases of the controller, so all that is serialized here is a stored format.
+
+pub mod markers;
+pub mod protocol;
+mod settings;
+mod state;
+
+pub use settings::{Controller, Settings};
+pub use state::{Effect, State};

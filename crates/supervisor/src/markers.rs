@@ -1,0 +1,30 @@
+//! The lines that a supervisor adds to a container's log and to its termination message.
+
+const ATTEMPT_PREFIX: &str = "--- tfjob-supervisor: attempt ";
+const ATTEMPT_SUFFIX: &str = " begins ---\n";
+
+/// The last line of the termination message, if the container ends after one attempt has been stopped and before the
+/// next has begun. Its exit code is then no program's result.
+pub const BETWEEN_ATTEMPTS: &str = "tfjob-supervisor: the pod ended while it waited for its next attempt";
+
+pub fn attempt_begins(attempt: u32) -> String {
+    format!("{ATTEMPT_PREFIX}{attempt}{ATTEMPT_SUFFIX}")
+}
+
+/// The part of a container's output that its latest attempt wrote.
+pub fn latest_attempt(output: &str) -> &str {
+    let rest = output.rsplit_once(ATTEMPT_PREFIX).map(|(_, rest)| rest);
+    let latest = rest.and_then(|rest| rest.split_once(ATTEMPT_SUFFIX));
+    latest.map_or(output, |(_, latest)| latest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn earlier_attempts_are_cut_off() {
+        let log = format!("KeyError\n{}OSError\n{}step 1\n", attempt_begins(1), attempt_begins(2));
+        assert_eq!([latest_attempt(&log), latest_attempt("step 1\n")], ["step 1\n"; 2]);
+    }
+}
