@@ -83,9 +83,9 @@ impl Oracle {
     /// launcher starts.
     pub fn on_ending(&mut self, pod: &FakePod, truth: TrueEnding, serves: bool, is_host: bool) {
         if truth == TrueEnding::Disrupted {
-            if pod.supervisor.is_some() && !pod.has_program() {
-                self.excused
-                    .extend(pod.program_attempt().checked_sub(1).map(|attempt| attempt.to_string()));
+            let is_idle = pod.supervisor.is_some() && !pod.has_program();
+            if let Some(earlier) = pod.program_attempt().checked_sub(1).filter(|_| is_idle) {
+                self.other_disruptions += i32::from(self.excused.insert(earlier.to_string()));
             }
             return self.count(pod, true);
         }
