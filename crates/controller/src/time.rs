@@ -32,6 +32,13 @@ impl When {
         }
     }
 
+    pub fn earlier_by(self, seconds: i64) -> Self {
+        Self {
+            by_server: self.by_server - seconds,
+            by_node: self.by_node.map(|time| time - seconds),
+        }
+    }
+
     /// Whether this is known to have come before `other`. If the two are close, the nodes' clocks must not disagree.
     pub fn precedes(self, other: Self) -> bool {
         let lead = other.by_server.saturating_sub(self.by_server);

@@ -2,11 +2,12 @@
 
 use crate::connection_table::{ConnectionTable, Slot};
 use crate::{Limits, Peer};
+use parking_lot::Mutex;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use tokio::sync::watch;
+use tokio::sync::{SemaphorePermit, watch};
 use tokio::time::{Instant, timeout_at};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
@@ -31,11 +32,18 @@ pub struct Connection<'a> {
     pub(crate) slot: &'a Slot,
     pub(crate) stopping: &'a CancellationToken,
     deadline: &'a watch::Sender<Instant>,
+    /// The limits on TLS sessions whose clients are still unknown.
+    probation: Mutex<Option<(SemaphorePermit<'a>, Slot)>>,
 }
 
 impl Connection<'_> {
     pub fn peer(&self) -> Peer {
         self.slot.peer
+    }
+
+    /// Lifts the tight limits of a new TLS session. A port that allows many sessions first finds out who the client is.
+    pub fn admit(&self) {
+        self.probation.lock().take();
     }
 
     /// Records that the client is active, and sets the deadline this far ahead.
@@ -49,6 +57,8 @@ pub struct Server<P> {
     pub tls: Option<TlsAcceptor>,
     /// The connections that have a TLS session. A busy one takes some 90 KiB, and one that waits takes almost nothing.
     pub sessions: ConnectionTable,
+    /// Those of them that have yet to be admitted.
+    pub strangers: ConnectionTable,
     pub limits: Limits,
     pub routes: P,
     pub stopping: CancellationToken,
@@ -76,20 +86,26 @@ impl<P: Protocol> Server<P> {
             slot,
             stopping: &self.stopping,
             deadline,
+            probation: Mutex::default(),
         };
         let Some(tls) = &self.tls else {
             return self.routes.talk(stream, &connection).await;
         };
         let _share = slot.sessions.acquire().await?;
         let turn = slot.handshakes.acquire().await?;
-        let session = self.sessions.slot(slot.peer);
+        let (session, stranger) = (self.sessions.slot(slot.peer), self.strangers.slot(slot.peer));
+        let turned_away = stranger.lost.clone();
+        *connection.probation.lock() = Some((turn, stranger));
         let talk = async {
             let mut stream = tls.accept(stream).await?;
-            drop(turn);
             stream.get_mut().1.set_buffer_limit(Some(self.limits.buffer_bytes));
             self.routes.talk(stream, &connection).await
         };
-        session.lost.run_until_cancelled(talk).await.unwrap_or(Ok(()))
+        tokio::select! {
+            result = talk => result,
+            () = session.lost.cancelled() => Ok(()),
+            () = turned_away.cancelled() => Ok(()),
+        }
     }
 }
 

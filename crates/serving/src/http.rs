@@ -14,6 +14,7 @@ impl Protocol for Router {
         stream: impl AsyncRead + AsyncWrite + Send + Unpin,
         connection: &Connection<'_>,
     ) -> anyhow::Result<()> {
+        connection.admit();
         let routes = TowerToHyperService::new(self.clone());
         let service = service_fn(|mut request| {
             connection.allow(ANSWER);

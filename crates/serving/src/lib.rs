@@ -28,6 +28,8 @@ use tokio_util::sync::CancellationToken;
 
 /// How long requests in flight get to finish, once a port stops.
 const DRAIN: Duration = Duration::from_secs(5);
+/// The most TLS sessions of one port that have yet to be [admitted](Connection::admit).
+const MAX_STRANGERS: usize = 1024;
 /// The pause after a failure to accept a connection, such as a lack of file descriptors.
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
@@ -86,6 +88,7 @@ impl<P: Protocol> Port<P> {
         let server = Arc::new(Server {
             tls: self.certificate.map(tls).transpose()?,
             sessions: ConnectionTable::new(self.limits.connections.div_ceil(2)),
+            strangers: ConnectionTable::new(MAX_STRANGERS),
             limits: self.limits,
             routes: self.routes,
             stopping: CancellationToken::new(),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::PathBuf;
-use tfjob_supervisor::{Settings, markers};
+use tfjob_supervisor::Settings;
 
 /// The kubelet reads this much of a termination message.
 const MESSAGE_BYTES: u64 = 4096;
@@ -49,8 +49,9 @@ impl Container {
         String::from_utf8_lossy(&message).into_owned()
     }
 
-    pub fn mark_end_between_attempts(&self, last_message: &str) {
-        let message = format!("{last_message}\n{}", markers::BETWEEN_ATTEMPTS);
+    /// Writes the termination message, which is that of the last program and one line from [`tfjob_supervisor::markers`].
+    pub fn mark_end(&self, last_message: &str, marker: &str) {
+        let message = format!("{last_message}\n{marker}");
         let _ = fs::write(&self.settings.termination_message_path, message.trim_start());
     }
 

@@ -1,11 +1,27 @@
 //! The lines that a supervisor adds to a container's log and to its termination message.
 
+use std::time::Duration;
+
 const ATTEMPT_PREFIX: &str = "--- tfjob-supervisor: attempt ";
 const ATTEMPT_SUFFIX: &str = " begins ---\n";
+const HELD_PREFIX: &str = "tfjob-supervisor: seconds spent waiting for the controller after the exit: ";
 
 /// The last line of the termination message, if the container ends after one attempt has been stopped and before the
 /// next has begun. Its exit code is then no program's result.
 pub const BETWEEN_ATTEMPTS: &str = "tfjob-supervisor: the pod ended while it waited for its next attempt";
+
+/// The last line of the termination message, if the controller may not have heard of the exit.
+pub fn held_for(time: Duration) -> String {
+    format!("{HELD_PREFIX}{}", time.as_secs())
+}
+
+/// Splits a termination message into the program's own, and the seconds by which the container outlived the program.
+pub fn split_time_held(message: &str) -> (&str, u32) {
+    let parts = message.rsplit_once(HELD_PREFIX);
+    parts
+        .and_then(|(own, seconds)| Some((own, seconds.parse().ok()?)))
+        .unwrap_or((message, 0))
+}
 
 pub fn attempt_begins(attempt: u32) -> String {
     format!("{ATTEMPT_PREFIX}{attempt}{ATTEMPT_SUFFIX}")

@@ -55,6 +55,8 @@ pub struct Report {
     pub program: Program,
     /// Whether a process has outlasted SIGKILL.
     pub is_stuck: bool,
+    /// Whether a signal has come from outside, as from a kubelet that is stopping the pod.
+    pub is_signalled: bool,
 }
 
 /// What has become of the program of a report's attempt.
@@ -112,7 +114,7 @@ mod tests {
         ];
         let reports = programs.map(|program| {
             format!(
-                r#"{{"report":{{"report":{{"attempt":1,"program":{program},"isStuck":false}},"age":2,"since":3}}}}"#
+                r#"{{"report":{{"report":{{"attempt":1,"program":{program},"isStuck":false,"isSignalled":true}},"age":2,"since":3}}}}"#
             )
         });
         let others = [r#"{"hello":{"token":"t"}}"#, r#"{"output":{"bytes":4}}"#].map(String::from);

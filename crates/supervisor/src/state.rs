@@ -37,6 +37,7 @@ impl State {
                 attempt,
                 program,
                 is_stuck: false,
+                is_signalled: false,
             },
             is_leaving: false,
             last_exit: None,
@@ -79,6 +80,12 @@ impl State {
     pub fn leave(&mut self) -> Option<Effect> {
         self.is_leaving = true;
         (!self.has_program()).then(|| self.exit())
+    }
+
+    /// The kubelet may be stopping the pod, and only the pod's status can say whether it is, and why.
+    pub fn note_signal(&mut self) -> Option<Effect> {
+        self.report.is_signalled = true;
+        self.leave()
     }
 
     /// Records that the program has ended. `is_stuck` means that some process could not be killed.

@@ -4,7 +4,7 @@ use crate::container::Container;
 use crate::link::{DatedReport, Link};
 use crate::output::Output;
 use crate::processes::Processes;
-use anyhow::Context;
+use anyhow::anyhow;
 use futures::stream::{self, LocalBoxStream, select_all};
 use futures::{FutureExt, StreamExt};
 use rustix::process::Signal;
@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::Command;
 use std::time::Duration;
-use tfjob_supervisor::protocol::{Exit, FromController};
+use tfjob_supervisor::protocol::{Exit, FromController, Program};
 use tfjob_supervisor::{Effect, Settings, State, markers};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{mpsc, watch};
@@ -60,7 +60,7 @@ pub async fn supervise(settings: Settings, command: &[OsString]) -> anyhow::Resu
             Some(Effect::Start) => supervisor.run_program().await?,
             Some(Effect::Exit(code)) => return Ok(code),
             Some(Effect::ExitBetweenAttempts(exit)) => {
-                supervisor.container.mark_end_between_attempts(&exit.message);
+                supervisor.container.mark_end(&exit.message, markers::BETWEEN_ATTEMPTS);
                 return Ok(exit.code);
             }
             Some(Effect::Stop) | None => supervisor.wait().await,
@@ -121,8 +121,9 @@ impl<'a> Supervisor<'a> {
             command.env("JOB_ATTEMPT", attempt.to_string());
             let _ = io::stderr().write_all(markers::attempt_begins(attempt).as_bytes());
         }
-        let failure = || format!("cannot start {}", self.command[0].display());
-        self.processes.spawn(command).with_context(failure)?;
+        self.processes
+            .spawn(command)
+            .map_err(|error| cannot_start(&self.command[0].to_string_lossy(), &error))?;
         self.is_terminating = false;
 
         let code = self.await_exit().await;
@@ -168,6 +169,9 @@ impl<'a> Supervisor<'a> {
             tokio::select! {
                 _ = self.processes.next_exit() => {}
                 () = sleep_until(silent_since + Duration::from_secs(self.settings.patience_seconds)) => {
+                    if let Program::Exited(exit) = &self.state.report().program {
+                        self.container.mark_end(&exit.message, &markers::held_for(idle_since.elapsed()));
+                    }
                     return self.state.leave();
                 }
                 Some(event) = self.events.next() => if let Some(effect) = self.respond(event) {
@@ -181,8 +185,7 @@ impl<'a> Supervisor<'a> {
         match event {
             Event::Signal(signal) => {
                 self.forward(signal);
-                // The kubelet may be stopping the pod, and only the pod's status can say whether it is, and why.
-                self.state.leave()
+                self.state.note_signal()
             }
             Event::Message(message) => {
                 self.last_answer = Some(Instant::now());
@@ -205,6 +208,16 @@ impl<'a> Supervisor<'a> {
         if self.reports.borrow().report != *self.state.report() {
             self.reports.send_replace(DatedReport::now(self.state.report()));
         }
+    }
+}
+
+/// This has the words of a container runtime, which people and `kubectl train why` know.
+fn cannot_start(program: &str, error: &io::Error) -> anyhow::Error {
+    match error.kind() {
+        io::ErrorKind::NotFound if !program.contains('/') => {
+            anyhow!("exec: {program:?}: executable file not found in $PATH")
+        }
+        _ => anyhow!("exec {program}: {}", error.to_string().to_lowercase()),
     }
 }
 

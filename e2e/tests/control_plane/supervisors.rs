@@ -50,7 +50,7 @@ impl Client {
 }
 
 fn report(attempt: u32, program: Value) -> Value {
-    json!({"report": {"report": {"attempt": attempt, "program": program, "isStuck": false}, "age": 0, "since": 0}})
+    json!({"report": {"report": {"attempt": attempt, "program": program, "isStuck": false, "isSignalled": false}, "age": 0, "since": 0}})
 }
 
 fn crash() -> Value {

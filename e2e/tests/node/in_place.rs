@@ -107,6 +107,24 @@ fn a_rank_that_has_finished_runs_again_and_a_memory_kill_replaces_only_its_pod()
     assert!(after[0] == before[0] && after[1] != before[1]);
 }
 
+/// Kueue preempts a job by suspending it, or by having the operator do the same.
+#[test]
+fn a_suspension_gives_each_program_its_sigterm_and_frees_every_pod() {
+    let (_turn, space) = shared("in-place-suspended");
+    let script = format!("trap 'echo >>/gate/saved-$JOB_ATTEMPT; exit 0' TERM; {OBEDIENT}");
+    space.submit(&gated(&space, Kind::TFJob, "a", "Worker=2", &script, SUPERVISED));
+    let pods = ["a-worker-0", "a-worker-1"];
+    await_attempt(&space, &pods, 0);
+    open(&space, "crash-a-worker-1-0");
+    await_attempt(&space, &pods, 1);
+    space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"suspend": true}}}));
+    space.await_state("tfjobs/a", "Suspended Suspended");
+    assert_eq!(SHELL.read("gate-in-place-suspended/saved-1"), "\n\n");
+    space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"suspend": false}}}));
+    await_attempt(&space, &pods, 2);
+    assert_eq!(retries(&space.await_state("tfjobs/a", "Running")), [1, 0]);
+}
+
 #[test]
 fn no_probe_can_fail_for_a_program_that_was_stopped() {
     let (_turn, space) = shared("in-place-probes");

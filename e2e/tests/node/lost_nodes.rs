@@ -3,7 +3,8 @@
 use super::*;
 use std::time::Instant;
 
-/// Submits a job with scheduling gates, to place each of its first pods. Replacement pods may run on either node.
+/// Submits a job with scheduling gates, to place each of its first pods. Replacement pods may run on either node. In a
+/// supervised job they have a gate too.
 fn submit_spread(space: &Space, submit: impl FnOnce(&dyn Fn(&mut Value)), job: &str, placement: &[(&str, &str)]) {
     let set_gates = |job: &mut Value, gates: Value| {
         for spec in pod_specs(job) {
@@ -23,6 +24,10 @@ fn submit_spread(space: &Space, submit: impl FnOnce(&dyn Fn(&mut Value)), job: &
     // The job's own count of ready pods may lag for as long as an example trains.
     for (pod, _) in placement {
         space.await_that(&format!("pods/{pod}"), |pod| pod["status"]["phase"] == "Running");
+    }
+    // A change to the template would keep the job from restarting in place.
+    if space.supervises {
+        return;
     }
     let mut stored = space.get(job);
     set_gates(&mut stored, json!([]));
@@ -138,7 +143,8 @@ fn survive_in(mode: Mode, kind: Kind, example: &str, replicas: [&str; 2], faults
     assert_learned(&unbroken);
 
     for &fault in faults {
-        let space = Space::new(&SHELL, &format!("{}-{fault:?}", calm.name).to_lowercase());
+        let mut space = Space::new(&SHELL, &format!("{}-{fault:?}", calm.name).to_lowercase());
+        space.supervises = calm.supervises;
         start(&space, Some(fault));
         space.await_log(first, "epoch 2 loss");
         let (began, before) = (Instant::now(), fingerprints(&space));
@@ -147,6 +153,11 @@ fn survive_in(mode: Mode, kind: Kind, example: &str, replicas: [&str; 2], faults
             Fault::Eviction => evict(&space, second),
             Fault::Reboot => ["off", "on"].into_iter().for_each(|state| node.power(state)),
             Fault::PowerCut => node.power("off"),
+        }
+        if space.supervises && fault != Fault::Crash {
+            let replacement = format!("pods/{second}");
+            space.await_that(&replacement, |pod| pod["spec"]["schedulingGates"].is_array());
+            space.patch(&replacement, json!({"spec": {"schedulingGates": null}}));
         }
         let ended = space.await_state(job, "Succeeded Completed");
         println!("MEASURED: {example} ended {:.0?} after its {fault:?}", began.elapsed());

@@ -54,6 +54,7 @@ impl Outline {
     /// Why a supervised job cannot keep its pods when it restarts.
     pub fn why_not_in_place(&self, ledger: &Ledger) -> Option<&'static str> {
         match self.supervision {
+            Supervision::On { .. } if self.unbuildable.is_some() => Some("its spec is invalid"),
             Supervision::On { .. } if !self.restarts_as_whole(ledger) => {
                 Some("its replicas restart alone; if they depend on each other, set runPolicy.restartScope to Job")
             }

@@ -5,6 +5,7 @@ use crate::cache::Cache;
 use crate::time::{Moment, When};
 use serde_json::Value;
 use std::collections::VecDeque;
+use std::time::Duration;
 use tfjob_api::json::items;
 use tfjob_api::labels;
 use tfjob_supervisor::protocol::{Exit, MAX_SILENCE, Order, Program};
@@ -127,7 +128,19 @@ impl FakePod {
 
     /// The supervisor has run out of patience with a controller that does not answer.
     pub fn give_up(&mut self, now: Moment) {
-        self.change_state(now, State::leave);
+        let since = self
+            .supervisor
+            .as_ref()
+            .and_then(|supervisor| supervisor.since)
+            .unwrap_or(now);
+        if let Some(Effect::Exit(_)) = self.change_state(now, State::leave) {
+            let held = markers::held_for(Duration::from_secs((now - since) as u64));
+            self.main()["state"]["terminated"]["message"] = format!("last\nwords\n{held}").into();
+        }
+    }
+
+    pub fn signal(&mut self, now: Moment) {
+        self.change_state(now, State::note_signal);
     }
 
     pub fn has_ended_between_attempts(&self) -> bool {

@@ -118,13 +118,14 @@ impl Ending {
                 EndingKind::Exited
             },
             reason: text::head(reason, 64),
-            message: passed_limit
-                .unwrap_or_else(|| text::tail(markers::latest_attempt(&detail.message), text::MAX_MESSAGE)),
+            message: passed_limit.unwrap_or_else(|| text::tail(programs_message(detail), text::MAX_MESSAGE)),
             exit: Some(Exit {
                 container: container.into(),
                 code: exit_code(detail),
             }),
-            time: pod.time_of(detail),
+            time: pod
+                .time_of(detail)
+                .map(|time| time.earlier_by(markers::split_time_held(&detail.message).1.into())),
         };
         if is_lost_in_reboot(detail) {
             let message = format!("the node lost container {container}, as it does when it reboots");
@@ -145,7 +146,12 @@ impl Ending {
 
 /// The program's exit code, which a launcher may have turned into 1.
 pub(super) fn exit_code(exit: &Detail) -> i32 {
-    programs_code(exit.exit_code, markers::latest_attempt(&exit.message))
+    programs_code(exit.exit_code, programs_message(exit))
+}
+
+/// The termination message, without what a supervisor or an earlier attempt has added to it.
+fn programs_message(exit: &Detail) -> &str {
+    markers::latest_attempt(markers::split_time_held(&exit.message).0)
 }
 
 fn programs_code(code: i32, last_lines: &str) -> i32 {

@@ -204,6 +204,14 @@ impl Pod {
             ..Self::default()
         };
         pod.read_ending(&snapshot, previous);
+        // The kubelet reports some disruptions only once the program has stopped, and its peers may have exited by then.
+        if let Some(signalled) = pod.supervisor.as_ref().and_then(|supervisor| supervisor.signal_time())
+            && let Some(ending) = pod.ending.as_mut().filter(|ending| ending.is_disruption())
+        {
+            ending.time = Some(When::by_server(
+                ending.time.map_or(signalled, |time| time.by_server.min(signalled)),
+            ));
+        }
         pod.was_killed_before_stopping = pod.ending.as_ref().is_some_and(|ending| ending.is_disruption())
             && ending::was_killed_after_grace(&snapshot);
         // After a quick restart, the next run appears with no version of the pod that shows the exit.

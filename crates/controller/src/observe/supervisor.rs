@@ -27,6 +27,7 @@ struct Latest {
     attempt: u32,
     stage: Stage,
     is_stuck: bool,
+    is_signalled: bool,
     /// When the report became true, by the API server's clock.
     since: Moment,
     /// When a plan first read the report, by the controller's clock.
@@ -68,7 +69,11 @@ impl Supervisor {
     pub(super) fn record(&mut self, report: &Report, time: When, has_pod_ended: bool) {
         self.is_connected = true;
         self.silent_since = None;
-        if self.knows(report) {
+        // A signal does not change when or how a program has already exited.
+        let has_exited = self
+            .stage_in(report.attempt)
+            .is_some_and(|stage| matches!(stage, Stage::Exited(_)));
+        if self.knows(report) || (has_exited && report.is_signalled) {
             return;
         }
         let stage = match &report.program {
@@ -85,6 +90,7 @@ impl Supervisor {
             attempt: report.attempt,
             stage,
             is_stuck: report.is_stuck,
+            is_signalled: report.is_signalled,
             since: time.by_server,
             first_seen: None,
         });
@@ -112,6 +118,20 @@ impl Supervisor {
     /// The attempt of the latest report. It is None if this controller has never heard from the supervisor.
     pub fn attempt(&self) -> Option<u32> {
         Some(self.latest.as_ref()?.attempt)
+    }
+
+    /// If its program has had a signal from outside, the latest time at which the kubelet may yet kill that program.
+    pub fn stopping_until(&self) -> Option<Moment> {
+        let latest = self.latest.as_ref().filter(|latest| latest.is_signalled)?;
+        Some(latest.first_seen?.saturating_add(self.grace_seconds))
+    }
+
+    /// When the signal came, by the API server's clock.
+    pub(super) fn signal_time(&self) -> Option<Moment> {
+        self.latest
+            .as_ref()
+            .filter(|latest| latest.is_signalled)
+            .map(|latest| latest.since)
     }
 
     /// Whether a process has outlasted SIGKILL.
@@ -160,6 +180,8 @@ impl Latest {
                 | (Stage::Running, Program::Running)
                 | (Stage::Exited(_), Program::Exited(_))
         );
-        is_same_stage && (self.attempt, self.is_stuck) == (report.attempt, report.is_stuck)
+        is_same_stage
+            && (self.attempt, self.is_stuck, self.is_signalled)
+                == (report.attempt, report.is_stuck, report.is_signalled)
     }
 }

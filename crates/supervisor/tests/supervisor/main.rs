@@ -47,7 +47,7 @@ fn the_program_has_the_same_arguments_environment_folder_signals_and_exit_code()
 
     let missing = pod.command(&["no-such-program"]).output().unwrap();
     assert_eq!(missing.status.code(), Some(128));
-    assert!(String::from_utf8_lossy(&missing.stderr).contains("cannot start no-such-program"));
+    assert!(String::from_utf8_lossy(&missing.stderr).contains(r#"exec: "no-such-program": executable file not found"#));
 }
 
 #[test]
@@ -172,6 +172,9 @@ fn with_no_controller_the_program_runs_on_and_the_pod_then_ends_with_its_code() 
             pod.accept().await_report(0, |_| true);
         }
         assert_eq!(running.finish(), (5, "done\n".into(), String::new()));
+        let message = fs::read_to_string(pod.path("message")).unwrap();
+        assert_eq!(markers::split_time_held(&message).0, "done\n\n");
+        assert!(!was_connected || markers::split_time_held(&message).1 >= 1, "{message}");
     }
 }
 

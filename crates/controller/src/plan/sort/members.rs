@@ -38,15 +38,10 @@ impl<'a> Members<'a> {
             || pods
                 .iter()
                 .any(|(replica, pod)| replica.role(job).profile.is_chief && (pod.started || pod.gone));
-        // A supervisor that has fallen silent was killed with its container, or has yet to find a new leader. Either way,
-        // it may be about to explain the other pods' exits.
-        let running = pods.iter().filter(|(_, pod)| pod.ending.is_none());
-        let latest_silence = running
-            .filter_map(|(_, pod)| pod.supervisor.as_ref()?.silent_since)
-            .max();
+        let news_due = pods.iter().filter_map(|(_, pod)| news_due(pod)).max();
         let mut all = Vec::from_iter(
             pods.into_iter()
-                .map(|(replica, pod)| Member::new(pass, replica, pod, has_chief_started, latest_silence)),
+                .map(|(replica, pod)| Member::new(pass, replica, pod, has_chief_started, news_due)),
         );
         all.sort_by_key(|member| (member.replica, !member.pod.gone));
         let pending = all.iter().filter(|member| member.is_exit_pending);
@@ -77,22 +72,20 @@ impl<'a> Members<'a> {
 }
 
 impl<'a> Member<'a> {
-    fn new(
-        pass: &Pass<'a>,
-        replica: Replica,
-        pod: &'a Pod,
-        has_chief_started: bool,
-        latest_silence: Option<Moment>,
-    ) -> Self {
+    fn new(pass: &Pass<'a>, replica: Replica, pod: &'a Pod, has_chief_started: bool, news_due: Option<Moment>) -> Self {
         let role = replica.role(pass.job);
         let is_done = pass.is_done(replica);
         let is_in_doubt = match &pod.ending {
             Some(ending) => !is_done && !ending.is_disruption(),
             None => pod.restarts.is_some(),
         };
-        let in_doubt_since = pod.first_seen().unconfirmed.max(latest_silence);
-        let confirmation_due = in_doubt_since.map(|since| since.saturating_add(CONFIRMATION_SECONDS));
-        let unconfirmed_until = confirmation_due.filter(|due| is_in_doubt && pass.now < *due);
+        let confirmation_due = pod
+            .first_seen()
+            .unconfirmed
+            .map(|since| since.saturating_add(CONFIRMATION_SECONDS));
+        let unconfirmed_until = confirmation_due
+            .max(news_due)
+            .filter(|due| is_in_doubt && pass.now < *due);
         let is_believed = is_done || (unconfirmed_until.is_none() && pod.exit_check.is_none());
         // A new leader has the ledger before it has the supervisor's report.
         let is_success_on_record =
@@ -127,6 +120,17 @@ impl<'a> Member<'a> {
         job.awaited_host(self.role)
             .filter(|_| job.is_waiting_container(self.role, init))
     }
+}
+
+/// Until when a supervised pod may be about to explain the other pods' exits. A supervisor that has fallen silent was
+/// killed with its container, or has yet to find a new leader. One that was signalled may be being evicted.
+fn news_due(pod: &Pod) -> Option<Moment> {
+    let supervisor = pod
+        .supervisor
+        .as_ref()
+        .filter(|_| pod.ending.is_none() || pod.is_unconfirmed)?;
+    let since = supervisor.silent_since.max(supervisor.stopping_until())?;
+    Some(since.saturating_add(CONFIRMATION_SECONDS))
 }
 
 /// A failure is a failure whatever the pod's events say, so it waits for only one try at reading them.

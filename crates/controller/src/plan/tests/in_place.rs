@@ -1,8 +1,9 @@
 //! Restarts of supervised jobs.
 
 use super::*;
-use crate::fakes;
+use crate::fakes::{self, FakePod};
 use crate::resource::Resource;
+use tfjob_api::status::Reason;
 
 const ROLES: &str = "Master=1:OnFailure Worker=2:OnFailure";
 const LOST_PEER: &str = "RuntimeError: Connection closed by peer";
@@ -407,6 +408,62 @@ fn the_trainer_that_failed_first_is_named_though_its_report_comes_second() {
         assert_eq!(
             Vec::from_iter(history.iter().map(|fault| (&*fault.pod, &*fault.reason))),
             [("j-worker-0", reason)]
+        );
+    }
+}
+
+#[test]
+fn an_exit_that_no_controller_heard_of_is_dated_by_the_program_and_not_by_its_pod() {
+    let (success, crash) = (Exit("master-0", 0), Exit("worker-0", 1));
+    for (first, pod, second, expected) in [
+        (success, "master-0", crash, "Succeeded Completed"),
+        (crash, "worker-0", success, "Running restarts=1"),
+    ] {
+        let mut scene = ddp(json!({}));
+        scene.play(&[
+            Miss(100),
+            first,
+            Miss(20),
+            second,
+            Miss(40),
+            GiveUp(pod),
+            Takeover,
+            Recover,
+            Wait(10),
+        ]);
+        assert_eq!(scene.summary(), expected);
+    }
+}
+
+#[test]
+fn an_exit_with_0_while_the_kubelet_stops_a_peer_is_no_success() {
+    let mut scene = ddp(json!({}));
+    scene.change("worker-0", FakePod::signal);
+    scene.play(&[Wait(10), Exit("master-0", 0), Wait(10)]);
+    scene.play(&[
+        MainExit("worker-0", 0),
+        Wait(1),
+        Target("worker-0", "TerminationByKubelet"),
+        Reject("worker-0", "Evicted"),
+        Recover,
+    ]);
+    assert_eq!(view(&scene), "Running disruptions=1 [1 1 1] new=1");
+}
+
+#[test]
+fn a_job_whose_spec_has_become_invalid_does_not_keep_idle_pods() {
+    for is_at_barrier in [false, true] {
+        let mut scene = ddp(json!({}));
+        scene.step(Exit("worker-0", 1));
+        if is_at_barrier {
+            scene.play(&[]);
+        }
+        let roles = &mut scene.spec["pytorchReplicaSpecs"];
+        roles["no_such_role"] = roles["Worker"].clone();
+        scene.play(&[Recover, Recover, Recover]);
+        assert_eq!(
+            (scene.status.reason.clone(), scene.pods.len()),
+            (Some(Reason::InvalidSpec), 0)
         );
     }
 }

@@ -153,6 +153,7 @@ impl Protocol for Server {
             .scope_of(&pod.namespace)
             .context("the pod's namespace is not served")?;
         let (session, outgoing) = Session::open(&self.0, scope, pod.uid)?;
+        connection.admit();
         session.run(reader, writer, outgoing, connection).await
     }
 }
