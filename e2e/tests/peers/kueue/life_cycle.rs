@@ -64,6 +64,29 @@ fn native_jobs_share_a_quota_while_the_leader_is_killed_at_each_step() {
 }
 
 #[test]
+fn a_supervised_job_keeps_its_quota_through_a_restart_in_place_and_is_preempted() {
+    let Some(mut queue) = Queue::new("peers-supervised", Driver::Operator, false) else {
+        return;
+    };
+    queue.space.supervises = true;
+    let space = &queue.space;
+    queue.submit("first", "echo attempt $JOB_ATTEMPT runs; idle");
+    queue.await_running("first");
+    queue.submit("second", "true");
+    queue.await_lack_of_quota("second");
+    let uid = || space.get("pods/first-worker-0")["metadata"]["uid"].take();
+    let before = uid();
+    space.delete("pods/first-worker-1");
+    (0..2).for_each(|index| _ = space.await_log(&format!("first-worker-{index}"), "attempt 1 runs"));
+    assert_eq!(uid(), before);
+    space.await_names("pods", "first-worker-0 first-worker-1");
+
+    space.delete("tfjobs/first");
+    space.await_state("tfjobs/second", "Succeeded Completed");
+    queue.preempts(|| {});
+}
+
+#[test]
 fn native_jobs_get_the_topology_that_they_require() {
     let Some(queue) = Queue::new("peers-topology", Driver::Operator, true) else {
         return;

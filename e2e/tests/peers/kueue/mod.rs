@@ -86,7 +86,7 @@ impl Queue {
     }
 
     fn job(&self, name: &str, script: &str) -> Value {
-        let job = requesting(
+        let mut job = requesting(
             job(
                 Kind::TFJob,
                 name,
@@ -96,6 +96,9 @@ impl Queue {
             ),
             "100m",
         );
+        if self.space.supervises {
+            job["spec"]["runPolicy"]["restartScope"] = "Job".into();
+        }
         let volumes = "volumes: [{name: checkpoints, persistentVolumeClaim: {claimName: checkpoints}}]";
         queued(
             with_pod(
