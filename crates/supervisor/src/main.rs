@@ -10,10 +10,7 @@ use anyhow::{Context, bail};
 use std::ffi::OsString;
 use std::process::ExitCode;
 use std::{env, fs};
-use tfjob_supervisor::Settings;
-
-/// Container runtimes report this code for a command that cannot be started.
-const CANNOT_START: u8 = 128;
+use tfjob_supervisor::{Settings, markers::CANNOT_START};
 
 fn main() -> ExitCode {
     let arguments = Vec::from_iter(env::args_os().skip(1));

@@ -23,6 +23,13 @@ pub fn split_time_held(message: &str) -> (&str, u32) {
         .unwrap_or((message, 0))
 }
 
+/// Container runtimes report this code for a command that cannot be started, and so does a supervisor.
+pub const CANNOT_START: u8 = 128;
+
+pub fn is_failure_to_start(code: i32, message: &str) -> bool {
+    code == i32::from(CANNOT_START) && latest_attempt(message).starts_with("tfjob-supervisor: exec")
+}
+
 pub fn attempt_begins(attempt: u32) -> String {
     format!("{ATTEMPT_PREFIX}{attempt}{ATTEMPT_SUFFIX}")
 }

@@ -9,6 +9,7 @@ in_both_modes!(
     a_running_pod_that_loses_its_label_is_kept,
     a_sidecar_that_crashes_again_and_again_costs_no_retry,
     a_worker_that_fails_after_the_master_has_succeeded_is_counted,
+    a_command_that_is_not_in_the_image_is_a_start_error,
     coupled_trainers_end_and_are_counted_by_the_same_rules,
 );
 
@@ -163,6 +164,21 @@ fn a_worker_that_fails_after_the_master_has_succeeded_is_counted(mode: Mode) {
     });
     assert_eq!(summary(&job), "Succeeded Completed");
     space.await_state("pytorchjobs/strict", "Failed ReplicaFailed");
+}
+
+fn a_command_that_is_not_in_the_image_is_a_start_error(mode: Mode) {
+    let (_guard, space) = mode.shared("start-error");
+    space.submit(&with_pod(tfjob("a", "Worker=1", ""), "", "command: [pyhton]"));
+    let job = space.await_state("tfjobs/a", "Failed ReplicaFailed");
+    let failure = &job["status"]["lastFailure"];
+    assert_eq!(
+        json!([failure["exitCode"], failure["reason"]]),
+        json!([128, "StartError"])
+    );
+    assert!(
+        message(&job).contains(r#""pyhton": executable file not found"#),
+        "{job:#}"
+    );
 }
 
 /// Supervisors hold the pods of such jobs, so most of these exits never show in a pod's status.

@@ -95,6 +95,8 @@ fn a_rank_that_has_finished_runs_again_and_a_memory_kill_replaces_only_its_pod()
     space.await_that("tfjobs/a", |job| {
         job["status"]["replicaStatuses"]["Worker"] == json!({"active": 1, "succeeded": 1})
     });
+    let why = space.shell.run("kubectl train why a -n in-place-memory");
+    assert!(why.contains("worker-0 Succeeded, worker-1 Running"), "{why}");
     let before = fingerprints(&space);
     open(&space, "grow");
     let job = space.await_state("tfjobs/a", "Succeeded Completed");

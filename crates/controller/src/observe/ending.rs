@@ -101,10 +101,10 @@ impl Ending {
 
     /// Returns the ending that one container's exit implies when nothing else is known.
     pub(super) fn of_exit(pod: &Snapshot, container: &str, detail: &Detail) -> Self {
-        let reason = if detail.reason.is_empty() {
-            "Error"
-        } else {
-            &detail.reason
+        let reason = match detail.reason.as_str() {
+            "Error" if markers::is_failure_to_start(detail.exit_code, &detail.message) => "StartError",
+            "" => "Error",
+            reason => reason,
         };
         let passed_limit = if reason == "OOMKilled" {
             memory_limit(pod, container)

@@ -12,7 +12,7 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::api::ListParams;
 use std::collections::BTreeMap;
 use tfjob_api::status::JobPhase;
-use tfjob_api::text;
+use tfjob_api::{labels, text};
 
 const MAX_NODES: usize = 8;
 const MAX_REPLICAS_IN_A_ROW: usize = 4;
@@ -112,7 +112,7 @@ fn map(job: &StoredJob, pods: &[Pod]) -> Vec<Vec<String>> {
             .as_ref()
             .and_then(|spec| spec.node_name.as_deref())
             .unwrap_or("(no node)");
-        let state = pod_state(pod);
+        let state = pod_state(job, pod);
         let is_well = ["Running", "Succeeded"].contains(&state.as_str());
         nodes.entry(node).or_default().push((
             is_well,
@@ -149,9 +149,23 @@ fn map(job: &StoredJob, pods: &[Pod]) -> Vec<Vec<String>> {
     rows
 }
 
-fn pod_state(pod: &Pod) -> String {
+/// A supervisor keeps the pod of a replica that has succeeded running, so only the job's status shows that.
+fn has_succeeded(job: &StoredJob, pod: &Pod) -> Option<bool> {
+    let label = |key| pod.metadata.labels.as_ref()?.get(key);
+    let (role, index) = (
+        label(labels::REPLICA_TYPE)?,
+        label(labels::REPLICA_INDEX)?.parse().ok()?,
+    );
+    let mut succeeded = job.status.ledger.succeeded.iter();
+    Some(succeeded.any(|(name, indices)| name.eq_ignore_ascii_case(role) && indices.0.contains(&index)))
+}
+
+fn pod_state(job: &StoredJob, pod: &Pod) -> String {
     if pod.metadata.deletion_timestamp.is_some() {
         return "Stopping".into();
+    }
+    if has_succeeded(job, pod) == Some(true) {
+        return "Succeeded".into();
     }
     let status = pod.status.clone().unwrap_or_default();
     let waiting = status

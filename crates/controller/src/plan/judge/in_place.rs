@@ -38,7 +38,9 @@ pub fn method(pass: &Pass, members: &Members, incident: &Incident) -> Method {
     {
         return Method::NewPods(Some("it has had more than three faults in quick succession".into()));
     }
-    let avoided_node = bad_node::after_second_failure(pass, incident);
+    // Pods on a node that is already avoided have found no better one.
+    let avoided_node =
+        bad_node::after_second_failure(pass, incident).filter(|node| !pass.record.avoided_nodes.contains(node));
     if members
         .iter()
         .any(|member| is_kept(pass, member, avoided_node.as_ref()))

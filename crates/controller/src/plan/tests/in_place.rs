@@ -88,6 +88,21 @@ fn a_crash_restarts_every_program_and_replaces_no_pod() {
             "Restarting BackingOff restarts=2 [idle idle idle] new=0",
         ),
         (
+            "a node that is avoided, and is used all the same",
+            &[
+                crash,
+                Recover,
+                Wait(700),
+                crash,
+                Recover,
+                Place("worker-0", "b", 0),
+                Wait(700),
+                crash,
+                Recover,
+            ],
+            "Running restarts=3 [3 3 3] new=1",
+        ),
+        (
             "a rank that has finished runs again",
             &[Exit("worker-1", 0), Wait(60), crash, Recover],
             "Running restarts=1 [1 1 1] new=0",
