@@ -149,23 +149,28 @@ fn map(job: &StoredJob, pods: &[Pod]) -> Vec<Vec<String>> {
     rows
 }
 
-/// A supervisor keeps the pod of a replica that has succeeded running, so only the job's status shows that.
-fn has_succeeded(job: &StoredJob, pod: &Pod) -> Option<bool> {
+/// A supervisor keeps its pod running after the program has ended, so only the job's status may show the result.
+fn result_of(job: &StoredJob, pod: &Pod) -> Option<&'static str> {
     let label = |key| pod.metadata.labels.as_ref()?.get(key);
     let (role, index) = (
         label(labels::REPLICA_TYPE)?,
         label(labels::REPLICA_INDEX)?.parse().ok()?,
     );
-    let mut succeeded = job.status.ledger.succeeded.iter();
-    Some(succeeded.any(|(name, indices)| name.eq_ignore_ascii_case(role) && indices.0.contains(&index)))
+    let ledger = &job.status.ledger;
+    [("Succeeded", &ledger.succeeded), ("Failed", &ledger.failed)]
+        .into_iter()
+        .find_map(|(result, replicas)| {
+            let (_, indices) = replicas.iter().find(|(name, _)| name.eq_ignore_ascii_case(role))?;
+            indices.0.contains(&index).then_some(result)
+        })
 }
 
 fn pod_state(job: &StoredJob, pod: &Pod) -> String {
     if pod.metadata.deletion_timestamp.is_some() {
         return "Stopping".into();
     }
-    if has_succeeded(job, pod) == Some(true) {
-        return "Succeeded".into();
+    if let Some(result) = result_of(job, pod) {
+        return result.into();
     }
     let status = pod.status.clone().unwrap_or_default();
     let waiting = status
