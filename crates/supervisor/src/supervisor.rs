@@ -116,7 +116,8 @@ impl<'a> Supervisor<'a> {
         command.args(&self.command[1..]).env_remove(Settings::VARIABLE);
         let relays = self.output.attach(&mut command)?;
         let attempt = self.state.report().attempt;
-        if attempt > 0 && self.settings.controller.is_some() {
+        let is_restart_in_place = attempt > self.settings.attempt || self.settings.awaits_order;
+        if is_restart_in_place {
             self.container.clear();
             command.env("JOB_ATTEMPT", attempt.to_string());
             let _ = io::stderr().write_all(markers::attempt_begins(attempt).as_bytes());
