@@ -89,7 +89,7 @@ impl Marked {
 
 impl Drop for Marked {
     fn drop(&mut self) {
-        kubectl("delete tfjobs,pytorchjobs --all --cascade foreground", "");
+        kubectl("delete tfjobs,pytorchjobs --all --cascade=foreground", "");
     }
 }
 

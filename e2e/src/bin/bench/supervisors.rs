@@ -1,6 +1,6 @@
 //! Real supervisors on loopback, for pods that have no node.
 
-use crate::stage::{Stage, cpu_seconds};
+use crate::stage::Stage;
 use crate::statistics::{Figures, median};
 use serde_json::json;
 use std::io::{self, BufRead, BufReader};
@@ -40,12 +40,7 @@ pub fn restart(stage: &mut Stage, count: usize) -> Figures {
     // Each connection causes a TokenReview, and a change of counts may wait for 10 s.
     stage.await_quiet(Duration::from_secs(11));
 
-    let used = || {
-        running
-            .iter()
-            .map(|process| cpu_seconds(process.child.id()))
-            .sum::<f64>()
-    };
+    let used = || running.iter().map(|process| exact_cpu_seconds(process)).sum::<f64>();
     let (before, controller_before) = (used(), stage.cpu_seconds().unwrap());
     std::thread::sleep(REST);
     let percent = |seconds: f64| 100. * seconds / REST.as_secs_f64();
@@ -78,6 +73,12 @@ pub fn restart(stage: &mut Stage, count: usize) -> Figures {
             median(&mut Vec::from_iter(running.iter().map(Process::peak_mib))),
         ),
     ]
+}
+
+/// The CPU time of a process's first thread. A supervisor at rest uses less than the usual counters can show.
+fn exact_cpu_seconds(process: &Process) -> f64 {
+    let times = std::fs::read_to_string(format!("/proc/{}/schedstat", process.child.id())).unwrap();
+    times.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9
 }
 
 pub fn output() -> Figures {
