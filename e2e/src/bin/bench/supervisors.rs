@@ -40,7 +40,7 @@ pub fn restart(stage: &mut Stage, count: usize) -> Figures {
     // Each connection causes a TokenReview, and a change of counts may wait for 10 s.
     stage.await_quiet(Duration::from_secs(11));
 
-    let used = || running.iter().map(|process| exact_cpu_seconds(process)).sum::<f64>();
+    let used = || running.iter().map(exact_cpu_seconds).sum::<f64>();
     let (before, controller_before) = (used(), stage.cpu_seconds().unwrap());
     std::thread::sleep(REST);
     let percent = |seconds: f64| 100. * seconds / REST.as_secs_f64();
