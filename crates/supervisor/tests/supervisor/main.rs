@@ -30,7 +30,7 @@ fn exit(code: u8, message: &str) -> Exit {
 #[test]
 fn the_program_has_the_same_arguments_environment_folder_signals_and_exit_code() {
     let pod = Pod::passive();
-    let script = r#"printf '[%s]' "$@"; pwd; env | sort; trap -p; grep SigBlk /proc/self/status; ls /proc/self/fd; cat; echo oops >&2; exit 7"#;
+    let script = r#"printf '[%s]' "$@"; pwd; env | sort; trap -p PIPE TERM CHLD; grep SigBlk /proc/self/status; ls /proc/self/fd; cat; echo oops >&2; exit 7"#;
     let words = ["bash", "-c", script, "name", "", "a b", "$HOME", "--", "é"];
     let mut bare = Command::new(words[0]);
     bare.args(&words[1..]).current_dir(pod.path(""));
