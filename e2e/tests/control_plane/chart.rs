@@ -73,11 +73,27 @@ fn workers_wait_for_their_master_unless_the_image_needs_a_pull_secret() {
 }
 
 #[test]
+fn jobs_are_supervised_unless_the_image_needs_a_pull_secret() {
+    let supervises = |values| {
+        render(&format!("--set '{values}'"))
+            .unwrap()
+            .contains("--supervisor-service=")
+    };
+    assert!(!supervises("image.pullSecrets={pull}"));
+    assert!(supervises("image.pullSecrets={pull},supervisors=true"));
+}
+
+#[test]
 fn a_feature_that_is_off_leaves_no_right_behind() {
     let all = render("").unwrap();
     for (value, traces) in [
         ("readLogs", ["pods/log", "configmaps", "--read-logs"]),
-        ("progressReports", ["tokenreviews", "operator-progress", "10443"]),
+        ("progressReports", ["--progress-service", "operator-progress", "10443"]),
+        ("supervisors", ["--supervisor-service", "operator-supervisors", "10444"]),
+        (
+            "progressReports=false,supervisors",
+            ["tokenreviews", "operator-progress", "operator-supervisors"],
+        ),
     ] {
         let without = render(&format!("--set {value}=false")).unwrap();
         assert!(
