@@ -62,7 +62,10 @@ fn the_chart_installs_and_the_plugin_trains_a_model() {
             .any(|package| package["name"] == "rustls")
     );
     let files = download.run("tar -xOf tfjob-operator-image-*.tar layer.tar | tar -t | grep -v /$ | xargs");
-    assert_eq!(files, "etc/passwd etc/group etc/nsswitch.conf tfjob-operator\n");
+    assert_eq!(
+        files,
+        "etc/passwd etc/group etc/nsswitch.conf tfjob-operator tfjob-supervisor\n"
+    );
 
     download.run(&format!(
         "helm install {RELEASE} tfjob-operator-*.tgz --create-namespace --set 'kinds={{MPIJob}}'"
