@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::time::Duration;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
 const PERIOD: Duration = Duration::from_secs(1);
 
@@ -15,7 +15,7 @@ pub struct Allowance<Key> {
     state: Mutex<(Instant, HashMap<Key, usize>)>,
 }
 
-impl<Key: Eq + Hash> Allowance<Key> {
+impl<Key: Clone + Eq + Hash> Allowance<Key> {
     pub fn new(per_second: usize) -> Self {
         let state = Mutex::new((Instant::now(), HashMap::new()));
         Self { per_second, state }
@@ -35,6 +35,13 @@ impl<Key: Eq + Hash> Allowance<Key> {
         *spent += cost;
         Ok(())
     }
+
+    /// Waits until the client can afford `cost`, and spends it. The cost must not exceed one second's allowance.
+    pub async fn wait_to_spend(&self, client: Key, cost: usize) {
+        while let Err(renewal) = self.spend(client.clone(), cost) {
+            sleep_until(renewal).await;
+        }
+    }
 }
 
 #[cfg(test)]
@@ -47,8 +54,17 @@ mod tests {
         assert_eq!([allowance.spend("a", 6), allowance.spend("b", 10)], [Ok(()); 2]);
         let renewal = allowance.spend("a", 5).unwrap_err();
         assert_eq!((renewal - Instant::now(), allowance.spend("a", 4)), (PERIOD, Ok(())));
-        tokio::time::sleep_until(renewal).await;
+        sleep_until(renewal).await;
         assert_eq!(allowance.spend("a", 10), Ok(()));
         assert_eq!(allowance.state.lock().1.len(), 1);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_client_that_waits_spends_no_more_than_its_allowance_each_second() {
+        let (allowance, start) = (Allowance::new(10), Instant::now());
+        for _ in 0..5 {
+            allowance.wait_to_spend("a", 5).await;
+        }
+        assert_eq!(start.elapsed(), 2 * PERIOD);
     }
 }

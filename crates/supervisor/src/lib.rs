@@ -12,3 +12,10 @@ mod state;
 
 pub use settings::{Controller, Settings};
 pub use state::{Effect, State};
+
+/// The audience of supervisors' tokens.
+pub const AUDIENCE: &str = "training.kubeflow.org/supervisor";
+/// Only a pod whose supervisor takes orders has a volume of this name. Unlike an annotation, it cannot be edited.
+pub const TOKEN_VOLUME: &str = "tfjob-supervisor-token";
+/// The [`Settings::patience_seconds`] that the controller gives every supervisor.
+pub const PATIENCE_SECONDS: u64 = 60;

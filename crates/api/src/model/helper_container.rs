@@ -16,8 +16,13 @@ pub fn with_resources_of(main: &Value, name: &str, image: &str) -> Value {
     })
 }
 
-/// A security context that the strictest Pod Security Standard accepts wherever it accepts `main`.
-pub fn restricted(main: &Value, would_be_root: bool) -> Value {
+/// A security context that the strictest Pod Security Standard accepts wherever it accepts `main`. It is for the
+/// operator's image, which runs as root only if the pod says so.
+pub fn restricted(pod: &Value, main: &Value) -> Value {
+    security_context(main, pod["securityContext"]["runAsUser"] == 0)
+}
+
+fn security_context(main: &Value, would_be_root: bool) -> Value {
     let mut context = json!({
         "runAsNonRoot": true,
         "allowPrivilegeEscalation": false,
@@ -45,7 +50,7 @@ pub(crate) fn restricted_for_root_image(pod: &Value, main: &Value) -> Value {
     };
     let user = setting("runAsUser").and_then(Value::as_i64);
     let forbids_root = setting("runAsNonRoot").is_some_and(|value| *value == true);
-    let mut context = restricted(main, user.map_or(forbids_root, |user| user == 0));
+    let mut context = security_context(main, user.map_or(forbids_root, |user| user == 0));
     match user {
         Some(user @ 1..) => context["runAsUser"] = user.into(),
         None if !forbids_root => context["runAsNonRoot"] = Value::Null,

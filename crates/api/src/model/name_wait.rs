@@ -52,16 +52,11 @@ impl NameWait {
 
     /// The init containers that wait for `host`, in a pod with this spec and this main container.
     fn containers(&self, name: &str, host: &str, pod: &Value, main: &Value) -> Vec<Value> {
-        let pod_user = pod["securityContext"]["runAsUser"].as_i64();
         let (image, command, context) = match self {
             Self::Operator { image, tries } => {
                 let mut command = vec![outputs::BINARY.to_owned(), "await-name".to_owned(), host.to_owned()];
                 command.extend(tries.map(|tries| format!("--tries={tries}")));
-                (
-                    image,
-                    json!(command),
-                    helper_container::restricted(main, pod_user == Some(0)),
-                )
+                (image, json!(command), helper_container::restricted(pod, main))
             }
             Self::Shell { image, tries } => (
                 image,

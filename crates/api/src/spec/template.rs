@@ -30,6 +30,9 @@ pub struct TemplateSummary {
 }
 
 impl PodTemplate {
+    /// The `terminationGracePeriodSeconds` of a pod that sets none.
+    pub const DEFAULT_GRACE_SECONDS: u32 = 30;
+
     pub fn spec(&self) -> &Value {
         &self.0["spec"]
     }

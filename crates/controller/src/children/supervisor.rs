@@ -3,13 +3,9 @@
 use serde_json::{Value, json};
 use tfjob_api::json::{append, items};
 use tfjob_api::status::Ledger;
-use tfjob_api::{Job, Role, Supervision, helper_container};
-use tfjob_supervisor::{Controller, Settings};
+use tfjob_api::{Job, PodTemplate, Role, Supervision, helper_container};
+use tfjob_supervisor::{AUDIENCE, Controller, PATIENCE_SECONDS, Settings, TOKEN_VOLUME};
 
-/// The audience of supervisors' tokens.
-pub const AUDIENCE: &str = "training.kubeflow.org/supervisor";
-/// Only a pod whose supervisor takes orders has a volume of this name. Unlike an annotation, it cannot be edited.
-pub const TOKEN_VOLUME: &str = "tfjob-supervisor-token";
 const TOKEN_FOLDER: &str = "/var/run/tfjob-supervisor/token";
 const BINARY_VOLUME: &str = "tfjob-supervisor";
 const BINARY_FOLDER: &str = "/var/run/tfjob-supervisor/bin";
@@ -17,10 +13,8 @@ const BINARY_FOLDER: &str = "/var/run/tfjob-supervisor/bin";
 const ORIGINAL: &str = "/tfjob-supervisor";
 const SHARED_MEMORY: &str = "/dev/shm";
 
-pub const PATIENCE_SECONDS: u64 = 60;
 /// A process that holds many GPUs may take some seconds to die.
 const KILL_SECONDS: u64 = 30;
-pub const USUAL_GRACE_SECONDS: u64 = 30;
 
 pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
     let Supervision::On { server, .. } = &job.supervision else {
@@ -46,7 +40,7 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
         awaits_order: takes_orders && ledger.restarts_in_place > 0,
         grace_seconds: pod["terminationGracePeriodSeconds"]
             .as_u64()
-            .unwrap_or(USUAL_GRACE_SECONDS),
+            .unwrap_or(PodTemplate::DEFAULT_GRACE_SECONDS.into()),
         kill_seconds: KILL_SECONDS,
         patience_seconds: PATIENCE_SECONDS,
         termination_message_path: main["terminationMessagePath"]
@@ -70,7 +64,7 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
 
     let mut installer = helper_container::with_resources_of(&main, "install-supervisor", &server.image);
     installer["command"] = json!([ORIGINAL, "install", binary]);
-    installer["securityContext"] = helper_container::restricted(&main, pod["securityContext"]["runAsUser"] == 0);
+    installer["securityContext"] = helper_container::restricted(pod, &main);
     installer["volumeMounts"] = json!([{"name": BINARY_VOLUME, "mountPath": BINARY_FOLDER}]);
     append(pod, "initContainers", installer);
 

@@ -21,7 +21,6 @@ use tfjob_api::{
     status::{PodGeneration, Reason},
     text,
 };
-use tfjob_supervisor::protocol::Report;
 
 #[derive(Clone, Debug, Default)]
 pub struct Pod {
@@ -81,8 +80,8 @@ pub struct Pod {
     pub supervisor: Option<Box<Supervisor>>,
     /// Whether only the program has ended. Its supervisor keeps the container running, in case the job restarts.
     pub is_held: bool,
-    first_seen: Option<Box<FirstSeen>>,
-    run: Run,
+    pub(super) first_seen: Option<Box<FirstSeen>>,
+    pub(super) run: Run,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -96,7 +95,7 @@ pub struct Setup {
 
 /// The current run of the main container.
 #[derive(Clone, Copy, Debug, Default)]
-struct Run {
+pub(super) struct Run {
     number: i32,
     is_running: bool,
     /// When this run was first seen.
@@ -322,51 +321,6 @@ impl Pod {
         {
             supervisor.note_time(has_started, now);
         }
-    }
-
-    pub fn record_report(&mut self, report: &Report, mut time: When) {
-        if let Some(supervisor) = &mut self.supervisor {
-            time.by_server = time.by_server.max(self.created);
-            supervisor.record(report, time, self.ending.is_some());
-            self.started = true;
-        }
-    }
-
-    /// Returns the pod as planning sees it. If its supervisor has reported the exit of this attempt's program, that exit
-    /// is the pod's ending, and so the same rules judge a job with and without supervisors.
-    pub fn in_attempt(pod: &Arc<Self>, attempt: u32) -> Arc<Self> {
-        let Some((ending, seen)) = pod
-            .supervisor
-            .as_ref()
-            .and_then(|supervisor| supervisor.exit_in(attempt))
-        else {
-            return pod.clone();
-        };
-        let mut failed_exits = pod.failed_exits.clone();
-        if let Some(exit) = &ending.exit {
-            failed_exits.retain(|other| other.container != exit.container);
-            failed_exits.extend((exit.code != 0).then(|| exit.clone()));
-        }
-        let first_seen = FirstSeen {
-            exit: seen,
-            unconfirmed: None,
-            ..pod.first_seen()
-        };
-        Arc::new(Self {
-            is_held: pod.ending.is_none(),
-            ending: Some(ending.clone().into()),
-            failed_exits,
-            // The supervisor would have seen the signal of a kubelet that was stopping the program.
-            is_unconfirmed: false,
-            exit_check: None,
-            first_seen: Some(first_seen.into()),
-            ..Self::clone(pod)
-        })
-    }
-
-    /// Whether the main container runs under a supervisor, and nothing is known to be stopping it.
-    pub fn has_live_supervisor(&self) -> bool {
-        self.supervisor.is_some() && self.started && (self.ending.is_none() || self.is_held) && !self.deleting
     }
 
     pub fn record_probe(&mut self, last_line: LastLine, now: Moment) {

@@ -1,10 +1,13 @@
 //! What is known of a supervisor that takes the controller's orders. It is all learned again when one reconnects.
 
 use super::ending::{self, Ending};
+use super::first_seen::FirstSeen;
+use super::pod::Pod;
 use super::snapshot::Snapshot;
-use crate::children::supervisor::{TOKEN_VOLUME, USUAL_GRACE_SECONDS};
 use crate::time::{Moment, When};
-use tfjob_api::labels;
+use std::sync::Arc;
+use tfjob_api::{PodTemplate, labels};
+use tfjob_supervisor::TOKEN_VOLUME;
 use tfjob_supervisor::protocol::{Order, Program, Report};
 
 #[derive(Clone, Debug, Default)]
@@ -55,7 +58,7 @@ impl Supervisor {
                 grace_seconds: pod
                     .spec
                     .termination_grace_period_seconds
-                    .unwrap_or(USUAL_GRACE_SECONDS as i64),
+                    .unwrap_or(PodTemplate::DEFAULT_GRACE_SECONDS.into()),
                 ..Self::default()
             }
         }))
@@ -66,7 +69,7 @@ impl Supervisor {
         self.is_connected && self.latest.as_ref().is_some_and(|latest| latest.repeats(report))
     }
 
-    pub(super) fn record(&mut self, report: &Report, time: When, has_pod_ended: bool) {
+    fn record(&mut self, report: &Report, time: When, has_pod_ended: bool) {
         self.is_connected = true;
         self.silent_since = None;
         // A signal does not change when or how a program has already exited.
@@ -150,7 +153,7 @@ impl Supervisor {
     }
 
     /// How this attempt's program has ended, and when that was first seen.
-    pub(super) fn exit_in(&self, attempt: u32) -> Option<(&Ending, Option<Moment>)> {
+    fn exit_in(&self, attempt: u32) -> Option<(&Ending, Option<Moment>)> {
         let Stage::Exited(ending) = self.stage_in(attempt)? else {
             return None;
         };
@@ -183,5 +186,52 @@ impl Latest {
         is_same_stage
             && (self.attempt, self.is_stuck, self.is_signalled)
                 == (report.attempt, report.is_stuck, report.is_signalled)
+    }
+}
+
+impl Pod {
+    pub fn record_report(&mut self, report: &Report, mut time: When) {
+        if let Some(supervisor) = &mut self.supervisor {
+            time.by_server = time.by_server.max(self.created);
+            supervisor.record(report, time, self.ending.is_some());
+            self.started = true;
+        }
+    }
+
+    /// Returns the pod as planning sees it. If its supervisor has reported the exit of this attempt's program, that exit
+    /// is the pod's ending, and so the same rules judge a job with and without supervisors.
+    pub fn in_attempt(pod: &Arc<Self>, attempt: u32) -> Arc<Self> {
+        let Some((ending, seen)) = pod
+            .supervisor
+            .as_ref()
+            .and_then(|supervisor| supervisor.exit_in(attempt))
+        else {
+            return pod.clone();
+        };
+        let mut failed_exits = pod.failed_exits.clone();
+        if let Some(exit) = &ending.exit {
+            failed_exits.retain(|other| other.container != exit.container);
+            failed_exits.extend((exit.code != 0).then(|| exit.clone()));
+        }
+        let first_seen = FirstSeen {
+            exit: seen,
+            unconfirmed: None,
+            ..pod.first_seen()
+        };
+        Arc::new(Self {
+            is_held: pod.ending.is_none(),
+            ending: Some(ending.clone().into()),
+            failed_exits,
+            // The supervisor would have seen the signal of a kubelet that was stopping the program.
+            is_unconfirmed: false,
+            exit_check: None,
+            first_seen: Some(first_seen.into()),
+            ..Self::clone(pod)
+        })
+    }
+
+    /// Whether the main container runs under a supervisor, and nothing is known to be stopping it.
+    pub fn has_live_supervisor(&self) -> bool {
+        self.supervisor.is_some() && self.started && (self.ending.is_none() || self.is_held) && !self.deleting
     }
 }

@@ -71,8 +71,7 @@ fn set_up_exec(mpi: &Mpi, job: &Job, secret: &str, spec: &mut Value, main: usize
         json!([{"name": AGENT, "mountPath": AGENT_FOLDER}, {"name": FILES, "mountPath": FOLDER}]);
     if let Agent::Operator { .. } = *job.agent {
         delivery["command"] = json!([outputs::BINARY, "copy-self", format!("{AGENT_FOLDER}/kubectl")]);
-        delivery["securityContext"] =
-            helper_container::restricted(&spec["containers"][main], spec["securityContext"]["runAsUser"] == 0);
+        delivery["securityContext"] = helper_container::restricted(spec, &spec["containers"][main]);
     } else {
         delivery["env"] =
             json!([{"name": "TARGET_DIR", "value": AGENT_FOLDER}, {"name": "NAMESPACE", "value": job.namespace}]);

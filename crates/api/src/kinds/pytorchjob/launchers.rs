@@ -2,7 +2,7 @@
 
 use super::PyTorch;
 use crate::spec::template::command_line;
-use crate::{Diagnostics, Job, Role};
+use crate::{Diagnostics, Job, PodTemplate, Role};
 
 const SHUTDOWN_TIMEOUT: &str = "TORCH_ELASTIC_SHUTDOWN_TIMEOUT";
 const UNSHARED_STORE: &str = "TORCH_DISABLE_SHARE_RDZV_TCP_STORE";
@@ -13,8 +13,6 @@ const TORCHRUNS: [&str; 4] = [
     "torch.distributed.launch",
     "torchelastic.distributed.launch",
 ];
-/// Both Kubernetes and torchrun give a program this long to stop, unless they are told otherwise.
-const USUAL_GRACE_SECONDS: i64 = 30;
 
 /// The words in the command line of a role's main container, including the words inside a shell script.
 struct Command<'a>(Vec<&'a str>);
@@ -75,7 +73,8 @@ pub(super) fn is_standalone(job: &Job, role: &Role) -> bool {
 pub(super) fn variables(pytorch: &PyTorch, job: &Job, role: &Role, index: u32) -> Vec<(&'static str, String)> {
     let mut variables = Vec::new();
     let grace = job.template(role).spec()["terminationGracePeriodSeconds"].as_i64();
-    if let Some(seconds) = grace.filter(|seconds| *seconds > USUAL_GRACE_SECONDS) {
+    // Unless it is told otherwise, torchrun waits only as long as Kubernetes does by default.
+    if let Some(seconds) = grace.filter(|seconds| *seconds > PodTemplate::DEFAULT_GRACE_SECONDS.into()) {
         variables.push((SHUTDOWN_TIMEOUT, seconds.to_string()));
     }
     // In an older job, a new pod with the variables below would wait for a group that its peers never join.

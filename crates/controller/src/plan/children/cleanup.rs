@@ -3,7 +3,6 @@
 use super::changes::{Changes, Cleanup};
 use super::{grace, halt, upkeep};
 use crate::child_type::Lifetime;
-use crate::children::supervisor::PATIENCE_SECONDS;
 use crate::observe::Pod;
 use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};
@@ -11,6 +10,7 @@ use crate::time::Moment;
 use std::collections::HashSet;
 use tfjob_api::CleanPodPolicy;
 use tfjob_api::status::State;
+use tfjob_supervisor::PATIENCE_SECONDS;
 
 pub fn delete_children<'a>(
     pass: &Pass<'a>,

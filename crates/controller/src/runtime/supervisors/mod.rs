@@ -7,7 +7,6 @@ pub use links::Links;
 
 use super::client::ApiClient;
 use crate::cache::Key;
-use crate::children::supervisor::AUDIENCE;
 use crate::reconcile::Reconciler;
 use crate::time::{Moment, REPORTING_SECONDS};
 use anyhow::Context;
@@ -20,11 +19,11 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use tfjob_serving::{Allowance, Connection, Limits, Peer, Port, Protocol};
+use tfjob_supervisor::AUDIENCE;
 use tfjob_supervisor::protocol::{self, FromSupervisor, MAX_SILENCE};
 use tfjob_trust::{BoundPod, Certificates};
 use tokio::io::{AsyncRead, AsyncWrite, BufReader};
 use tokio::sync::{Semaphore, mpsc};
-use tokio::time::sleep_until;
 
 /// Half of the connections may have a TLS session, so this is room for 10,000 supervisors.
 const LIMITS: Limits = Limits {
@@ -104,9 +103,7 @@ impl Supervisors {
     }
 
     async fn authenticate(&self, token: &str, peer: Peer) -> anyhow::Result<BoundPod> {
-        while let Err(renewal) = self.reviews.spend(peer, 1) {
-            sleep_until(renewal).await;
-        }
+        self.reviews.wait_to_spend(peer, 1).await;
         let _turn = self.review_turns.acquire().await?;
         let review = tfjob_trust::review(&self.client, token, AUDIENCE).await;
         let pod = review.inspect_err(|error| tracing::warn!(%error, "cannot check the token of a supervisor"))?;

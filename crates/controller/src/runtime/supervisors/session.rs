@@ -9,7 +9,6 @@ use tfjob_serving::Connection;
 use tfjob_supervisor::protocol::{self, FromController, FromSupervisor, MAX_OUTPUT_BYTES};
 use tokio::io::{AsyncBufRead, AsyncReadExt, AsyncWrite};
 use tokio::sync::mpsc;
-use tokio::time::sleep_until;
 
 /// A message counts as this many bytes at least, which allows 16 a second.
 const LEAST_COST: usize = 2 << 10;
@@ -66,13 +65,8 @@ impl<'a> Session<'a> {
         loop {
             connection.allow(connection.limits.idle);
             let line = protocol::read_line(&mut reader).await?;
-            while let Err(renewal) = self
-                .supervisors
-                .bytes
-                .spend(self.pod_uid.clone(), line.len().max(LEAST_COST))
-            {
-                sleep_until(renewal).await;
-            }
+            let cost = line.len().max(LEAST_COST);
+            self.supervisors.bytes.wait_to_spend(self.pod_uid.clone(), cost).await;
             match serde_json::from_slice(&line)? {
                 FromSupervisor::Report { report, age, since } => {
                     let time = When {
