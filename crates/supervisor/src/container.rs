@@ -3,11 +3,11 @@
 use crate::output::Output;
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use tfjob_supervisor::Settings;
 
-/// The kubelet reads this much of a termination message.
+/// The kubelet reads this much from the end of a termination message.
 const MESSAGE_BYTES: u64 = 4096;
 /// The kubelet takes this much of the log in place of an empty message.
 const FALLBACK_BYTES: usize = 2048;
@@ -40,7 +40,9 @@ impl Container {
 
     pub fn termination_message(&self, code: u8, output: &Output) -> String {
         let mut message = Vec::new();
-        if let Ok(file) = File::open(&self.settings.termination_message_path) {
+        if let Ok(mut file) = File::open(&self.settings.termination_message_path) {
+            // In a shorter file this fails, and leaves the position at the start.
+            let _ = file.seek(SeekFrom::End(-(MESSAGE_BYTES as i64)));
             let _ = file.take(MESSAGE_BYTES).read_to_end(&mut message);
         }
         if message.is_empty() && code != 0 && self.settings.falls_back_to_output {

@@ -19,6 +19,12 @@ pub struct Processes {
     exit_code: Option<u8>,
 }
 
+pub enum Swept {
+    All,
+    /// Some process has changed its user, as under `sudo`. Only the end of the container can kill it.
+    AllButAnotherUsers,
+}
+
 impl Processes {
     pub fn new() -> io::Result<Self> {
         // In a pod that shares its process namespace, the supervisor is not process 1.
@@ -55,12 +61,16 @@ impl Processes {
         }
     }
 
-    /// Kills every descendant, as the end of a container would, and returns once none is left.
-    pub async fn sweep(&mut self) {
+    /// Kills every descendant, as the end of a container would, and returns once none is left that it may kill.
+    pub async fn sweep(&mut self) -> Swept {
         while self.reap() {
-            children().for_each(|child| _ = kill_process(child, Signal::KILL));
+            let kills = Vec::from_iter(children().map(|child| kill_process(child, Signal::KILL)));
+            if !kills.is_empty() && kills.iter().all(|kill| *kill == Err(Errno::PERM)) {
+                return Swept::AllButAnotherUsers;
+            }
             let _ = timeout(SWEEP_INTERVAL, self.child_ended.recv()).await;
         }
+        Swept::All
     }
 
     /// Returns whether any child is left.

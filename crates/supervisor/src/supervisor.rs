@@ -3,7 +3,7 @@
 use crate::container::Container;
 use crate::link::{DatedReport, Link};
 use crate::output::Output;
-use crate::processes::Processes;
+use crate::processes::{Processes, Swept};
 use anyhow::anyhow;
 use futures::stream::{self, LocalBoxStream, select_all};
 use futures::{FutureExt, StreamExt};
@@ -30,6 +30,8 @@ const FORWARDED: [Signal; 8] = [
     Signal::POWER,
 ];
 const KILLED: u8 = 137;
+/// How long output is still passed on when a process that cannot be killed may be keeping the pipes open.
+const LAST_OUTPUT: Duration = Duration::from_secs(1);
 
 enum Event {
     Signal(Signal),
@@ -129,9 +131,14 @@ impl<'a> Supervisor<'a> {
 
         let code = self.await_exit().await;
         let limit = Duration::from_secs(self.settings.kill_seconds);
-        let is_stuck = timeout(limit, self.processes.sweep()).await.is_err();
-        if !is_stuck {
-            let _ = timeout(limit, relays.finish()).await;
+        let swept = timeout(limit, self.processes.sweep()).await;
+        match swept {
+            Ok(Swept::All) => _ = timeout(limit, relays.finish()).await,
+            Ok(Swept::AllButAnotherUsers) => {
+                let _ = timeout(LAST_OUTPUT, relays.finish()).await;
+                self.state.leave();
+            }
+            Err(_) => {}
         }
         // A signal to all of the container's processes may have ended the program before the supervisor saw its own.
         while let Some(Some(event)) = self.events.next().now_or_never() {
@@ -141,7 +148,7 @@ impl<'a> Supervisor<'a> {
             self.state.leave();
         }
         let message = self.container.termination_message(code, &self.output);
-        Ok(self.state.note_end(Exit { code, message }, is_stuck))
+        Ok(self.state.note_end(Exit { code, message }, swept.is_err()))
     }
 
     /// Returns the main process's exit code. If that process outlasts its grace, it is left for the sweep to kill.

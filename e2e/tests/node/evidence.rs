@@ -2,9 +2,21 @@
 
 use super::*;
 
-#[test]
-fn an_exception_on_a_worker_is_seen_past_torchrun_and_the_masters_error() {
-    let (_turn, space) = training("cause-pytorch");
+in_both_modes!(
+    #[ignore = "slow: run by `make test-all`"]
+    an_exception_on_a_worker_is_seen_past_torchrun_and_the_masters_error,
+    #[ignore = "slow: run by `make test-all`"]
+    an_exception_in_a_tensorflow_worker_is_the_cause,
+    #[ignore = "slow: run by `make test-all`"]
+    three_causes_and_their_logs_outlive_the_pods,
+    #[ignore = "slow: run by `make test-all`"]
+    a_crash_loop_shows_its_cause_while_it_loops,
+    #[ignore = "slow: run by `make test-all`"]
+    junk_escapes_and_a_line_of_100_megabytes_stay_bounded_text,
+);
+
+fn an_exception_on_a_worker_is_seen_past_torchrun_and_the_masters_error(mode: Mode) {
+    let (_turn, space) = mode.take("cause-pytorch", &[Need::Processors]);
     // The worker drops its connections and lingers, so that the master exits first.
     let program = r#"
 import atexit, time, torch, torch.distributed as dist
@@ -29,9 +41,8 @@ dist.all_reduce(torch.ones(4))
     assert!(kept_log(&space, &failed, 0).contains("line 7, in <module>"));
 }
 
-#[test]
-fn an_exception_in_a_tensorflow_worker_is_the_cause() {
-    let (_turn, space) = training("cause-tensorflow");
+fn an_exception_in_a_tensorflow_worker_is_the_cause(mode: Mode) {
+    let (_turn, space) = mode.take("cause-tensorflow", &[Need::Processors]);
     let program = r#"
 import tensorflow as tf
 strategy = tf.distribute.MultiWorkerMirroredStrategy()
@@ -51,9 +62,8 @@ strategy.reduce("SUM", strategy.run(lambda: tf.ones(4)), axis=None)
     );
 }
 
-#[test]
-fn three_causes_and_their_logs_outlive_the_pods() {
-    let (_guard, space) = shared("history");
+fn three_causes_and_their_logs_outlive_the_pods(mode: Mode) {
+    let (_guard, space) = mode.shared("history");
     let script = r#"echo attempt $JOB_ATTEMPT
         case $JOB_ATTEMPT in
           0) echo "KeyError: 'label'"; exit 1;;
@@ -93,9 +103,8 @@ fn three_causes_and_their_logs_outlive_the_pods() {
     space.await_that(&config_map, Value::is_null);
 }
 
-#[test]
-fn a_crash_loop_shows_its_cause_while_it_loops() {
-    let (_guard, space) = shared("crash-loop");
+fn a_crash_loop_shows_its_cause_while_it_loops(mode: Mode) {
+    let (_guard, space) = mode.shared("crash-loop");
     let script = "echo 'ValueError: no such model'; for n in 1 2 3 4; do echo tidying up; done; exit 1";
     space.submit(&job(Kind::TFJob, "a", "Worker=1:OnFailure", script, ""));
     let looping = space.await_that("tfjobs/a", |job| {
@@ -108,10 +117,9 @@ fn a_crash_loop_shows_its_cause_while_it_loops() {
     assert!(kept_log(&space, &looping, 0).starts_with("ValueError"));
 }
 
-#[test]
-fn junk_escapes_and_a_line_of_100_megabytes_stay_bounded_text() {
+fn junk_escapes_and_a_line_of_100_megabytes_stay_bounded_text(mode: Mode) {
     // Megabytes of log must arrive before the read times out, so nothing else may load the machine.
-    let (_guard, space) = exclusive("junk");
+    let (_guard, space) = mode.take("junk", &[Need::Operator]);
     let script = r#"for ((n = 0; n < 100; n++)); do printf %01000000d 0; done; echo
         printf '\xff\xfe\0\a\e]0;title\a\e[2J\n\e[31mKeyError:\e[0m \xc2\x9b1\n'; exit 1"#;
     space.submit(&job(Kind::TFJob, "a", "Worker=1", script, ""));

@@ -2,9 +2,13 @@
 
 use super::*;
 
-#[test]
-fn a_slow_job_that_logs_is_left_alone_until_it_stops() {
-    let (_guard, space) = shared("slow");
+in_both_modes!(
+    #[ignore = "slow: run by `make test-all`"]
+    a_slow_job_that_logs_is_left_alone_until_it_stops,
+);
+
+fn a_slow_job_that_logs_is_left_alone_until_it_stops(mode: Mode) {
+    let (_guard, space) = mode.shared("slow");
     let script = "case $HOSTNAME in *-1) for ((n = 0; n < 10; n++)); do echo step $n; sleep 4; done;; *) echo ready;; esac; idle";
     space.submit(&job(
         Kind::TFJob,
@@ -21,7 +25,13 @@ fn a_slow_job_that_logs_is_left_alone_until_it_stops() {
 #[test]
 #[ignore = "slow: run by `make test-all`"]
 fn an_all_reduce_with_a_sleeping_rank_restarts_and_finishes_from_its_checkpoint() {
-    let (_turn, space) = training("hang");
+    [Mode::Plain, Mode::Supervised]
+        .into_iter()
+        .for_each(restart_after_a_hang);
+}
+
+fn restart_after_a_hang(mode: Mode) {
+    let (_turn, space) = mode.take("hang", &[Need::Processors]);
     // The example pauses after each epoch. One rank's third pause never ends.
     let program = r#"
 import os, runpy, time

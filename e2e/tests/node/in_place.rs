@@ -109,6 +109,44 @@ fn a_rank_that_has_finished_runs_again_and_a_memory_kill_replaces_only_its_pod()
     assert!(after[0] == before[0] && after[1] != before[1]);
 }
 
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn a_process_of_another_user_ends_with_its_pod_and_is_not_taken_for_a_stuck_one() {
+    let (_turn, space) = shared("in-place-other-user");
+    let program = r#"
+import os, sys, time
+if os.environ["JOB_ATTEMPT"] == "0" and os.environ["HOSTNAME"] == "a-worker-1":
+    reader, writer = os.pipe()
+    if os.fork() == 0:
+        os.setuid(1000)
+        os.write(writer, b"x")
+        time.sleep(1e6)
+    os.read(reader, 1)
+    sys.exit("KeyError: 0")
+print("attempt", os.environ["JOB_ATTEMPT"], "runs", flush=True)
+time.sleep(1e6)
+"#;
+    let mut job = with_pod(
+        tfjob("a", "Worker=2", SUPERVISED),
+        "",
+        "image: 'tfjob.test/pytorch:1', securityContext: {capabilities: {drop: [KILL]}}",
+    );
+    pod_specs(&mut job).for_each(|pod| pod["containers"][0]["command"] = json!(["python", "-c", program]));
+    space.submit(&job);
+    await_attempt(&space, &["a-worker-0", "a-worker-1"], 1);
+    let job = space.await_state("tfjobs/a", "Running");
+    let status = &job["status"];
+    assert_eq!(
+        json!([
+            retries(&job),
+            status["history"][0]["cause"],
+            status["avoidedNodes"],
+            status["ledger"]["restartsInPlace"]
+        ]),
+        json!([[1, 0], "KeyError: 0", null, 1])
+    );
+}
+
 /// Kueue preempts a job by suspending it, or by having the operator do the same.
 #[test]
 fn a_suspension_gives_each_program_its_sigterm_and_frees_every_pod() {

@@ -3,8 +3,15 @@
 use super::*;
 use std::time::Instant;
 
+in_both_modes!(
+    #[ignore = "slow: run by `make test-all`"]
+    a_reboot_is_a_disruption,
+    #[ignore = "slow: run by `make test-all`"]
+    a_node_without_power_is_reported_given_up_and_holds_no_quota,
+);
+
 /// Submits a job with scheduling gates, to place each of its first pods. Replacement pods may run on either node. In a
-/// supervised job they have a gate too.
+/// job that restarts in place they have a gate too.
 fn submit_spread(space: &Space, submit: impl FnOnce(&dyn Fn(&mut Value)), job: &str, placement: &[(&str, &str)]) {
     let set_gates = |job: &mut Value, gates: Value| {
         for spec in pod_specs(job) {
@@ -25,11 +32,11 @@ fn submit_spread(space: &Space, submit: impl FnOnce(&dyn Fn(&mut Value)), job: &
     for (pod, _) in placement {
         space.await_that(&format!("pods/{pod}"), |pod| pod["status"]["phase"] == "Running");
     }
+    let mut stored = space.get(job);
     // A change to the template would keep the job from restarting in place.
-    if space.supervises {
+    if space.supervises && stored["spec"]["runPolicy"]["restartScope"] == "Job" {
         return;
     }
-    let mut stored = space.get(job);
     set_gates(&mut stored, json!([]));
     space.patch(job, json!({"spec": stored["spec"]}));
 }
@@ -55,9 +62,8 @@ fn submit_idle(space: &Space, name: &str, policy: &str, fields: &str) {
     space.await_that(&format!("tfjobs/{name}"), |job| job["status"]["ready"] == "2/2");
 }
 
-#[test]
-fn a_reboot_is_a_disruption() {
-    let (node, space) = take("reboot", &[Need::SecondNode]);
+fn a_reboot_is_a_disruption(mode: Mode) {
+    let (node, space) = mode.take("reboot", &[Need::SecondNode]);
     let cases = [("replaced", "Never"), ("restarted", "OnFailure")];
     for (name, policy) in cases {
         submit_idle(&space, name, policy, "runPolicy: {backoffLimit: 0}");
@@ -71,9 +77,8 @@ fn a_reboot_is_a_disruption() {
     }
 }
 
-#[test]
-fn a_node_without_power_is_reported_given_up_and_holds_no_quota() {
-    let (node, space) = take("power-cut", &[Need::SecondNode]);
+fn a_node_without_power_is_reported_given_up_and_holds_no_quota(mode: Mode) {
+    let (node, space) = mode.take("power-cut", &[Need::SecondNode]);
     submit_idle(&space, "patient", "Never", "");
     submit_idle(
         &space,

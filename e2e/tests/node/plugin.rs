@@ -91,9 +91,13 @@ const COUNTER: &str = r#"n=0; trap 'echo "$JOB_ATTEMPT end $n"; exit 143' TERM
     until [ -e /gate/end-$JOB_ATTEMPT-$HOSTNAME ]; do echo "$JOB_ATTEMPT line $((n++))"; sleep 0.02; done
     echo "$JOB_ATTEMPT end $n"; exit $((JOB_ATTEMPT < 2))"#;
 
-#[test]
-fn following_loses_and_repeats_no_line_and_waiting_goes_on_through_restarts_of_the_job_and_the_api_server() {
-    let (_guard, space) = exclusive("follow");
+in_both_modes!(
+    #[ignore = "slow: run by `make test-all`"]
+    following_loses_and_repeats_no_line_and_waiting_goes_on_through_restarts_of_the_job_and_the_api_server
+);
+
+fn following_loses_and_repeats_no_line_and_waiting_goes_on_through_restarts_of_the_job_and_the_api_server(mode: Mode) {
+    let (_guard, space) = mode.take("follow", &[Need::Operator]);
     let user = User::new(&space);
     space.submit(&gated(
         &space,

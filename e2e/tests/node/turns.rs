@@ -107,9 +107,10 @@ impl Mode {
     }
 }
 
-/// Makes two tests of each function, one in each [`Mode`]. Both have the same assertions.
+/// Makes two tests of each function, one in each [`Mode`]. Both have the same assertions. The attributes before a name
+/// go on its supervised test.
 macro_rules! in_both_modes {
-    ($($name:ident),* $(,)?) => {$(
+    ($($(#[$attribute:meta])* $name:ident),* $(,)?) => {$(
         mod $name {
             #[test]
             fn plain() {
@@ -117,6 +118,7 @@ macro_rules! in_both_modes {
             }
 
             #[test]
+            $(#[$attribute])*
             fn supervised() {
                 super::$name(super::Mode::Supervised);
             }

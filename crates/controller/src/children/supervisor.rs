@@ -87,24 +87,20 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
     pod["containers"][position] = main;
 }
 
-/// Whether the files in `/dev/shm` would be deleted with the pod, and no other container mounts them by choice.
+/// Whether the files in `/dev/shm` would be deleted with the pod, and no sidecar can have put any there.
 fn has_own_shared_memory(job: &Job, role: &Role) -> bool {
     let (template, main) = (job.template(role), job.main_container(role));
+    let inits = template.init_containers().iter();
+    let mut sidecars = inits.filter(|init| init["restartPolicy"] == "Always");
     let Some(volume) = template.volume_at(main, SHARED_MEMORY) else {
-        return template.spec()["hostIPC"] != true && template.volume_at(main, "/dev").is_none();
+        // All of a pod's containers share the folder that the runtime provides.
+        return template.spec()["hostIPC"] != true
+            && template.volume_at(main, "/dev").is_none()
+            && sidecars.next().is_none();
     };
-    let sidecars = template
-        .init_containers()
-        .iter()
-        .filter(|init| init["restartPolicy"] == "Always");
-    let mut others = template
-        .containers()
-        .iter()
-        .filter(|other| other["name"] != role.main)
-        .chain(sidecars);
     volume["emptyDir"].is_object()
-        && !others.any(|other| {
-            items(&other["volumeMounts"])
+        && !sidecars.any(|sidecar| {
+            items(&sidecar["volumeMounts"])
                 .iter()
                 .any(|mount| mount["name"] == volume["name"])
         })

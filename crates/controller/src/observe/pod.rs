@@ -204,12 +204,12 @@ impl Pod {
         };
         pod.read_ending(&snapshot, previous);
         // The kubelet reports some disruptions only once the program has stopped, and its peers may have exited by then.
-        if let Some(signalled) = pod.supervisor.as_ref().and_then(|supervisor| supervisor.signal_time())
+        if let Some(supervisor) = &pod.supervisor
             && let Some(ending) = pod.ending.as_mut().filter(|ending| ending.is_disruption())
+            && let Some(end) = ending.time.map(|time| time.by_server).or(snapshot.written())
+            && let Some(signalled) = supervisor.signal_time(end)
         {
-            ending.time = Some(When::by_server(
-                ending.time.map_or(signalled, |time| time.by_server.min(signalled)),
-            ));
+            ending.time = Some(When::by_server(end.min(signalled)));
         }
         pod.was_killed_before_stopping = pod.ending.as_ref().is_some_and(|ending| ending.is_disruption())
             && ending::was_killed_after_grace(&snapshot);

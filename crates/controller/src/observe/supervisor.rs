@@ -10,12 +10,17 @@ use tfjob_api::{PodTemplate, labels};
 use tfjob_supervisor::TOKEN_VOLUME;
 use tfjob_supervisor::protocol::{Order, Program, Report};
 
+/// The kubelet has reported a pod that it stopped within this long after the pod's grace period.
+const STOP_REPORTING_SECONDS: i64 = 60;
+
 #[derive(Clone, Debug, Default)]
 pub struct Supervisor {
     /// The name of the container that it runs in.
     container: String,
     pub template_hash: Option<String>,
     pub grace_seconds: i64,
+    /// Whether the pod has a second container, which the kubelet would not start again once it has exited.
+    pub has_plain_sidecar: bool,
     pub is_connected: bool,
     /// When its container was first seen to run with no connection open, by the controller's clock.
     pub silent_since: Option<Moment>,
@@ -51,17 +56,19 @@ enum Stage {
 impl Supervisor {
     pub(super) fn read(pod: &Snapshot, previous: Option<&Self>) -> Option<Self> {
         pod.spec.volumes.iter().find(|volume| volume.name == TOKEN_VOLUME)?;
-        Some(previous.cloned().unwrap_or_else(|| {
-            Self {
-                container: pod.main.into(),
-                template_hash: pod.metadata.labels.get(labels::TEMPLATE_HASH).cloned(),
-                grace_seconds: pod
-                    .spec
-                    .termination_grace_period_seconds
-                    .unwrap_or(PodTemplate::DEFAULT_GRACE_SECONDS.into()),
-                ..Self::default()
-            }
-        }))
+        let known = previous.cloned().unwrap_or_else(|| Self {
+            container: pod.main.into(),
+            template_hash: pod.metadata.labels.get(labels::TEMPLATE_HASH).cloned(),
+            grace_seconds: pod
+                .spec
+                .termination_grace_period_seconds
+                .unwrap_or(PodTemplate::DEFAULT_GRACE_SECONDS.into()),
+            ..Self::default()
+        });
+        Some(Self {
+            has_plain_sidecar: pod.status.container_statuses.len() > 1,
+            ..known
+        })
     }
 
     /// Whether a report would change nothing, as a heartbeat does not.
@@ -129,12 +136,11 @@ impl Supervisor {
         Some(latest.first_seen?.saturating_add(self.grace_seconds))
     }
 
-    /// When the signal came, by the API server's clock.
-    pub(super) fn signal_time(&self) -> Option<Moment> {
-        self.latest
-            .as_ref()
-            .filter(|latest| latest.is_signalled)
-            .map(|latest| latest.since)
+    /// When the signal came that began a stop which ended at `end`, by the API server's clock. A signal that the program
+    /// has long outlived came from a user, and not from the kubelet.
+    pub(super) fn signal_time(&self, end: Moment) -> Option<Moment> {
+        let since = self.latest.as_ref().filter(|latest| latest.is_signalled)?.since;
+        (end - since <= self.grace_seconds.saturating_add(STOP_REPORTING_SECONDS)).then_some(since)
     }
 
     /// Whether a process has outlasted SIGKILL.

@@ -95,6 +95,14 @@ fn a_program_starts_again_only_when_it_is_told_to_and_the_log_shows_where() {
 }
 
 #[test]
+fn a_long_termination_message_keeps_its_end_as_under_the_kubelet() {
+    let pod = Pod::new();
+    let _running = pod.start("printf 'first%05000d' 7 >message; exit 1");
+    let program = pod.accept().await_report(0, has_exited).program;
+    assert_eq!(program, Program::Exited(exit(1, &format!("{:04096}", 7))));
+}
+
+#[test]
 fn orphans_that_hold_a_port_or_shared_memory_are_gone_before_the_next_attempt() {
     let pod = Pod::new();
     fs::write(pod.path("shm/from-an-init-container"), "").unwrap();

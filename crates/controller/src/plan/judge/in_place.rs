@@ -142,6 +142,13 @@ fn why_new_pods(pass: &Pass, members: &Members) -> Option<String> {
         if supervisor.template_hash.as_ref() != Some(&member.role.template_summary.hash) {
             return Some(format!("the template of pod {name} has changed"));
         }
+        // Many a sidecar exits when the program does, and its kubelet would report that only after the next start.
+        if supervisor.has_plain_sidecar {
+            return Some(format!(
+                "pod {name} has a second container, which would not start again if it exited; \
+                 make that a native sidecar, which is an init container with restartPolicy: Always"
+            ));
+        }
         // A replacement could not reach the controller either, and would wait for its order in vain.
         let is_cut_off = supervisor.attempt().is_none() && is_given_up(pass, supervisor);
         (is_cut_off && pass.observed.unreachable_since(member.pod).is_none() && !member.pod.deleting)

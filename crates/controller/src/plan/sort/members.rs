@@ -1,5 +1,6 @@
 //! Matches pods to replicas. A pod that stands for a replica, and has not been retired, is a member of the job.
 
+use super::awaited_news::AwaitedNews;
 use crate::observe::{Ending, Pod};
 use crate::plan::ledger;
 use crate::plan::pass::Pass;
@@ -8,7 +9,7 @@ use crate::time::{Moment, When};
 use tfjob_api::{Outline, RestartPolicy, Role};
 
 /// An exit waits this long for the kubelet to say whether it was an eviction. That usually takes under a second.
-const CONFIRMATION_SECONDS: i64 = 5;
+pub(super) const CONFIRMATION_SECONDS: i64 = 5;
 
 pub struct Members<'a> {
     /// The members are in the order of their replicas, and include deleted pods that have yet to be judged.
@@ -38,10 +39,10 @@ impl<'a> Members<'a> {
             || pods
                 .iter()
                 .any(|(replica, pod)| replica.role(job).profile.is_chief && (pod.started || pod.gone));
-        let news_due = pods.iter().filter_map(|(_, pod)| news_due(pod)).max();
+        let news = AwaitedNews::of(pods.iter().map(|(_, pod)| *pod));
         let mut all = Vec::from_iter(
             pods.into_iter()
-                .map(|(replica, pod)| Member::new(pass, replica, pod, has_chief_started, news_due)),
+                .map(|(replica, pod)| Member::new(pass, replica, pod, has_chief_started, &news)),
         );
         all.sort_by_key(|member| (member.replica, !member.pod.gone));
         let pending = all.iter().filter(|member| member.is_exit_pending);
@@ -72,7 +73,7 @@ impl<'a> Members<'a> {
 }
 
 impl<'a> Member<'a> {
-    fn new(pass: &Pass<'a>, replica: Replica, pod: &'a Pod, has_chief_started: bool, news_due: Option<Moment>) -> Self {
+    fn new(pass: &Pass<'a>, replica: Replica, pod: &'a Pod, has_chief_started: bool, news: &AwaitedNews) -> Self {
         let role = replica.role(pass.job);
         let is_done = pass.is_done(replica);
         let is_in_doubt = match &pod.ending {
@@ -84,7 +85,7 @@ impl<'a> Member<'a> {
             .unconfirmed
             .map(|since| since.saturating_add(CONFIRMATION_SECONDS));
         let unconfirmed_until = confirmation_due
-            .max(news_due)
+            .max(news.due_for(pod))
             .filter(|due| is_in_doubt && pass.now < *due);
         let is_believed = is_done || (unconfirmed_until.is_none() && pod.exit_check.is_none());
         // A new leader has the ledger before it has the supervisor's report.
@@ -120,17 +121,6 @@ impl<'a> Member<'a> {
         job.awaited_host(self.role)
             .filter(|_| job.is_waiting_container(self.role, init))
     }
-}
-
-/// Until when a supervised pod may be about to explain the other pods' exits. A supervisor that has fallen silent was
-/// killed with its container, or has yet to find a new leader. One that was signalled may be being evicted.
-fn news_due(pod: &Pod) -> Option<Moment> {
-    let supervisor = pod
-        .supervisor
-        .as_ref()
-        .filter(|_| pod.ending.is_none() || pod.is_unconfirmed)?;
-    let since = supervisor.silent_since.max(supervisor.stopping_until())?;
-    Some(since.saturating_add(CONFIRMATION_SECONDS))
 }
 
 /// A failure is a failure whatever the pod's events say, so it waits for only one try at reading them.

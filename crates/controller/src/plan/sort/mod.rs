@@ -1,5 +1,6 @@
 //! Phase 1: finds out which pod stands for which replica, and enters new pods and successes in the ledger.
 
+mod awaited_news;
 mod exit_checks;
 mod members;
 mod new_entries;

@@ -466,6 +466,86 @@ fn an_exit_with_0_while_the_kubelet_stops_a_peer_is_no_success() {
 }
 
 #[test]
+fn a_success_waits_for_the_crash_that_a_silent_supervisor_may_be_hiding() {
+    let hidden_crash = [
+        Exit("worker-0", 1),
+        Wait(10),
+        Exit("master-0", 0),
+        Wait(50),
+        GiveUp("worker-0"),
+        Recover,
+    ];
+    let no_crash = [Exit("master-0", 0), Wait(70)];
+    for was_heard in [false, true] {
+        for (steps, expected) in [
+            (&hidden_crash[..], "Running restarts=1"),
+            (&no_crash, "Succeeded Completed"),
+        ] {
+            let mut scene = ddp(json!({}));
+            scene.play(&[CutOff("worker-0"), if was_heard { Plan } else { Takeover }, Wait(100)]);
+            assert_eq!(scene.play(steps).summary(), expected, "{was_heard}");
+        }
+    }
+}
+
+#[test]
+fn a_crash_waits_for_the_earlier_one_of_a_supervisor_that_is_blocked_from_its_start() {
+    let rules = json!({"rules": [{"action": "FailJob", "onExitCodes": {"operator": "In", "values": [42]}}]});
+    let mut scene = ddp(json!({"podFailurePolicy": rules}));
+    scene.play(&[CutOff("worker-0"), Takeover, Wait(10), Exit("worker-0", 42), Wait(10)]);
+    scene.play(&[Exit("master-0", 1), Wait(40), GiveUp("worker-0"), Wait(70)]);
+    assert_eq!(scene.summary(), "Failed PodFailurePolicy");
+}
+
+#[test]
+fn a_users_signal_delays_a_restart_by_seconds_however_long_the_grace_is() {
+    let mut scene = ddp(json!({}));
+    scene.change("worker-0", |pod, now| {
+        pod.object["spec"]["terminationGracePeriodSeconds"] = 3600.into();
+        pod.signal(now);
+    });
+    scene.play(&[Takeover, Wait(10), Exit("master-0", 1), Wait(35), Recover, Recover]);
+    assert_eq!(view(&scene), "Running restarts=1 [1 1 1] new=1");
+}
+
+#[test]
+fn an_eviction_is_not_dated_by_a_signal_that_the_program_has_long_outlived() {
+    let mut scene = ddp(json!({}));
+    scene.change("worker-0", FakePod::signal);
+    scene.play(&[Wait(1000), Exit("master-0", 0), Miss(20)]);
+    scene.play(&[
+        Target("worker-0", "TerminationByKubelet"),
+        Reject("worker-0", "Evicted"),
+        Wait(10),
+    ]);
+    assert_eq!(scene.summary(), "Succeeded Completed");
+}
+
+#[test]
+fn a_sidecar_that_the_kubelet_would_not_start_again_brings_new_pods() {
+    let sidecar = json!({"name": "uploader", "image": "a"});
+    let main = json!({"name": "pytorch", "image": "a"});
+    let native = json!({"name": "uploader", "image": "a", "restartPolicy": "Always"});
+    for (pod, expected) in [
+        (
+            json!({"containers": [main, sidecar]}),
+            "Running restarts=1 [1 1 1] new=3",
+        ),
+        (
+            json!({"containers": [main], "initContainers": [native]}),
+            "Running restarts=1 [1 1 1] new=0",
+        ),
+    ] {
+        let extra = json!({"pytorchReplicaSpecs": {"Master": {"template": {"spec": pod}}}});
+        let mut spec = fakes::spec(Kind::PyTorchJob, ROLES, extra);
+        fakes::supervise(Kind::PyTorchJob, &mut spec);
+        let mut scene = Scene::admitted(Kind::PyTorchJob, ROLES, spec);
+        assert_eq!(view(scene.play(&[Exit("worker-0", 1), Recover])), expected);
+        assert!(scene.pods_created == 3 || event(&scene, "NotInPlace").contains("j-master-0 has a second container"));
+    }
+}
+
+#[test]
 fn a_job_whose_spec_has_become_invalid_does_not_keep_idle_pods() {
     for is_at_barrier in [false, true] {
         let mut scene = ddp(json!({}));

@@ -70,6 +70,11 @@ fn only_the_pods_own_shared_memory_is_cleared() {
         (json!({"volumes": memory}), mounts.clone(), true),
         (json!({"hostIPC": true}), json!({}), false),
         (
+            json!({"initContainers": [{"name": "cache", "image": "a", "restartPolicy": "Always"}]}),
+            json!({}),
+            false,
+        ),
+        (
             json!({"volumes": [{"name": "shm", "hostPath": {"path": "/dev/shm"}}]}),
             mounts.clone(),
             false,
