@@ -266,7 +266,7 @@ fn it_falls_back_to_new_pods_and_says_why() {
                 CutOff("worker-0"),
                 CutOff("worker-1"),
                 Takeover,
-                Wait(60),
+                Wait(65),
                 crash,
                 GiveUp("worker-0"),
                 Recover,
