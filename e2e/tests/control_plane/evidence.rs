@@ -38,8 +38,9 @@ fn a_kubelet_that_never_answers_holds_up_no_outcome_and_proves_no_hang() {
     assert!(await_event(&space, "FailedReadLog").starts_with("gave up the log of pod a-worker-0"));
 }
 
+/// The operator gives up a read or a write of a log after two seconds, so no other test may load the API server.
 #[test]
-fn jobs_that_fail_together_all_keep_their_cause_and_log_but_never_in_a_users_config_map() {
+fn undisturbed_jobs_that_fail_together_all_keep_their_cause_and_log_but_never_in_a_users_config_map() {
     let space = space("slow-kubelet");
     assert_eq!(tfjob_e2e::kubelet::fail_together(&space, 40).0, 40);
 
