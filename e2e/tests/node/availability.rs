@@ -137,6 +137,7 @@ fn served_certificate_expiry(space: &Space) -> i64 {
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn no_job_is_refused_through_rotations_and_rolling_upgrades() {
     let (_guard, space) = exclusive("rotation");
     // The API server keeps its connections open, so an expired certificate need not get any job refused here.

@@ -144,6 +144,7 @@ fn following_loses_and_repeats_no_line_and_waiting_goes_on_through_restarts_of_t
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn a_reader_that_pauses_while_the_log_is_rotated_loses_no_line_in_silence() {
     let (_turn, space) = take("paused-reader", &[Need::SecondNode]);
     let user = User::new(&space);

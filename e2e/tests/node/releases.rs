@@ -62,6 +62,7 @@ fn live_through_a_release(helm: &str) {
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn a_release_can_be_confined_to_some_namespaces_and_outlives_one_of_them() {
     let (_guard, inside) = exclusive("inside");
     let [also, doomed, outside] = ["also", "doomed", "outside"].map(|name| Space::new(&SHELL, name));

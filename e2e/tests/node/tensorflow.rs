@@ -85,6 +85,7 @@ fn three_all_reduce_workers_under_never_survive_an_eviction() {
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn the_v1alpha2_example_trains_and_reads_back_in_both_versions() {
     let (_turn, space) = training("v1alpha2");
     submit_example(&space, "v1alpha2", |_| {});
