@@ -172,11 +172,20 @@ def disturbed() -> None:
 
 def on_a_failing_node() -> None:
     """Pods whose node loses power, comes back, and then runs short of memory."""
+    quick, slow = container("copy", "exit 0"), container("fetch", POLITE)
+    restarted = {
+        "reboot-on-failure": [],
+        "reboot-after-init-on-failure": [quick, container("fetch", "sleep 3")],
+        "reboot-in-init-on-failure": [quick, slow],
+    }
     create("reboot", nodeName="node-2")
-    create("reboot-on-failure", nodeName="node-2", restartPolicy="OnFailure")
-    create("reboot-in-init", nodeName="node-2", initContainers=[container("fetch", POLITE)])
-    for name in ("reboot", "reboot-on-failure", "reboot-in-init"):
-        until(name, '"running"')
+    create("reboot-in-init", nodeName="node-2", initContainers=[slow])
+    for name, inits in restarted.items():
+        create(name, nodeName="node-2", restartPolicy="OnFailure", initContainers=inits)
+    for name in ("reboot", "reboot-on-failure", "reboot-after-init-on-failure"):
+        until(name, RUNNING)
+    for name in ("reboot-in-init", "reboot-in-init-on-failure"):
+        until(name, '"fetch", "state": {"running"')
     run("hack/cluster", "power-off", "node-2")
     until("reboot", '"status": "False", "type": "Ready"|"type": "Ready", "status": "False"')
     changes["power-cut"] = list(changes["reboot"])
@@ -186,10 +195,13 @@ def on_a_failing_node() -> None:
     settings = STATE / "node-2/kubelet.yaml"
     settings.write_text(settings.read_text().replace("memory.available: 100Mi", f'memory.available: "{threshold}"'))
     run("hack/cluster", "power-on", "node-2")
-    for name in ("reboot", "reboot-on-failure", "reboot-in-init"):
-        until(name, SETTLED)
-    changes["reboot-on-failure"], kept = [], changes["reboot-on-failure"]
-    run("kubectl", "delete", "pod", "reboot-on-failure")
+    for name in ("reboot", "reboot-in-init"):
+        until(name, ENDED)
+    for name in ("reboot-on-failure", "reboot-after-init-on-failure"):
+        until(name, f'"main", "state": {{"running".*{RESTARTED}')
+    until("reboot-in-init-on-failure", f'{RESTARTED}.*"fetch", "state": {{"running"')
+    kept = {name: list(changes[name]) for name in restarted}
+    run("kubectl", "delete", "pod", *restarted)
 
     in_memory = {"volumes": [{"name": "data", "emptyDir": {"medium": "Memory"}}], "nodeName": "node-2"}
     hoard = "for n in 1 2 3; do printf %999000000s >/data/$n; done & "
@@ -197,7 +209,7 @@ def on_a_failing_node() -> None:
     until("node-pressure", ENDED)
     create("refused-under-pressure", nodeName="node-2")
     until("refused-under-pressure", ENDED)
-    changes["reboot-on-failure"] = kept
+    changes.update(kept)
 
 
 def main() -> None:

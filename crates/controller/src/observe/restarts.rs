@@ -61,9 +61,15 @@ impl Restarts {
             if is_due(container) {
                 exit = container.state.terminated.as_ref().or(exit);
             }
-            let Some(exit) = exit else { continue };
-            let ending = Ending::of_exit(pod, &container.name, exit);
             let is_main = container.name == pod.main;
+            let Some(exit) = exit else {
+                // The kubelet forgets the init containers' exits when it makes a new sandbox, as after a reboot.
+                restarts
+                    .exemptions
+                    .extend((!is_main).then_some((total, Exemption::Routine)));
+                continue;
+            };
+            let ending = Ending::of_exit(pod, &container.name, exit);
             let is_rerun = !is_main && (exit.exit_code == 0 || ending::is_stopped_by_restart_all(pod, exit));
             if is_rerun || (has_ended && exit.reason == "ContainerStatusUnknown") {
                 restarts.exemptions.push((total, Exemption::Routine));

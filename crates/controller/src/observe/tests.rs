@@ -49,8 +49,10 @@ const VERDICTS: &[(&str, &str, Option<&str>)] = &[
     ("reboot", "Disrupted ContainerLost", None),
     ("reboot-in-init", "Disrupted ContainerLost", None),
     ("reboot-on-failure", "disruptions=1", None),
+    ("reboot-after-init-on-failure", "disruptions=1", None),
     ("power-cut", "silent", None),
     // In these recordings, the pod's last version shows nothing of the cause.
+    ("reboot-in-init-on-failure", "disruptions=1", Some("")),
     ("sandbox-killed", "Disrupted SandboxLost", Some("Exited Completed main=0")),
     ("sandbox-killed-on-failure", "disruptions=1", Some("crashes=1")),
     ("image-edited", "Exited StartError main=128 disruptions=1", Some("Exited StartError main=128 crashes=1")),
