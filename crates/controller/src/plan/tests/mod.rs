@@ -19,6 +19,7 @@ mod nodes;
 mod scene;
 mod stall;
 mod success;
+mod supervised_exits;
 mod supervised_pods;
 mod time_spent;
 mod waiting;
