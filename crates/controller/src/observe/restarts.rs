@@ -64,9 +64,9 @@ impl Restarts {
             let is_main = container.name == pod.main;
             let Some(exit) = exit else {
                 // The kubelet forgets the init containers' exits when it makes a new sandbox, as after a reboot.
-                restarts
-                    .exemptions
-                    .extend((!is_main).then_some((total, Exemption::Routine)));
+                if !is_main {
+                    restarts.exemptions.push((total, Exemption::Routine));
+                }
                 continue;
             };
             let ending = Ending::of_exit(pod, &container.name, exit);
