@@ -34,8 +34,9 @@ pub fn start(space: &Space, pod: &str, port: u16, log: impl Into<Stdio>) -> Proc
     let mut settings: Settings = serde_json::from_str(variable.unwrap()["value"].as_str().unwrap()).unwrap();
     let file = |suffix: &str| space.shell.state.join(format!("{}-{pod}.{suffix}", space.name));
     std::fs::write(file("token"), token(space, pod, AUDIENCE)).unwrap();
-    let controller = settings.controller.as_mut().unwrap();
+    let controller = &mut settings.controller;
     (controller.address, controller.token_path) = (([127, 0, 0, 1], port).into(), file("token"));
+    settings.socket = file("socket");
     (settings.termination_message_path, settings.shared_memory) = (file("message"), None);
 
     let mut command = Command::new(Shell::built().join("tfjob-supervisor"));

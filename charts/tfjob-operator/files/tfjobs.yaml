@@ -202,7 +202,7 @@ spec:
                     format: int64
                     type: integer
                   stallTimeoutSeconds:
-                    description: Treat the job as hung once none of its trainers has logged a line or reported progress for this long.
+                    description: Treat the job as hung once none of its trainers has written output or reported progress for this long. In a new job, this also turns on supervise.
                     format: int64
                     type: integer
                   startupDeadlineSeconds:
@@ -210,7 +210,7 @@ spec:
                     format: int64
                     type: integer
                   supervise:
-                    description: Run each trainer's command under a supervisor, so that a restart of the whole job keeps its pods and takes about a second. Init containers then do not run again, and the files in each pod stay.
+                    description: Run each trainer's command under a supervisor, so that a restart of the whole job keeps its pods and takes about a second. Init containers then do not run again, and the files in each pod stay. A supervisor also takes the stacks that show where a job hangs.
                     type: boolean
                   suspend:
                     description: While true, the job has no pods. Suspending does not use a retry.
@@ -4170,7 +4170,7 @@ spec:
             description: The job as the operator last saw it.
             properties:
               avoidedNodes:
-                description: Nodes that were lost, or on which the job failed twice. The job's later pods prefer other nodes.
+                description: Nodes that were lost, on which a rank hung, or on which the job failed twice. Later pods prefer other nodes.
                 items:
                   type: string
                 type: array
@@ -4213,7 +4213,7 @@ spec:
                 format: int32
                 type: integer
               evidence:
-                description: The ConfigMap that holds the ends of the logs of the faults in history.
+                description: The ConfigMap that holds the ends of the logs of the faults in history, and the stacks of hangs.
                 type: string
               history:
                 description: The first fault and the latest ones, up to 10 in total.
@@ -4237,6 +4237,13 @@ spec:
                     killedBeforeStopping:
                       description: A pod that was told to stop because of this fault, and was killed because it did not stop in time.
                       type: string
+                    line:
+                      description: Where in the user's code that rank was, such as data.py:21.
+                      type: string
+                    linesToCause:
+                      description: How many of that log's lines lead up to the cause and state it, if more lines follow.
+                      format: int64
+                      type: integer
                     log:
                       description: The key under which the end of the pod's log is saved, in the ConfigMap that status.evidence names.
                       type: string
@@ -4244,10 +4251,17 @@ spec:
                       description: The node that the pod ran on.
                       type: string
                     pod:
-                      description: The pod's name.
+                      description: The pod's name. It is empty if a job of several pods hung, and no rank stood out.
                       type: string
+                    rank:
+                      description: The rank that the others were waiting for, if the job hung.
+                      format: int64
+                      type: integer
                     reason:
                       description: Why the pod failed, such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
+                      type: string
+                    stacks:
+                      description: The key under which the stacks of a hang are saved, in the same ConfigMap as the log.
                       type: string
                     time:
                       description: When the fault happened or, if that is unknown, when it was noticed.
@@ -4277,7 +4291,7 @@ spec:
                     description: The node that the pod ran on.
                     type: string
                   pod:
-                    description: The pod's name, which ends in its role and index.
+                    description: The pod's name, which ends in its role and index. It is empty if a job of several pods hung, and no rank stood out.
                     type: string
                   reason:
                     description: Why the pod failed, such as Error, OOMKilled or EvictionByEvictionAPI.
@@ -4492,6 +4506,20 @@ spec:
                 description: The number of retries that counted against backoffLimit.
                 format: int32
                 type: integer
+              silence:
+                description: It is set while a supervised job has been silent for a long time, and so may have hung.
+                properties:
+                  ranks:
+                    description: Where its ranks were when the silence was noticed.
+                    type: string
+                  since:
+                    description: When the job last showed a sign of life.
+                    format: date-time
+                    type: string
+                  stacks:
+                    description: The key under which their stacks are saved, in the ConfigMap that status.evidence names.
+                    type: string
+                type: object
               startTime:
                 description: When the operator was first free to create the job's pods, or was free to again after a suspension.
                 format: date-time
@@ -4556,6 +4584,10 @@ spec:
               timeSpent:
                 description: How the job spent its time.
                 properties:
+                  confirmedRecoveries:
+                    description: How many of those recoveries are counted until the program showed that it worked again.
+                    format: int32
+                    type: integer
                   phase:
                     description: "What the job is doing now: Queued, Starting, Running or Recovering."
                     type: string
@@ -4563,10 +4595,18 @@ spec:
                     description: The time spent suspended, or waiting for a queue, a quota or a node before the job first ran.
                     format: int64
                     type: integer
+                  recoveries:
+                    description: How many times the job has run again after a fault.
+                    format: int32
+                    type: integer
                   recoveringSeconds:
-                    description: The time spent between a fault and running again.
+                    description: The time from each fault until the program showed that it worked again or, if it did not, until it was running.
                     format: int64
                     type: integer
+                  recoveryStart:
+                    description: When the latest recovery began. It is set while the job runs, and has yet to show that it works again.
+                    format: date-time
+                    type: string
                   runningSeconds:
                     description: The time spent training.
                     format: int64
@@ -4816,7 +4856,7 @@ spec:
                     format: int64
                     type: integer
                   stallTimeoutSeconds:
-                    description: Treat the job as hung once none of its trainers has logged a line or reported progress for this long.
+                    description: Treat the job as hung once none of its trainers has written output or reported progress for this long. In a new job, this also turns on supervise.
                     format: int64
                     type: integer
                   startupDeadlineSeconds:
@@ -4824,7 +4864,7 @@ spec:
                     format: int64
                     type: integer
                   supervise:
-                    description: Run each trainer's command under a supervisor, so that a restart of the whole job keeps its pods and takes about a second. Init containers then do not run again, and the files in each pod stay.
+                    description: Run each trainer's command under a supervisor, so that a restart of the whole job keeps its pods and takes about a second. Init containers then do not run again, and the files in each pod stay. A supervisor also takes the stacks that show where a job hangs.
                     type: boolean
                   suspend:
                     description: While true, the job has no pods. Suspending does not use a retry.
@@ -8784,7 +8824,7 @@ spec:
             description: The job as the operator last saw it.
             properties:
               avoidedNodes:
-                description: Nodes that were lost, or on which the job failed twice. The job's later pods prefer other nodes.
+                description: Nodes that were lost, on which a rank hung, or on which the job failed twice. Later pods prefer other nodes.
                 items:
                   type: string
                 type: array
@@ -8827,7 +8867,7 @@ spec:
                 format: int32
                 type: integer
               evidence:
-                description: The ConfigMap that holds the ends of the logs of the faults in history.
+                description: The ConfigMap that holds the ends of the logs of the faults in history, and the stacks of hangs.
                 type: string
               history:
                 description: The first fault and the latest ones, up to 10 in total.
@@ -8851,6 +8891,13 @@ spec:
                     killedBeforeStopping:
                       description: A pod that was told to stop because of this fault, and was killed because it did not stop in time.
                       type: string
+                    line:
+                      description: Where in the user's code that rank was, such as data.py:21.
+                      type: string
+                    linesToCause:
+                      description: How many of that log's lines lead up to the cause and state it, if more lines follow.
+                      format: int64
+                      type: integer
                     log:
                       description: The key under which the end of the pod's log is saved, in the ConfigMap that status.evidence names.
                       type: string
@@ -8858,10 +8905,17 @@ spec:
                       description: The node that the pod ran on.
                       type: string
                     pod:
-                      description: The pod's name.
+                      description: The pod's name. It is empty if a job of several pods hung, and no rank stood out.
                       type: string
+                    rank:
+                      description: The rank that the others were waiting for, if the job hung.
+                      format: int64
+                      type: integer
                     reason:
                       description: Why the pod failed, such as Error, OOMKilled, Stalled or EvictionByEvictionAPI.
+                      type: string
+                    stacks:
+                      description: The key under which the stacks of a hang are saved, in the same ConfigMap as the log.
                       type: string
                     time:
                       description: When the fault happened or, if that is unknown, when it was noticed.
@@ -8891,7 +8945,7 @@ spec:
                     description: The node that the pod ran on.
                     type: string
                   pod:
-                    description: The pod's name, which ends in its role and index.
+                    description: The pod's name, which ends in its role and index. It is empty if a job of several pods hung, and no rank stood out.
                     type: string
                   reason:
                     description: Why the pod failed, such as Error, OOMKilled or EvictionByEvictionAPI.
@@ -9106,6 +9160,20 @@ spec:
                 description: The number of retries that counted against backoffLimit.
                 format: int32
                 type: integer
+              silence:
+                description: It is set while a supervised job has been silent for a long time, and so may have hung.
+                properties:
+                  ranks:
+                    description: Where its ranks were when the silence was noticed.
+                    type: string
+                  since:
+                    description: When the job last showed a sign of life.
+                    format: date-time
+                    type: string
+                  stacks:
+                    description: The key under which their stacks are saved, in the ConfigMap that status.evidence names.
+                    type: string
+                type: object
               startTime:
                 description: When the operator was first free to create the job's pods, or was free to again after a suspension.
                 format: date-time
@@ -9170,6 +9238,10 @@ spec:
               timeSpent:
                 description: How the job spent its time.
                 properties:
+                  confirmedRecoveries:
+                    description: How many of those recoveries are counted until the program showed that it worked again.
+                    format: int32
+                    type: integer
                   phase:
                     description: "What the job is doing now: Queued, Starting, Running or Recovering."
                     type: string
@@ -9177,10 +9249,18 @@ spec:
                     description: The time spent suspended, or waiting for a queue, a quota or a node before the job first ran.
                     format: int64
                     type: integer
+                  recoveries:
+                    description: How many times the job has run again after a fault.
+                    format: int32
+                    type: integer
                   recoveringSeconds:
-                    description: The time spent between a fault and running again.
+                    description: The time from each fault until the program showed that it worked again or, if it did not, until it was running.
                     format: int64
                     type: integer
+                  recoveryStart:
+                    description: When the latest recovery began. It is set while the job runs, and has yet to show that it works again.
+                    format: date-time
+                    type: string
                   runningSeconds:
                     description: The time spent training.
                     format: int64

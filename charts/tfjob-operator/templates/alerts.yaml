@@ -52,9 +52,11 @@ spec:
           labels: {severity: warning}
           annotations: {summary: "{{ $job }} has not run for 30 minutes.", description: "{{ $why }}"}
         - alert: TrainingJobHasStalled
-          expr: time() - max {{ $byJob }} (tfjob_operator_job_last_stall_timestamp_seconds{{ $ours }}) < 1800
+          expr: >-
+            time() - max {{ $byJob }} (tfjob_operator_job_last_stall_timestamp_seconds{{ $ours }}) < 1800
+            or max {{ $byJob }} (max_over_time(tfjob_operator_job_silent{{ $ours }}[2m]))
           labels: {severity: warning}
-          annotations: {summary: "{{ $job }} hung, and was restarted.", description: "{{ $why }}"}
+          annotations: {summary: "{{ $job }} has long been silent, or hung and was restarted.", description: "{{ $why }}"}
         - alert: TrainingJobIsCrashLooping
           expr: >-
             max {{ $byJob }} (tfjob_operator_job_restarts{{ $ours }})

@@ -103,6 +103,9 @@ spec:
             {{- with $.Values.defaults.runPolicy }}
             - {{ print "--default-run-policy=" (toJson .) | quote }}
             {{- end }}
+            {{- if not $supervises }}
+            - --no-supervisors
+            {{- end }}
             - --webhook-server-port={{ $values.port }}
             - --metrics-bind-address=:{{ $metricsPort }}
             - --health-probe-bind-address=:{{ $probePort }}

@@ -9,7 +9,8 @@ use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
 use tfjob_api::status::JobStatus;
-use tfjob_supervisor::protocol::Order;
+use tfjob_stacks::PodStacks;
+use tfjob_supervisor::protocol::{Activity, Order};
 
 #[derive(Debug)]
 pub enum Request<'a> {
@@ -21,12 +22,11 @@ pub enum Request<'a> {
         name: &'a str,
         patch: &'a Value,
     },
-    /// Sets one key of a ConfigMap. It is refused unless the job of this UID owns the ConfigMap.
-    SetKey {
+    /// Sets the keys of a ConfigMap that `data` has. It is refused unless the job of this UID owns the ConfigMap.
+    SetKeys {
         name: &'a str,
         owner_uid: &'a str,
-        key: &'a str,
-        text: &'a Value,
+        data: &'a Value,
     },
     MergeStatus {
         name: &'a str,
@@ -73,11 +73,16 @@ pub struct LogQuery<'a> {
 pub enum LogPart {
     End {
         is_previous: bool,
+        /// Whether to read all that the kubelet still has, for the sake of an exception that is far from the end.
+        is_whole: bool,
     },
     /// Only the last line's timestamp. With `within_seconds`, the kubelet sends it only if the line is that recent.
-    LastLine {
-        within_seconds: Option<i64>,
-    },
+    LastLine { within_seconds: Option<i64> },
+}
+
+impl LogPart {
+    /// This is enough for the tracebacks of eight ranks and their launcher. Runtimes count each 16 KiB as a line.
+    pub const END_LINES: u16 = 500;
 }
 
 pub trait Cluster: Sync {
@@ -120,6 +125,12 @@ pub trait Cluster: Sync {
 
     /// Asks a pod's supervisor for the end of its latest program's output, in the same form as [`Self::read_log`].
     fn read_output(&self, pod_uid: &str) -> impl Future<Output = Option<String>> + Send;
+
+    /// What the latest heartbeat of a pod's supervisor said of its running program, and how many seconds old that is.
+    fn last_activity(&self, pod_uid: &str) -> Option<(Activity, u32)>;
+
+    /// Asks a pod's supervisor for its ranks' stacks. The error completes a sentence about the pod.
+    fn read_stacks(&self, pod_uid: &str) -> impl Future<Output = Result<PodStacks, String>> + Send;
 
     /// Sends an order to a pod's supervisor. It is lost only if the supervisor's connection is.
     fn send_order(&self, pod_uid: &str, order: Order);

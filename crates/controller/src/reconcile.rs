@@ -113,6 +113,8 @@ impl<C: Cluster> Reconciler<C> {
             sandbox_warning: entry.sandbox_warning.as_deref().cloned(),
             failure_logs: entry.failure_logs.clone(),
             stall_check: entry.stall_check.clone(),
+            activity: entry.activity.clone(),
+            stacks: entry.stacks.clone(),
             lookups: entry.lookups.clone(),
             claimed_accelerators,
             are_workloads_listed,
@@ -148,6 +150,7 @@ impl<C: Cluster> Reconciler<C> {
             entry.write_due = write_due;
             if plan.drops_failure_logs && write_due.is_none() {
                 entry.failure_logs = None;
+                entry.stacks = None;
             }
             if !plan.uses_lookups && !plan.only_asks {
                 entry.lookups = Vec::new();

@@ -30,6 +30,9 @@ pub struct JobSettings {
     /// Make a Kueue Workload for each job that has a queue, in place of Kueue's own integrations
     #[arg(long)]
     kueue_native: bool,
+    /// Tell admission that the controller has no --supervisor-service
+    #[arg(long)]
+    no_supervisors: bool,
     /// This operator's image, which prepares scripts' working folders and gives launchers their exec agent
     #[arg(long, value_name = "IMAGE", default_value = Agent::DEFAULT_IMAGE)]
     agent_image: String,
@@ -46,6 +49,7 @@ impl From<JobSettings> for Settings {
             default_run_policy: flags.default_run_policy.unwrap_or_default(),
             cluster_domain: flags.cluster_domain.filter(|domain| !domain.is_empty()),
             kueue_native: flags.kueue_native,
+            has_supervisors: !flags.no_supervisors,
             own_image: flags.agent_image.clone(),
             agent: Arc::new(match flags.mpi_kubectl_delivery_image {
                 Some(image) => Agent::Kubectl { image },

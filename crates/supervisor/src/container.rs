@@ -46,7 +46,8 @@ impl Container {
             let _ = file.take(MESSAGE_BYTES).read_to_end(&mut message);
         }
         if message.is_empty() && code != 0 && self.settings.falls_back_to_output {
-            message = output.end(FALLBACK_BYTES);
+            message = output.end();
+            message.drain(..message.len().saturating_sub(FALLBACK_BYTES));
         }
         String::from_utf8_lossy(&message).into_owned()
     }

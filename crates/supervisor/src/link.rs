@@ -1,14 +1,14 @@
 //! The supervisor's connection to the controller. The program never waits for it.
 
+use crate::inspect;
 use crate::output::Output;
 use anyhow::Context;
+use futures::future::{Fuse, FusedFuture, FutureExt};
 use rustls::pki_types::{CertificateDer, ServerName, pem::PemObject};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use tfjob_supervisor::Controller;
-use tfjob_supervisor::protocol::{
-    self, FromController, FromSupervisor, HEARTBEAT, MAX_OUTPUT_BYTES, MAX_SILENCE, Report,
-};
+use tfjob_supervisor::protocol::{self, FromController, FromSupervisor, HEARTBEAT, MAX_SILENCE, Program, Report};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::sync::{Notify, mpsc, watch};
@@ -40,6 +40,13 @@ impl DatedReport {
     }
 }
 
+/// What the controller has asked for on the present connection.
+#[derive(Default)]
+struct Asked {
+    output: Notify,
+    stacks: Notify,
+}
+
 pub struct Link {
     pub controller: Controller,
     pub reports: watch::Receiver<DatedReport>,
@@ -60,10 +67,10 @@ impl Link {
                 let _ = stream.set_nodelay(true);
                 if let Ok(Ok(stream)) = timeout(MAX_SILENCE, tls.connect(name.clone(), stream)).await {
                     let (reader, writer) = tokio::io::split(stream);
-                    let wants_output = Notify::new();
+                    let asked = Asked::default();
                     tokio::select! {
-                        _ = self.speak(writer, &wants_output) => {}
-                        _ = self.listen(reader, &wants_output, || pause = RETRY) => {}
+                        _ = self.speak(writer, &asked) => {}
+                        _ = self.listen(reader, &asked, || pause = RETRY) => {}
                     }
                 }
             }
@@ -71,11 +78,12 @@ impl Link {
         }
     }
 
-    async fn speak(&self, mut writer: impl AsyncWrite + Unpin, wants_output: &Notify) -> anyhow::Result<()> {
+    async fn speak(&self, mut writer: impl AsyncWrite + Unpin, asked: &Asked) -> anyhow::Result<()> {
         // The kubelet renews the token, so it is read for each connection.
         let token = std::fs::read_to_string(&self.controller.token_path)?;
         protocol::send(&mut writer, &FromSupervisor::Hello { token }).await?;
         let mut reports = self.reports.clone();
+        let mut stacks = std::pin::pin!(Fuse::terminated());
         loop {
             let DatedReport {
                 report,
@@ -86,6 +94,7 @@ impl Link {
             protocol::send(
                 &mut writer,
                 &FromSupervisor::Report {
+                    activity: self.output.activity().filter(|_| report.program == Program::Running),
                     report,
                     age,
                     since: since_unix,
@@ -95,8 +104,13 @@ impl Link {
             tokio::select! {
                 changed = reports.changed() => changed?,
                 () = sleep(HEARTBEAT) => {}
-                () = wants_output.notified() => {
-                    let output = self.output.end(MAX_OUTPUT_BYTES);
+                () = asked.stacks.notified(), if stacks.is_terminated() => stacks.set(inspect::stacks().fuse()),
+                json = &mut stacks => {
+                    protocol::send(&mut writer, &FromSupervisor::Stacks { bytes: json.len() }).await?;
+                    writer.write_all(&json).await?;
+                }
+                () = asked.output.notified() => {
+                    let output = self.output.end();
                     protocol::send(&mut writer, &FromSupervisor::Output { bytes: output.len() }).await?;
                     writer.write_all(&output).await?;
                 }
@@ -107,7 +121,7 @@ impl Link {
     async fn listen(
         &self,
         reader: impl AsyncRead + Unpin,
-        wants_output: &Notify,
+        asked: &Asked,
         mut on_answer: impl FnMut(),
     ) -> anyhow::Result<()> {
         let mut reader = BufReader::new(reader);
@@ -116,8 +130,10 @@ impl Link {
             on_answer();
             // A later release of the controller may send messages that this one does not know.
             let message = serde_json::from_slice(&line).unwrap_or(FromController::Heard);
-            if message == FromController::SendOutput {
-                wants_output.notify_one();
+            match message {
+                FromController::SendOutput => asked.output.notify_one(),
+                FromController::SendStacks => asked.stacks.notify_one(),
+                FromController::Heard | FromController::Order(_) => {}
             }
             self.received.send(message)?;
         }

@@ -1,9 +1,12 @@
 //! The program that runs as process 1 of a supervised container. `lib.rs` says what it is for.
 
 mod container;
+mod inspect;
 mod link;
 mod output;
 mod processes;
+mod procfs;
+mod socket;
 mod supervisor;
 
 use anyhow::{Context, bail};
@@ -29,12 +32,19 @@ fn run(arguments: &[OsString]) -> anyhow::Result<u8> {
             Ok(0)
         }
         [verb, command @ ..] if verb == "run" && !command.is_empty() => {
-            let variable = || format!("cannot read ${}", Settings::VARIABLE);
-            let settings = env::var(Settings::VARIABLE).with_context(variable)?;
-            let settings = serde_json::from_str(&settings).with_context(variable)?;
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            runtime.block_on(supervisor::supervise(settings, command))
+            runtime.block_on(supervisor::supervise(settings()?, command))
         }
-        _ => bail!("tfjob-operator runs this program in pods, as `install PATH` or `run COMMAND...`"),
+        [verb, seconds] if verb == "stacks" => {
+            socket::ask(&settings()?.socket, seconds.to_string_lossy().parse()?)?;
+            Ok(0)
+        }
+        _ => bail!("tfjob-operator runs this program in pods, as `install PATH`, `run COMMAND...` or `stacks SECONDS`"),
     }
+}
+
+fn settings() -> anyhow::Result<Settings> {
+    let variable = || format!("cannot read ${}", Settings::VARIABLE);
+    let settings = env::var(Settings::VARIABLE).with_context(variable)?;
+    serde_json::from_str(&settings).with_context(variable)
 }

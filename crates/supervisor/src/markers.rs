@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-const ATTEMPT_PREFIX: &str = "--- tfjob-supervisor: attempt ";
+pub(crate) const ATTEMPT_PREFIX: &str = "--- tfjob-supervisor: attempt ";
 const ATTEMPT_SUFFIX: &str = " begins ---\n";
 const HELD_PREFIX: &str = "tfjob-supervisor: seconds spent waiting for the controller after the exit: ";
 

@@ -1,11 +1,12 @@
 //! The program's processes. Any of them that loses its parent becomes a child of the supervisor.
 
+use crate::procfs;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait};
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
-use std::{fs, io};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::time::timeout;
 
@@ -91,20 +92,6 @@ impl Processes {
 }
 
 fn children() -> impl Iterator<Item = Pid> {
-    let own = getpid().as_raw_nonzero().to_string();
-    fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(move |entry| {
-            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-            let stat = fs::read(entry.path().join("stat")).ok()?;
-            // The state and the parent follow the name, which is in brackets and may hold any bytes.
-            let parent = stat
-                .rsplit(|byte| *byte == b')')
-                .next()?
-                .split(|byte| *byte == b' ')
-                .nth(2)?;
-            (parent == own.as_bytes()).then_some(pid)
-        })
+    let children = procfs::entries().filter(|entry| entry.parent == std::process::id());
+    children.filter_map(|child| Pid::from_raw(child.pid.try_into().ok()?))
 }

@@ -14,8 +14,8 @@ pub const HEARTBEAT: Duration = Duration::from_secs(5);
 pub const MAX_SILENCE: Duration = Duration::from_secs(15);
 /// This holds a termination message of 4 KiB, however much of it JSON must escape.
 pub const MAX_LINE_BYTES: usize = 26 << 10;
-/// How much a supervisor keeps of its program's output.
-pub const MAX_OUTPUT_BYTES: usize = 128 << 10;
+/// A supervisor reports any process that it has not read within this time as unread.
+pub const STACKS_LIMIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,9 +23,28 @@ pub enum FromSupervisor {
     /// The first message. The token is bound to the supervisor's pod.
     Hello { token: String },
     /// The report has been true for `age` seconds. It became true at the Unix time `since`, by the node's clock.
-    Report { report: Report, age: u32, since: i64 },
+    Report {
+        report: Report,
+        age: u32,
+        since: i64,
+        /// It is set while a program runs.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        activity: Option<Activity>,
+    },
     /// The answer to [`FromController::SendOutput`]. This many bytes follow the line.
     Output { bytes: usize },
+    /// The answer to [`FromController::SendStacks`]. This many bytes of JSON follow the line.
+    Stacks { bytes: usize },
+}
+
+/// What a running program's output shows. The times are in seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Activity {
+    /// The time since the program last wrote a byte, or else since it started.
+    pub silent_for: u32,
+    /// The time since it first printed a loss or a step.
+    pub working_for: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +55,8 @@ pub enum FromController {
     Order(Order),
     /// Asks for the end of what the latest program has written.
     SendOutput,
+    /// Asks for the stacks of the program's ranks.
+    SendStacks,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,7 +138,13 @@ mod tests {
                 r#"{{"report":{{"report":{{"attempt":1,"program":{program},"isStuck":false,"isSignalled":true}},"age":2,"since":3}}}}"#
             )
         });
-        let others = [r#"{"hello":{"token":"t"}}"#, r#"{"output":{"bytes":4}}"#].map(String::from);
+        let others = [
+            r#"{"hello":{"token":"t"}}"#,
+            r#"{"output":{"bytes":4}}"#,
+            r#"{"stacks":{"bytes":4}}"#,
+            r#"{"report":{"report":{"attempt":1,"program":"running","isStuck":false,"isSignalled":false},"age":2,"since":3,"activity":{"silentFor":4,"workingFor":5}}}"#,
+        ]
+        .map(String::from);
         for line in reports.into_iter().chain(others) {
             let message: FromSupervisor = serde_json::from_str(&line).unwrap();
             assert_eq!(serde_json::to_string(&message).unwrap(), line);
@@ -125,8 +152,14 @@ mod tests {
 
         let orders = [Order::Prepare(1), Order::Start(1), Order::Release].map(FromController::Order);
         assert_eq!(
-            serde_json::to_string(&(FromController::Heard, FromController::SendOutput, orders)).unwrap(),
-            r#"["heard","sendOutput",[{"order":{"prepare":1}},{"order":{"start":1}},{"order":"release"}]]"#
+            serde_json::to_string(&(
+                FromController::Heard,
+                FromController::SendOutput,
+                FromController::SendStacks,
+                orders
+            ))
+            .unwrap(),
+            r#"["heard","sendOutput","sendStacks",[{"order":{"prepare":1}},{"order":{"start":1}},{"order":"release"}]]"#
         );
     }
 }

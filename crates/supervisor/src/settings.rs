@@ -7,8 +7,11 @@ use std::path::PathBuf;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
-    /// Without a controller, the supervisor runs its program once, and exits with it.
-    pub controller: Option<Controller>,
+    pub controller: Controller,
+    /// If not, the supervisor only watches. It runs its program once, and exits with it.
+    pub takes_orders: bool,
+    /// Where the supervisor listens for users' requests for stacks.
+    pub socket: PathBuf,
     /// The attempt for which the pod was created.
     pub attempt: u32,
     /// Whether the pod joins others that have run before, and so must wait for the order to start.

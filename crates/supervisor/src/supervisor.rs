@@ -4,6 +4,7 @@ use crate::container::Container;
 use crate::link::{DatedReport, Link};
 use crate::output::Output;
 use crate::processes::{Processes, Swept};
+use crate::socket;
 use anyhow::anyhow;
 use futures::stream::{self, LocalBoxStream, select_all};
 use futures::{FutureExt, StreamExt};
@@ -85,17 +86,18 @@ impl<'a> Supervisor<'a> {
             let arrivals = stream::poll_fn(move |context| arrivals.poll_recv(context));
             events.push(arrivals.map(move |()| Event::Signal(forwarded)).boxed());
         }
-        match settings.controller.clone() {
-            Some(controller) => {
-                let link = Link {
-                    controller,
-                    reports: reports.subscribe(),
-                    received,
-                    output: output.clone(),
-                };
-                tokio::spawn(async { link.keep().await.inspect_err(|error| say(&format!("{error:#}"))) });
-            }
-            None => _ = state.leave(),
+        let link = Link {
+            controller: settings.controller.clone(),
+            reports: reports.subscribe(),
+            received,
+            output: output.clone(),
+        };
+        tokio::spawn(async { link.keep().await.inspect_err(|error| say(&format!("{error:#}"))) });
+        if let Err(error) = socket::serve(&settings.socket) {
+            say(&format!("`kubectl train stacks` will not work: {error}"));
+        }
+        if !settings.takes_orders {
+            state.leave();
         }
         Ok(Self {
             container: Container::new(&settings),

@@ -5,6 +5,7 @@ mod cluster;
 mod code;
 mod complete;
 mod delete;
+mod evidence;
 mod job;
 mod list;
 mod logs;
@@ -14,6 +15,7 @@ mod resource_claims;
 mod screen;
 mod shell;
 mod signals;
+mod stacks;
 mod submit;
 mod transaction;
 mod wait;
@@ -110,6 +112,10 @@ async fn run(Cli { connection, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Why(flags) => {
             let (cluster, job) = find(&flags.job).await?;
             why::run(&cluster, &job, flags.output).await?;
+        }
+        Command::Stacks(flags) => {
+            let (cluster, job) = find(&flags.job).await?;
+            stacks::run(&cluster, &job, flags).await?;
         }
         Command::Suspend { job } => set_suspended(find(&job).await?, true).await?,
         Command::Resume { job } => set_suspended(find(&job).await?, false).await?,

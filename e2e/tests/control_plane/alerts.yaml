@@ -32,8 +32,22 @@ tests:
         eval_time: 11m
         exp_alerts:
           - exp_labels: {severity: warning, job_namespace: ml, kind: TFJob, job_name: hung}
-            exp_annotations: {summary: "TFJob ml/hung hung, and was restarted.", description: kubectl train why -n ml hung}
+            exp_annotations: {summary: "TFJob ml/hung has long been silent, or hung and was restarted.", description: kubectl train why -n ml hung}
       - {alertname: TrainingJobHasStalled, eval_time: 41m}
+
+  - name: a silence is reported for as long as it lasts
+    interval: 1m
+    input_series:
+      - series: 'tfjob_operator_job_silent{job="tfjob-operator-metrics",namespace="tfjob-system",pod="a",job_namespace="ml",kind="TFJob",job_name="quiet"}'
+        values: _x10 1x60 stale
+    alert_rule_test:
+      - {alertname: TrainingJobHasStalled, eval_time: 9m}
+      - alertname: TrainingJobHasStalled
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: warning, job_namespace: ml, kind: TFJob, job_name: quiet}
+            exp_annotations: {summary: "TFJob ml/quiet has long been silent, or hung and was restarted.", description: kubectl train why -n ml quiet}
+      - {alertname: TrainingJobHasStalled, eval_time: 75m}
 
   - name: five faults in an hour are a loop, and old ones are not
     interval: 1m

@@ -5,7 +5,7 @@
 
 use super::{manifest, policy_annotation};
 use crate::json::{entries, items, items_mut};
-use crate::{FlatRunPolicy, GangKind, Job, Kind, MAX_ROLES, RoleProfile, Settings, labels, outputs};
+use crate::{FlatRunPolicy, GangKind, Job, Kind, MAX_ROLES, RoleProfile, Settings, Supervision, labels, outputs};
 use serde_json::{Value, json};
 
 /// This is long enough for an evaluator's last run, or for someone to read a failed pod's log.
@@ -58,6 +58,7 @@ pub fn on_create(kind: Kind, version: &str, object: &mut Value, settings: &Setti
     let fields = entries(&run_policy).map(|(field, _)| field.as_str());
     fill_from(kind, object, &defaults, fields);
     fill_gang_size(kind, object, settings);
+    fill_supervise(kind, object, settings);
     fill_own_image(kind, object, &Value::Null, settings);
 }
 
@@ -86,10 +87,24 @@ pub fn on_update(kind: Kind, object: &mut Value, old: &Value, settings: &Setting
     }
     fields.extend(entries(&configured).map(|(field, _)| field.as_str()));
     fill_from(kind, object, old, fields.into_iter());
+    if is_set(&object["spec"], "stallTimeoutSeconds") {
+        fill_from(kind, object, old, ["supervise"].into_iter());
+    }
     fill_own_image(kind, object, old, settings);
     if object["spec"] != old["spec"] {
         follow_gang_size(kind, object, old, settings);
         fill_gang_size(kind, object, settings);
+    }
+}
+
+/// Without a supervisor, a stall timeout would kill a healthy job that shows only a progress bar.
+fn fill_supervise(kind: Kind, object: &mut Value, settings: &Settings) {
+    let can_be_supervised =
+        |job: Job| !job.policy.is_managed_elsewhere() && Supervision::why_unavailable(&job, object, settings).is_none();
+    if is_set(&object["spec"], "stallTimeoutSeconds")
+        && manifest::read(kind, object, settings).is_ok_and(can_be_supervised)
+    {
+        fill(&mut object["spec"]["runPolicy"], "supervise", &json!(true));
     }
 }
 

@@ -11,7 +11,7 @@ mod validate;
 pub use convert::{convert, convert_to_version};
 pub use manifest::{DEFAULTS_VERSION, read, read_spec};
 
-use crate::{Diagnostic, FlatRunPolicy, Kind, Settings, Severity, labels, size};
+use crate::{Diagnostic, FlatRunPolicy, Job, Kind, Settings, Severity, Supervision, labels, size};
 use manifest::is_queued;
 use serde_json::Value;
 
@@ -121,6 +121,7 @@ fn diagnostics(kind: Kind, object: &Value, settings: &Settings) -> Vec<Diagnosti
             found.push(Diagnostic::refused(job.path(role), message));
         }
     }
+    found.extend(warning_of_progress_bars(&job, object, settings));
     let is_alpha = object["apiVersion"] == "kubeflow.org/v1alpha2"
         || object["metadata"]["annotations"][labels::SUBMITTED_AS] == "v1alpha2";
     for field in FlatRunPolicy::FIELDS
@@ -131,4 +132,21 @@ fn diagnostics(kind: Kind, object: &Value, settings: &Settings) -> Vec<Diagnosti
         found.push(Diagnostic::new(Severity::Warning, format!("spec.{field}"), message));
     }
     found
+}
+
+fn warning_of_progress_bars(job: &Job, object: &Value, settings: &Settings) -> Option<Diagnostic> {
+    job.policy
+        .stall_timeout_seconds
+        .filter(|seconds| *seconds > 0 && !job.policy.is_managed_elsewhere())?;
+    let is_declined = job.policy.supervise == Some(false);
+    let because =
+        Supervision::why_unavailable(job, object, settings).or(is_declined.then_some("`supervise` is false"))?;
+    let message = format!(
+        "counts only whole lines, so a job that shows only a progress bar would be stopped as hung. The job has no supervisor, because {because}"
+    );
+    Some(Diagnostic::new(
+        Severity::Warning,
+        "spec.runPolicy.stallTimeoutSeconds",
+        message,
+    ))
 }

@@ -78,6 +78,7 @@ impl Job {
             name_wait: settings.name_wait.clone(),
             supervision: Supervision::Off,
             reads_logs: settings.reads_logs,
+            silence_seconds: settings.silence_seconds,
             kueue_native: settings.kueue_native,
             progress_server: settings.progress_server.clone(),
             agent: settings.agent.clone(),

@@ -32,6 +32,7 @@ pub struct Outline {
     pub supervision: Supervision,
     /// Whether the controller may read the logs of the job's pods.
     pub reads_logs: bool,
+    pub silence_seconds: i64,
     /// Whether the controller creates the job's Kueue Workload, if the job names a queue.
     pub kueue_native: bool,
     pub(crate) progress_server: Option<Arc<progress::Server>>,

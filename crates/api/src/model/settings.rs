@@ -25,6 +25,10 @@ pub struct Settings {
     pub progress_server: Option<Arc<progress::Server>>,
     /// The server that supervisors call. None means that no job is supervised.
     pub supervisor_server: Option<Arc<SupervisorServer>>,
+    /// Whether the controller has such a server. Admission knows no more of it than this.
+    pub has_supervisors: bool,
+    /// How long a supervised job must be silent before its status says so.
+    pub silence_seconds: i64,
     pub agent: Arc<Agent>,
     /// The operator's own image. Admission gives it to each init container that runs the operator's binary.
     pub own_image: String,
@@ -55,6 +59,8 @@ impl Default for Settings {
             kueue_native: false,
             progress_server: None,
             supervisor_server: None,
+            has_supervisors: true,
+            silence_seconds: Self::SILENCE_SECONDS,
             agent: Arc::new(Agent::Operator {
                 image: Agent::DEFAULT_IMAGE.into(),
             }),
@@ -64,6 +70,9 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// By default, NCCL gives up on a collective after this long too.
+    pub const SILENCE_SECONDS: i64 = 600;
+
     /// Applies Kubeflow's `--gang-scheduler-name`, which sets the default scheduler. `volcano` means Volcano, and any
     /// other name that is not a known gang scheduler means coscheduling.
     pub fn use_gang_scheduler(&mut self, name: &str) {

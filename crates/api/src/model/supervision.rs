@@ -33,14 +33,31 @@ pub enum Supervision {
 }
 
 impl Supervision {
+    /// The supervisor's path in a trainer's main container.
+    pub const BINARY: &str = "/var/run/tfjob-supervisor/bin/tfjob-supervisor";
+    const TURNED_OFF: &str =
+        "the operator's chart value `supervisors` is off, as it is by default if its image needs a pull secret";
+    /// Katib's webhook joins a pod's command into one line for a shell, and its collector watches that shell.
+    pub const KATIB_TRIAL: &str = "it is a Katib trial, and Katib rewrites its command";
+
+    /// Why the job in this manifest could not have supervisors, even if it asked for them.
+    pub(crate) fn why_unavailable(job: &Job, object: &Value, settings: &Settings) -> Option<&'static str> {
+        let mut owners = items(&object["metadata"]["ownerReferences"]).iter();
+        if !settings.has_supervisors {
+            Some(Self::TURNED_OFF)
+        } else if owners.any(|owner| owner["kind"] == "Trial") {
+            Some(Self::KATIB_TRIAL)
+        } else {
+            job.trainer_roles().find_map(|role| why_impossible(job, role))
+        }
+    }
+
     pub(super) fn of(job: &Job, settings: &Settings) -> Self {
         if job.policy.supervise != Some(true) {
             return Self::Off;
         }
         let Some(server) = settings.supervisor_server.clone() else {
-            return Self::Impossible(
-                "the operator's chart value `supervisors` is off, as it is by default if its image needs a pull secret",
-            );
+            return Self::Impossible(Self::TURNED_OFF);
         };
         if let Some(reason) = job.trainer_roles().find_map(|role| why_impossible(job, role)) {
             return Self::Impossible(reason);
@@ -70,9 +87,9 @@ impl Outline {
 
 fn why_impossible(job: &Job, role: &Role) -> Option<&'static str> {
     let main = job.main_container(role);
-    if job.kind.profile().has_hosts() {
-        Some("its launcher starts the ranks in other pods, and only an init container waits for those")
-    } else if items(&main["command"]).is_empty() {
+    // The operator gives a host a command that idles, unless the host has arguments for its image's own ssh server.
+    let gets_command = role.profile.is_host && (job.kind.profile().pods.uses_exec || items(&main["args"]).is_empty());
+    if items(&main["command"]).is_empty() && !gets_command {
         Some("a trainer's main container has no `command`, and its image's entrypoint is unknown")
     } else if main["tty"] == true {
         Some("a trainer's main container has a terminal")
@@ -84,7 +101,9 @@ fn why_impossible(job: &Job, role: &Role) -> Option<&'static str> {
 fn why_new_pods(job: &Job, role: &Role) -> Option<&'static str> {
     let (pod, main) = (job.template(role).spec(), job.main_container(role));
     let has = |owner: &Value, fields: [&str; 2]| fields.iter().any(|field| !owner[field].is_null());
-    if mentions(pod, "$(JOB_ATTEMPT)") {
+    if job.kind.profile().has_hosts() {
+        Some("its launcher starts the ranks in other pods, and only an init container waits for those")
+    } else if mentions(pod, "$(JOB_ATTEMPT)") {
         Some("its template uses $(JOB_ATTEMPT), which the kubelet expands only once")
     } else if has(main, ["livenessProbe", "startupProbe"]) {
         Some("its liveness or startup probe would fail while the program is stopped")

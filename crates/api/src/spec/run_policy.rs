@@ -57,12 +57,14 @@ pub struct RunPolicy {
     pub clean_pod_max_grace_seconds: Option<i32>,
     /// How long a pod's other containers get to finish after its main container has succeeded. Defaults to 30.
     pub sidecar_grace_seconds: Option<i64>,
-    /// Treat the job as hung once none of its trainers has logged a line or reported progress for this long.
+    /// Treat the job as hung once none of its trainers has written output or reported progress for this long. In a new
+    /// job, this also turns on supervise.
     pub stall_timeout_seconds: Option<i64>,
     /// Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
     pub report_progress: Option<bool>,
     /// Run each trainer's command under a supervisor, so that a restart of the whole job keeps its pods and takes about
-    /// a second. Init containers then do not run again, and the files in each pod stay.
+    /// a second. Init containers then do not run again, and the files in each pod stay. A supervisor also takes the
+    /// stacks that show where a job hangs.
     pub supervise: Option<bool>,
 }
 

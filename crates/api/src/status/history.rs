@@ -1,5 +1,6 @@
 //! What has happened to a job: its faults, its progress, and how it spent its time.
 
+use super::ledger::is_default;
 use crate::spec::choices::choice;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
@@ -16,7 +17,7 @@ pub struct PastFault {
     pub attempt: u32,
     /// When the fault happened or, if that is unknown, when it was noticed.
     pub time: Option<Time>,
-    /// The pod's name.
+    /// The pod's name. It is empty if a job of several pods hung, and no rank stood out.
     pub pod: String,
     /// The node that the pod ran on.
     pub node: Option<String>,
@@ -33,6 +34,29 @@ pub struct PastFault {
     pub killed_before_stopping: Option<String>,
     /// The key under which the end of the pod's log is saved, in the ConfigMap that status.evidence names.
     pub log: Option<String>,
+    /// How many of that log's lines lead up to the cause and state it, if more lines follow.
+    #[schemars(with = "Option<i64>")]
+    pub lines_to_cause: Option<u32>,
+    /// The rank that the others were waiting for, if the job hung.
+    #[schemars(with = "Option<i64>")]
+    pub rank: Option<u32>,
+    /// Where in the user's code that rank was, such as data.py:21.
+    pub line: Option<String>,
+    /// The key under which the stacks of a hang are saved, in the same ConfigMap as the log.
+    pub stacks: Option<String>,
+}
+
+/// A long time in which no trainer has written output or reported progress.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Silence {
+    /// When the job last showed a sign of life.
+    pub since: Option<Time>,
+    /// Where its ranks were when the silence was noticed.
+    pub ranks: Option<String>,
+    /// The key under which their stacks are saved, in the ConfigMap that status.evidence names.
+    pub stacks: Option<String>,
 }
 
 /// The program's latest report of its progress.
@@ -71,8 +95,16 @@ pub struct TimeSpent {
     pub starting_seconds: i64,
     /// The time spent training.
     pub running_seconds: i64,
-    /// The time spent between a fault and running again.
+    /// The time from each fault until the program showed that it worked again or, if it did not, until it was running.
     pub recovering_seconds: i64,
+    /// How many times the job has run again after a fault.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub recoveries: i32,
+    /// How many of those recoveries are counted until the program showed that it worked again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub confirmed_recoveries: i32,
+    /// When the latest recovery began. It is set while the job runs, and has yet to show that it works again.
+    pub recovery_start: Option<Time>,
     /// What the job is doing now: Queued, Starting, Running or Recovering.
     pub phase: Option<JobPhase>,
     /// When the current phase began. The time since then is not yet included in the totals.

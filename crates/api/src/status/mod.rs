@@ -5,7 +5,7 @@ mod index_set;
 mod ledger;
 mod reason;
 
-pub use history::{JobPhase, Metric, PastFault, TimeSpent, TrainerStatus};
+pub use history::{JobPhase, Metric, PastFault, Silence, TimeSpent, TrainerStatus};
 pub use index_set::IndexSet;
 pub use ledger::{Backoff, Ledger, OpenFault, PodGeneration, QueueRecord, Replicas};
 pub use reason::Reason;
@@ -58,9 +58,11 @@ pub struct JobStatus {
     /// The first fault and the latest ones, up to 10 in total.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<PastFault>,
-    /// The ConfigMap that holds the ends of the logs of the faults in history.
+    /// The ConfigMap that holds the ends of the logs of the faults in history, and the stacks of hangs.
     pub evidence: Option<String>,
-    /// Nodes that were lost, or on which the job failed twice. The job's later pods prefer other nodes.
+    /// It is set while a supervised job has been silent for a long time, and so may have hung.
+    pub silence: Option<Silence>,
+    /// Nodes that were lost, on which a rank hung, or on which the job failed twice. Later pods prefer other nodes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub avoided_nodes: Vec<String>,
     /// The indices of the replicas, by role, that never finished although the job succeeded. Either clean-up stopped
@@ -174,7 +176,8 @@ pub struct ReplicaStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Failure {
-    /// The pod's name, which ends in its role and index.
+    /// The pod's name, which ends in its role and index. It is empty if a job of several pods hung, and no rank
+    /// stood out.
     pub pod: String,
     /// The container that failed.
     pub container: Option<String>,

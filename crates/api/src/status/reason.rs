@@ -26,6 +26,8 @@ choice! {
         CheckingPeers,
         ExitUnverified,
         HandOverNeeded,
+        // The job runs, but it may have hung.
+        Silent,
         // These come from a pod that is not running. Any other reason that a pod gives is passed on as `Unknown`.
         Unschedulable,
         SchedulingGated,

@@ -126,7 +126,11 @@ fn the_annotation_fills_what_the_run_policy_leaves_out_and_comes_before_the_admi
             job["spec"]["runPolicy"],
             json!({"backoffLimit": 2, "stallTimeoutSeconds": 60, "cleanPodPolicy": "None"})
         );
-        assert_eq!(admission::judge(Kind::TFJob, &job, None, &settings), []);
+        assert!(
+            admission::judge(Kind::TFJob, &job, None, &settings)
+                .iter()
+                .all(|found| !found.refuses())
+        );
         // The SDK's own update sends the job without the fields that it does not know.
         let mut updated = written;
         defaults::on_update(Kind::TFJob, &mut updated, &job, &settings);
@@ -180,4 +184,57 @@ fn an_init_container_that_runs_our_binary_gets_our_image_and_keeps_it_through_an
         [images(&stored), images(&applied_again)],
         [0; 2].map(|_| json!(["old", null, "mine"]))
     );
+}
+
+#[test]
+fn a_stall_timeout_turns_supervisors_on_or_else_warns_of_progress_bars() {
+    let watched = |run_policy: &str, main: &str| {
+        let pod = worker_pod(&format!("containers: [{{name: tensorflow, image: a, {main}}}]"));
+        manifest(
+            Kind::TFJob,
+            "Worker=1",
+            &format!("runPolicy: {{stallTimeoutSeconds: 60, {run_policy}}}, {pod}"),
+        )
+    };
+    let plain = watched("", "command: [train]");
+    let mut trial = plain.clone();
+    trial["metadata"]["ownerReferences"] = json!([{"kind": "Trial"}]);
+    for (written, has_supervisors, supervise, because) in [
+        (plain.clone(), true, json!(true), None),
+        (
+            watched("supervise: false", "command: [train]"),
+            true,
+            json!(false),
+            Some("`supervise` is false"),
+        ),
+        (watched("", ""), true, Value::Null, Some("no `command`")),
+        (
+            watched("supervise: true", "command: [a], tty: true"),
+            true,
+            json!(true),
+            Some("terminal"),
+        ),
+        (trial, true, Value::Null, Some("Katib")),
+        (plain.clone(), false, Value::Null, Some("`supervisors` is off")),
+    ] {
+        let settings = Settings {
+            has_supervisors,
+            ..Settings::default()
+        };
+        let mut job = written.clone();
+        defaults::on_create(Kind::TFJob, "v1", &mut job, &settings);
+        assert_eq!(job["spec"]["runPolicy"]["supervise"], supervise);
+        match (&admission::judge(Kind::TFJob, &job, None, &settings)[..], because) {
+            ([], None) => {}
+            ([warning], Some(because)) if warning.message.contains(because) => assert!(!warning.refuses()),
+            other => panic!("{other:?}"),
+        }
+        let mut replaced = written;
+        defaults::on_update(Kind::TFJob, &mut replaced, &job, &settings);
+        assert_eq!(replaced, job);
+    }
+    // A job that is already stored does not gain supervisors.
+    let mut updated = plain.clone();
+    defaults::on_update(Kind::TFJob, &mut updated, &plain, &Settings::default());
+    assert_eq!(updated["spec"]["runPolicy"]["supervise"], Value::Null);
 }

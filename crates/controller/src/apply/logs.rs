@@ -33,21 +33,13 @@ impl<C: Cluster> Executor<'_, C> {
             {
                 return Ok(output);
             }
-            let query = LogQuery {
-                pod: &source.pod,
-                container: &source.container,
-                part: LogPart::End {
-                    is_previous: source.is_previous,
-                },
-                position: if is_failed_pod(source) {
-                    LinePosition::Front
-                } else {
-                    LinePosition::Back
-                },
-                limit: READ_LIMIT,
-            };
-            let log = self.cluster.read_log(&self.job.namespace, query).await?;
-            Ok::<_, ApiError>(markers::latest_attempt(&log).to_owned())
+            let log = self.read_end(source, is_failed_pod(source), false).await?;
+            if is_failed_pod(source) && log.lines().count() >= LogPart::END_LINES.into() && source.may_hide_cause(&log)
+            {
+                let whole = self.read_end(source, true, true).await;
+                return Ok(whole.unwrap_or(log));
+            }
+            Ok::<_, ApiError>(log)
         }))
         .await;
         let mut logs = Vec::new();
@@ -83,18 +75,46 @@ impl<C: Cluster> Executor<'_, C> {
         self.with_entry(|entry| entry.failure_logs = Some(failure_logs.into()));
     }
 
+    async fn read_end(&self, source: &LogSource, is_urgent: bool, is_whole: bool) -> Result<String, ApiError> {
+        let query = LogQuery {
+            pod: &source.pod,
+            container: &source.container,
+            part: LogPart::End {
+                is_previous: source.is_previous,
+                is_whole,
+            },
+            position: if is_urgent {
+                LinePosition::Front
+            } else {
+                LinePosition::Back
+            },
+            limit: READ_LIMIT,
+        };
+        let log = self.cluster.read_log(&self.job.namespace, query).await?;
+        Ok(markers::latest_attempt(&log).to_owned())
+    }
+
     pub(super) async fn save_log(&self, key: &str, config_map: &Value) {
+        let save_state = self.save(key, config_map).await;
+        self.with_entry(|entry| {
+            if let Some(failure_logs) = &mut entry.failure_logs {
+                Arc::make_mut(failure_logs).save_state = save_state;
+            }
+        });
+    }
+
+    /// Writes all of the ConfigMap's keys, of which `key` is the one to remember.
+    pub(super) async fn save(&self, key: &str, config_map: &Value) -> SaveState {
         let name = &children::saved_logs::name(self.owner);
         let Self { job, owner, .. } = *self;
         let send = |request| {
             self.cluster
                 .send_within(SAVE_LIMIT, Resource::CONFIG_MAP, &job.namespace, request)
         };
-        let update = Request::SetKey {
+        let update = Request::SetKeys {
             name,
             owner_uid: &owner.uid,
-            key,
-            text: &config_map["data"][key],
+            data: &config_map["data"],
         };
         let written = match send(update).await {
             Err(error) if error.code == ApiError::NOT_FOUND => send(Request::Create(config_map.clone())).await,
@@ -104,18 +124,13 @@ impl<C: Cluster> Executor<'_, C> {
             }),
             answer => answer,
         };
-        let save_state = match written {
+        match written {
             Ok(_) => SaveState::Saved(key.into()),
             Err(error) => {
                 self.warn("FailedKeepLog", format!("cannot write ConfigMap {name}: {error}"));
                 SaveState::Failed
             }
-        };
-        self.with_entry(|entry| {
-            if let Some(failure_logs) = &mut entry.failure_logs {
-                Arc::make_mut(failure_logs).save_state = save_state;
-            }
-        });
+        }
     }
 
     pub(super) async fn check_stall(&self, query: &StallQuery) {

@@ -4,6 +4,7 @@ mod create;
 mod events;
 mod logs;
 mod questions;
+mod stacks;
 
 use crate::cache::{Cache, JobEntry, Key};
 use crate::cluster::{Cluster, Request};

@@ -45,6 +45,9 @@ impl<C: Cluster> Executor<'_, C> {
                 within_seconds,
             } => self.probe(name, uid, *within_seconds).await,
             Question::CheckStall(query) => self.check_stall(query).await,
+            Question::ReadActivity(pod_uids) => self.read_activity(pod_uids),
+            Question::TakeStacks(pods) => self.take_stacks(pods).await,
+            Question::SaveStacks { config_map } => self.save_stacks(config_map).await,
         }
         Ok(())
     }

@@ -5,8 +5,8 @@ use crate::children;
 use crate::metrics::GaugeEntry;
 use crate::object::Object;
 use crate::observe::{
-    ChildObject, CreateError, FailureLogs, Holder, Lookup, PendingBatch, Pod, SandboxWarning, StallCheck,
-    UnlabelledChild,
+    ActivityCheck, ChildObject, CreateError, FailureLogs, Holder, Lookup, PendingBatch, Pod, SandboxWarning,
+    StallCheck, TakenStacks, UnlabelledChild,
 };
 use crate::resource::Resource;
 use std::collections::BTreeMap;
@@ -31,6 +31,8 @@ pub struct JobEntry {
     pub sandbox_warning: Option<Box<SandboxWarning>>,
     pub failure_logs: Option<Arc<FailureLogs>>,
     pub stall_check: Option<Arc<StallCheck>>,
+    pub activity: Option<Arc<ActivityCheck>>,
+    pub stacks: Option<Arc<TakenStacks>>,
     pub lookups: Vec<Arc<Lookup>>,
     /// When a postponed status write falls due.
     pub write_due: Option<jiff::Timestamp>,
@@ -67,6 +69,7 @@ impl JobEntry {
                 self.create_errors.clear();
                 self.is_too_large = false;
                 self.stall_check = None;
+                self.activity = None;
             }
         }
         self.job = Some(StoredJob::new(kind, object, self.job.take(), settings));

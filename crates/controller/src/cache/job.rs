@@ -90,10 +90,8 @@ impl RawJob {
         let (diagnostic, policy) = match decode::<Value>(&self.spec) {
             Ok(spec) => match read(&spec) {
                 Ok(mut job) => {
-                    // Katib's webhook joins a pod's command into one line for a shell, and its collector watches that shell.
                     if meta.is_katib_trial && matches!(job.supervision, Supervision::On { .. }) {
-                        job.outline.supervision =
-                            Supervision::Impossible("it is a Katib trial, and Katib rewrites its command");
+                        job.outline.supervision = Supervision::Impossible(Supervision::KATIB_TRIAL);
                     }
                     return Some(job);
                 }

@@ -12,13 +12,13 @@ use tfjob_supervisor::protocol::Report;
 pub struct NotSupervised;
 
 impl Cache {
-    /// Returns the pod's job, unless the report is nothing new.
+    /// Returns the pod's job, unless the report is nothing new, or is from a supervisor that only watches.
     pub fn record_report(&mut self, pod_uid: &str, report: &Report, time: When) -> Result<Option<Key>, NotSupervised> {
         let (key, pod) = self.supervised_pod(pod_uid).ok_or(NotSupervised)?;
         if pod
             .supervisor
             .as_ref()
-            .is_some_and(|supervisor| supervisor.knows(report))
+            .is_none_or(|supervisor| supervisor.knows(report))
         {
             return Ok(None);
         }
@@ -39,7 +39,7 @@ impl Cache {
     fn supervised_pod(&mut self, uid: &str) -> Option<(Key, &mut Arc<Pod>)> {
         let key = self.owners.get(uid)?.clone();
         let entry = self.entry(&key).filter(|entry| entry.job.is_some())?;
-        let pod = entry.pods.get_mut(uid).filter(|pod| pod.supervisor.is_some())?;
+        let pod = entry.pods.get_mut(uid).filter(|pod| pod.is_supervised)?;
         Some((key, pod))
     }
 }

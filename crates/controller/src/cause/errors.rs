@@ -1,10 +1,12 @@
 //! Recognises the lines of a log that state an error.
 
 use super::{Cause, CauseKind};
+use std::collections::BTreeMap;
+use tfjob_supervisor::log_end::{TRACEBACK, is_top_frame};
 
-const TRACEBACK: &str = "Traceback (most recent call last)";
 /// Python prints this before an exception in an exit handler or a destructor, which ends nothing.
 const IGNORED: &str = "Exception ignored ";
+const MAX_INTERLEAVED_LINES: usize = 200;
 const EXCEPTION_ENDINGS: [&str; 3] = ["Error", "Exception", "Interrupt"];
 /// Launchers raise these exceptions when the program that they ran has failed.
 const WRAPPERS: [&str; 2] = ["ChildFailedError", "CalledProcessError"];
@@ -89,13 +91,43 @@ pub fn uncaught(lines: &[&str]) -> Option<Cause> {
     if COMPLAINTS.iter().any(|word| last_words.contains(word)) && !is_exception(lines.last()?, false) {
         return None;
     }
-    let is_top = |frame: &str| frame.ends_with("in <module>") || frame.ends_with("in _run_module_as_main");
-    let start = lines
-        .windows(2)
-        .rposition(|pair| pair[0].starts_with(TRACEBACK) && is_top(pair[1]))?
-        + 1;
-    let end = start + lines[start..].iter().position(|line| !is_indented(line))?;
-    is_exception(lines[end], true).then(|| classify(with_detail(lines[end], &lines[end + 1..])))
+    last_from_top(lines)
+}
+
+/// The first error of a rank's own that PyTorch has marked with the rank. It marks only exceptions that nothing caught.
+pub fn uncaught_in_rank(output: &str) -> Option<Cause> {
+    let mut ranks = BTreeMap::<_, (usize, Vec<&str>)>::new();
+    for (number, line) in output.lines().enumerate() {
+        if let Some(mark) = rank_mark(line) {
+            ranks
+                .entry(mark)
+                .or_insert((number, Vec::new()))
+                .1
+                .push(without_rank(line));
+        }
+    }
+    let causes = ranks
+        .values()
+        .filter_map(|(first, lines)| Some((first, last_from_top(lines)?)));
+    let own = causes.filter(|(_, cause)| cause.kind == CauseKind::Error);
+    Some(own.min_by_key(|(first, _)| *first)?.1)
+}
+
+/// The start of a line such as `[rank3]: KeyError`, up to its colon.
+pub fn rank_mark(line: &str) -> Option<&str> {
+    let (mark, _) = line.split_once(':')?;
+    mark.strip_prefix("[rank")?.strip_suffix(']')?.parse::<u32>().ok()?;
+    Some(mark)
+}
+
+fn last_from_top(lines: &[&str]) -> Option<Cause> {
+    let is_start = |pair: &[&str]| pair[0].starts_with(TRACEBACK) && is_top_frame(pair[1]);
+    let start = lines.windows(2).rposition(is_start)? + 1;
+    let first = start + lines[start..].iter().position(|line| !is_indented(line))?;
+    // Other ranks' lines may have come in between.
+    let mut candidates = (first..lines.len()).take(MAX_INTERLEAVED_LINES);
+    let end = candidates.find(|number| is_exception(lines[*number], *number == first))?;
+    Some(classify(with_detail(lines[end], &lines[end + 1..])))
 }
 
 fn classify(line: String) -> Cause {

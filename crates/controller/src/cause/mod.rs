@@ -12,6 +12,8 @@ pub use launchers::hidden_exit_code;
 use tfjob_api::text;
 
 const MAX_BYTES: usize = 500;
+/// A shorter line may be part of a cause by chance.
+const MIN_DETAIL_BYTES: usize = 12;
 const LAST_LINES: usize = 3;
 /// If more lines than this follow an error, the program is taken to have recovered from it, unless it looks like an
 /// uncaught exception. Indented lines do not count.
@@ -46,6 +48,34 @@ pub fn find_in_running(log: &str) -> Option<Cause> {
     find_within(log, FRESH_REACH, false)
 }
 
+/// The length of the part of `log` that ends with the cause, and with the rest of its message.
+pub fn end_of(log: &str, cause: &Cause) -> usize {
+    let (output, death) = torchrun::unwrap(log);
+    let lines = Vec::from_iter(log[..log.len().min(output.len() + 1)].split_inclusive('\n'));
+    let said = cause.line.trim_end_matches("...");
+    let states_cause = |line: &&str| {
+        let line = text::head(errors::without_rank(line), 4 * MAX_BYTES);
+        line.contains(said) || (line.len() >= MIN_DETAIL_BYTES && said.contains(&line))
+    };
+    let count = match lines
+        .iter()
+        .rposition(states_cause)
+        .filter(|_| cause.kind != CauseKind::LastLines)
+    {
+        Some(last) => {
+            let mark = errors::rank_mark(lines[last]);
+            let later = lines[last + 1..].iter();
+            last + 1
+                + later
+                    .take_while(|line| mark.is_some() && errors::rank_mark(line) == mark)
+                    .count()
+        }
+        // Only the first line of torchrun's report names the signal.
+        None => lines.len() + usize::from(death.is_some()),
+    };
+    log.split_inclusive('\n').take(count).map(str::len).sum()
+}
+
 /// The signal that an exit code stands for, if it is one that means a crash or a kill.
 pub fn signal_of_exit(code: i32) -> Option<&'static str> {
     signal(code.checked_sub(128)?)
@@ -73,6 +103,9 @@ fn find_within(log: &str, reach: usize, may_be_uncaught: bool) -> Option<Cause> 
     );
     let (lines, from_mpirun) = mpirun::unwrap(lines);
     let mut found = errors::within(&lines, reach);
+    if found.iter().all(|cause| cause.kind != CauseKind::Error) {
+        found.extend(errors::uncaught_in_rank(torchrun::latest_round(output)));
+    }
     if found.is_empty() && death.is_none() && may_be_uncaught {
         found.extend(errors::uncaught(&lines));
     }

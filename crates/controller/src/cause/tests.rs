@@ -252,3 +252,38 @@ fn a_launchers_report_gives_the_programs_own_exit_code() {
         assert_eq!(hidden_exit_code(&output), code, "{output}");
     }
 }
+
+#[test]
+fn a_ranks_exception_is_found_behind_other_ranks_lines_and_errors() {
+    let log = recorded("torchrun-three-ranks");
+    let (before, after) = log.split_at(log.find("[rank2]: Traceback").unwrap());
+    let noise = "rank 0 failed to reach the cache, retrying\n".repeat(3000);
+    let interleaved = before.replace("\n[rank1]: ", "\nrank 0 step 6\n[rank1]: ");
+    for before in [before, &interleaved] {
+        let cause = find(&format!("{before}{noise}{after}"), Some(1)).unwrap();
+        assert!(cause.kind == Error && cause.line.contains("mat1 and mat2"), "{cause:?}");
+    }
+    // torchrun started the ranks again after that exception.
+    let elastic = format!("{before}E1 api.py:1] failed (exitcode: 1) local_rank: 1\n{noise}{after}");
+    assert_eq!(find(&elastic, Some(1)).unwrap().kind, LostPeer);
+}
+
+#[test]
+fn a_log_can_be_cut_at_the_end_of_its_cause() {
+    let cuda = "[rank2]: RuntimeError: CUDA error: assert\n[rank2]: For debugging, set a variable\nclosing\n";
+    for (log, last_line) in [
+        (recorded("torchrun-three-ranks"), "cannot be multiplied (2x3 and 2x3)"),
+        (recorded("torchrun-two-pods-1"), "KeyError: 'label'"),
+        (recorded("torchrun-chained"), "has no learning rate"),
+        (recorded("torchrun-data-loader"), "'/data/0.jpg'"),
+        (recorded("torchrun-segfault"), "failed (exitcode: -11)"),
+        (recorded("torchrun-handled"), "giving up"),
+        (recorded("tensorflow-graph"), "Matrix size-incompatible"),
+        (recorded("openmpi5-exception"), "KeyError: 'label'"),
+        (cuda.into(), "For debugging"),
+    ] {
+        let cut = &log[..end_of(&log, &find(&log, Some(1)).unwrap())];
+        let last = cut.lines().rfind(|line| !line.trim().is_empty()).unwrap();
+        assert!(last.contains(last_line), "{last_line}: {last}");
+    }
+}

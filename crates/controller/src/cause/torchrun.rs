@@ -1,6 +1,6 @@
 //! torchrun ends every failure with a traceback and a table of its own, which say nothing of the cause.
 
-const FAILED: &str = "failed (exitcode: ";
+use tfjob_supervisor::log_end::RANK_FAILED;
 
 /// A process that a signal has killed.
 pub struct Death<'a> {
@@ -12,7 +12,7 @@ pub struct Death<'a> {
 pub fn unwrap(log: &str) -> (&str, Option<Death<'_>>) {
     // An elastic job may have continued after the failure.
     let Some((before, verdict)) = log
-        .rsplit_once(FAILED)
+        .rsplit_once(RANK_FAILED)
         .filter(|(_, rest)| rest.contains("ChildFailedError"))
     else {
         return (log, None);
@@ -32,8 +32,13 @@ fn death(verdict: &str) -> Option<Death<'_>> {
     })
 }
 
+/// The part of the output since torchrun last started the ranks again.
+pub fn latest_round(output: &str) -> &str {
+    output.rsplit(RANK_FAILED).next().unwrap_or(output)
+}
+
 pub fn is_own_line(line: &str) -> bool {
-    line.contains("closing signal SIG") || line.contains(FAILED)
+    line.contains("closing signal SIG") || line.contains(RANK_FAILED)
 }
 
 /// Returns the exit codes in torchrun's final table. The last code is torchrun's root cause, and a signal is negative.

@@ -68,7 +68,6 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
             }
         }
     }
-    supervisor::add(job, role, ledger, &mut spec);
     // The DNS name of a chief that has finished no longer resolves, so new pods must not wait for it.
     if !job
         .chief()
@@ -92,6 +91,8 @@ fn build(blueprint: &Blueprint<Job>, replica: Replica) -> Value {
     pod["spec"] = spec;
     job.framework
         .customize_pod(job, role, replica.index, &secret::name(job, owner), &mut pod);
+    // This comes last, because a framework may have given the main container its command.
+    supervisor::add(job, role, ledger, &mut pod["spec"]);
     pod
 }
 

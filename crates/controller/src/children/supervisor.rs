@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tfjob_api::json::{append, items};
 use tfjob_api::status::Ledger;
 use tfjob_api::{Job, PodTemplate, Role, Supervision, helper_container};
-use tfjob_supervisor::{AUDIENCE, Controller, PATIENCE_SECONDS, Settings, TOKEN_VOLUME};
+use tfjob_supervisor::{AUDIENCE, Controller, PATIENCE_SECONDS, Settings, TOKEN_VOLUME, WATCHER_TOKEN_VOLUME};
 
 const TOKEN_FOLDER: &str = "/var/run/tfjob-supervisor/token";
 const BINARY_VOLUME: &str = "tfjob-supervisor";
@@ -30,12 +30,14 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
     let mut main = pod["containers"][position].take();
 
     let settings = Settings {
-        controller: takes_orders.then(|| Controller {
+        controller: Controller {
             address: server.address,
             name: server.name.clone(),
             authority: server.authority.clone(),
             token_path: format!("{TOKEN_FOLDER}/token").into(),
-        }),
+        },
+        takes_orders,
+        socket: format!("{BINARY_FOLDER}/socket").into(),
         attempt: ledger.attempt(),
         awaits_order: takes_orders && ledger.restarts_in_place > 0,
         grace_seconds: pod["terminationGracePeriodSeconds"]
@@ -55,7 +57,7 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
         "env",
         json!({"name": Settings::VARIABLE, "value": json!(settings).to_string()}),
     );
-    let binary = format!("{BINARY_FOLDER}/tfjob-supervisor");
+    let binary = Supervision::BINARY;
     main["command"] = [json!(binary), json!("run")]
         .iter()
         .chain(items(&main["command"]))
@@ -66,23 +68,28 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
     installer["command"] = json!([ORIGINAL, "install", binary]);
     installer["securityContext"] = helper_container::restricted(pod, &main);
     installer["volumeMounts"] = json!([{"name": BINARY_VOLUME, "mountPath": BINARY_FOLDER}]);
-    append(pod, "initContainers", installer);
+    // It comes before any container that waits for another pod, so that it adds nothing to that wait.
+    let mut inits = items(&pod["initContainers"]).to_vec();
+    inits.insert(job.template(role).init_containers().len().min(inits.len()), installer);
+    pod["initContainers"] = inits.into();
 
-    let mut mount = |volume: Value, path: &str| {
+    let token_volume = if takes_orders {
+        TOKEN_VOLUME
+    } else {
+        WATCHER_TOKEN_VOLUME
+    };
+    let token = json!({"path": "token", "audience": AUDIENCE, "expirationSeconds": 3600});
+    let token = json!({"name": token_volume, "projected": {"sources": [{"serviceAccountToken": token}]}});
+    for (volume, path) in [
+        (json!({"name": BINARY_VOLUME, "emptyDir": {}}), BINARY_FOLDER),
+        (token, TOKEN_FOLDER),
+    ] {
         append(
             &mut main,
             "volumeMounts",
-            json!({"name": volume["name"], "mountPath": path, "readOnly": true}),
+            json!({"name": volume["name"], "mountPath": path}),
         );
         append(pod, "volumes", volume);
-    };
-    mount(json!({"name": BINARY_VOLUME, "emptyDir": {}}), BINARY_FOLDER);
-    if takes_orders {
-        let token = json!({"path": "token", "audience": AUDIENCE, "expirationSeconds": 3600});
-        mount(
-            json!({"name": TOKEN_VOLUME, "projected": {"sources": [{"serviceAccountToken": token}]}}),
-            TOKEN_FOLDER,
-        );
     }
     pod["containers"][position] = main;
 }

@@ -35,7 +35,7 @@ impl FakeSupervisor {
             .flat_map(|container| items(&container["env"]));
         let variable = variables.find(|variable| variable["name"] == Settings::VARIABLE)?;
         let settings: Settings = serde_json::from_str(variable["value"].as_str()?).unwrap();
-        settings.controller.is_some().then_some(Self {
+        settings.takes_orders.then_some(Self {
             settings,
             state: None,
             since: None,
@@ -153,6 +153,11 @@ impl FakePod {
                 .supervisor
                 .as_ref()
                 .is_some_and(|supervisor| !supervisor.is_cut_off)
+    }
+
+    /// Whether its program runs, and any supervisor that it has could say so.
+    pub fn is_heard_working(&self) -> bool {
+        self.is_working() && (self.supervisor.is_none() || self.can_be_reached())
     }
 
     pub fn has_order(&self) -> bool {

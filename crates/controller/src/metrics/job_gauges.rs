@@ -21,6 +21,7 @@ pub struct Entry {
     accelerators: i64,
     retries: i64,
     last_hang: Option<Moment>,
+    is_silent: bool,
     /// The time up to which the job's accelerator-seconds have been counted.
     counted: Instant,
 }
@@ -38,12 +39,13 @@ impl Entry {
             meta: observed.meta.clone(),
             state,
 
-            is_running: state == State::Running && (reason.is_none() || only_lacks_room),
+            is_running: state == State::Running && (matches!(reason, None | Some(Reason::Silent)) || only_lacks_room),
             reason,
             accelerators: holders.map(|pod| i64::from(pod.accelerators)).sum::<i64>()
                 + observed.claimed_accelerators as i64,
             retries: i64::from(status.restarts.unwrap_or(0)),
             last_hang: hang.and_then(|hang| hang.time.as_ref()).map(moment),
+            is_silent: status.silence.is_some(),
             counted: Instant::now(),
         })
     }
@@ -73,6 +75,7 @@ struct Shared {
     waiting: IntGaugeVec,
     retries: IntGaugeVec,
     last_hang: IntGaugeVec,
+    silent: IntGaugeVec,
     idle_accelerators: IntGaugeVec,
 }
 
@@ -137,6 +140,7 @@ impl JobGauges {
                 "job_last_stall_timestamp_seconds",
                 "When an unfinished job hung, if that was its latest fault.",
             )?,
+            silent: of_job("job_silent", "1 for a running job that has long been silent.")?,
             idle_accelerators: of_job(
                 "job_idle_accelerators",
                 "Accelerators held by a job that is not running.",
@@ -201,6 +205,9 @@ impl Shared {
         if entry.is_waiting() {
             self.waiting.with_label_values(&job).set(1);
         }
+        if entry.is_silent {
+            self.silent.with_label_values(&job).set(1);
+        }
         if entry.retries > 0 {
             self.retries.with_label_values(&job).set(entry.retries);
         }
@@ -209,13 +216,14 @@ impl Shared {
         }
     }
 
-    fn per_scrape(&self) -> [&IntGaugeVec; 6] {
+    fn per_scrape(&self) -> [&IntGaugeVec; 7] {
         [
             &self.by_reason,
             &self.accelerators,
             &self.waiting,
             &self.retries,
             &self.last_hang,
+            &self.silent,
             &self.idle_accelerators,
         ]
     }

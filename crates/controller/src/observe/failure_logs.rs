@@ -4,9 +4,12 @@ use crate::cause::{self, Cause, CauseKind};
 use crate::time::Moment;
 use std::collections::BTreeMap;
 use tfjob_api::text;
+use tfjob_supervisor::log_end::GAP;
 
 /// The most that is saved of one failure's logs. Ten saved logs fill a third of a ConfigMap.
 const KEPT_BYTES: usize = 32 << 10;
+/// How much of that may come after the cause.
+const BYTES_AFTER_CAUSE: usize = 8 << 10;
 
 /// The failure that logs are read for.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,7 +17,7 @@ pub struct FailedRun {
     pub pod_uid: String,
     /// The pod's restart count, which tells one crash of a container from the next.
     pub restarts: i32,
-    /// Whether the job hung. No single pod is then to blame, and every log is of interest.
+    /// Whether the job hung. Every log is then of interest.
     pub is_hang: bool,
 }
 
@@ -44,6 +47,8 @@ pub struct FailureLogs {
     pub source_pod_uid: String,
     pub cause: Option<Cause>,
     pub log: String,
+    /// How many lines of `log` lead up to the cause and state it, if more follow.
+    pub lines_to_cause: Option<u32>,
     pub save_state: SaveState,
     /// The sort of cause that each ended run's log has shown in any read so far, by pod UID and restart count.
     pub findings: BTreeMap<(String, i32), CauseKind>,
@@ -58,6 +63,11 @@ pub enum SaveState {
 }
 
 impl LogSource {
+    /// Whether an uncaught exception may have come before this end of the log.
+    pub fn may_hide_cause(&self, log: &str) -> bool {
+        self.exit_code == Some(1) && self.cause_in(log).is_none_or(|cause| cause.kind != CauseKind::Error)
+    }
+
     fn cause_in(&self, log: &str) -> Option<Cause> {
         if self.is_running {
             cause::find_in_running(log)
@@ -91,6 +101,7 @@ impl FailureLogs {
             was_slow,
             cause: None,
             log: String::new(),
+            lines_to_cause: None,
             save_state: SaveState::Untried,
             findings,
         };
@@ -104,10 +115,20 @@ impl FailureLogs {
             }
         } else if let Some((source, log, cause)) = log_with_cause(&failure_logs.run, logs) {
             failure_logs.source_pod_uid = source.pod_uid.clone();
+            failure_logs.keep(log, cause.as_ref().map_or(log.len(), |cause| cause::end_of(log, cause)));
             failure_logs.cause = cause;
-            failure_logs.log = text::last_lines(log, KEPT_BYTES).into();
         }
         failure_logs
+    }
+
+    /// Keeps the lines that lead up to the cause, and the last of those that follow it.
+    fn keep(&mut self, log: &str, end_of_cause: usize) {
+        let (before, after) = log.split_at(end_of_cause);
+        let last = text::last_lines(after, BYTES_AFTER_CAUSE);
+        let gap = if last.len() < after.len() { GAP } else { "" };
+        let before = text::last_lines(before, KEPT_BYTES - gap.len() - last.len());
+        self.lines_to_cause = (!last.trim().is_empty()).then(|| before.lines().count() as u32);
+        self.log = [before, gap, last].concat();
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the planner knows about one job and its children.
 
+mod activity;
 mod child_object;
 mod create_error;
 mod ending;
@@ -18,6 +19,7 @@ mod supervisor;
 mod tests;
 mod wire;
 
+pub use activity::{ActivityCheck, TakenStacks};
 pub use child_object::{ChildObject, UnlabelledChild};
 pub use create_error::{CreateError, CreateErrorKind, Holder};
 pub use ending::{Ending, EndingKind};
@@ -58,6 +60,8 @@ pub struct Observed {
     pub sandbox_warning: Option<SandboxWarning>,
     pub failure_logs: Option<Arc<FailureLogs>>,
     pub stall_check: Option<Arc<StallCheck>>,
+    pub activity: Option<Arc<ActivityCheck>>,
+    pub stacks: Option<Arc<TakenStacks>>,
     pub lookups: Vec<Arc<Lookup>>,
     /// The number of accelerators that the job's pods hold through ResourceClaims.
     pub claimed_accelerators: usize,

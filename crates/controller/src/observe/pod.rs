@@ -21,6 +21,7 @@ use tfjob_api::{
     status::{PodGeneration, Reason},
     text,
 };
+use tfjob_supervisor::WATCHER_TOKEN_VOLUME;
 
 #[derive(Clone, Debug, Default)]
 pub struct Pod {
@@ -76,6 +77,8 @@ pub struct Pod {
     /// The annotation [`labels::WORKERS`], which is a digest of the workers that a chief was last told about.
     pub workers: Option<Box<str>>,
     pub probe: Option<Box<Probe>>,
+    /// Whether the pod has a supervisor, even one that only watches.
+    pub is_supervised: bool,
     /// The pod's supervisor, if it has one that takes orders.
     pub supervisor: Option<Box<Supervisor>>,
     /// Whether only the program has ended. Its supervisor keeps the container running, in case the job restarts.
@@ -182,6 +185,7 @@ impl Pod {
             phase: snapshot.status.phase,
             ready: snapshot.condition("Ready", "True").is_some(),
             accelerators: snapshot.accelerators(),
+            is_supervised: supervisor.is_some() || snapshot.has_volume(WATCHER_TOKEN_VOLUME),
             // A supervisor's report may come before the kubelet's.
             started: started
                 || supervisor

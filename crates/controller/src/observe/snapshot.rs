@@ -68,6 +68,10 @@ impl<'a> Snapshot<'a> {
             .chain(&self.status.container_statuses)
     }
 
+    pub fn has_volume(&self, name: &str) -> bool {
+        self.spec.volumes.iter().any(|volume| volume.name == name)
+    }
+
     pub fn main_status(&self) -> Option<&ContainerStatus> {
         self.status
             .container_statuses

@@ -55,7 +55,7 @@ enum Stage {
 
 impl Supervisor {
     pub(super) fn read(pod: &Snapshot, previous: Option<&Self>) -> Option<Self> {
-        pod.spec.volumes.iter().find(|volume| volume.name == TOKEN_VOLUME)?;
+        pod.has_volume(TOKEN_VOLUME).then_some(())?;
         let known = previous.cloned().unwrap_or_else(|| Self {
             container: pod.main.into(),
             template_hash: pod.metadata.labels.get(labels::TEMPLATE_HASH).cloned(),

@@ -4,6 +4,7 @@ use crate::observe::{FailedRun, LogSource, Pod, StallQuery};
 use crate::resource::Resource;
 use serde_json::Value;
 use tfjob_api::status::PodGeneration;
+use tfjob_stacks::Location;
 use tfjob_supervisor::protocol::Order;
 
 /// One job has at most this many requests in flight. With more, the API server gets no faster.
@@ -66,7 +67,7 @@ pub enum Question {
     CheckExit { pod_uid: String },
     /// Reads logs, to learn what caused a failure.
     ReadLogs { run: FailedRun, sources: Vec<LogSource> },
-    /// Saves a log under one key of the job's ConfigMap, which may not exist yet. The answer is whether that worked.
+    /// Saves a log, and any stacks that go with it, in the job's ConfigMap, which may not exist yet. The answer is whether that worked.
     SaveLog { key: String, config_map: Value },
     /// Reads a pod's last line, to learn whether its node answers and whether the pod has logged in `within_seconds`.
     ProbeLog {
@@ -76,9 +77,19 @@ pub enum Question {
     },
     /// Reads the last lines of some pods, to learn whether the job hangs.
     CheckStall(StallQuery),
+    /// Reads the latest heartbeats of the supervisors in the pods of these UIDs, which takes no request.
+    ReadActivity(Vec<String>),
+    /// Has the supervisors in the pods of these UIDs take their ranks' stacks.
+    TakeStacks(Vec<(String, Location)>),
+    /// Saves a silent job's stacks in the job's ConfigMap. The answer is whether that worked.
+    SaveStacks { config_map: Value },
 }
 
 impl Question {
+    pub fn read_activity<'a>(pods: impl Iterator<Item = &'a Pod>) -> Self {
+        Self::ReadActivity(pods.map(|pod| pod.uid.clone()).collect())
+    }
+
     pub fn probe_log(pod: &Pod, within_seconds: i64) -> Self {
         Self::ProbeLog {
             name: pod.name.clone(),

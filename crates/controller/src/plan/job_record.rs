@@ -1,7 +1,7 @@
 //! The part of a job's status that the `record` phase writes, and what this pass has added to it.
 
 use crate::event::Event;
-use tfjob_api::status::{Failure, JobStatus, Ledger, PastFault};
+use tfjob_api::status::{Failure, JobStatus, Ledger, PastFault, Silence};
 
 #[derive(Clone, Default)]
 pub struct JobRecord {
@@ -10,6 +10,7 @@ pub struct JobRecord {
     pub last_failure: Option<Failure>,
     /// The name of the ConfigMap that holds the saved logs.
     pub evidence: Option<String>,
+    pub silence: Option<Silence>,
     pub avoided_nodes: Vec<String>,
     pub restarts: Option<i32>,
     pub disruptions: Option<i32>,
@@ -37,6 +38,7 @@ impl JobRecord {
             history: status.history.clone(),
             last_failure: status.last_failure.clone(),
             evidence: status.evidence.clone(),
+            silence: status.silence.clone(),
             avoided_nodes: status.avoided_nodes.clone(),
             restarts: status.restarts,
             disruptions: status.disruptions,
@@ -49,6 +51,7 @@ impl JobRecord {
         status.history.clone_from(&self.history);
         status.last_failure.clone_from(&self.last_failure);
         status.evidence.clone_from(&self.evidence);
+        status.silence.clone_from(&self.silence);
         status.avoided_nodes.clone_from(&self.avoided_nodes);
         status.restarts = self.restarts;
         status.disruptions = self.disruptions;

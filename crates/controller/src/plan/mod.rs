@@ -63,7 +63,7 @@ pub struct Plan {
     pub wake_at: Option<Moment>,
     /// Whether the job cannot be planned until the questions are answered, or the timer has fired.
     pub only_asks: bool,
-    /// Whether the status has all that it needs from the logs that were read.
+    /// Whether the status has all that it needs from the logs that were read, and the stacks that were taken.
     pub drops_failure_logs: bool,
     /// Whether the answers to the job's lookups are still needed.
     pub uses_lookups: bool,

@@ -25,7 +25,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use std::sync::Arc;
 use std::time::Duration;
 use tfjob_api::Kind;
-use tfjob_supervisor::protocol::{FromController, Order};
+use tfjob_stacks::PodStacks;
+use tfjob_supervisor::protocol::{Activity, FromController, Order};
 use tokio::sync::{Notify, mpsc};
 
 /// This covers kube's own retries of 429 and 503, which honour Retry-After. The job's pass keeps its slot meanwhile,
@@ -263,6 +264,15 @@ impl Cluster for ApiClient {
 
     async fn read_output(&self, pod_uid: &str) -> Option<String> {
         self.supervisors.read_output(pod_uid).await
+    }
+
+    fn last_activity(&self, pod_uid: &str) -> Option<(Activity, u32)> {
+        let (activity, heard) = (*self.supervisors.get(pod_uid)?.activity.lock())?;
+        Some((activity, heard.elapsed().as_secs() as u32))
+    }
+
+    async fn read_stacks(&self, pod_uid: &str) -> Result<PodStacks, String> {
+        self.supervisors.read_stacks(pod_uid).await
     }
 
     fn send_order(&self, pod_uid: &str, order: Order) {

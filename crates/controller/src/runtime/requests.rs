@@ -9,9 +9,7 @@ use kube::api::{
 };
 use kube::core::request::Error;
 use serde_json::{Value, json};
-
-/// This is enough for the tracebacks of eight ranks and their launcher. Runtimes count each 16 KiB as a line.
-pub const LOG_LINES: u16 = 500;
+use tfjob_api::json::entries;
 
 pub type HttpRequest = http::Request<Vec<u8>>;
 
@@ -32,16 +30,11 @@ pub fn build(resource: Resource, namespace: &str, request: Request) -> Result<Ht
         Request::Create(object) => all.create(&PostParams::default(), object.to_string().into()),
         Request::Get { name } => all.get(name, &GetParams::default()),
         Request::Merge { name, patch } => all.patch(name, &PatchParams::default(), &Patch::Merge(patch)),
-        Request::SetKey {
-            name,
-            owner_uid,
-            key,
-            text,
-        } => {
-            let operations = json!([
-                {"op": "test", "path": "/metadata/ownerReferences/0/uid", "value": owner_uid},
-                {"op": "add", "path": format!("/data/{key}"), "value": text},
-            ]);
+        Request::SetKeys { name, owner_uid, data } => {
+            let test = json!({"op": "test", "path": "/metadata/ownerReferences/0/uid", "value": owner_uid});
+            let additions =
+                entries(data).map(|(key, text)| json!({"op": "add", "path": format!("/data/{key}"), "value": text}));
+            let operations = [test].into_iter().chain(additions).collect();
             all.patch(name, &PatchParams::default(), &json_patch(operations)?)
                 .map(answer_with_metadata)
         }
@@ -113,9 +106,9 @@ pub fn log(namespace: &str, query: LogQuery) -> Result<HttpRequest, Error> {
         ..LogParams::default()
     };
     match query.part {
-        LogPart::End { is_previous } => {
+        LogPart::End { is_previous, is_whole } => {
             params.previous = is_previous;
-            params.tail_lines = Some(LOG_LINES.into());
+            params.tail_lines = (!is_whole).then_some(LogPart::END_LINES.into());
             params.limit_bytes = Some(16 << 20);
         }
         LogPart::LastLine { within_seconds } => {

@@ -17,9 +17,11 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
+use tfjob_api::json::entries;
 use tfjob_api::status::State;
 use tfjob_api::{Kind, labels};
-use tfjob_supervisor::protocol::Order;
+use tfjob_stacks::PodStacks;
+use tfjob_supervisor::protocol::{Activity, Order};
 
 pub const NAMESPACE: &str = "ml";
 pub const JOB_UID: &str = "job-uid";
@@ -197,8 +199,8 @@ impl Model {
                 .ok_or(ApiError::new(404, "not found"))
         };
         match request {
-            Request::SetKey { key, .. } => {
-                self.oracle.saved_logs.insert(key.into());
+            Request::SetKeys { data, .. } => {
+                self.oracle.saved_logs.extend(entries(data).map(|(key, _)| key.clone()));
                 Ok(Object::default())
             }
             Request::Get { name } => get(name).cloned(),
@@ -334,7 +336,7 @@ impl Cluster for Mutex<Model> {
             }
             let last_words = model.last_words.get(&pod.uid).copied();
             Ok(match query.part {
-                LogPart::End { is_previous: false } if pod.has_program() => "step 1",
+                LogPart::End { is_previous: false, .. } if pod.has_program() => "step 1",
                 LogPart::End { .. } => last_words.unwrap_or_default(),
                 LogPart::LastLine { .. } => "",
             }
@@ -350,6 +352,19 @@ impl Cluster for Mutex<Model> {
             .find(|pod| pod.uid == uid && pod.can_be_reached() && !model.dead_nodes.contains(pod.node()))?;
         let last_words = model.last_words.get(uid).filter(|_| !pod.has_program());
         Some(last_words.copied().unwrap_or("step 1").into())
+    }
+
+    /// No program of the model ever hangs.
+    fn last_activity(&self, _: &str) -> Option<(Activity, u32)> {
+        let activity = Activity {
+            silent_for: 0,
+            working_for: Some(0),
+        };
+        Some((activity, 0))
+    }
+
+    async fn read_stacks(&self, uid: &str) -> Result<PodStacks, String> {
+        panic!("the stacks of {uid} are taken, although its job is healthy")
     }
 
     fn send_order(&self, uid: &str, order: Order) {

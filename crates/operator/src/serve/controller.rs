@@ -42,6 +42,10 @@ pub struct Flags {
     /// Read pods' logs to find causes and hangs, and keep the ends of failed ones in ConfigMaps
     #[arg(long)]
     read_logs: bool,
+    /// Report a supervised job as Silent, with its stacks, after this many seconds with no output
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::SILENCE_SECONDS)]
+    #[arg(value_parser = clap::value_parser!(i64).range(5..=1_000_000))]
+    silence_seconds: i64,
     /// Delete the volume claims of `kubectl train run` that hold nothing new, along with their jobs
     #[arg(long)]
     free_empty_outputs: bool,
@@ -72,6 +76,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
         settings: Settings {
             name_wait: flags.name_wait.read()?,
             reads_logs: flags.read_logs,
+            silence_seconds: flags.silence_seconds,
             ..flags.settings.into()
         },
         election: None,

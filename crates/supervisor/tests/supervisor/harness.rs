@@ -9,10 +9,10 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
-use tfjob_supervisor::protocol::{FromController, FromSupervisor, Order, Program, Report};
+use tfjob_supervisor::protocol::{Activity, FromController, FromSupervisor, Order, Program, Report};
 use tfjob_supervisor::{Controller, Settings};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A folder that stands for the container. Scripts run in it.
 pub struct Pod {
@@ -35,12 +35,14 @@ impl Pod {
         fs::write(folder.path().join("token"), "secret").unwrap();
         fs::create_dir(folder.path().join("shm")).unwrap();
         let settings = Settings {
-            controller: Some(Controller {
+            controller: Controller {
                 address: listener.local_addr().unwrap(),
                 name: "controller".into(),
                 authority: issued.cert.pem(),
                 token_path: folder.path().join("token"),
-            }),
+            },
+            takes_orders: true,
+            socket: folder.path().join("socket"),
             attempt: 0,
             awaits_order: false,
             grace_seconds: 600,
@@ -67,13 +69,17 @@ impl Pod {
     /// A pod whose supervisor takes no orders.
     pub fn passive() -> Self {
         let mut pod = Self::new();
-        pod.settings.controller = None;
+        pod.settings.takes_orders = false;
         pod
     }
 
     pub fn command(&self, words: &[&str]) -> Command {
+        self.invocation("run", words)
+    }
+
+    pub fn invocation(&self, verb: &str, words: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tfjob-supervisor"));
-        command.arg("run").args(words).current_dir(&self.folder);
+        command.arg(verb).args(words).current_dir(&self.folder);
         set_environment(&mut command);
         command.env(Settings::VARIABLE, serde_json::to_string(&self.settings).unwrap());
         command
@@ -170,6 +176,35 @@ impl Connection {
                 if report.attempt == attempt && suits(&report.program) {
                     return report;
                 }
+            }
+        }
+    }
+
+    pub fn await_activity(&mut self, suits: impl Fn(&Activity) -> bool) {
+        let start = Instant::now();
+        loop {
+            assert!(start.elapsed() < PATIENCE, "the activity was never reported");
+            // The supervisor follows each answer with a report, which saves waiting for a heartbeat.
+            self.output();
+            if let FromSupervisor::Report {
+                activity: Some(activity),
+                ..
+            } = self.next()
+                && suits(&activity)
+            {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+
+    pub fn stacks(&mut self) -> Vec<u8> {
+        self.send(FromController::SendStacks);
+        loop {
+            if let FromSupervisor::Stacks { bytes } = self.next() {
+                let mut json = vec![0; bytes];
+                self.0.read_exact(&mut json).unwrap();
+                return json;
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Tests of the supervisor as a process, with real programs under it.
 
 mod harness;
+mod stacks;
 
 use harness::Pod;
 use std::fs;

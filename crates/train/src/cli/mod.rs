@@ -8,7 +8,9 @@ use crate::code::Filters;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::{num::NonZeroU32, path::PathBuf, time::Duration};
 use tfjob_api::Kind;
-use values::{Words, command, count, duration, gpus, label, memory, quantity, size, time_limit, variable, volume};
+use values::{
+    Words, command, count, duration, gpus, label, memory, quantity, sample_time, size, time_limit, variable, volume,
+};
 
 const EXIT_CODES: &str = "Exit codes: 0 the job succeeded, 1 it failed, 2 the command could not be carried out, \
     3 the timeout passed, 4 the job was deleted, 130 interrupted";
@@ -55,6 +57,8 @@ pub enum Command {
     Logs(Logs),
     /// Explain why a job failed or waits, and what to try next
     Why(Why),
+    /// Show where each rank of a job is, to find one that hangs or is slow
+    Stacks(Stacks),
     /// Wait until jobs end
     #[command(after_help = EXIT_CODES)]
     Wait(Wait),
@@ -206,7 +210,7 @@ pub struct Changes {
     /// How many failures are retried [default for a script: 3]
     #[arg(long, value_name = "COUNT")]
     pub retries: Option<u32>,
-    /// Treat the job as hung after this long with no log line, such as 20m
+    /// Treat the job as hung after this long with no output, such as 20m
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub stall_timeout: Option<Duration>,
     /// Fail the job once it has run for this long, such as 12h
@@ -221,7 +225,7 @@ pub struct Changes {
     /// Keep the program from reporting its progress
     #[arg(long)]
     pub no_progress: bool,
-    /// Run the program without a supervisor, so that each restart gets new pods
+    /// Run the program without a supervisor, so that each restart gets new pods and no stack can be taken
     #[arg(long)]
     pub no_supervisor: bool,
     /// The program's arguments
@@ -247,7 +251,7 @@ pub struct Logs {
     /// Go on through restarts, until the job ends
     #[arg(long, short)]
     pub follow: bool,
-    /// Every replica, and not just the one that decides the outcome
+    /// Every replica, and not just the one that decides the outcome. With --attempt, the lines after the cause too
     #[arg(long, conflicts_with_all = ["role", "index"])]
     pub all: bool,
     /// The replicas of this role
@@ -263,7 +267,7 @@ pub struct Logs {
     #[arg(long, value_name = "COUNT")]
     pub tail: Option<u32>,
     /// The kept logs of this attempt's faults; the first is 0
-    #[arg(long, value_name = "NUMBER", conflicts_with_all = ["follow", "all", "role", "index", "container", "tail"])]
+    #[arg(long, value_name = "NUMBER", conflicts_with_all = ["follow", "role", "index", "container", "tail"])]
     pub attempt: Option<u32>,
 }
 
@@ -271,6 +275,23 @@ pub struct Logs {
 pub struct Why {
     pub job: String,
     /// Print the job's status instead
+    #[arg(long, short, value_name = "FORMAT")]
+    pub output: Option<Format>,
+}
+
+#[derive(Args)]
+pub struct Stacks {
+    pub job: String,
+    /// Watch the ranks for this long, such as 30s, and name any that the others wait for
+    #[arg(long, value_name = "TIME", value_parser = sample_time)]
+    pub sample: Option<Duration>,
+    /// The stacks that were kept when this attempt hung; the first is 0
+    #[arg(long, value_name = "NUMBER", conflicts_with = "sample")]
+    pub attempt: Option<u32>,
+    /// Print every group's whole stack, and not only the odd ones'
+    #[arg(long, conflicts_with = "sample")]
+    pub all: bool,
+    /// Print the whole result as data
     #[arg(long, short, value_name = "FORMAT")]
     pub output: Option<Format>,
 }

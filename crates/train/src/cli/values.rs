@@ -32,6 +32,13 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
     duration.ok_or("write a time such as 90s, 20m or 2h30m")
 }
 
+pub fn sample_time(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_secs(5)..=tfjob_stacks::PodSample::MAX_DURATION;
+    Some(duration(text)?)
+        .filter(|time| allowed.contains(time))
+        .ok_or("write a time from 5s to 5m")
+}
+
 pub fn quantity(text: &str) -> Result<String, String> {
     Quantity::from_json(&text.into())
         .map(|_| text.into())

@@ -28,7 +28,7 @@ struct Source {
 
 pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Result<()> {
     if let Some(attempt) = flags.attempt {
-        return saved::print_attempt(cluster, &job, attempt).await;
+        return saved::print_attempt(cluster, &job, attempt, flags.all).await;
     }
     let sources = choose(&job, &flags)?;
     if flags.follow && !job.has_ended() {
@@ -66,7 +66,10 @@ async fn print_cause(cluster: &Cluster, job: &StoredJob, flags: &Logs) -> anyhow
     let Some(fault) = job.status.history.last() else {
         return Ok(false);
     };
-    let pod = cluster.api::<Pod>().get_opt(&fault.pod).await.map_err(plain)?;
+    let pod = match fault.pod.as_str() {
+        "" => None,
+        name => cluster.api::<Pod>().get_opt(name).await.map_err(plain)?,
+    };
     if let Some(container) = pod.filter(|pod| job.owns(pod)).and_then(failed_container) {
         let source = Source {
             pod: fault.pod.clone(),

@@ -1,27 +1,21 @@
 //! Reads the ends of failed pods' logs, which the operator saves in a ConfigMap.
 
-use crate::cluster::{Cluster, plain};
+use crate::cluster::Cluster;
+use crate::evidence;
 use crate::job::StoredJob;
 use crate::screen::{self, Prefix};
-use anyhow::{Context, bail};
-use k8s_openapi::api::core::v1::ConfigMap;
-use tfjob_api::status::PastFault;
+use anyhow::bail;
+use tfjob_api::status::{Failure, PastFault};
 
 pub async fn saved_log(cluster: &Cluster, job: &StoredJob, fault: &PastFault) -> anyhow::Result<Option<String>> {
-    let Some((name, key)) = job.status.evidence.as_ref().zip(fault.log.as_ref()) else {
-        return Ok(None);
-    };
-    let config_map = cluster
-        .api::<ConfigMap>()
-        .get(name)
-        .await
-        .map_err(plain)
-        .context("cannot read the kept logs")?;
-    Ok(config_map.data.and_then(|mut logs| logs.remove(key)))
+    evidence::text(cluster, job, fault.log.as_ref()).await
 }
 
 pub fn heading(fault: &PastFault) -> String {
-    format!("The end of the log of {}, in attempt {}:", fault.pod, fault.attempt)
+    match fault.reason.as_str() {
+        Failure::STALLED => format!("The ends of the logs when attempt {} hung:", fault.attempt),
+        _ => format!("The end of the log of {}, in attempt {}:", fault.pod, fault.attempt),
+    }
 }
 
 pub async fn print(prefix: &Prefix, log: &str) -> std::io::Result<()> {
@@ -31,12 +25,25 @@ pub async fn print(prefix: &Prefix, log: &str) -> std::io::Result<()> {
     Ok(())
 }
 
-pub async fn print_attempt(cluster: &Cluster, job: &StoredJob, attempt: u32) -> anyhow::Result<()> {
+/// Each log ends at its cause, unless it is to be printed whole.
+pub async fn print_attempt(cluster: &Cluster, job: &StoredJob, attempt: u32, is_whole: bool) -> anyhow::Result<()> {
     let mut any = false;
     for fault in job.status.history.iter().filter(|fault| fault.attempt == attempt) {
         if let Some(log) = saved_log(cluster, job, fault).await? {
+            let lines = Vec::from_iter(log.split_inclusive('\n'));
+            let shown = fault.lines_to_cause.filter(|_| !is_whole);
+            let (shown, later) = lines.split_at(shown.map_or(lines.len(), |count| lines.len().min(count as usize)));
+            if !later.is_empty() {
+                let later = screen::count(later.len() as u64, "line");
+                screen::eprint(&format!("note: --all also prints the {later} after the cause"));
+            }
+            if fault.stacks.is_some() {
+                screen::eprint(&format!(
+                    "note: `kubectl train stacks {job} --attempt {attempt}` shows where the ranks were"
+                ));
+            }
             screen::eprint(&heading(fault));
-            print(&Prefix::default(), &log).await?;
+            print(&Prefix::default(), &shown.concat()).await?;
             any = true;
         }
     }
@@ -50,6 +57,9 @@ pub async fn print_attempt(cluster: &Cluster, job: &StoredJob, attempt: u32) -> 
     kept.dedup();
     match (any, kept.is_empty()) {
         (true, _) => Ok(()),
+        (false, _) if attempt == job.status.ledger.attempt() && !job.has_ended() => {
+            bail!("attempt {attempt} has had no fault, so no log has been kept; leave out --attempt to see its log")
+        }
         (false, true) => bail!("no log of {job} has been kept; a log is kept only for a fault that the history lists"),
         (false, false) => bail!(
             "no log of attempt {attempt} has been kept; there are those of {}",

@@ -49,7 +49,7 @@ const FOR_CAUSES: [(&str, &str); 14] = [
     ("NCCL", "Rerun with `-e NCCL_DEBUG=INFO` to see what NCCL tried."),
     (
         "Stalled",
-        "If the program was only slow, rerun with a longer --stall-timeout. If not, compare the ranks' last lines.",
+        "If the program was only slow, rerun with a longer --stall-timeout.",
     ),
     (
         "NodeUnreachable",
@@ -79,6 +79,7 @@ fn for_reason(reason: &Reason) -> Option<&'static str> {
             "The cluster is in the way: show the message to your admin."
         }
         NodeUnreachable => "Wait for the node, or set runPolicy.lostNodeSeconds to replace its pods.",
+        Silent => "It may have hung. Nothing stops a silent job unless it has a stall timeout.",
         NameInUse => "Wait for the old object to go, or delete it.",
         DeadlineExceeded => "Raise runPolicy.activeDeadlineSeconds, and resume from a checkpoint.",
         InvalidTemplate | InvalidSpec => "Correct the field that the message names.",
@@ -132,6 +133,14 @@ pub fn of(job: &StoredJob) -> Vec<String> {
             .iter()
             .find(|(words, _)| fault.cause.contains(words) || fault.reason == *words);
         lines.extend(known.map(|(_, advice)| advice.to_string()));
+    }
+    if status.silence.is_some() {
+        lines.push(format!("`kubectl train stacks {job}` shows where its ranks are now."));
+    } else if let Some(fault) = status.history.last().filter(|fault| fault.stacks.is_some()) {
+        let attempt = fault.attempt;
+        lines.push(format!(
+            "`kubectl train stacks {job} --attempt {attempt}` prints the whole stacks of the hang."
+        ));
     }
     lines.extend(unused_limit(job));
     if let Some(pod) = status

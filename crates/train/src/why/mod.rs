@@ -7,16 +7,17 @@ pub use advice::missing_module;
 use crate::cli::Format;
 use crate::cluster::{Cluster, plain};
 use crate::job::{StoredJob, seconds_since};
-use crate::screen;
+use crate::{evidence, screen, stacks};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::ListParams;
 use std::collections::BTreeMap;
-use tfjob_api::status::JobPhase;
+use tfjob_api::status::{JobPhase, TimeSpent};
 use tfjob_api::{labels, text};
 
 const MAX_NODES: usize = 8;
 const MAX_REPLICAS_IN_A_ROW: usize = 4;
 const MAX_CAUSE: usize = 100;
+const MAX_GROUPS: usize = 5;
 
 pub async fn run(cluster: &Cluster, job: &StoredJob, format: Option<Format>) -> anyhow::Result<()> {
     if let Some(format) = format {
@@ -30,6 +31,7 @@ pub async fn run(cluster: &Cluster, job: &StoredJob, format: Option<Format>) -> 
         screen::heading("Faults")?;
         screen::table(timeline(job))?;
     }
+    kept_stacks(cluster, job).await?;
     screen::heading("Replicas")?;
     match cluster
         .api::<Pod>()
@@ -56,6 +58,31 @@ pub async fn run(cluster: &Cluster, job: &StoredJob, format: Option<Format>) -> 
     Ok(screen::print(&advice::of(job).join("\n"))?)
 }
 
+/// Prints the stacks of the present silence, or else of the latest fault if that was a hang.
+async fn kept_stacks(cluster: &Cluster, job: &StoredJob) -> std::io::Result<()> {
+    let of_silence = job.status.silence.as_ref().and_then(|silence| {
+        let length = text::duration(seconds_since(silence.since.as_ref()?.0));
+        Some((
+            format!("Silent for {length}. Stacks when that was noticed"),
+            silence.stacks.as_ref()?,
+        ))
+    });
+    let of_hang = job.status.history.last().and_then(|fault| {
+        Some((
+            format!("Stacks when attempt {} hung", fault.attempt),
+            fault.stacks.as_ref()?,
+        ))
+    });
+    let Some((title, key)) = of_silence.or(of_hang) else {
+        return Ok(());
+    };
+    screen::heading(&title)?;
+    match evidence::stacks(cluster, job, key).await {
+        Ok(report) => stacks::table(&report, MAX_GROUPS),
+        Err(error) => screen::print(&format!("unknown: {error:#}")),
+    }
+}
+
 fn progress(job: &StoredJob) -> Option<String> {
     let report = job.status.trainer_status.as_ref()?;
     let mut parts = Vec::from_iter(job.status.progress.clone());
@@ -79,12 +106,18 @@ fn timeline(job: &StoredJob) -> Vec<Vec<String>> {
         "ATTEMPT WHEN REPLICA NODE EXIT COST CAUSE".split(' ').map(String::from),
     )];
     for fault in &job.status.history {
-        let cause = match (fault.reason.as_str(), fault.cause.as_str()) {
+        // The rest of a hang's cause tells of the other ranks, which the stacks show better.
+        let cause = fault.cause.split(", while ").next().filter(|_| fault.line.is_some());
+        let cause = match (fault.reason.as_str(), cause.unwrap_or(&fault.cause)) {
             (reason, "") => reason.to_owned(),
             ("Error", cause) => cause.to_owned(),
             (reason, cause) => format!("{reason}: {cause}"),
         };
-        let mut cause = text::head(&cause, MAX_CAUSE);
+        let mut cause = if fault.line.is_some() {
+            cause
+        } else {
+            text::head(&cause, MAX_CAUSE)
+        };
         if let Some(pod) = &fault.killed_before_stopping {
             cause += &format!(" ({} was killed before it had stopped)", replica(job, pod));
         }
@@ -93,7 +126,12 @@ fn timeline(job: &StoredJob) -> Vec<Vec<String>> {
             fault.time.as_ref().map_or("-".into(), |time| {
                 format!("{} ago", text::duration(seconds_since(time.0)))
             }),
-            replica(job, &fault.pod).into(),
+            if fault.pod.is_empty() {
+                "-"
+            } else {
+                replica(job, &fault.pod)
+            }
+            .into(),
             fault.node.clone().unwrap_or("-".into()),
             fault.exit_code.map_or("-".into(), |code| code.to_string()),
             if fault.charged { "charged" } else { "free" }.into(),
@@ -202,5 +240,28 @@ fn time_spent(job: &StoredJob) -> Option<String> {
             text::duration(seconds.saturating_add(present))
         )
     });
-    Some(parts.join(", "))
+    Some(
+        [parts.join(", ")]
+            .into_iter()
+            .chain(what_recovering_covers(spent))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
+}
+
+fn what_recovering_covers(spent: &TimeSpent) -> Option<String> {
+    const SIGN: &str = "printed a loss or a step, or reported progress";
+    let (confirmed, all) = (spent.confirmed_recoveries, spent.recoveries);
+    Some(match confirmed {
+        _ if all == 0 && spent.recovering_seconds == 0 => return None,
+        0 if spent.recovery_start.is_some() && all == 1 => {
+            "Recovering counts only until the programs were started again, as they have not yet been seen to work."
+                .into()
+        }
+        0 => "Recovering counts only until the programs were started again, and leaves out their own start-up.".into(),
+        _ if confirmed >= all => format!("Recovering counts until the program next {SIGN}."),
+        _ => format!(
+            "Recovering counts until the program next {SIGN}, in {confirmed} of {all} recoveries. In the others it leaves out the program's own start-up."
+        ),
+    })
 }

@@ -30,6 +30,9 @@ pub fn of(pass: &Pass, incident: &Incident) -> Failure {
         add_cause_from_logs(pass, logs, &mut failure);
     }
     explain_host_exit(pass, incident, &mut failure);
+    if incident.is_hang() && pass.job.trainer_count() > 1 && findings::culprit_of(pass, incident).is_none() {
+        (failure.pod, failure.container, failure.node) = Default::default();
+    }
     failure
 }
 

@@ -1,9 +1,10 @@
-//! What the logs that have been read show about an incident.
+//! What the logs that have been read, and the stacks that have been taken, show about an incident.
 
 use super::incident::Incident;
 use crate::cause::CauseKind;
 use crate::observe::{EndingKind, FailedRun, FailureLogs, Pod};
 use crate::plan::pass::Pass;
+use tfjob_stacks::{Culprit, Report};
 
 /// The search for the one log that shows more than a lost peer ends after this many logs.
 const MAX_FINDINGS: usize = 24;
@@ -14,6 +15,16 @@ pub fn logs_of<'a>(pass: &Pass<'a>, incident: &Incident) -> Option<&'a FailureLo
         .failure_logs
         .as_deref()
         .filter(|logs| logs.run == failed_run(incident))
+}
+
+/// Returns the stacks that were taken, if the incident is a hang.
+pub fn stacks_of<'a>(pass: &Pass<'a>, incident: &Incident) -> Option<&'a Report> {
+    Some(&pass.observed.stacks.as_ref().filter(|_| incident.is_hang())?.report)
+}
+
+/// Returns the rank that the others wait for, if the incident is a hang and its stacks show one.
+pub fn culprit_of<'a>(pass: &Pass<'a>, incident: &Incident) -> Option<Culprit<'a>> {
+    stacks_of(pass, incident)?.culprit()
 }
 
 /// Returns what sort of cause the incident's own log shows, if that log has been read.

@@ -36,7 +36,9 @@ pub fn is_repeat(pass: &Pass, ruling: &Ruling) -> bool {
 }
 
 pub fn cause_of(failure: &Failure) -> String {
-    text::tail(&failure.message, 512)
+    // A hang's message begins with its culprit, and a program's output ends with its error.
+    let cut = if failure.is_hang() { text::head } else { text::tail };
+    cut(&failure.message, 512)
 }
 
 /// Returns the entries that stay when another is added: the first one, and the latest ones.

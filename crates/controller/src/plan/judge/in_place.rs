@@ -1,6 +1,6 @@
 //! Decides whether a supervised job keeps its pods when it restarts, and when its programs start again.
 
-use super::bad_node;
+use super::bad_node::{self, BadNode};
 use super::decision::{Decision, RestartCause};
 use super::edits::{self, Outdated};
 use super::incident::Incident;
@@ -20,7 +20,7 @@ const LAST_BACKOFF_SECONDS: i64 = 4;
 /// How a job begins its next attempt after a fault.
 pub enum Method {
     /// The pods that [`is_kept`] chooses stay, and the others are replaced.
-    InPlace { avoided_node: Option<String> },
+    InPlace { avoided_node: Option<BadNode> },
     /// If the job has supervisors, this has the reason why they are of no use.
     NewPods(Option<String>),
 }
@@ -39,20 +39,22 @@ pub fn method(pass: &Pass, members: &Members, incident: &Incident) -> Method {
         return Method::NewPods(Some("it has had more than three faults in quick succession".into()));
     }
     // Pods on a node that is already avoided have found no better one.
-    let avoided_node =
-        bad_node::after_second_failure(pass, incident).filter(|node| !pass.record.avoided_nodes.contains(node));
+    let avoided_node = bad_node::of(pass, incident).filter(|node| !pass.record.avoided_nodes.contains(&node.name));
     if members
         .iter()
         .any(|member| is_kept(pass, member, avoided_node.as_ref()))
     {
         Method::InPlace { avoided_node }
     } else {
-        Method::NewPods(avoided_node.map(|node| format!("it has failed twice on node {node}")))
+        Method::NewPods(
+            avoided_node.map(|BadNode { name, because }| format!("its pods are on node {name}, and {because}")),
+        )
     }
 }
 
-pub fn is_kept(pass: &Pass, member: &Member, avoided_node: Option<&String>) -> bool {
-    barrier::can_run_again(pass, member.pod) && avoided_node.is_none_or(|node| member.pod.node.as_ref() != Some(node))
+pub fn is_kept(pass: &Pass, member: &Member, avoided_node: Option<&BadNode>) -> bool {
+    barrier::can_run_again(pass, member.pod)
+        && avoided_node.is_none_or(|node| member.pod.node.as_ref() != Some(&node.name))
 }
 
 /// Lifts the barrier or gives it up, if it is time for either.

@@ -31,11 +31,15 @@ pub fn next_question(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Opti
             sources: sources(pass, members, incident),
         });
     };
-    if logs.save_state != SaveState::Untried || logs.log.is_empty() || history_entry::is_repeat(pass, main?) {
+    let stacks = findings::stacks_of(pass, incident);
+    let is_empty = logs.log.is_empty() && stacks.is_none();
+    if logs.save_state != SaveState::Untried || is_empty || history_entry::is_repeat(pass, main?) {
         return None;
     }
     let key = history_entry::free_key(&pass.record.history);
-    let config_map = saved_logs::with_log(pass.job, &pass.observed.meta, &key, &logs.log);
+    let stacks = stacks.map(|report| (saved_logs::stacks_key(&key), report.to_kept_json()));
+    let texts = [(key.clone(), logs.log.clone())].into_iter().chain(stacks);
+    let config_map = saved_logs::with(pass.job, &pass.observed.meta, texts);
     Some(Question::SaveLog { key, config_map })
 }
 

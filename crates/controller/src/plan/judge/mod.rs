@@ -21,8 +21,10 @@ mod responses;
 pub mod rivals;
 mod root_cause;
 pub mod ruling;
+mod silence;
 mod stall;
 pub mod success;
+mod watched;
 
 pub use decision::{Decision, RestartCause};
 pub use open_fault::FaultState;
@@ -34,6 +36,7 @@ use earlier_restart::EarlierRestart;
 use edits::Outdated;
 use peers::PeerCheck;
 use ruling::{Response, Ruling};
+use tfjob_api::status::Silence;
 
 #[derive(Default)]
 pub struct Judgement<'a> {
@@ -45,6 +48,7 @@ pub struct Judgement<'a> {
     /// What the job's previous restart has turned out to cost, if that has only now become clear.
     pub earlier_restart: Option<EarlierRestart<'a>>,
     pub outdated: Vec<Outdated<'a>>,
+    pub silence: Option<Silence>,
     pub follow_up: FollowUp,
 }
 
@@ -57,11 +61,17 @@ pub fn judge<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Result<Judgement<'a>
     }
     let mut fault = FaultState::of(pass, members);
     let (decision, rulings, mut follow_up) = decision::take(pass, members, &fault);
+    ask_first(stall::stacks_question(pass, members, &rulings))?;
     ask_first(logs::next_question(pass, members, &rulings))?;
     if decision.settles_outcome() {
         last_report::wait_for_it(pass, members)?;
     }
 
+    let (silence, watch) = match decision {
+        Decision::Run if rulings.is_empty() => silence::judge(pass, members)?,
+        _ => Default::default(),
+    };
+    follow_up.add(watch);
     rulings.iter().for_each(|ruling| fault.apply(pass, ruling));
     follow_up.add(stall::follow_up(pass, members, &rulings));
     follow_up.add(in_place::timers(pass, members));
@@ -81,6 +91,7 @@ pub fn judge<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Result<Judgement<'a>
         fault,
         earlier_restart: earlier_restart::cost(pass),
         outdated,
+        silence,
         follow_up,
     })
 }

@@ -1,62 +1,73 @@
-//! A job hangs if its trainers all run, and none has logged or reported progress for `stallTimeoutSeconds`.
+//! A job hangs if its trainers all run, and none has written output or reported progress for `stallTimeoutSeconds`.
 //!
-//! One recent line clears the whole job, so a healthy job costs one request for each timeout, whatever its size.
+//! Supervisors tell of their programs' output at no cost. Without them, the logs are read. One recent line then clears
+//! the whole job, so a healthy job costs one request for each timeout, whatever its size.
 
 use super::incident::Incident;
 use super::ruling::Ruling;
+use super::watched::Watched;
 use crate::observe::{Ending, EndingKind, StallCheck, StallQuery};
 use crate::plan::action::{PARALLEL, Question};
 use crate::plan::follow_up::FollowUp;
 use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};
-use crate::time::{Moment, REPORTING_SECONDS, moment};
-use tfjob_api::progress;
 use tfjob_api::status::Failure;
 
-/// A job that has a stall timeout, and whose trainers all run.
-struct Watched<'a> {
-    /// The trainer that is likeliest to log comes first.
-    trainers: Vec<Member<'a>>,
-    timeout: i64,
-    /// The time of the last sign of life, other than a line in a log.
-    quiet_since: Moment,
-    /// What the logs have shown since then.
-    check: Option<&'a StallCheck>,
-}
-
+/// The incident is the culprit's, if the stacks have been taken and show one.
 pub fn find<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Option<Incident<'a>> {
-    let watched = watched(pass, members)?;
-    if pass.now < watched.quiet_since.saturating_add(watched.timeout) || !watched.check?.is_silent {
-        return None;
+    let (timeout, watched) = watched(pass, members)?;
+    let are_logs_silent = watched.needs_logs()
+        && pass.now >= watched.quiet_since.saturating_add(timeout)
+        && log_check(pass, &watched).is_some_and(|check| check.is_silent);
+    let sign = match () {
+        _ if watched.is_known_silent_for(timeout) => "written output",
+        _ if are_logs_silent => "logged a line",
+        _ => return None,
+    };
+    let mut message = format!("no trainer has {sign} or reported progress for {timeout} s");
+    if let Some(stacks) = &pass.observed.stacks {
+        message = format!("{}; {message}", stacks.report.summary());
     }
-    let message = format!(
-        "no trainer has logged a line or reported progress for {} s",
-        watched.timeout
-    );
     let ending = Ending {
         kind: EndingKind::Killed,
         ..Ending::disruption(Failure::STALLED, &message, None)
     };
-    Some(Incident::ended(watched.trainers.first()?, ending))
+    let culprit = pass.observed.stacks.as_ref().and_then(|stacks| stacks.report.culprit());
+    let blamed = culprit.map(|culprit| &*culprit.rank.location.pod);
+    let trainers = likeliest_to_log(pass, &watched);
+    let member = trainers.iter().find(|member| Some(member.pod.name.as_str()) == blamed);
+    Some(Incident::ended(member.or(trainers.first())?, ending))
 }
 
-/// Asks for the last line of one trainer's log, and if that is old, for those of the others.
+/// Returns the question for the stacks of a hang, which must be taken before any program is stopped.
+pub fn stacks_question<'a>(pass: &Pass<'a>, members: &Members<'a>, rulings: &[Ruling]) -> Option<Question> {
+    rulings.first().filter(|ruling| ruling.incident.is_hang())?;
+    Watched::of(pass, members)?.take_stacks(pass)
+}
+
 pub fn follow_up<'a>(pass: &Pass<'a>, members: &Members<'a>, rulings: &[Ruling]) -> FollowUp {
-    let Some(Watched {
-        mut trainers,
-        timeout,
-        quiet_since,
-        check,
-    }) = watched(pass, members)
+    let Some((timeout, watched)) =
+        watched(pass, members).filter(|_| rulings.iter().all(|ruling| !ruling.incident.is_hang()))
     else {
         return FollowUp::default();
     };
+    let mut follow_up = watched.read_activity_at(watched.quiet_since.saturating_add(timeout), pass.now);
+    if watched.needs_logs() && follow_up.questions.is_empty() {
+        follow_up.add(read_last_lines(pass, &watched, timeout, rulings));
+    }
+    follow_up
+}
+
+/// Asks for the last line of one trainer's log, and if that is old, for those of the others.
+fn read_last_lines(pass: &Pass, watched: &Watched, timeout: i64, rulings: &[Ruling]) -> FollowUp {
+    let (check, quiet_since) = (log_check(pass, watched), watched.quiet_since);
     let due = quiet_since
         .saturating_add(timeout)
         .max(check.map_or(0, |check| check.next));
     if pass.now < due || !rulings.is_empty() || check.is_some_and(|check| check.is_silent) {
         return FollowUp::waking_at([due]);
     }
+    let mut trainers = likeliest_to_log(pass, watched);
     let all = trainers.len();
     trainers.retain(|member| check.is_none_or(|check| !check.quiet.contains(&member.pod.name)));
     let count = if trainers.len() == all { 1 } else { PARALLEL };
@@ -74,39 +85,22 @@ pub fn follow_up<'a>(pass: &Pass<'a>, members: &Members<'a>, rulings: &[Ruling])
     })])
 }
 
-fn watched<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Option<Watched<'a>> {
+fn watched<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Option<(i64, Watched<'a>)> {
     let timeout = pass.job.policy.stall_timeout_seconds.filter(|timeout| *timeout > 0)?;
-    if !pass.job.reads_logs
-        || pass.is_suspended_or_queued()
-        || pass.ledger().decided_time.is_some()
-        || pass.ledger().is_at_barrier()
-    {
-        return None;
-    }
-    let report = pass
-        .observed
-        .status
-        .trainer_status
-        .as_ref()
-        .and_then(|report| report.last_updated_time.as_ref());
-    // A newer report may be waiting for its turn to be written.
-    let mut quiet_since = report.map_or(0, |time| moment(time) + progress::WRITE_SECONDS + REPORTING_SECONDS);
-    let mut trainers = Vec::new();
-    for replica in pass.unfinished_trainers() {
-        let member = members
-            .of(replica)
-            .filter(|member| pass.observed.unreachable_since(member.pod).is_none())?;
-        quiet_since = quiet_since.max(member.pod.running_since()?);
-        trainers.push(*member);
-    }
+    Some((timeout, Watched::of(pass, members)?))
+}
+
+/// What the logs have shown since the last other sign of life.
+fn log_check<'a>(pass: &Pass<'a>, watched: &Watched) -> Option<&'a StallCheck> {
+    let check = pass.observed.stall_check.as_deref();
+    check.filter(|check| check.quiet_since == watched.quiet_since)
+}
+
+/// Returns the trainers, beginning with the one that is likeliest to log.
+fn likeliest_to_log<'a>(pass: &Pass, watched: &Watched<'a>) -> Vec<Member<'a>> {
     let check = pass.observed.stall_check.as_deref();
     let last_logger = check.and_then(|check| check.last_logger.as_ref());
+    let mut trainers = watched.trainers.clone();
     trainers.sort_by_key(|member| (Some(&member.pod.name) != last_logger, member.role.profile.is_server));
-    let check = check.filter(|check| check.quiet_since == quiet_since);
-    (!trainers.is_empty()).then_some(Watched {
-        trainers,
-        timeout,
-        quiet_since,
-        check,
-    })
+    trainers
 }

@@ -7,6 +7,7 @@ use super::backoff;
 use crate::event::Event;
 use crate::plan::job_record::Recovery;
 use crate::plan::judge::RestartCause;
+use crate::plan::judge::bad_node::BadNode;
 use crate::plan::judge::in_place::{self, Method};
 use crate::plan::judge::ruling::Ruling;
 use crate::plan::ledger;
@@ -75,7 +76,7 @@ fn not_in_place(because: &str) -> Event {
     )
 }
 
-fn restart_in_place(pass: &mut Pass, members: &Members, avoided_node: Option<&String>) {
+fn restart_in_place(pass: &mut Pass, members: &Members, avoided_node: Option<&BadNode>) {
     let (kept, replaced): (Vec<&Member>, Vec<_>) = members
         .iter()
         .partition(|member| in_place::is_kept(pass, member, avoided_node));
@@ -94,8 +95,8 @@ fn restart_in_place(pass: &mut Pass, members: &Members, avoided_node: Option<&St
         "Attempt {attempt} begins in place, and {} of {all} pods are kept.",
         kept.len()
     );
-    if let Some(node) = avoided_node {
-        message += &format!(" Those on node {node} are replaced, because the job has failed twice there.");
+    if let Some(BadNode { name, because }) = avoided_node {
+        message += &format!(" Those on node {name} are replaced, because {because}.");
     }
     pass.record.events.push(Event::normal("RestartingInPlace", message));
     pass.record.replaces_pods = true;

@@ -16,9 +16,10 @@ const LOSSES: [&str; 4] = [
 ];
 
 /// The incident must not be in the history yet.
-pub fn avoid_after_second_failure(pass: &mut Pass, incident: &Incident) {
-    let node = bad_node::after_second_failure(pass, incident);
-    avoid(pass, node.as_ref(), "the job has failed twice there");
+pub fn avoid_if_suspect(pass: &mut Pass, incident: &Incident) {
+    if let Some(node) = bad_node::of(pass, incident) {
+        avoid(pass, Some(&node.name), node.because);
+    }
 }
 
 pub fn avoid_if_stuck(pass: &mut Pass, pod: &Pod) {

@@ -30,14 +30,20 @@ pub fn add_entry(pass: &mut Pass, rulings: &[Ruling]) {
     }
     let attempt = incident.pod.attempt.max(pass.ledger().attempt());
     let mut entry = entry(&failure::of(pass, incident), attempt, uses_retry);
+    if let Some(culprit) = findings::culprit_of(pass, incident) {
+        (entry.rank, entry.line) = (culprit.rank.rank, Some(culprit.place.line.clone()));
+    }
     // If the answer to a write of status was lost, the saved log may belong to an entry that is already there.
-    if let Some(SaveState::Saved(key)) = findings::logs_of(pass, incident).map(|logs| &logs.save_state)
+    if let Some(logs) = findings::logs_of(pass, incident)
+        && let SaveState::Saved(key) = &logs.save_state
         && !history_entry::is_key_taken(&pass.record.history, key)
     {
         entry.log = Some(key.clone());
+        entry.lines_to_cause = logs.lines_to_cause;
+        entry.stacks = findings::stacks_of(pass, incident).map(|_| saved_logs::stacks_key(key));
         pass.record.evidence = Some(saved_logs::name(&pass.observed.meta));
     }
-    bad_nodes::avoid_after_second_failure(pass, incident);
+    bad_nodes::avoid_if_suspect(pass, incident);
     pass.record.history = history_entry::staying(&pass.record.history)
         .cloned()
         .chain([entry])
@@ -62,8 +68,9 @@ pub fn note_kills(pass: &mut Pass) {
             None if pod.was_killed_before_stopping => pod.attempt,
             _ => continue,
         };
-        let is_its_fault =
-            |entry: &&mut PastFault| entry.attempt == stopped_attempt && (is_whole || entry.pod == pod.name);
+        let is_its_fault = |entry: &&mut PastFault| {
+            entry.attempt == stopped_attempt && (is_whole || entry.pod == pod.name || entry.reason == Failure::STALLED)
+        };
         if let Some(entry) = pass.record.history.iter_mut().rfind(is_its_fault) {
             entry.killed_before_stopping.get_or_insert_with(|| pod.name.clone());
         }

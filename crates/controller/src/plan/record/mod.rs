@@ -13,8 +13,10 @@ use super::judge::{Decision, Judgement, edits};
 use super::ledger;
 use super::pass::Pass;
 use super::sort::Members;
+use crate::children::saved_logs;
 use crate::event::Event;
 use crate::time::stamp;
+use tfjob_api::status::Silence;
 
 pub fn record(pass: &mut Pass, members: &Members, judgement: &Judgement) {
     let Judgement { decision, rulings, .. } = judgement;
@@ -26,6 +28,7 @@ pub fn record(pass: &mut Pass, members: &Members, judgement: &Judgement) {
         record_decision(pass, members, judgement);
         last_failure::record(pass, rulings, decision);
         history::note_kills(pass);
+        record_silence(pass, judgement.silence.clone());
     }
     if let Some(outcome) = decision.outcome(pass) {
         late_results::record(pass, members, outcome);
@@ -46,6 +49,13 @@ fn record_decision(pass: &mut Pass, members: &Members, Judgement { decision, rul
     {
         pass.record.ledger.size = Some(size);
     }
+}
+
+fn record_silence(pass: &mut Pass, silence: Option<Silence>) {
+    if silence.as_ref().is_some_and(|silence| silence.stacks.is_some()) {
+        pass.record.evidence = Some(saved_logs::name(&pass.observed.meta));
+    }
+    pass.record.silence = silence;
 }
 
 fn retire_outdated(pass: &mut Pass, outdated: &[edits::Outdated]) {

@@ -4,6 +4,7 @@ mod cleanup;
 mod clocks;
 mod conditions;
 mod counts;
+mod downtime;
 mod events;
 mod prune;
 mod state;
@@ -41,6 +42,7 @@ pub fn report(pass: &Pass, members: &Members, decision: &Decision, changes: &Cha
         let message = conditions::update(pass, state, why.as_ref(), &mut status);
         events::add_for_state(pass, state, why, message, &mut events);
         time_spent::update(pass, &mut status);
+        follow_up.add(downtime::extend_until_work(pass, members, &mut status));
     }
     if matches!(
         decision,

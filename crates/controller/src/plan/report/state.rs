@@ -8,7 +8,7 @@ use crate::plan::judge::{Decision, success};
 use crate::plan::lost_nodes;
 use crate::plan::pass::{Pass, Why, starting};
 use crate::plan::sort::Members;
-use tfjob_api::status::{Reason, State};
+use tfjob_api::status::{Reason, Silence, State};
 
 /// Returns None for a job that had ended before, since its conditions never change again.
 pub fn after(
@@ -35,9 +35,25 @@ pub fn after(
                 State::Running if cannot_work => State::Created,
                 state => state,
             };
-            (state, why.or_else(|| (!all_started).then(starting)))
+            let why = why.or_else(|| (!all_started).then(starting));
+            (state, why.or_else(|| pass.record.silence.as_ref().map(explain_silence)))
         }
     })
+}
+
+fn explain_silence(silence: &Silence) -> Why {
+    let since = silence
+        .since
+        .as_ref()
+        .map_or(String::new(), |since| format!(" since {}", since.0));
+    let ranks = silence
+        .ranks
+        .as_ref()
+        .map_or(String::new(), |ranks| format!("; {ranks}"));
+    (
+        Reason::Silent,
+        format!("no trainer has written output or reported progress{since}{ranks}"),
+    )
 }
 
 /// A new job that only waits in a queue has not been suspended by anyone.

@@ -2,7 +2,7 @@
 
 use crate::plan::pass::Pass;
 use crate::time::{moment, stamp};
-use tfjob_api::status::{JobPhase, JobStatus, Reason, State, TimeSpent};
+use tfjob_api::status::{Failure, JobPhase, JobStatus, Reason, State, TimeSpent};
 
 pub fn update(pass: &Pass, status: &mut JobStatus) {
     let earlier = status.time_spent.as_ref().and_then(|spent| spent.phase.as_ref());
@@ -22,19 +22,28 @@ pub fn update(pass: &Pass, status: &mut JobStatus) {
     if spent.phase == phase {
         return;
     }
-    let seconds = spent
-        .since
-        .as_ref()
-        .map_or(0, |since| (pass.now - moment(since)).max(0));
+    let began = spent.since.as_ref().map_or(pass.now, moment).min(pass.now);
+    let is_recovering = phase == Some(JobPhase::Recovering);
+    let ended = (pass.now - if is_recovering { seconds_hung(pass) } else { 0 }).max(began);
+    let has_recovered = spent.phase == Some(JobPhase::Recovering) && phase == Some(JobPhase::Running);
+    spent.recoveries = spent.recoveries.saturating_add(has_recovered.into());
+    spent.recovery_start = has_recovered.then(|| stamp(began));
     let total = match spent.phase {
         Some(JobPhase::Queued) => &mut spent.queued_seconds,
         Some(JobPhase::Starting) => &mut spent.starting_seconds,
         Some(JobPhase::Recovering) => &mut spent.recovering_seconds,
         _ => &mut spent.running_seconds,
     };
-    *total = total.saturating_add(seconds);
-    spent.since = phase.is_some().then(|| stamp(pass.now));
+    *total = total.saturating_add(ended - began);
+    spent.since = phase.is_some().then(|| stamp(ended));
     spent.phase = phase;
+}
+
+/// If this pass has found a hang, training had already stood still for the whole timeout.
+fn seconds_hung(pass: &Pass) -> i64 {
+    let failure = &pass.record.last_failure;
+    let is_found = failure.as_ref().is_some_and(Failure::is_hang) && *failure != pass.observed.status.last_failure;
+    pass.job.policy.stall_timeout_seconds.filter(|_| is_found).unwrap_or(0)
 }
 
 /// How long the recovery took that this change of status ends, if it ends one.

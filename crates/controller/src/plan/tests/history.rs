@@ -163,3 +163,22 @@ fn later_pods_prefer_to_avoid_a_node_that_failed_twice_or_was_lost() {
         json!({"nodeAffinity": preferred})
     );
 }
+
+#[test]
+fn an_exception_is_found_and_kept_however_much_follows_it() {
+    let traceback =
+        "step 1\nTraceback (most recent call last):\n  File \"a.py\", line 9, in <module>\nKeyError: 'label'\n";
+    for (lines_after, reads) in [(0, 1), (10, 1), (9000, 2)] {
+        let mut scene = with_logs("Worker=1", json!({}));
+        let log = format!("{traceback}{}", "closing a file\n".repeat(lines_after));
+        scene.logs.insert("j-worker-0".into(), (log, scene.now));
+        scene.play(&[Exit("worker-0", 1)]);
+        let fault = &scene.status.history[0];
+        assert_eq!(
+            (fault.cause.as_str(), fault.lines_to_cause, scene.log_reads),
+            ("KeyError: 'label'", (lines_after > 0).then_some(4), reads)
+        );
+        let kept = scene.saved_logs["fault-0.log"].as_str().unwrap();
+        assert!(kept.starts_with(traceback) && kept.len() <= 32 << 10);
+    }
+}

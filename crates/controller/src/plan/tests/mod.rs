@@ -9,6 +9,7 @@ mod deadlines;
 mod edits;
 mod failure;
 mod gang;
+mod hangs;
 mod history;
 mod hosts;
 mod in_place;

@@ -130,7 +130,7 @@ fn a_job_that_would_behave_otherwise_in_place_gets_new_pods_and_says_why() {
         ),
     ] {
         let mut scene = workers(pod, main);
-        assert_eq!(settings(&first_pod(&scene)).controller, None);
+        assert!(!settings(&first_pod(&scene)).takes_orders);
         scene.play(&[Recover, Exit("worker-0", 1), Recover]);
         assert_eq!(
             (scene.summary().as_str(), scene.pods_created),
@@ -156,10 +156,6 @@ fn a_job_that_cannot_be_supervised_runs_as_any_other_and_says_so_once() {
         (trial, "Katib"),
         (workers(json!({}), json!({"command": null})), "no `command`"),
         (workers(json!({}), json!({"tty": true})), "terminal"),
-        (
-            scene(Kind::MPIJobV2beta1, "Launcher=1 Worker=1", json!({}), json!({})),
-            "launcher",
-        ),
     ] {
         scene.play(&[Recover, Exit("worker-0", 1), Recover]);
         assert_eq!(
@@ -178,5 +174,19 @@ fn a_job_that_cannot_be_supervised_runs_as_any_other_and_says_so_once() {
             matches!(events[..], [event] if event.message.contains(because)),
             "{events:?}"
         );
+    }
+}
+
+#[test]
+fn every_pod_of_an_mpi_job_is_watched_whatever_command_the_operator_gives_it() {
+    for (kind, program) in [(Kind::MPIJob, "/bin/sh"), (Kind::MPIJobV2beta1, "/usr/sbin/sshd")] {
+        let mut scene = scene(kind, "Launcher=1 Worker=1", json!({}), json!({}));
+        scene.spec["mpiReplicaSpecs"]["Worker"]["template"]["spec"]["containers"][0]["command"].take();
+        let job = scene.job();
+        let pods = Vec::from_iter(children::render(&job).filter(|child| child["kind"] == "Pod"));
+        let programs = pods.iter().map(|pod| &pod["spec"]["containers"][0]["command"][2]);
+        assert_eq!(Vec::from_iter(programs), ["train", program]);
+        assert!(pods.iter().all(|pod| !settings(&pod["spec"]).takes_orders));
+        assert_eq!(pods[0]["spec"]["initContainers"][0]["name"], "install-supervisor");
     }
 }

@@ -1,12 +1,12 @@
 //! The open connections of supervisors, by the UID of their pods.
 
-use crate::runtime::requests::LOG_LINES;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tfjob_api::text;
-use tfjob_supervisor::protocol::FromController;
+use tfjob_stacks::PodStacks;
+use tfjob_supervisor::protocol::{Activity, FromController, STACKS_LIMIT};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
@@ -18,10 +18,15 @@ const OUTPUT_LIMIT: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub struct Links(Mutex<HashMap<String, Arc<Link>>>);
 
+/// Takes a supervisor's answer, once that has been asked for.
+pub type Awaited = Mutex<Option<oneshot::Sender<Vec<u8>>>>;
+
 pub struct Link {
     outgoing: mpsc::Sender<FromController>,
-    /// Takes the program's output, while that has been asked for.
-    pub awaited_output: Mutex<Option<oneshot::Sender<Vec<u8>>>>,
+    pub awaited_output: Awaited,
+    pub awaited_stacks: Awaited,
+    /// What the latest report said of a running program, and when that report came.
+    pub activity: Mutex<Option<(Activity, Instant)>>,
     pub closed: CancellationToken,
 }
 
@@ -30,6 +35,16 @@ impl Link {
         if self.outgoing.try_send(message).is_err() {
             self.closed.cancel();
         }
+    }
+
+    async fn ask(&self, request: FromController, awaited: &Awaited, limit: Duration) -> Option<Vec<u8>> {
+        let (sender, answer) = oneshot::channel();
+        *awaited.lock() = Some(sender);
+        self.send(request);
+        tokio::time::timeout(limit, self.closed.run_until_cancelled(answer))
+            .await
+            .ok()??
+            .ok()
     }
 }
 
@@ -40,6 +55,8 @@ impl Links {
         let link = Arc::new(Link {
             outgoing,
             awaited_output: Mutex::default(),
+            awaited_stacks: Mutex::default(),
+            activity: Mutex::default(),
             closed: CancellationToken::new(),
         });
         if let Some(earlier) = self.0.lock().insert(pod_uid.into(), link.clone()) {
@@ -64,12 +81,19 @@ impl Links {
 
     pub async fn read_output(&self, pod_uid: &str) -> Option<String> {
         let link = self.get(pod_uid)?;
-        let (sender, output) = oneshot::channel();
-        *link.awaited_output.lock() = Some(sender);
-        link.send(FromController::SendOutput);
-        let answer = tokio::time::timeout(OUTPUT_LIMIT, link.closed.run_until_cancelled(output));
-        let output = text::printable(&answer.await.ok()??.ok()?);
-        let lines = Vec::from_iter(output.split_inclusive('\n'));
-        Some(lines[lines.len().saturating_sub(LOG_LINES.into())..].concat())
+        let output = link.ask(FromController::SendOutput, &link.awaited_output, OUTPUT_LIMIT);
+        Some(text::printable(&output.await?))
+    }
+
+    pub async fn read_stacks(&self, pod_uid: &str) -> Result<PodStacks, String> {
+        let link = self
+            .get(pod_uid)
+            .ok_or("its supervisor is not connected to the controller")?;
+        let json = link.ask(
+            FromController::SendStacks,
+            &link.awaited_stacks,
+            STACKS_LIMIT + OUTPUT_LIMIT,
+        );
+        PodStacks::from_json(&json.await.ok_or("its supervisor did not answer in time")?)
     }
 }

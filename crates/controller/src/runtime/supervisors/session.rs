@@ -1,12 +1,15 @@
 //! One supervisor's connection, once its token has shown which pod it speaks for. No message names a pod.
 
-use super::links::Link;
+use super::links::{Awaited, Link};
 use super::{Scope, Supervisors};
 use crate::time::When;
 use anyhow::{Context, bail, ensure};
 use std::sync::Arc;
+use std::time::Instant;
 use tfjob_serving::Connection;
-use tfjob_supervisor::protocol::{self, FromController, FromSupervisor, MAX_OUTPUT_BYTES};
+use tfjob_stacks::PodStacks;
+use tfjob_supervisor::log_end::LogEnd;
+use tfjob_supervisor::protocol::{self, FromController, FromSupervisor};
 use tokio::io::{AsyncBufRead, AsyncReadExt, AsyncWrite};
 use tokio::sync::mpsc;
 
@@ -68,7 +71,13 @@ impl<'a> Session<'a> {
             let cost = line.len().max(LEAST_COST);
             self.supervisors.bytes.wait_to_spend(self.pod_uid.clone(), cost).await;
             match serde_json::from_slice(&line)? {
-                FromSupervisor::Report { report, age, since } => {
+                FromSupervisor::Report {
+                    report,
+                    age,
+                    since,
+                    activity,
+                } => {
+                    *self.link.activity.lock() = activity.map(|activity| (activity, Instant::now()));
                     let time = When {
                         by_server: self.supervisors.server_time() - i64::from(age),
                         by_node: Some(since),
@@ -87,16 +96,10 @@ impl<'a> Session<'a> {
                     tokio::task::yield_now().await;
                 }
                 FromSupervisor::Output { bytes } => {
-                    let asker = self
-                        .link
-                        .awaited_output
-                        .lock()
-                        .take()
-                        .context("nobody asked for the output")?;
-                    ensure!(bytes <= MAX_OUTPUT_BYTES, "the output is too long");
-                    let mut output = vec![0; bytes];
-                    reader.read_exact(&mut output).await?;
-                    let _ = asker.send(output);
+                    read_answer(&mut reader, bytes, LogEnd::MAX_BYTES, &self.link.awaited_output).await?
+                }
+                FromSupervisor::Stacks { bytes } => {
+                    read_answer(&mut reader, bytes, PodStacks::MAX_BYTES, &self.link.awaited_stacks).await?
                 }
                 FromSupervisor::Hello { .. } => bail!("a connection speaks for one pod"),
             }
@@ -112,6 +115,20 @@ impl<'a> Session<'a> {
             .disconnect_supervisor(&self.pod_uid)?;
         Ok(self.scope.changed.send(job)?)
     }
+}
+
+async fn read_answer(
+    reader: &mut (impl AsyncBufRead + Unpin),
+    bytes: usize,
+    limit: usize,
+    awaited: &Awaited,
+) -> anyhow::Result<()> {
+    let asker = awaited.lock().take().context("nobody asked for this answer")?;
+    ensure!(bytes <= limit, "the answer is too long");
+    let mut answer = vec![0; bytes];
+    reader.read_exact(&mut answer).await?;
+    let _ = asker.send(answer);
+    Ok(())
 }
 
 impl Drop for Session<'_> {

@@ -13,13 +13,12 @@ pub fn job(kind: Kind, name: &str) -> Value {
     let role = script.first_role.unwrap_or(profile.worker_role());
     let replicas = json!({"replicas": 1, "template": template(kind)});
     let mut spec = json!({
-        "runPolicy": {"restartScope": "Job", "backoffLimit": RETRIES, "reportProgress": true},
+        "runPolicy": {"restartScope": "Job", "backoffLimit": RETRIES, "reportProgress": true, "supervise": true},
         profile.replicas_field: {role: replicas},
     });
     if profile.has_hosts() {
         spec[profile.replicas_field][profile.worker_role()] = replicas;
     } else {
-        spec["runPolicy"]["supervise"] = true.into();
         // The job waits for every pod, so that no pod's last output is cut off.
         spec["successPolicy"] = if script.first_role.is_some() {
             "ChiefAndWorkers"

@@ -9,12 +9,14 @@ use crate::gang::kueue::DISCOVERY;
 use crate::object::Object;
 use crate::observe::{JobMeta, PodEvent};
 use crate::resource::Resource;
+use crate::time::Moment;
 use crate::time::stamp;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
-use tfjob_supervisor::protocol::Order;
+use tfjob_stacks::PodStacks;
+use tfjob_supervisor::protocol::{Activity, Order};
 
 pub const JOB_UID: &str = "job";
 
@@ -77,8 +79,8 @@ impl Scene {
                 json_patch::merge(object.ok_or_else(not_found)?, patch);
                 Ok(self.publish(resource, name, false))
             }
-            Request::SetKey { key, text, .. } => {
-                self.saved_logs[key] = text.clone();
+            Request::SetKeys { data, .. } => {
+                json_patch::merge(&mut self.saved_logs, data);
                 Ok(Object::default())
             }
             Request::WriteStatus { status, .. } => {
@@ -158,7 +160,11 @@ impl Cluster for Mutex<&mut Scene> {
         scene.log_reads += usize::from(!matches!(query.part, LogPart::LastLine { within_seconds: None }));
         let (text, time) = scene.logs.get(query.pod).ok_or_else(not_found)?;
         Ok(match query.part {
-            LogPart::End { .. } => text.clone(),
+            LogPart::End { is_whole: true, .. } => text.clone(),
+            LogPart::End { .. } => {
+                let lines = Vec::from_iter(text.split_inclusive('\n'));
+                lines[lines.len().saturating_sub(LogPart::END_LINES.into())..].concat()
+            }
             LogPart::LastLine { within_seconds }
                 if !text.is_empty() && within_seconds.is_none_or(|seconds| scene.now - time < seconds) =>
             {
@@ -172,6 +178,33 @@ impl Cluster for Mutex<&mut Scene> {
         let scene = self.lock();
         let pod = scene.pods.values().find(|pod| pod.uid == uid && pod.can_be_reached())?;
         Some(scene.logs.get(pod.name())?.0.clone())
+    }
+
+    /// A program that has no log in the scene is taken to be writing all the time.
+    fn last_activity(&self, uid: &str) -> Option<(Activity, u32)> {
+        let scene = self.lock();
+        let pod = scene
+            .pods
+            .values()
+            .find(|pod| pod.uid == uid && pod.is_heard_working())?;
+        let age = |time: Moment| (scene.now - time) as u32;
+        let log = scene.logs.get(pod.name());
+        let last_line = log.map_or(scene.now, |(_, time)| *time);
+        let activity = Activity {
+            silent_for: age(last_line.max(scene.redraws.get(pod.name()).copied().unwrap_or(0))),
+            working_for: log
+                .filter(|(text, _)| text.contains("loss"))
+                .map(|(_, time)| age(*time)),
+        };
+        Some((activity, 0))
+    }
+
+    async fn read_stacks(&self, uid: &str) -> Result<PodStacks, String> {
+        let scene = &mut **self.lock();
+        scene.stack_reads += 1;
+        let pod = scene.pods.values().find(|pod| pod.uid == uid && pod.is_heard_working());
+        let stacks = pod.and_then(|pod| scene.stacks.get(short(pod.name())));
+        stacks.cloned().ok_or("its supervisor did not answer in time".into())
     }
 
     fn send_order(&self, uid: &str, order: Order) {

@@ -18,6 +18,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use tfjob_api::admission::{self, defaults};
 use tfjob_api::status::JobStatus;
 use tfjob_api::{Job, Kind, Settings, labels};
+use tfjob_stacks::PodStacks;
 
 /// One thing that happens in a test. Steps name pods without the job's name. The controller runs only at `Plan`,
 /// `Wait`, `Recover` and the end of the steps.
@@ -62,6 +63,8 @@ pub enum Step {
     Image(&'static str, &'static str),
     /// The pod's log is replaced with this text.
     Log(&'static str, &'static str),
+    /// The pod's program writes something that does not end a line.
+    Redraw(&'static str),
     /// The network drops the messages of the pod's supervisor, whose connection breaks.
     CutOff(&'static str),
     /// The pod's supervisor exits, because no controller has answered.
@@ -85,6 +88,10 @@ pub struct Scene {
     pub shared: BTreeMap<(Resource, Option<String>), Value>,
     /// Each pod's log, and when it last grew. The log of a pod that is missing here cannot be read.
     pub logs: BTreeMap<String, (String, Moment)>,
+    /// When each pod's program last wrote something that its log does not show.
+    redraws: BTreeMap<String, Moment>,
+    /// The stacks that each pod's supervisor gives. One that is missing here does not answer.
+    pub stacks: BTreeMap<&'static str, PodStacks>,
     /// The data of the ConfigMap of saved logs.
     pub saved_logs: Value,
     pub events: Vec<Event>,
@@ -105,6 +112,7 @@ pub struct Scene {
     pub pods_created: usize,
     pub creations_refused: usize,
     pub log_reads: usize,
+    pub stack_reads: usize,
 
     version: u64,
     published_job: Value,
@@ -127,6 +135,8 @@ impl Scene {
             child_objects: BTreeMap::new(),
             shared: BTreeMap::new(),
             logs: BTreeMap::new(),
+            redraws: BTreeMap::new(),
+            stacks: BTreeMap::new(),
             saved_logs: Value::Null,
             events: Vec::new(),
             lost_nodes: BTreeMap::new(),
@@ -141,6 +151,7 @@ impl Scene {
             pods_created: 0,
             creations_refused: 0,
             log_reads: 0,
+            stack_reads: 0,
             version: 0,
             published_job: Value::Null,
             watch_events: Vec::new(),
@@ -327,6 +338,7 @@ impl Scene {
                 template["spec"]["containers"][0]["image"] = image.into();
             }
             Step::Log(name, text) => _ = self.logs.insert(format!("j-{name}"), (text.into(), self.now)),
+            Step::Redraw(name) => _ = self.redraws.insert(format!("j-{name}"), self.now),
             Step::CutOff(name) => {
                 let pod = self.pods.get_mut(name).unwrap();
                 pod.supervisor.as_mut().unwrap().is_cut_off = true;

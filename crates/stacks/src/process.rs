@@ -1,0 +1,221 @@
+//! Tells which of a container's processes are ranks, and which are their launchers and helpers.
+
+use crate::frame::Frame;
+use crate::pod::RankId;
+use crate::stacks::{HelperKind, Stacks};
+use std::collections::BTreeMap;
+
+const MPI_RANKS: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"];
+/// Only a launcher sets these, and it gives each rank of a pod another value.
+const LOCAL_RANKS: [&str; 3] = ["LOCAL_RANK", "HOROVOD_LOCAL_RANK", "PADDLE_LOCAL_RANK"];
+/// A launcher sets one of these for each rank. With no launcher, the operator has set it for the pod.
+const RANKS: [&str; 4] = ["HOROVOD_RANK", "PADDLE_TRAINER_ID", "RANK", "PROCESS_ID"];
+const SIZES: [&str; 4] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "HOROVOD_SIZE", "WORLD_SIZE"];
+const SHELLS: [&str; 4] = ["sh", "bash", "dash", "ash"];
+const SPAWN: &str = "torch/multiprocessing/spawn.py";
+
+#[derive(Clone, Debug, Default)]
+pub struct Process {
+    pub pid: u32,
+    pub parent: u32,
+    pub name: String,
+    /// This is only compared with other processes'. It never leaves the pod.
+    pub command_line: Vec<u8>,
+    pub launch: Launch,
+    pub is_python: bool,
+    pub is_stopped: bool,
+    /// The stack of each thread, with the main thread's first.
+    pub threads: Vec<Vec<Frame>>,
+    pub unreadable: Option<String>,
+}
+
+/// What a process's variables say about its rank.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Launch {
+    /// A number that a launcher has given to this rank alone, within its pod.
+    slot: Option<u32>,
+    rank: Option<u32>,
+    size: Option<u32>,
+    pub is_mpi: bool,
+}
+
+impl Launch {
+    /// Reads the contents of `/proc/PID/environ`.
+    pub fn read(environment: &[u8]) -> Self {
+        let first = |names: &[&str]| {
+            let mut values = names.iter().flat_map(|name| {
+                let variables = environment.split(|byte| *byte == 0);
+                variables.filter_map(|variable| variable.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+            });
+            values.find_map(|value| str::from_utf8(value).ok()?.parse().ok())
+        };
+        let mpi_rank = first(&MPI_RANKS);
+        Self {
+            slot: first(&LOCAL_RANKS).or(mpi_rank),
+            rank: mpi_rank.or(first(&RANKS)),
+            size: first(&SIZES),
+            is_mpi: mpi_rank.is_some(),
+        }
+    }
+
+    pub fn has_launcher(&self) -> bool {
+        self.slot.is_some()
+    }
+}
+
+impl Process {
+    fn main_thread(&self) -> &[Frame] {
+        self.threads.first().map_or(&[], Vec::as_slice)
+    }
+
+    fn has_frame(&self, file: &str, function: &str) -> bool {
+        let mut frames = self.main_thread().iter();
+        frames.any(|frame| frame.is_in(file) && frame.function.ends_with(function))
+    }
+}
+
+/// Returns each rank among the program's processes, with its stacks.
+pub fn find_ranks(processes: &[Process]) -> Vec<(RankId, Stacks)> {
+    let tree = Tree(processes.iter().map(|process| (process.pid, process)).collect());
+    let launched = tree.launched_ranks();
+    let has_launcher = !launched.is_empty();
+    let mains = if has_launcher {
+        launched
+    } else {
+        tree.ranks_without_launcher()
+    };
+    // Some launchers leave each rank the number that the pod has.
+    let shares_number = |main: &Process| {
+        mains
+            .iter()
+            .filter(|other| other.launch.rank == main.launch.rank)
+            .count()
+            > 1
+    };
+    let are_numbered = !mains.iter().any(|main| shares_number(main));
+    let rank = |main: &&Process| {
+        let id = RankId {
+            number: main.launch.rank.filter(|_| are_numbered),
+            size: main.launch.size.filter(|_| are_numbered && has_launcher),
+            pid: main.pid,
+            has_launcher,
+        };
+        (id, tree.stacks_of(main, &mains))
+    };
+    mains.iter().map(rank).collect()
+}
+
+struct Tree<'a>(BTreeMap<u32, &'a Process>);
+
+impl<'a> Tree<'a> {
+    fn all(&self) -> impl DoubleEndedIterator<Item = &'a Process> {
+        self.0.values().copied()
+    }
+
+    /// The process, then its parent, and so on. The walk is bounded, since reused ids can make a circle.
+    fn lineage(&self, process: &'a Process) -> impl Iterator<Item = &'a Process> {
+        let parent = |process: &&Process| self.0.get(&process.parent).copied();
+        std::iter::successors(Some(process), parent).take(self.0.len())
+    }
+
+    fn children(&self, parent: &Process) -> impl Iterator<Item = &'a Process> {
+        self.all().filter(move |process| process.parent == parent.pid)
+    }
+
+    fn launched_ranks(&self) -> Vec<&'a Process> {
+        let mut ranks = BTreeMap::new();
+        for process in self.all().filter(|process| process.launch.has_launcher()) {
+            let parent = self.0.get(&process.parent).copied();
+            if parent.is_some_and(|parent| parent.launch.slot == process.launch.slot) {
+                continue;
+            }
+            // The launcher may have started a shell script, which runs Python in turn.
+            let is_below = |other: &&'a Process| self.lineage(other).any(|above| above.pid == process.pid);
+            let mut family = self.all().filter(is_below);
+            let main = family.find(|other| self.is_topmost_python(other, process));
+            ranks.extend([main.unwrap_or(process)].map(|main| (main.pid, main)));
+            // Under Lightning, the first rank starts the others as copies of itself.
+            let first =
+                parent.filter(|parent| parent.is_python && process.is_python && is_same_script(parent, process));
+            ranks.extend(first.map(|first| (first.pid, first)));
+        }
+        // A process that has lost its parent, such as a logging service, still has its rank's variables.
+        let mut slots = Vec::new();
+        let mut ranks = Vec::from_iter(ranks.into_values());
+        ranks.retain(|rank| {
+            let is_new = !slots.contains(&rank.launch);
+            slots.push(rank.launch);
+            is_new
+        });
+        ranks
+    }
+
+    fn is_topmost_python(&self, process: &'a Process, root: &Process) -> bool {
+        let mut above = self
+            .lineage(process)
+            .skip(1)
+            .take_while(|above| above.pid != root.parent);
+        process.is_python && !above.any(|above| above.is_python)
+    }
+
+    fn ranks_without_launcher(&self) -> Vec<&'a Process> {
+        let is_topmost =
+            |process: &&'a Process| process.is_python && !self.lineage(process).skip(1).any(|above| above.is_python);
+        // A script starts any background service, such as TensorBoard, before the program itself.
+        let runs_users_code = |process: &&Process| {
+            let mut frames = process.main_thread().iter();
+            frames.any(|frame| frame.is_users() && !frame.file.contains("/bin/"))
+        };
+        let Some(main) = self.all().filter(is_topmost).max_by_key(runs_users_code) else {
+            let program = self.all().find(|process| !SHELLS.contains(&process.name.as_str()));
+            return Vec::from_iter(program.or(self.all().next()));
+        };
+        let spawned = Vec::from_iter(self.children(main).filter(|child| child.has_frame(SPAWN, "_wrap")));
+        if main.has_frame(SPAWN, "join") && !spawned.is_empty() {
+            return spawned;
+        }
+        vec![main]
+    }
+
+    fn stacks_of(&self, main: &'a Process, ranks: &[&Process]) -> Stacks {
+        let mut stacks = Stacks {
+            frames: own_part(main.main_thread()).into(),
+            unreadable: main.unreadable.clone(),
+            is_stopped: main.is_stopped,
+            helpers: Vec::new(),
+        };
+        for thread in main.threads.iter().skip(1) {
+            if thread.iter().any(Frame::is_users) {
+                stacks.add_helper(HelperKind::Thread, thread, None);
+            }
+        }
+        for process in self.all().filter(|process| process.pid != main.pid) {
+            let mut lineage = self.lineage(process);
+            let owner = lineage.find(|above| ranks.iter().any(|rank| rank.pid == above.pid));
+            if owner.is_some_and(|owner| owner.pid == main.pid)
+                && !process.has_frame("multiprocessing/resource_tracker.py", "main")
+            {
+                let frames = own_part(process.main_thread());
+                stacks.add_helper(HelperKind::Process, frames, process.unreadable.as_ref());
+            }
+        }
+        stacks.bound();
+        stacks
+    }
+}
+
+/// Whether two Python processes run the same file with the same arguments, however its folder is written.
+fn is_same_script(one: &Process, other: &Process) -> bool {
+    fn arguments(process: &Process) -> impl Iterator<Item = Option<&[u8]>> {
+        let words = process.command_line.split(|byte| *byte == 0).skip(1);
+        let after_options = words.skip_while(|word| *word == b"-u");
+        after_options.map(|word| word.rsplit(|byte| *byte == b'/').next())
+    }
+    arguments(one).eq(arguments(other))
+}
+
+/// A forked process still has the frames that its parent had then. This leaves those out.
+fn own_part(frames: &[Frame]) -> &[Frame] {
+    let is_start = |frame: &Frame| frame.is_in("multiprocessing/process.py") && frame.function.ends_with("_bootstrap");
+    &frames[..frames.iter().position(is_start).unwrap_or(frames.len())]
+}
