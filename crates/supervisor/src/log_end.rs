@@ -61,6 +61,9 @@ impl LogEnd {
         let Some(length) = self.end.len().checked_sub(END_BYTES) else {
             return;
         };
+        // A line is dropped whole, unless it is very long.
+        let rest_of_line = memchr::memchr(b'\n', &self.end[length..length + EXCERPT_BYTES]);
+        let length = length + rest_of_line.filter(|_| length > 0).map_or(0, |end| end + 1);
         // The search goes a little further, so that it finds a phrase that begins in the part that is dropped.
         let find = |phrase: &'static str| memmem::find_iter(&self.end[..length + phrase.len() - 1], phrase);
         // Whatever came before a restart of the programs is not the cause of their next failure.

@@ -20,6 +20,7 @@ mod projects;
 mod pytorch;
 mod releases;
 mod sdk;
+mod stacks;
 mod tensorflow;
 mod turns;
 

@@ -18,6 +18,8 @@ use serde_json::json;
 use std::task::{Context, Poll, Waker};
 use tfjob_api::{Kind, Settings, admission, labels, status::State};
 
+/// A running job always has a timer for noticing silence. It is put beyond this, and ignored, so that the job can settle.
+const NEVER: i64 = 1 << 30;
 /// This is more passes than any job needs while no faults occur.
 const PATIENCE: usize = 60;
 /// How soon the queue plans a job again after a request has failed.
@@ -46,6 +48,7 @@ pub fn play(history: &History, metrics: &Metrics) -> Result<String, String> {
         kueue_native: history.is_queued,
         reads_logs: history.has_all_rights,
         supervisor_server: fakes::supervisor_server(),
+        silence_seconds: 2 * NEVER,
         ..Settings::default()
     };
     let controller = Reconciler::new(cluster, settings, metrics.clone());
@@ -325,7 +328,9 @@ impl Run {
         self.due = if next.has_failed {
             Some(now + i64::from(RETRY_SECONDS))
         } else {
-            next.at.map(|at| at.as_second() - self.skew)
+            next.at
+                .map(|at| at.as_second() - self.skew)
+                .filter(|due| *due < now + NEVER)
         };
         self.wake_if(is_woken);
         if next.batch.is_some() {

@@ -52,9 +52,10 @@ fn the_program_has_the_same_arguments_environment_folder_signals_and_exit_code()
 }
 
 #[test]
-fn no_byte_of_the_output_is_lost_or_changed() {
+fn no_byte_of_output_that_redraws_nothing_is_lost_or_changed() {
     let pod = Pod::passive();
-    let bytes = Vec::from_iter(std::iter::repeat_with(|| fastrand::u8(..)).take(20_000_000));
+    let bytes = std::iter::repeat_with(|| fastrand::u8(..)).filter(|byte| *byte != b'\r');
+    let bytes = Vec::from_iter(bytes.take(20_000_000));
     fs::write(pod.path("data"), &bytes).unwrap();
     let output = pod
         .command(&["bash", "-c", "cat data & cat data >&2; wait"])

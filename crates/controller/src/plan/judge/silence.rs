@@ -30,6 +30,8 @@ pub fn judge<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Result<(Option<Silen
         stored => stored,
     };
     let due = match (&silence, watched.activity) {
+        // While a supervisor is out of reach, no silence can be known.
+        (None, Some(activity)) if activity.unheard_since.is_some() => activity.time + threshold / 2,
         (None, _) => watched.quiet_since.saturating_add(threshold),
         (Some(_), activity) => activity.map_or(0, |activity| activity.time + RECHECK_SECONDS.min(threshold / 2)),
     };

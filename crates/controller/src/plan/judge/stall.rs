@@ -16,7 +16,7 @@ use tfjob_api::status::Failure;
 /// The incident is the culprit's, if the stacks have been taken and show one.
 pub fn find<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Option<Incident<'a>> {
     let (timeout, watched) = watched(pass, members)?;
-    let are_logs_silent = watched.needs_logs()
+    let are_logs_silent = watched.needs_logs_for(timeout)
         && pass.now >= watched.quiet_since.saturating_add(timeout)
         && log_check(pass, &watched).is_some_and(|check| check.is_silent);
     let sign = match () {
@@ -52,7 +52,7 @@ pub fn follow_up<'a>(pass: &Pass<'a>, members: &Members<'a>, rulings: &[Ruling])
         return FollowUp::default();
     };
     let mut follow_up = watched.read_activity_at(watched.quiet_since.saturating_add(timeout), pass.now);
-    if watched.needs_logs() && follow_up.questions.is_empty() {
+    if watched.needs_logs_for(timeout) && follow_up.questions.is_empty() {
         follow_up.add(read_last_lines(pass, &watched, timeout, rulings));
     }
     follow_up

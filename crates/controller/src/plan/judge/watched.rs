@@ -11,7 +11,6 @@ use tfjob_stacks::Location;
 
 /// A supervisor finds a new leader within a second or two. One that is unheard for this long is taken to be cut off.
 const UNHEARD_SECONDS: i64 = 20;
-const MAX_PAUSE_SECONDS: i64 = 300;
 
 pub struct Watched<'a> {
     pub trainers: Vec<Member<'a>>,
@@ -67,9 +66,12 @@ impl<'a> Watched<'a> {
         until.is_some_and(|until| until - self.quiet_since >= seconds)
     }
 
-    /// Whether only the logs can show that the job is silent.
-    pub fn needs_logs(&self) -> bool {
-        !self.is_supervised || self.unheard_seconds() >= Some(UNHEARD_SECONDS)
+    /// Whether only the logs can show that the job has been silent for this long.
+    pub fn needs_logs_for(&self, seconds: i64) -> bool {
+        let is_current = self
+            .activity
+            .is_some_and(|activity| activity.time - self.quiet_since >= seconds);
+        !self.is_supervised || (is_current && self.unheard_seconds() >= Some(UNHEARD_SECONDS))
     }
 
     /// Reads the supervisors' heartbeats at `due`, unless they have only just been read.
@@ -77,9 +79,7 @@ impl<'a> Watched<'a> {
         if !self.is_supervised {
             return FollowUp::default();
         }
-        let pause = self.unheard_seconds().map_or(REPORTING_SECONDS, |seconds| {
-            seconds.clamp(UNHEARD_SECONDS, MAX_PAUSE_SECONDS)
-        });
+        let pause = self.unheard_seconds().map_or(REPORTING_SECONDS, |_| UNHEARD_SECONDS);
         let due = due.max(self.activity.map_or(0, |activity| activity.time + pause));
         if now < due {
             return FollowUp::waking_at([due]);

@@ -11,7 +11,7 @@ fn every_second_of_a_jobs_life_is_counted_once() {
     scene.play(&[Exit("worker-0", 137), Recover, Wait(50), Exit("worker-0", 0), Wait(9)]);
     assert_eq!(
         json!(scene.status.time_spent),
-        json!({"queuedSeconds": 100, "startingSeconds": 20, "runningSeconds": 1050, "recoveringSeconds": 2})
+        json!({"queuedSeconds": 100, "startingSeconds": 20, "runningSeconds": 1050, "recoveringSeconds": 2, "recoveries": 1})
     );
 }
 
