@@ -18,6 +18,8 @@ pub struct RankId {
     pub pid: u32,
     /// Whether a launcher, such as torchrun or mpirun, started it. If not, it is the pod's own command.
     pub has_launcher: bool,
+    /// Whether its pod has other ranks.
+    pub shares_pod: bool,
 }
 
 /// The ranks are grouped already, since most of them are in one place.

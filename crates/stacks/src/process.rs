@@ -99,6 +99,7 @@ pub fn find_ranks(processes: &[Process]) -> Vec<(RankId, Stacks)> {
             size: main.launch.size.filter(|_| are_numbered && has_launcher),
             pid: main.pid,
             has_launcher,
+            shares_pod: mains.len() > 1,
         };
         (id, tree.stacks_of(main, &mains))
     };

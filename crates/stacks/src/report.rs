@@ -52,7 +52,8 @@ pub struct Rank {
     pub rank: Option<u32>,
     #[serde(flatten)]
     pub location: Location,
-    pub pid: u32,
+    /// It is given only if the pod has several ranks.
+    pub pid: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -90,7 +91,7 @@ impl Rank {
         Self {
             rank: id.number.filter(|_| id.has_launcher || !job_has_launcher),
             location,
-            pid: id.pid,
+            pid: id.shares_pod.then_some(id.pid),
         }
     }
 }
@@ -99,9 +100,10 @@ impl Rank {
 impl fmt::Display for Rank {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (pod, node) = (&self.location.pod, text::head(&self.location.node, 63));
-        match self.rank {
-            Some(rank) => write!(f, "rank {rank} ({pod} on {node})"),
-            None => write!(f, "process {} ({pod} on {node})", self.pid),
+        match (self.rank, self.pid) {
+            (Some(rank), _) => write!(f, "rank {rank} ({pod} on {node})"),
+            (None, Some(pid)) => write!(f, "process {pid} ({pod} on {node})"),
+            (None, None) => write!(f, "pod {pod} (on {node})"),
         }
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 /// A rank that was read fewer times than this is not compared.
 const MIN_SAMPLES: u32 = 50;
 /// A slow rank works at least this many times as long as the median rank.
-const MIN_RATIO: f64 = 1.5;
+const MIN_RATIO: f64 = 1.3;
 /// Its share of waiting is also lower by at least this much, or else the others would gain little without it.
 const MIN_GAP: f64 = 0.15;
 /// The gap must be this many standard errors, so that chance does not single out one rank among thousands.

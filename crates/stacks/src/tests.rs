@@ -33,6 +33,7 @@ fn id(number: usize, size: usize) -> RankId {
         size: Some(size as u32),
         pid: 100,
         has_launcher: true,
+        shares_pod: true,
     }
 }
 

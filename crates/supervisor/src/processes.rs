@@ -28,8 +28,9 @@ pub enum Swept {
 
 impl Processes {
     pub fn new() -> io::Result<Self> {
-        // In a pod that shares its process namespace, the supervisor is not process 1.
-        set_child_subreaper(Some(getpid()))?;
+        // In a pod that shares its process namespace, the supervisor is not process 1. Some versions of gVisor refuse
+        // this call, which process 1 does not need.
+        let _ = set_child_subreaper(Some(getpid()));
         Ok(Self {
             child_ended: unix::signal(SignalKind::child())?,
             main: None,

@@ -34,7 +34,11 @@ pub fn report(report: &Report, shows_all: bool) -> io::Result<()> {
     let readable = report.groups.iter().filter(|group| group.place.is_some());
     let chosen = readable.filter(|group| shows_all || group.is_odd || !has_odd);
     for group in chosen.take(if shows_all { usize::MAX } else { MAX_STACKS }) {
-        let owner = if group.count == 1 { "" } else { "ranks " };
+        let owner = if group.count > 1 && group.members.iter().all(|member| member.rank.is_some()) {
+            "ranks "
+        } else {
+            ""
+        };
         screen::heading(&tfjob_api::text::head(
             &format!("The stack of {owner}{}, innermost call first", group.ranks),
             400,
