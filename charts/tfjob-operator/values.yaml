@@ -30,7 +30,8 @@ progressReports: true
 waitForMaster: auto
 
 # Whether jobs that set runPolicy.supervise get supervisors, which restart their programs in place and take their
-# stacks. These are copied from the operator's image, in the job's namespace. "auto" means true, unless that image needs a pull secret.
+# stacks. These are copied from the operator's image, in the job's namespace. "auto" means true, unless that image
+# needs a pull secret.
 supervisors: auto
 
 # The prefix of every object's name. By default, the release's name ending in "operator".

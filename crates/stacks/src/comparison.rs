@@ -83,7 +83,9 @@ impl Comparison {
             }
         }));
         if self.ranks_elsewhere == 0 {
-            mark_odd(&mut groups);
+            let are_all_read =
+                is_complete && absent_ranks.is_none() && groups.iter().all(|group| group.place.is_some());
+            mark_odd(&mut groups, are_all_read);
         }
         groups.sort_by_cached_key(|group| {
             let is_waiting = group.place.as_ref().map(|place| place.is_waiting);
@@ -91,6 +93,8 @@ impl Comparison {
                 is_waiting.is_none(),
                 !group.is_odd,
                 is_waiting,
+                // Rank 0 often has lines of its own, such as for logging, so another odd rank is the likelier cause.
+                group.is_odd && group.members.iter().all(|member| member.rank == Some(0)),
                 group.count,
                 group.members.first().cloned(),
             )
@@ -120,9 +124,11 @@ fn absent_ranks(ids: Vec<&RankId>) -> Option<String> {
 }
 
 /// If at least half of the ranks wait for their peers, the rest are odd. If all of them wait, or none is known to, a
-/// group is odd if it is smaller than every other.
-fn mark_odd(groups: &mut [Group]) {
-    let readable = groups.iter_mut().filter(|group| group.place.is_some());
+/// group is odd if it is smaller than every other. But a group that waits may be waiting for a rank that was not read.
+fn mark_odd(groups: &mut [Group], are_all_read: bool) {
+    let readable = groups
+        .iter_mut()
+        .filter(|group| group.place.is_some() && !group.stacks.only_serves());
     let (waiting, others): (Vec<_>, Vec<_>) = readable.partition(|group| group.is_waiting());
     let ranks_in = |groups: &[&mut Group]| groups.iter().map(|group| group.count).sum::<usize>();
     if !waiting.is_empty() && !others.is_empty() {
@@ -132,6 +138,6 @@ fn mark_odd(groups: &mut [Group]) {
     let mut all = Vec::from_iter(waiting.into_iter().chain(others));
     all.sort_by_key(|group| group.count);
     if let [smallest, next, ..] = &mut all[..] {
-        smallest.is_odd = smallest.count < next.count;
+        smallest.is_odd = smallest.count < next.count && (are_all_read || !smallest.is_waiting());
     }
 }

@@ -13,6 +13,8 @@ const MAX_FRAMES: usize = 64;
 /// Files that frameworks generate. Their names differ from one process to the next.
 const GENERATED: [&str; 2] = ["__autograph_generated_file", "torchinductor_"];
 
+pub(crate) const TENSORFLOW_SERVER: &str = "tensorflow/python/training/server_lib.py";
+
 /// A rank waits for its peers if its innermost frame, apart from the standard library's, is in one of these files.
 /// Some of them also compute, as a backward pass does, but a rank that hangs there is nearly always waiting.
 const COLLECTIVES: [&str; 17] = [
@@ -27,7 +29,7 @@ const COLLECTIVES: [&str; 17] = [
     "paddle/distributed/",
     "tensorflow/python/eager/",
     "tensorflow/python/ops/gen_collective_ops.py",
-    "tensorflow/python/training/server_lib.py",
+    TENSORFLOW_SERVER,
     "torch/autograd/",
     "torch/cuda/__init__.py",
     "torch/distributed/",

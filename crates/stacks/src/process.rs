@@ -12,6 +12,14 @@ const LOCAL_RANKS: [&str; 3] = ["LOCAL_RANK", "HOROVOD_LOCAL_RANK", "PADDLE_LOCA
 const RANKS: [&str; 4] = ["HOROVOD_RANK", "PADDLE_TRAINER_ID", "RANK", "PROCESS_ID"];
 const SIZES: [&str; 4] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "HOROVOD_SIZE", "WORLD_SIZE"];
 const SHELLS: [&str; 4] = ["sh", "bash", "dash", "ash"];
+/// A process with a frame in one of these only starts ranks, and waits for them.
+const LAUNCHERS: [&str; 5] = [
+    "accelerate/commands/",
+    "deepspeed/launcher/",
+    "horovod/runner/",
+    "paddle/distributed/launch/",
+    "torch/distributed/elastic/agent/",
+];
 const SPAWN: &str = "torch/multiprocessing/spawn.py";
 
 #[derive(Clone, Debug, Default)]
@@ -72,6 +80,34 @@ impl Process {
         let mut frames = self.main_thread().iter();
         frames.any(|frame| frame.is_in(file) && frame.function.ends_with(function))
     }
+
+    fn is_launcher(&self) -> bool {
+        LAUNCHERS.iter().any(|folder| self.has_frame(folder, ""))
+    }
+
+    /// A library's service has no file of the user's in its stack, or has one only by way of a command in `bin`.
+    fn runs_users_script(&self) -> bool {
+        let mut frames = self.main_thread().iter();
+        frames.any(|frame| frame.is_users() && !frame.file.contains("/bin/"))
+    }
+
+    /// A rank may set `LOCAL_RANK` for itself. Only its children's variables show that, so they would pass for ranks.
+    fn is_helper_of(&self, parent: &Process) -> bool {
+        let is_script = self.runs_users_script() && !self.has_frame("multiprocessing/", "");
+        !parent.main_thread().is_empty() && !parent.is_launcher() && !is_script && !self.is_copy_of(parent)
+    }
+
+    /// Whether both run the same file, however its folder is written. The copy may have been given more arguments.
+    fn is_copy_of(&self, original: &Process) -> bool {
+        fn arguments(process: &Process) -> Vec<&[u8]> {
+            let words = process.command_line.split(|byte| *byte == 0).skip(1);
+            let words = words.filter(|word| !word.is_empty() && *word != b"-u");
+            words
+                .filter_map(|word| word.rsplit(|byte| *byte == b'/').next())
+                .collect()
+        }
+        self.is_python && original.is_python && arguments(self).starts_with(&arguments(original))
+    }
 }
 
 /// Returns each rank among the program's processes, with its stacks.
@@ -92,7 +128,9 @@ pub fn find_ranks(processes: &[Process]) -> Vec<(RankId, Stacks)> {
             .count()
             > 1
     };
-    let are_numbered = !mains.iter().any(|main| shares_number(main));
+    let are_numbered = !mains
+        .iter()
+        .any(|main| main.launch.rank.is_some() && shares_number(main));
     let rank = |main: &&Process| {
         let id = RankId {
             number: main.launch.rank.filter(|_| are_numbered),
@@ -123,11 +161,19 @@ impl<'a> Tree<'a> {
         self.all().filter(move |process| process.parent == parent.pid)
     }
 
+    /// Whether this is a launcher's child of which not even the variables could be read, as when it is stuck in a driver.
+    fn is_unread_rank(&self, process: &Process) -> bool {
+        process.command_line.is_empty() && self.0.get(&process.parent).is_some_and(|parent| parent.is_launcher())
+    }
+
     fn launched_ranks(&self) -> Vec<&'a Process> {
         let mut ranks = BTreeMap::new();
         for process in self.all().filter(|process| process.launch.has_launcher()) {
             let parent = self.0.get(&process.parent).copied();
-            if parent.is_some_and(|parent| parent.launch.slot == process.launch.slot) {
+            let belongs_to = |parent: &Process| {
+                parent.launch.slot == process.launch.slot || process.is_helper_of(parent) || self.is_unread_rank(parent)
+            };
+            if parent.is_some_and(belongs_to) {
                 continue;
             }
             // The launcher may have started a shell script, which runs Python in turn.
@@ -136,8 +182,7 @@ impl<'a> Tree<'a> {
             let main = family.find(|other| self.is_topmost_python(other, process));
             ranks.extend([main.unwrap_or(process)].map(|main| (main.pid, main)));
             // Under Lightning, the first rank starts the others as copies of itself.
-            let first =
-                parent.filter(|parent| parent.is_python && process.is_python && is_same_script(parent, process));
+            let first = parent.filter(|parent| process.is_copy_of(parent));
             ranks.extend(first.map(|first| (first.pid, first)));
         }
         // A process that has lost its parent, such as a logging service, still has its rank's variables.
@@ -148,6 +193,7 @@ impl<'a> Tree<'a> {
             slots.push(rank.launch);
             is_new
         });
+        ranks.extend(self.all().filter(|process| self.is_unread_rank(process)));
         ranks
     }
 
@@ -163,11 +209,11 @@ impl<'a> Tree<'a> {
         let is_topmost =
             |process: &&'a Process| process.is_python && !self.lineage(process).skip(1).any(|above| above.is_python);
         // A script starts any background service, such as TensorBoard, before the program itself.
-        let runs_users_code = |process: &&Process| {
-            let mut frames = process.main_thread().iter();
-            frames.any(|frame| frame.is_users() && !frame.file.contains("/bin/"))
-        };
-        let Some(main) = self.all().filter(is_topmost).max_by_key(runs_users_code) else {
+        let Some(main) = self
+            .all()
+            .filter(is_topmost)
+            .max_by_key(|process| process.runs_users_script())
+        else {
             let program = self.all().find(|process| !SHELLS.contains(&process.name.as_str()));
             return Vec::from_iter(program.or(self.all().next()));
         };
@@ -203,16 +249,6 @@ impl<'a> Tree<'a> {
         stacks.bound();
         stacks
     }
-}
-
-/// Whether two Python processes run the same file with the same arguments, however its folder is written.
-fn is_same_script(one: &Process, other: &Process) -> bool {
-    fn arguments(process: &Process) -> impl Iterator<Item = Option<&[u8]>> {
-        let words = process.command_line.split(|byte| *byte == 0).skip(1);
-        let after_options = words.skip_while(|word| *word == b"-u");
-        after_options.map(|word| word.rsplit(|byte| *byte == b'/').next())
-    }
-    arguments(one).eq(arguments(other))
 }
 
 /// A forked process still has the frames that its parent had then. This leaves those out.

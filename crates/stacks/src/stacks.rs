@@ -1,6 +1,6 @@
 //! The stacks of one rank, and the place in the user's code that they show.
 
-use crate::frame::{self, Frame, steady_part};
+use crate::frame::{self, Frame, TENSORFLOW_SERVER, steady_part};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use tfjob_api::text;
@@ -88,6 +88,11 @@ impl Stacks {
             line: line.to_string(),
             is_waiting: innermost.is_collective() && !self.is_stopped,
         })
+    }
+
+    /// Whether it is a parameter server or the like, which is in the same place whether or not the job hangs.
+    pub(crate) fn only_serves(&self) -> bool {
+        self.frames.first().is_some_and(|frame| frame.is_in(TENSORFLOW_SERVER))
     }
 
     pub(crate) fn likeness(&self) -> Likeness {

@@ -9,13 +9,14 @@ fn frames(text: &str) -> Vec<Frame> {
         let words = Vec::from_iter(text.split_whitespace());
         Frame::new(words[0], &words[1].replace('~', TORCH), words[2].parse().unwrap(), "/w")
     };
-    text.split(';').map(frame).collect()
+    text.split_terminator(';').map(frame).collect()
 }
 
 const REDUCE: &str =
     "all_reduce ~/distributed/distributed_c10d.py 9; wrapper ~/distributed/c10d_logger.py 8; <module> /w/train.py 88";
 const BARRIER: &str = "barrier ~/distributed/distributed_c10d.py 7; <module> /w/train.py 95";
 const LOAD: &str = "load_batch /w/data.py 21; <module> /w/train.py 80";
+const SERVE: &str = "join /site-packages/tensorflow/python/training/server_lib.py 1";
 const ITEM: &str = "<module> /w/train.py 90";
 const POLL: &str =
     "select /usr/lib/python3.12/selectors.py 4; _try_get_data ~/utils/data/dataloader.py 3; <module> /w/train.py 80";
@@ -78,6 +79,13 @@ fn who_is_blamed() {
             &[REDUCE, REDUCE, BARRIER, BARRIER, LOAD],
             Some((4, true)),
         ),
+        ("rank 0 waits to log", &[ITEM, REDUCE, REDUCE, LOAD], Some((3, false))),
+        (
+            "a parameter server is alone in its place",
+            &[SERVE, REDUCE, REDUCE],
+            None,
+        ),
+        ("one cannot be read", &[BARRIER, REDUCE, REDUCE, ""], None),
         ("all wait", &[REDUCE; 4], None),
         ("all load", &[LOAD; 4], None),
         (
@@ -138,7 +146,11 @@ fn process(pid: u32, parent: u32, variables: &str, stack: &str) -> Process {
         pid,
         parent,
         name: if is_python { "python" } else { stack }.into(),
-        command_line: format!("python\0{stack}").into(),
+        command_line: if stack.is_empty() {
+            Vec::new()
+        } else {
+            format!("python\0{stack}").replace(" \0", "\0").into()
+        },
         launch: Launch::read(variables.replace(' ', "\0").as_bytes()),
         is_python,
         threads: Vec::from_iter(is_python.then(|| frames(stack))),
@@ -150,6 +162,9 @@ fn process(pid: u32, parent: u32, variables: &str, stack: &str) -> Process {
 fn which_processes_are_ranks() {
     let agent = "_invoke_run ~/distributed/elastic/agent/server/api.py 1";
     let (first, second) = ("RANK=2 LOCAL_RANK=0", "RANK=3 LOCAL_RANK=1");
+    let service = "main ~/_inductor/compile_worker/__main__.py 1";
+    let loader = "load /w/a.py 1; _main /usr/lib/python3.12/multiprocessing/spawn.py 2";
+    let with_hydra = format!("{LOAD} \0hydra.run.dir=a");
     let spawned = "train /w/a.py 1; _wrap ~/multiprocessing/spawn.py 2";
     for (title, processes, expected) in [
         (
@@ -195,6 +210,30 @@ fn which_processes_are_ranks() {
             "Lightning",
             vec![(2, 1, "RANK=1", LOAD), (3, 2, "RANK=1 LOCAL_RANK=1", LOAD)],
             vec![(2, None), (3, None)],
+        ),
+        (
+            "Lightning, whose first rank has set LOCAL_RANK and started a service",
+            vec![
+                (2, 1, "RANK=1", LOAD),
+                (3, 2, "RANK=1 LOCAL_RANK=1", &with_hydra),
+                (4, 2, "RANK=1 LOCAL_RANK=0", service),
+            ],
+            vec![(2, None), (3, None)],
+        ),
+        (
+            "a rank of mpirun that has set LOCAL_RANK and started a data loader",
+            vec![(2, 1, "PMI_RANK=9", LOAD), (3, 2, "PMI_RANK=9 LOCAL_RANK=1", loader)],
+            vec![(2, Some(9))],
+        ),
+        (
+            "a rank that is stuck in a driver, and its data loader",
+            vec![
+                (2, 1, "RANK=1", agent),
+                (3, 2, "", ""),
+                (4, 2, second, LOAD),
+                (5, 3, first, loader),
+            ],
+            vec![(4, Some(3)), (3, None)],
         ),
         (
             "no Python",

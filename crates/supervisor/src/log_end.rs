@@ -12,7 +12,8 @@ pub const RANK_FAILED: &str = "failed (exitcode: ";
 
 /// This much is kept from the start of a traceback, which is enough for some 60 frames.
 const EXCERPT_BYTES: usize = 16 << 10;
-const MAX_EXCERPTS: usize = 2;
+/// The first is kept, since later ones may only be its peers', and so are the latest.
+const MAX_EXCERPTS: usize = 3;
 const END_BYTES: usize = LogEnd::MAX_BYTES - MAX_EXCERPTS * (EXCERPT_BYTES + GAP.len());
 
 /// Whether a traceback that begins with this line comes from the top of the program, as an uncaught exception's does.
@@ -72,7 +73,7 @@ impl LogEnd {
             self.excerpts.clear();
         }
         for position in find(TRACEBACK).filter(|position| Some(*position) > restart) {
-            let start = start_of_line(&self.end, position).max(position.saturating_sub(64));
+            let start = start_of_line(&self.end, position).max(position.saturating_sub(1024));
             let excerpt = &self.end[start..start + EXCERPT_BYTES];
             let first_frame = excerpt.split(|byte| *byte == b'\n').nth(1).unwrap_or_default();
             let is_new = self
@@ -81,7 +82,9 @@ impl LogEnd {
                 .is_none_or(|(last, _)| *last < self.dropped + start);
             if is_new && is_top_frame(String::from_utf8_lossy(first_frame).trim_end()) {
                 self.excerpts.push_back((self.dropped + start, excerpt.into()));
-                self.excerpts.drain(..self.excerpts.len().saturating_sub(MAX_EXCERPTS));
+                if self.excerpts.len() > MAX_EXCERPTS {
+                    self.excerpts.remove(1);
+                }
             }
         }
         self.end.drain(..length);
@@ -121,10 +124,11 @@ mod tests {
     }
 
     #[test]
-    fn handled_exceptions_do_not_push_it_out_and_a_restart_does() {
+    fn other_exceptions_do_not_push_it_out_and_a_restart_does() {
         let noise = "step\n".repeat(50_000);
         for (between, is_kept) in [
             (HANDLED.repeat(500), true),
+            ((UNCAUGHT.replace("rank1", "rank2") + &noise).repeat(7), true),
             (markers::attempt_begins(1), false),
             ("E1 api.py:1] failed (exitcode: 1) local_rank: 1\n".into(), false),
         ] {

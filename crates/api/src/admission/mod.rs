@@ -138,9 +138,8 @@ fn warning_of_progress_bars(job: &Job, object: &Value, settings: &Settings) -> O
     job.policy
         .stall_timeout_seconds
         .filter(|seconds| *seconds > 0 && !job.policy.is_managed_elsewhere())?;
-    let is_declined = job.policy.supervise == Some(false);
-    let because =
-        Supervision::why_unavailable(job, object, settings).or(is_declined.then_some("`supervise` is false"))?;
+    let is_off = job.policy.supervise != Some(true);
+    let because = Supervision::why_unavailable(job, object, settings).or(is_off.then_some("`supervise` is not true"))?;
     let message = format!(
         "counts only whole lines, so a job that shows only a progress bar would be stopped as hung. The job has no supervisor, because {because}"
     );

@@ -205,7 +205,7 @@ fn a_stall_timeout_turns_supervisors_on_or_else_warns_of_progress_bars() {
             watched("supervise: false", "command: [train]"),
             true,
             json!(false),
-            Some("`supervise` is false"),
+            Some("`supervise` is not true"),
         ),
         (watched("", ""), true, Value::Null, Some("no `command`")),
         (
@@ -237,4 +237,20 @@ fn a_stall_timeout_turns_supervisors_on_or_else_warns_of_progress_bars() {
     let mut updated = plain.clone();
     defaults::on_update(Kind::TFJob, &mut updated, &plain, &Settings::default());
     assert_eq!(updated["spec"]["runPolicy"]["supervise"], Value::Null);
+}
+
+#[test]
+fn a_stall_timeout_that_is_added_to_an_unsupervised_job_warns_of_progress_bars() {
+    let stored = admitted(
+        Kind::TFJob,
+        "Worker=1",
+        &worker_pod("containers: [{name: tensorflow, image: a, command: [a]}]"),
+    );
+    let mut edited = stored.clone();
+    edited["spec"]["runPolicy"]["stallTimeoutSeconds"] = 60.into();
+    let found = admission::judge(Kind::TFJob, &edited, Some(&stored), &Settings::default());
+    assert!(
+        matches!(&found[..], [warning] if warning.message.contains("progress bar")),
+        "{found:?}"
+    );
 }

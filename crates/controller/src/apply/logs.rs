@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
+use tfjob_api::text;
 use tfjob_supervisor::markers;
 
 /// The time limit for reading a failure's log, which delays a restart or the job's outcome. A request to a lost node
@@ -36,8 +37,11 @@ impl<C: Cluster> Executor<'_, C> {
             let log = self.read_end(source, is_failed_pod(source), false).await?;
             if is_failed_pod(source) && log.lines().count() >= LogPart::END_LINES.into() && source.may_hide_cause(&log)
             {
-                let whole = self.read_end(source, true, true).await;
-                return Ok(whole.unwrap_or(log));
+                // A log that is past the limit of a read loses its end, and its beginning would mislead.
+                let whole = self.read_end(source, true, true).await.ok();
+                return Ok(whole
+                    .filter(|whole| whole.ends_with(text::last_lines(&log, 1024)))
+                    .unwrap_or(log));
             }
             Ok::<_, ApiError>(log)
         }))
@@ -149,7 +153,7 @@ impl<C: Cluster> Executor<'_, C> {
         });
         self.with_entry(|entry| {
             let stall_check = Arc::make_mut(entry.stall_check.get_or_insert_default());
-            if stall_check.is_unreadable {
+            if stall_check.is_unreadable || query.only_confirms {
                 warning = None;
             }
             stall_check.record(query, answers, self.now);

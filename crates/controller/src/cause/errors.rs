@@ -98,6 +98,9 @@ pub fn uncaught(lines: &[&str]) -> Option<Cause> {
 pub fn uncaught_in_rank(output: &str) -> Option<Cause> {
     let mut ranks = BTreeMap::<_, (usize, Vec<&str>)>::new();
     for (number, line) in output.lines().enumerate() {
+        // A traceback may begin in the line of a progress bar.
+        let start = line.rfind("[rank").filter(|_| line.contains(TRACEBACK));
+        let line = &line[start.unwrap_or(0)..];
         if let Some(mark) = rank_mark(line) {
             ranks
                 .entry(mark)
@@ -121,7 +124,7 @@ pub fn rank_mark(line: &str) -> Option<&str> {
 }
 
 fn last_from_top(lines: &[&str]) -> Option<Cause> {
-    let is_start = |pair: &[&str]| pair[0].starts_with(TRACEBACK) && is_top_frame(pair[1]);
+    let is_start = |pair: &[&str]| pair[0].contains(TRACEBACK) && is_top_frame(pair[1]);
     let start = lines.windows(2).rposition(is_start)? + 1;
     let first = start + lines[start..].iter().position(|line| !is_indented(line))?;
     // Other ranks' lines may have come in between.

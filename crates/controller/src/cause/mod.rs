@@ -51,7 +51,7 @@ pub fn find_in_running(log: &str) -> Option<Cause> {
 /// The length of the part of `log` that ends with the cause, and with the rest of its message.
 pub fn end_of(log: &str, cause: &Cause) -> usize {
     let (output, death) = torchrun::unwrap(log);
-    let lines = Vec::from_iter(log[..log.len().min(output.len() + 1)].split_inclusive('\n'));
+    let lines = Vec::from_iter(log[..log.floor_char_boundary(output.len() + 1)].split_inclusive('\n'));
     let said = cause.line.trim_end_matches("...");
     let states_cause = |line: &&str| {
         let line = text::head(errors::without_rank(line), 4 * MAX_BYTES);

@@ -186,7 +186,9 @@ proptest! {
     fn any_bytes_give_one_short_plain_line(pieces in prop::collection::vec(piece(), 0..200)) {
         // The first line is never blank, so there is always a cause.
         let log = [&[b"start\n".to_vec()], &pieces[..]].concat().concat();
-        let cause = find(&text::printable(&log), Some(1)).unwrap();
+        let log = text::printable(&log);
+        let cause = find(&log, Some(1)).unwrap();
+        prop_assert!(log.is_char_boundary(end_of(&log, &cause)));
         prop_assert!(cause.line.len() <= MAX_BYTES && !cause.line.contains(char::is_control));
     }
 }
@@ -259,7 +261,8 @@ fn a_ranks_exception_is_found_behind_other_ranks_lines_and_errors() {
     let (before, after) = log.split_at(log.find("[rank2]: Traceback").unwrap());
     let noise = "rank 0 failed to reach the cache, retrying\n".repeat(3000);
     let interleaved = before.replace("\n[rank1]: ", "\nrank 0 step 6\n[rank1]: ");
-    for before in [before, &interleaved] {
+    let after_bar = before.replace("[rank1]: Traceback", " 0%| | 0/9 [00:00<?, ?it/s][rank1]: Traceback");
+    for before in [before, &interleaved, &after_bar] {
         let cause = find(&format!("{before}{noise}{after}"), Some(1)).unwrap();
         assert!(cause.kind == Error && cause.line.contains("mat1 and mat2"), "{cause:?}");
     }
@@ -281,6 +284,10 @@ fn a_log_can_be_cut_at_the_end_of_its_cause() {
         (recorded("tensorflow-graph"), "Matrix size-incompatible"),
         (recorded("openmpi5-exception"), "KeyError: 'label'"),
         (cuda.into(), "For debugging"),
+        (
+            "é failed (exitcode: -9) local_rank: 0 ChildFailedError".into(),
+            "é failed",
+        ),
     ] {
         let cut = &log[..end_of(&log, &find(&log, Some(1)).unwrap())];
         let last = cut.lines().rfind(|line| !line.trim().is_empty()).unwrap();

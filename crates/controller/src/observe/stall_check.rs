@@ -15,6 +15,8 @@ pub struct StallQuery {
     pub quiet_since: Moment,
     /// Whether these are the last trainers whose logs the round has not read.
     pub is_last: bool,
+    /// Whether supervisors have found the job silent already, so that only a recent line can say otherwise.
+    pub only_confirms: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,7 +72,9 @@ impl StallCheck {
             }
             self.quiet.insert(pod);
         }
-        if self.is_unreadable {
+        if query.only_confirms {
+            self.is_silent = true;
+        } else if self.is_unreadable {
             self.end_round(now.saturating_add(timeout));
         } else if query.is_last {
             // An empty log counts as silent only once it has stayed empty for the whole timeout.

@@ -47,10 +47,10 @@ fn read_processes() -> Vec<Process> {
     let candidates = candidates();
     let mut read = BTreeMap::new();
     let mut collect_until = |limit: Instant, awaited: Option<u32>| {
-        while let Ok(process) = results.recv_timeout(limit.saturating_duration_since(Instant::now())) {
+        while let Ok((process, is_final)) = results.recv_timeout(limit.saturating_duration_since(Instant::now())) {
             let Process { pid, .. } = process;
             read.insert(pid, process);
-            if Some(pid) == awaited {
+            if is_final && Some(pid) == awaited {
                 break;
             }
         }
@@ -61,9 +61,12 @@ fn read_processes() -> Vec<Process> {
             && let Some(claim) = Claim::of(process.pid)
         {
             let _ = thread::Builder::new().spawn(move || {
-                read_process(&mut process);
+                // Even if its stack never comes, its variables say which rank it is.
+                identify(&mut process);
+                sender.send((process.clone(), false)).ok()?;
+                read_stacks(&mut process);
                 drop(claim);
-                sender.send(process).ok()
+                sender.send((process, true)).ok()
             });
             collect_until(deadline.min(Instant::now() + TURN), Some(unread.pid));
         }
@@ -112,7 +115,7 @@ fn unread(entry: &Entry) -> Process {
     }
 }
 
-fn read_process(process: &mut Process) {
+fn identify(process: &mut Process) {
     let Process { pid, ref name, .. } = *process;
     let read = |file| fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
     process.launch = Launch::read(&read("environ"));
@@ -122,6 +125,10 @@ fn read_process(process: &mut Process) {
         .file_name()
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"));
     process.is_python = is_named_python || memchr::memmem::find(&read("maps"), b"/libpython").is_some();
+}
+
+fn read_stacks(process: &mut Process) {
+    let Process { pid, ref name, .. } = *process;
     let is_forbidden = || {
         let memory = fs::File::open(format!("/proc/{pid}/mem"));
         memory.is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)

@@ -1,6 +1,7 @@
 //! `kubectl train why` shows a job's state, faults, replicas and next steps on one screen.
 
 mod advice;
+mod time_spent;
 
 pub use advice::missing_module;
 
@@ -11,7 +12,6 @@ use crate::{evidence, screen, stacks};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::ListParams;
 use std::collections::BTreeMap;
-use tfjob_api::status::{JobPhase, TimeSpent};
 use tfjob_api::{labels, text};
 
 const MAX_NODES: usize = 8;
@@ -50,7 +50,7 @@ pub async fn run(cluster: &Cluster, job: &StoredJob, format: Option<Format>) -> 
         }
         Err(error) => screen::print(&format!("unknown: {}", plain(error)))?,
     }
-    if let Some(line) = time_spent(job) {
+    if let Some(line) = time_spent::describe(job) {
         screen::heading("Time")?;
         screen::print(&line)?;
     }
@@ -217,51 +217,4 @@ fn pod_state(job: &StoredJob, pod: &Pod) -> String {
         .flatten()
         .find_map(|container| container.state?.waiting?.reason);
     waiting.or(status.phase).unwrap_or_default()
-}
-
-fn time_spent(job: &StoredJob) -> Option<String> {
-    let spent = job.status.time_spent.as_ref()?;
-    let so_far = spent.since.as_ref().map_or(0, |since| seconds_since(since.0));
-    let phases = [
-        (JobPhase::Queued, spent.queued_seconds),
-        (JobPhase::Starting, spent.starting_seconds),
-        (JobPhase::Running, spent.running_seconds),
-        (JobPhase::Recovering, spent.recovering_seconds),
-    ];
-    let parts = phases.map(|(phase, seconds)| {
-        let present = if spent.phase.as_ref() == Some(&phase) {
-            so_far
-        } else {
-            0
-        };
-        format!(
-            "{} {}",
-            phase.to_string().to_lowercase(),
-            text::duration(seconds.saturating_add(present))
-        )
-    });
-    Some(
-        [parts.join(", ")]
-            .into_iter()
-            .chain(what_recovering_covers(spent))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    )
-}
-
-fn what_recovering_covers(spent: &TimeSpent) -> Option<String> {
-    const SIGN: &str = "printed a loss or a step, or reported progress";
-    let (confirmed, all) = (spent.confirmed_recoveries, spent.recoveries);
-    Some(match confirmed {
-        _ if all == 0 && spent.recovering_seconds == 0 => return None,
-        0 if spent.recovery_start.is_some() && all == 1 => {
-            "Recovering counts only until the programs were started again, as they have not yet been seen to work."
-                .into()
-        }
-        0 => "Recovering counts only until the programs were started again, and leaves out their own start-up.".into(),
-        _ if confirmed >= all => format!("Recovering counts until the program next {SIGN}."),
-        _ => format!(
-            "Recovering counts until the program next {SIGN}, in {confirmed} of {all} recoveries. In the others it leaves out the program's own start-up."
-        ),
-    })
 }

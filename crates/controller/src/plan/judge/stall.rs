@@ -1,7 +1,8 @@
 //! A job hangs if its trainers all run, and none has written output or reported progress for `stallTimeoutSeconds`.
 //!
 //! Supervisors tell of their programs' output at no cost. Without them, the logs are read. One recent line then clears
-//! the whole job, so a healthy job costs one request for each timeout, whatever its size.
+//! the whole job, so a healthy job costs one request for each timeout, whatever its size. Some logs are read
+//! even when supervisors report silence, because a program can write to its container's log past them.
 
 use super::incident::Incident;
 use super::ruling::Ruling;
@@ -11,17 +12,17 @@ use crate::plan::action::{PARALLEL, Question};
 use crate::plan::follow_up::FollowUp;
 use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};
+use crate::time::Moment;
 use tfjob_api::status::Failure;
 
 /// The incident is the culprit's, if the stacks have been taken and show one.
 pub fn find<'a>(pass: &Pass<'a>, members: &Members<'a>) -> Option<Incident<'a>> {
     let (timeout, watched) = watched(pass, members)?;
-    let are_logs_silent = watched.needs_logs_for(timeout)
-        && pass.now >= watched.quiet_since.saturating_add(timeout)
-        && log_check(pass, &watched).is_some_and(|check| check.is_silent);
+    log_check(pass, &watched)
+        .filter(|check| check.is_silent && pass.now >= watched.quiet_since.saturating_add(timeout))?;
     let sign = match () {
         _ if watched.is_known_silent_for(timeout) => "written output",
-        _ if are_logs_silent => "logged a line",
+        _ if watched.needs_logs_for(timeout) => "logged a line",
         _ => return None,
     };
     let mut message = format!("no trainer has {sign} or reported progress for {timeout} s");
@@ -51,26 +52,31 @@ pub fn follow_up<'a>(pass: &Pass<'a>, members: &Members<'a>, rulings: &[Ruling])
     else {
         return FollowUp::default();
     };
-    let mut follow_up = watched.read_activity_at(watched.quiet_since.saturating_add(timeout), pass.now);
-    if watched.needs_logs_for(timeout) && follow_up.questions.is_empty() {
-        follow_up.add(read_last_lines(pass, &watched, timeout, rulings));
+    let next_round = log_check(pass, &watched).map_or(0, |check| check.next);
+    let due = watched.quiet_since.saturating_add(timeout).max(next_round);
+    let mut follow_up = watched.read_activity_at(due, pass.now);
+    let reads_logs = watched.is_known_silent_for(timeout) || watched.needs_logs_for(timeout);
+    if reads_logs && follow_up.questions.is_empty() {
+        follow_up.add(read_last_lines(pass, &watched, timeout, due, rulings));
     }
     follow_up
 }
 
 /// Asks for the last line of one trainer's log, and if that is old, for those of the others.
-fn read_last_lines(pass: &Pass, watched: &Watched, timeout: i64, rulings: &[Ruling]) -> FollowUp {
+fn read_last_lines(pass: &Pass, watched: &Watched, timeout: i64, due: Moment, rulings: &[Ruling]) -> FollowUp {
     let (check, quiet_since) = (log_check(pass, watched), watched.quiet_since);
-    let due = quiet_since
-        .saturating_add(timeout)
-        .max(check.map_or(0, |check| check.next));
     if pass.now < due || !rulings.is_empty() || check.is_some_and(|check| check.is_silent) {
         return FollowUp::waking_at([due]);
     }
     let mut trainers = likeliest_to_log(pass, watched);
     let all = trainers.len();
     trainers.retain(|member| check.is_none_or(|check| !check.quiet.contains(&member.pod.name)));
-    let count = if trainers.len() == all { 1 } else { PARALLEL };
+    let only_confirms = watched.is_known_silent_for(timeout);
+    let count = if trainers.len() == all && !only_confirms {
+        1
+    } else {
+        PARALLEL
+    };
     let pods = trainers
         .iter()
         .take(count)
@@ -82,6 +88,7 @@ fn read_last_lines(pass: &Pass, watched: &Watched, timeout: i64, rulings: &[Ruli
         timeout,
         quiet_since,
         is_last,
+        only_confirms,
     })])
 }
 

@@ -116,6 +116,15 @@ fn any_byte_is_a_sign_of_life_and_a_healthy_job_costs_no_request() {
 }
 
 #[test]
+fn a_line_that_bypasses_the_supervisor_is_a_sign_of_life_too() {
+    let mut scene = hanging(timeout(), &[1]);
+    scene.bypasses_supervisors = true;
+    scene.play(&[Wait(90), Log("master-0", "go")].repeat(5));
+    assert_eq!((scene.summary().as_str(), scene.stack_reads), ("Running", 0));
+    assert_eq!(scene.play(&[Wait(130)]).status.history[0].rank, Some(1));
+}
+
+#[test]
 fn the_logs_decide_only_if_a_supervisor_stays_out_of_reach() {
     let mut scene = hanging(timeout(), &[1]);
     scene.play(&[CutOff("master-0")]);

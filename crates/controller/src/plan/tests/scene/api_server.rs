@@ -189,7 +189,10 @@ impl Cluster for Mutex<&mut Scene> {
             .find(|pod| pod.uid == uid && pod.is_heard_working())?;
         let age = |time: Moment| (scene.now - time) as u32;
         let log = scene.logs.get(pod.name());
-        let last_line = log.map_or(scene.now, |(_, time)| *time);
+        let last_line = log.map_or(
+            scene.now,
+            |(_, time)| if scene.bypasses_supervisors { 0 } else { *time },
+        );
         let activity = Activity {
             silent_for: age(last_line.max(scene.redraws.get(pod.name()).copied().unwrap_or(0))),
             working_for: log

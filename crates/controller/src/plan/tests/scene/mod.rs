@@ -106,6 +106,8 @@ pub struct Scene {
     pub can_read_events: bool,
     pub can_list_workloads: bool,
     pub do_creations_hang: bool,
+    /// Whether programs write straight to their containers' logs, as through `/proc/1/fd/1`.
+    pub bypasses_supervisors: bool,
     /// The API server's answers to the creation of these children.
     pub create_errors: BTreeMap<(Resource, String), ApiError>,
 
@@ -147,6 +149,7 @@ impl Scene {
             can_read_events: true,
             can_list_workloads: true,
             do_creations_hang: false,
+            bypasses_supervisors: false,
             create_errors: BTreeMap::new(),
             pods_created: 0,
             creations_refused: 0,
