@@ -6,7 +6,7 @@ use crate::stacks::{HelperKind, Stacks};
 use std::collections::BTreeMap;
 
 const MPI_RANKS: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"];
-/// Only a launcher sets these, and it gives each rank of a pod another value.
+/// A launcher gives each rank of a pod another value. The pod itself may have one too.
 const LOCAL_RANKS: [&str; 3] = ["LOCAL_RANK", "HOROVOD_LOCAL_RANK", "PADDLE_LOCAL_RANK"];
 /// A launcher sets one of these for each rank. With no launcher, the operator has set it for the pod.
 const RANKS: [&str; 4] = ["HOROVOD_RANK", "PADDLE_TRAINER_ID", "RANK", "PROCESS_ID"];
@@ -45,6 +45,7 @@ pub struct Launch {
     rank: Option<u32>,
     size: Option<u32>,
     pub is_mpi: bool,
+    is_under_torchrun: bool,
 }
 
 impl Launch {
@@ -63,11 +64,12 @@ impl Launch {
             rank: mpi_rank.or(first(&RANKS)),
             size: first(&SIZES),
             is_mpi: mpi_rank.is_some(),
+            is_under_torchrun: first(&["TORCHELASTIC_RESTART_COUNT"]).is_some(),
         }
     }
 
-    pub fn has_launcher(&self) -> bool {
-        self.slot.is_some()
+    fn is_inherited_from(&self, parent: &Self) -> bool {
+        (self.slot, self.is_under_torchrun) == (parent.slot, parent.is_under_torchrun)
     }
 }
 
@@ -120,6 +122,7 @@ pub fn find_ranks(processes: &[Process]) -> Vec<(RankId, Stacks)> {
     } else {
         tree.ranks_without_launcher()
     };
+    let mains = Vec::from_iter(mains.into_iter().flat_map(|main| tree.spawned_or_itself(main)));
     // Some launchers leave each rank the number that the pod has.
     let shares_number = |main: &Process| {
         mains
@@ -168,12 +171,14 @@ impl<'a> Tree<'a> {
 
     fn launched_ranks(&self) -> Vec<&'a Process> {
         let mut ranks = BTreeMap::new();
-        for process in self.all().filter(|process| process.launch.has_launcher()) {
+        for process in self.all().filter(|process| process.launch.slot.is_some()) {
             let parent = self.0.get(&process.parent).copied();
             let belongs_to = |parent: &Process| {
-                parent.launch.slot == process.launch.slot || process.is_helper_of(parent) || self.is_unread_rank(parent)
+                let is_inherited = process.launch.is_inherited_from(&parent.launch) && !parent.is_launcher();
+                is_inherited || process.is_helper_of(parent) || self.is_unread_rank(parent)
             };
-            if parent.is_some_and(belongs_to) {
+            // A process with no parent here has the pod's own variables, unless mpirun has started it from outside.
+            if parent.map_or(!process.launch.is_mpi, belongs_to) {
                 continue;
             }
             // The launcher may have started a shell script, which runs Python in turn.
@@ -193,6 +198,8 @@ impl<'a> Tree<'a> {
             slots.push(rank.launch);
             is_new
         });
+        // mpirun may have started a second launcher.
+        ranks.retain(|rank| !rank.is_launcher() || self.children(rank).next().is_none());
         ranks.extend(self.all().filter(|process| self.is_unread_rank(process)));
         ranks
     }
@@ -217,11 +224,17 @@ impl<'a> Tree<'a> {
             let program = self.all().find(|process| !SHELLS.contains(&process.name.as_str()));
             return Vec::from_iter(program.or(self.all().next()));
         };
+        vec![main]
+    }
+
+    /// The processes that `torch.multiprocessing.spawn` has started for this one, or else this one.
+    fn spawned_or_itself(&self, main: &'a Process) -> Vec<&'a Process> {
         let spawned = Vec::from_iter(self.children(main).filter(|child| child.has_frame(SPAWN, "_wrap")));
         if main.has_frame(SPAWN, "join") && !spawned.is_empty() {
-            return spawned;
+            spawned
+        } else {
+            vec![main]
         }
-        vec![main]
     }
 
     fn stacks_of(&self, main: &'a Process, ranks: &[&Process]) -> Stacks {

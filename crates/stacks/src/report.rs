@@ -133,7 +133,7 @@ impl Group {
     /// For example, `63 ranks wait in all_reduce at train.py:88`.
     fn clause(&self, subject: &str) -> String {
         let Some(Place { function, line, .. }) = &self.place else {
-            return format!("{subject} cannot be read ({})", self.why_unreadable());
+            return format!("the stack of {subject} cannot be read ({})", self.why_unreadable());
         };
         let verb = match (self.stacks.is_stopped, self.is_waiting(), self.count) {
             (true, _, 1) => "is stopped by a signal",
@@ -178,6 +178,7 @@ impl Report {
             [] if self.unanswered_count > 0 => "no stack could be taken".into(),
             [] => "no rank is running".into(),
             [only] if only.count == 1 || only.place.is_none() => only.clause(&only.subject()),
+            [only] if total == 2 => only.clause("both ranks") + ", so neither stands out",
             [only] => only.clause(&format!("all {}", ranks(total))) + ", so none stands out",
             [first, rest @ ..] => {
                 let most = rest.iter().max_by_key(|group| group.count).unwrap_or(first);

@@ -179,6 +179,29 @@ fn which_processes_are_ranks() {
             vec![(3, Some(2)), (4, Some(3))],
         ),
         (
+            "torchrun with one rank, in a pod that has LOCAL_RANK too",
+            vec![(2, 1, first, agent), (3, 2, first, LOAD)],
+            vec![(3, Some(2))],
+        ),
+        (
+            "the same, where torchrun cannot be read",
+            vec![
+                (2, 1, first, "python"),
+                (3, 2, "RANK=2 LOCAL_RANK=0 TORCHELASTIC_RESTART_COUNT=0", LOAD),
+            ],
+            vec![(3, Some(2))],
+        ),
+        (
+            "torch.multiprocessing.spawn under torchrun",
+            vec![
+                (2, 1, first, agent),
+                (3, 2, first, "join ~/multiprocessing/spawn.py 1"),
+                (4, 3, first, spawned),
+                (5, 3, first, spawned),
+            ],
+            vec![(4, None), (5, None)],
+        ),
+        (
             "mpirun, through a shell",
             vec![
                 (2, 1, "", "sshd"),

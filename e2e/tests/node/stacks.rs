@@ -126,6 +126,22 @@ fn a_rank_that_is_three_times_slower_is_named_and_in_an_even_job_none_is() {
     }
 }
 
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn a_hang_is_named_with_one_rank_in_each_pod_and_among_spawned_ranks() {
+    let (_turn, space) = training("rank-shapes");
+    let user = User::new(&space);
+    for (name, program, rank) in [("one", ONE_PER_POD, json!(1)), ("spawned", SPAWNED, Value::Null)] {
+        user.write("train.py", program);
+        user.run(&format!(
+            "kubectl train run train.py --image tfjob.test/pytorch:1 --name {name} --workers 2 --no-outputs -d"
+        ));
+        let odd = await_odd(&space, &user, name, &line_of(program, "hang"));
+        assert_eq!((&odd["pod"], &odd["rank"]), (&json!(format!("{name}-worker-0")), &rank));
+        user.run(&format!("kubectl train delete {name}"));
+    }
+}
+
 const TENSORFLOW: &str = r#"import time, tensorflow as tf
 strategy = tf.distribute.MultiWorkerMirroredStrategy()
 @tf.function
@@ -135,6 +151,21 @@ for number in range(9):
     if (strategy.cluster_resolver.task_id, number) == (1, 3):
         time.sleep(1e6)  # hang
     print(step().numpy())
+"#;
+const ONE_PER_POD: &str = r#"import time, torch.distributed as dist
+dist.init_process_group("gloo")
+if dist.get_rank() == 1:
+    time.sleep(1e6)  # hang
+dist.barrier()
+"#;
+const SPAWNED: &str = r#"import os, time, torch.distributed as dist, torch.multiprocessing as mp
+def work(local, pod):
+    dist.init_process_group("gloo", f"tcp://{os.environ['MASTER_ADDR']}:29999", rank=2 * pod + local, world_size=4)
+    if dist.get_rank() == 3:
+        time.sleep(1e6)  # hang
+    dist.barrier()
+if __name__ == "__main__":
+    mp.spawn(work, (int(os.environ["RANK"]),), nprocs=2)
 "#;
 const JAX: &str = r#"import os, time, jax
 from jax.experimental import multihost_utils
@@ -149,11 +180,11 @@ for number in range(9):
 "#;
 const MPI: &str = r#"import time
 from mpi4py import MPI
-comm = MPI.COMM_WORLD
+world = MPI.COMM_WORLD
 for number in range(9):
-    if (comm.rank, number) == (1, 3):
+    if (world.rank, number) == (1, 3):
         time.sleep(1e6)  # hang
-    print(comm.allreduce(number))
+    print(world.allreduce(number))
 "#;
 
 #[test]

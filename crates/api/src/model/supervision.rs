@@ -41,7 +41,7 @@ impl Supervision {
     pub const KATIB_TRIAL: &str = "it is a Katib trial, and Katib rewrites its command";
 
     /// Why the job in this manifest could not have supervisors, even if it asked for them.
-    pub(crate) fn why_unavailable(job: &Job, object: &Value, settings: &Settings) -> Option<&'static str> {
+    pub fn why_unavailable(job: &Job, object: &Value, settings: &Settings) -> Option<&'static str> {
         let mut owners = items(&object["metadata"]["ownerReferences"]).iter();
         if !settings.has_supervisors {
             Some(Self::TURNED_OFF)

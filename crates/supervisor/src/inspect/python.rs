@@ -11,8 +11,10 @@ use tfjob_stacks::{Frame, Origin};
 const TRIES: u64 = 3;
 const MAX_SOURCE_BYTES: u64 = 1 << 20;
 /// The methods of mpi4py that wait for other ranks, in lower case.
-const MPI_CALLS: &str = "allgather allgatherv allreduce alltoall alltoallv barrier bcast gather gatherv recv reduce \
-    reduce_scatter scatter scatterv send sendrecv wait waitall waitany";
+const MPI_CALLS: &str = "allgather allgatherv allreduce alltoall alltoallv barrier bcast gatherv reduce_scatter scatterv \
+    sendrecv waitall waitany";
+/// Other libraries have methods of these names too.
+const COMMON_CALLS: &str = "gather recv reduce scatter send wait";
 
 pub struct Interpreter {
     spy: PythonSpy,
@@ -79,8 +81,8 @@ impl Interpreter {
     }
 }
 
-/// Other libraries have methods such as `wait` and `gather` too, but only mpi4py's begin with a capital.
 fn is_mpi_call(method: &str, line: &str) -> bool {
-    MPI_CALLS.split(' ').any(|call| call.eq_ignore_ascii_case(method))
-        && (method.starts_with(char::is_uppercase) || line.to_lowercase().contains("comm"))
+    let is_among = |calls: &str| calls.split(' ').any(|call| call.eq_ignore_ascii_case(method));
+    let looks_like_mpi = method.starts_with(char::is_uppercase) || line.to_lowercase().contains("comm");
+    is_among(MPI_CALLS) || (is_among(COMMON_CALLS) && looks_like_mpi)
 }

@@ -15,6 +15,7 @@ use std::time::Instant;
 use tfjob_supervisor::log_end::LogEnd;
 use tfjob_supervisor::protocol::Activity;
 use tokio::sync::mpsc;
+use work::WorkSearch;
 
 /// A pipe holds this much.
 const CHUNK_BYTES: usize = 64 << 10;
@@ -31,8 +32,7 @@ struct Written {
     unfinished: [Vec<u8>; 2],
     /// When the program last wrote anything, or else when it was started.
     last_time: Option<Instant>,
-    working_since: Option<Instant>,
-    searched_bytes: usize,
+    work: WorkSearch,
 }
 
 /// The two threads that pass on one program's output.
@@ -84,7 +84,7 @@ impl Output {
         let age = |time: Instant| time.elapsed().as_secs() as u32;
         Some(Activity {
             silent_for: age(written.last_time?),
-            working_for: written.working_since.map(age),
+            working_for: written.work.working_since.map(age),
         })
     }
 
@@ -130,9 +130,8 @@ impl Written {
             let begun = std::mem::take(&mut self.unfinished[stream]);
             self.lines.add(&begun);
             self.lines.add(whole);
-            if self.working_since.is_none() && self.searched_bytes < work::MAX_SEARCHED_BYTES {
-                self.searched_bytes += begun.len() + whole.len();
-                self.working_since = work::is_shown_by(&[&begun, whole].concat()).then(Instant::now);
+            if !self.work.is_over() {
+                self.work.add(&[&begun, whole].concat(), Instant::now());
             }
         }
         self.unfinished[stream].extend(rest);

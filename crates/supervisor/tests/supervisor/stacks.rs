@@ -79,7 +79,7 @@ fn a_byte_with_no_line_end_is_a_sign_of_life_and_a_loss_shows_work() {
     let pod = Pod::passive();
     let gate = "pass() { until [ -e $1 ]; do sleep 0.05; done; }";
     let running = pod.start(&format!(
-        "{gate}; pass dot; printf .; pass loss; echo ' loss 0.5'; pass end"
+        "{gate}; pass dot; printf .; pass loss; echo ' loss 0.5'; echo 'loss 0.4'; pass end"
     ));
     let mut controller = pod.accept();
     controller.await_activity(|activity| activity.silent_for >= 1);
@@ -88,7 +88,7 @@ fn a_byte_with_no_line_end_is_a_sign_of_life_and_a_loss_shows_work() {
     fs::write(pod.path("loss"), "").unwrap();
     controller.await_activity(|activity| activity.working_for.is_some());
     fs::write(pod.path("end"), "").unwrap();
-    assert_eq!(running.finish(), (0, ". loss 0.5\n".into(), String::new()));
+    assert_eq!(running.finish(), (0, ". loss 0.5\nloss 0.4\n".into(), String::new()));
 }
 
 #[test]

@@ -35,7 +35,9 @@ pub async fn print_attempt(cluster: &Cluster, job: &StoredJob, attempt: u32, is_
             let (shown, later) = lines.split_at(shown.map_or(lines.len(), |count| lines.len().min(count as usize)));
             if !later.is_empty() {
                 let later = screen::count(later.len() as u64, "line");
-                screen::eprint(&format!("note: --all also prints the {later} after the cause"));
+                screen::eprint(&format!(
+                    "note: --all also prints what was kept after the cause, which is {later}"
+                ));
             }
             if fault.stacks.is_some() {
                 screen::eprint(&format!(

@@ -36,8 +36,13 @@ pub async fn run(cluster: &Cluster, job: &StoredJob, flags: Stacks) -> anyhow::R
     }
 }
 
-/// Returns the stacks of this attempt's hang, or else of the latest hang.
+/// Returns the stacks of this attempt's hang or silence, or else of the latest hang.
 async fn kept(cluster: &Cluster, job: &StoredJob, wanted: Option<u32>) -> anyhow::Result<Report> {
+    let silence = job.status.silence.as_ref().and_then(|silence| silence.stacks.as_ref());
+    if let Some(key) = silence.filter(|_| wanted == Some(job.status.ledger.attempt())) {
+        screen::eprint("The stacks that were kept when the job was found silent:");
+        return evidence::stacks(cluster, job, key).await;
+    }
     let history = job.status.history.iter();
     let hangs = Vec::from_iter(history.filter_map(|fault| Some((fault.attempt, fault.stacks.as_ref()?))));
     let found = hangs
@@ -47,7 +52,7 @@ async fn kept(cluster: &Cluster, job: &StoredJob, wanted: Option<u32>) -> anyhow
         let attempts = Vec::from_iter(hangs.iter().map(|(attempt, _)| attempt.to_string())).join(", ");
         match wanted {
             Some(wanted) if !hangs.is_empty() => {
-                format!("no stacks of attempt {wanted} have been kept; there are those of {attempts}")
+                format!("no stacks of attempt {wanted} have been kept; these attempts have some: {attempts}")
             }
             Some(_) => format!("no stacks of {job} have been kept; they are kept only when a supervised job hangs"),
             None => format!("{job} has ended, and no stacks of it have been kept"),

@@ -3,12 +3,12 @@
 use crate::cluster::{Cluster, FORBIDDEN, code, plain};
 use crate::job::StoredJob;
 use crate::screen;
-use anyhow::{anyhow, bail, ensure};
+use anyhow::{anyhow, ensure};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{AttachParams, ListParams};
 use std::time::Duration;
-use tfjob_api::Supervision;
+use tfjob_api::{Settings, Supervision};
 use tfjob_stacks::{Comparison, Location, PodSample, PodStacks, Report, SampleReport};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
@@ -86,12 +86,22 @@ async fn targets(cluster: &Cluster, job: &StoredJob) -> anyhow::Result<Vec<Targe
             is_running: is_running(pod),
         })
     }));
-    match (targets.is_empty(), job.object["spec"]["runPolicy"]["supervise"] == true) {
-        (false, _) => Ok(targets),
-        (true, true) => bail!("the pods of {job} have no supervisor to take stacks; `kubectl describe {job}` says why"),
-        (true, false) => bail!(
-            "the pods of {job} have no supervisor to take stacks; set `supervise: true` in its runPolicy, and submit it again"
-        ),
+    ensure!(
+        !targets.is_empty(),
+        "the pods of {job} have no supervisor to take stacks{}",
+        why_unsupervised(job)
+    );
+    Ok(targets)
+}
+
+fn why_unsupervised(job: &StoredJob) -> String {
+    let spec = job.spec().ok();
+    match spec.and_then(|spec| Supervision::why_unavailable(&spec, &job.object, &Settings::default())) {
+        Some(because) => format!(", because {because}"),
+        None if job.object["spec"]["runPolicy"]["supervise"] == true => format!("; `kubectl describe {job}` says why"),
+        None => {
+            "; submit it again with `supervise: true` in its runPolicy, or for a script without --no-supervisor".into()
+        }
     }
 }
 

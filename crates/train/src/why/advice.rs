@@ -10,7 +10,7 @@ const MISSING_MODULE: (&str, &str) = (
 );
 
 /// Advice for the latest fault. Each key is a phrase in the fault's cause, or is the fault's reason.
-const FOR_CAUSES: [(&str, &str); 14] = [
+const FOR_CAUSES: [(&str, &str); 15] = [
     (
         "coordinator_address should be defined",
         "JAX cannot find its peers by itself: call `jax.distributed.initialize(f\"{env['COORDINATOR_ADDRESS']}:{env['COORDINATOR_PORT']}\", int(env['NUM_PROCESSES']), int(env['PROCESS_ID']))`, where `env` is `os.environ`.",
@@ -48,8 +48,12 @@ const FOR_CAUSES: [(&str, &str); 14] = [
     ),
     ("NCCL", "Rerun with `-e NCCL_DEBUG=INFO` to see what NCCL tried."),
     (
+        "no trainer has logged a line",
+        "Without a supervisor, only whole lines are a sign of life, and a progress bar is not. If the program was only slow, rerun with a longer --stall-timeout.",
+    ),
+    (
         "Stalled",
-        "If the program was only slow, rerun with a longer --stall-timeout.",
+        "If the program was working, have it print a line now and then, or rerun with a longer --stall-timeout.",
     ),
     (
         "NodeUnreachable",
@@ -150,7 +154,7 @@ pub fn of(job: &StoredJob) -> Vec<String> {
         .find_map(|fault| fault.killed_before_stopping.as_ref())
     {
         lines.push(format!(
-            "Pod {pod} was killed before its program had stopped. If that saves a checkpoint on SIGTERM, raise terminationGracePeriodSeconds."
+            "Pod {pod} was killed before its program had stopped. If that saves a checkpoint on SIGTERM, raise terminationGracePeriodSeconds, or a script's --grace."
         ));
     }
     if !status.stopped_replicas.is_empty() {

@@ -35,7 +35,7 @@ pub fn describe(job: &StoredJob) -> Option<String> {
 }
 
 fn what_recovering_covers(spent: &TimeSpent) -> Option<String> {
-    const SIGN: &str = "printed a loss or a step, or reported progress";
+    const SIGN: &str = "printed its loss or step, or reported progress";
     let (confirmed, all) = (spent.confirmed_recoveries, spent.recoveries);
     Some(match confirmed {
         _ if all == 0 && spent.recovering_seconds == 0 => return None,

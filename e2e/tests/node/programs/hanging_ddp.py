@@ -36,7 +36,7 @@ def train(model, batch):
 dist.init_process_group("gloo")
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(16, 1))
 batches = iter(torch.utils.data.DataLoader(Rows(), batch_size=8, num_workers=2))
-for step in range(3) if FAULT == "none" else itertools.count():
+for step in range(9) if FAULT == "none" else itertools.count():
     loss = train(model, next(batches))
     if (FAULT, RANK, step) == ("sleep", 2, 5):
         time.sleep(1e6)  # sleep
