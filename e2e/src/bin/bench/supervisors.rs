@@ -82,7 +82,10 @@ fn exact_cpu_seconds(process: &Process) -> f64 {
 }
 
 pub fn output() -> Figures {
+    // With no CA and no socket, the supervisor only passes the output on.
     let settings = json!({
+        "controller": {"address": "127.0.0.1:1", "name": "none", "authority": "", "tokenPath": ""},
+        "takesOrders": false, "socket": "/dev/null/none",
         "attempt": 0, "awaitsOrder": false, "graceSeconds": 30, "killSeconds": 30, "patienceSeconds": 60,
         "terminationMessagePath": "", "fallsBackToOutput": true,
     });
@@ -102,6 +105,12 @@ pub fn output() -> Figures {
     );
     let speed = OUTPUT_BYTES as f64 / 1e6 / start.elapsed().as_secs_f64();
     let peak = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
-    let kib: f64 = peak.split_whitespace().nth(1).unwrap().parse().unwrap();
+    let kib: f64 = peak
+        .split_whitespace()
+        .skip_while(|word| *word != "VmHWM:")
+        .nth(1)
+        .unwrap()
+        .parse()
+        .unwrap();
     vec![("MB a second", speed), ("peak memory, MiB", kib / 1024.)]
 }
