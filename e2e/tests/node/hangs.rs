@@ -15,7 +15,10 @@ fn a_slow_job_that_logs_is_left_alone_until_it_stops(mode: Mode) {
         "a",
         "Worker=3",
         script,
-        "runPolicy: {stallTimeoutSeconds: 12}",
+        &format!(
+            "runPolicy: {{stallTimeoutSeconds: 12, supervise: {}}}",
+            space.supervises
+        ),
     ));
     let failed = space.await_state("tfjobs/a", "Failed Stalled");
     assert!(kept_log(&space, &failed, 0).contains("step 9\n"), "{failed:#}");
@@ -43,6 +46,7 @@ runpy.run_path("/programs/pytorch_ddp.py", run_name="__main__")
     submit_example(&space, "pytorch-ddp", |job| {
         *job = with_python(job.take(), "tfjob.test/pytorch:1", program);
         job["spec"]["runPolicy"]["stallTimeoutSeconds"] = 45.into();
+        job["spec"]["runPolicy"]["supervise"] = space.supervises.into();
     });
     let done = space.await_state("pytorchjobs/pytorch-ddp", "Succeeded Completed");
     assert_eq!(

@@ -60,7 +60,9 @@ pub async fn print_attempt(cluster: &Cluster, job: &StoredJob, attempt: u32, is_
     match (any, kept.is_empty()) {
         (true, _) => Ok(()),
         (false, _) if attempt == job.status.ledger.attempt() && !job.has_ended() => {
-            bail!("attempt {attempt} has had no fault, so no log has been kept; leave out --attempt to see its log")
+            bail!(
+                "no log of {job} has been kept for attempt {attempt}, which is not over; leave out --attempt to see its log"
+            )
         }
         (false, true) => bail!("no log of {job} has been kept; a log is kept only for a fault that the history lists"),
         (false, false) => bail!(
