@@ -184,8 +184,9 @@ impl<'a> Tree<'a> {
             // The launcher may have started a shell script, which runs Python in turn.
             let is_below = |other: &&'a Process| self.lineage(other).any(|above| above.pid == process.pid);
             let mut family = self.all().filter(is_below);
-            let main = family.find(|other| self.is_topmost_python(other, process));
-            ranks.extend([main.unwrap_or(process)].map(|main| (main.pid, main)));
+            let main = family.find(|other| self.is_topmost_python(other, Some(process)));
+            let main = main.unwrap_or(process);
+            ranks.insert(main.pid, main);
             // Under Lightning, the first rank starts the others as copies of itself.
             let first = parent.filter(|parent| process.is_copy_of(parent));
             ranks.extend(first.map(|first| (first.pid, first)));
@@ -204,21 +205,20 @@ impl<'a> Tree<'a> {
         ranks
     }
 
-    fn is_topmost_python(&self, process: &'a Process, root: &Process) -> bool {
+    /// Whether this is Python, and no other Python stands above it, as far up as `root` if there is one.
+    fn is_topmost_python(&self, process: &'a Process, root: Option<&Process>) -> bool {
         let mut above = self
             .lineage(process)
             .skip(1)
-            .take_while(|above| above.pid != root.parent);
+            .take_while(|above| root.is_none_or(|root| above.pid != root.parent));
         process.is_python && !above.any(|above| above.is_python)
     }
 
     fn ranks_without_launcher(&self) -> Vec<&'a Process> {
-        let is_topmost =
-            |process: &&'a Process| process.is_python && !self.lineage(process).skip(1).any(|above| above.is_python);
         // A script starts any background service, such as TensorBoard, before the program itself.
         let Some(main) = self
             .all()
-            .filter(is_topmost)
+            .filter(|process| self.is_topmost_python(process, None))
             .max_by_key(|process| process.runs_users_script())
         else {
             let program = self.all().find(|process| !SHELLS.contains(&process.name.as_str()));

@@ -1,7 +1,7 @@
 //! Where all of a job's ranks are, as data and in words.
 
 use crate::pod::RankId;
-use crate::stacks::{Place, Stacks};
+use crate::stacks::{MAX_REASON_BYTES, Place, Stacks};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::fmt;
@@ -10,7 +10,6 @@ use tfjob_api::status::IndexSet;
 use tfjob_api::text;
 
 const MAX_LIST_BYTES: usize = 120;
-const MAX_REASON_BYTES: usize = 160;
 /// A report that is kept names this many members of each group, and this many pods that did not answer.
 const KEPT_NAMES: usize = 4;
 

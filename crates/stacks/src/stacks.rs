@@ -6,7 +6,7 @@ use serde_with::skip_serializing_none;
 use tfjob_api::text;
 
 const MAX_HELPERS: usize = 8;
-const MAX_REASON_BYTES: usize = 160;
+pub(crate) const MAX_REASON_BYTES: usize = 160;
 
 /// A rank whose innermost frame is in the first file may be waiting for user code that the second runs in a helper.
 const DATA_LOADERS: [(&str, &str); 2] = [

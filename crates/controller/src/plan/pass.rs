@@ -60,6 +60,12 @@ impl<'a> Pass<'a> {
         self.recent_backoff().filter(|last| self.now < moment(&last.until))
     }
 
+    /// When the program's latest progress report was stored.
+    pub fn report_time(&self) -> Option<Moment> {
+        let report = self.observed.status.trainer_status.as_ref()?;
+        report.last_updated_time.as_ref().map(moment)
+    }
+
     /// Whether the job must have no pods, because it is suspended or its queue has not admitted it.
     pub fn is_suspended_or_queued(&self) -> bool {
         self.job.policy.is_suspended() || self.kueue.forbids_pods()

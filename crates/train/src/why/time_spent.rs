@@ -25,13 +25,8 @@ pub fn describe(job: &StoredJob) -> Option<String> {
             text::duration(seconds.saturating_add(present))
         )
     });
-    Some(
-        [parts.join(", ")]
-            .into_iter()
-            .chain(what_recovering_covers(spent))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    )
+    let note = what_recovering_covers(spent).map_or(String::new(), |note| format!("\n{note}"));
+    Some(parts.join(", ") + &note)
 }
 
 fn what_recovering_covers(spent: &TimeSpent) -> Option<String> {

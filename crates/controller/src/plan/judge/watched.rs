@@ -5,7 +5,7 @@ use crate::plan::action::Question;
 use crate::plan::follow_up::FollowUp;
 use crate::plan::pass::Pass;
 use crate::plan::sort::{Member, Members};
-use crate::time::{Moment, REPORTING_SECONDS, moment};
+use crate::time::{Moment, REPORTING_SECONDS};
 use tfjob_api::progress;
 use tfjob_stacks::Location;
 
@@ -44,10 +44,10 @@ impl<'a> Watched<'a> {
         }
         let is_supervised = trainers.iter().all(|member| member.pod.is_supervised);
         let activity = pass.observed.activity.as_deref().filter(|_| is_supervised);
-        let report = pass.observed.status.trainer_status.as_ref();
-        let reported = report.and_then(|report| report.last_updated_time.as_ref());
         // A newer report may be waiting for its turn to be written.
-        let reported = reported.map(|time| moment(time) + progress::WRITE_SECONDS + REPORTING_SECONDS);
+        let reported = pass
+            .report_time()
+            .map(|time| time + progress::WRITE_SECONDS + REPORTING_SECONDS);
         let last_sign = reported
             .max(activity.and_then(|activity| activity.last_output))
             .unwrap_or(0);
@@ -89,11 +89,11 @@ impl<'a> Watched<'a> {
 
     /// Asks for stacks, unless they have been taken or cannot be. They are as private as the pod's log.
     pub fn take_stacks(&self, pass: &Pass) -> Option<Question> {
-        let mut pods = self.trainers.iter().map(|member| member.pod);
+        let pods = self.trainers.iter().map(|member| member.pod);
         if pass.observed.stacks.is_some() || !self.is_supervised || pods.clone().any(|pod| pod.is_log_private) {
             return None;
         }
-        let located = pods.by_ref().map(|pod| {
+        let located = pods.map(|pod| {
             let location = Location {
                 pod: pod.name.as_str().into(),
                 node: pod.node.as_deref().unwrap_or_default().into(),

@@ -25,10 +25,10 @@ pub fn extend_until_work(pass: &Pass, members: &Members, status: &mut JobStatus)
     else {
         return FollowUp::default();
     };
-    let report = status.trainer_status.as_ref();
-    let reported = report.and_then(|report| report.last_updated_time.as_ref()).map(moment);
     // A report from before the fault may have been waiting for its turn to be written.
-    let reported = reported.filter(|time| *time > running.max(fault + WRITE_SECONDS + REPORTING_SECONDS));
+    let reported = pass
+        .report_time()
+        .filter(|time| *time > running.max(fault + WRITE_SECONDS + REPORTING_SECONDS));
     let activity = pass.observed.activity.as_deref();
     // A quick program may be at work before the last of its peers is seen to run.
     let printed = activity
