@@ -33,19 +33,29 @@ pub enum Supervision {
 }
 
 impl Supervision {
-    /// The supervisor's path in a trainer's main container.
-    pub const BINARY: &str = "/var/run/tfjob-supervisor/bin/tfjob-supervisor";
+    /// The folder of the supervisor and its socket, in a trainer's main container.
+    pub const FOLDER: &str = "/var/run/tfjob-supervisor/bin";
     const TURNED_OFF: &str =
         "the operator's chart value `supervisors` is off, as it is by default if its image needs a pull secret";
     /// Katib's webhook joins a pod's command into one line for a shell, and its collector watches that shell.
     pub const KATIB_TRIAL: &str = "it is a Katib trial, and Katib rewrites its command";
 
+    /// The supervisor's path in a trainer's main container.
+    pub fn binary() -> String {
+        format!("{}/tfjob-supervisor", Self::FOLDER)
+    }
+
+    /// Whether a job whose owners are of these kinds is a Katib trial.
+    pub fn is_katib_trial<'a>(mut owner_kinds: impl Iterator<Item = &'a str>) -> bool {
+        owner_kinds.any(|kind| kind == "Trial")
+    }
+
     /// Why the job in this manifest could not have supervisors, even if it asked for them.
     pub fn why_unavailable(job: &Job, object: &Value, settings: &Settings) -> Option<&'static str> {
-        let mut owners = items(&object["metadata"]["ownerReferences"]).iter();
+        let owners = items(&object["metadata"]["ownerReferences"]).iter();
         if !settings.has_supervisors {
             Some(Self::TURNED_OFF)
-        } else if owners.any(|owner| owner["kind"] == "Trial") {
+        } else if Self::is_katib_trial(owners.filter_map(|owner| owner["kind"].as_str())) {
             Some(Self::KATIB_TRIAL)
         } else {
             job.trainer_roles().find_map(|role| why_impossible(job, role))

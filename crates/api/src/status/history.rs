@@ -1,5 +1,6 @@
 //! What has happened to a job: its faults, its progress, and how it spent its time.
 
+use super::Failure;
 use super::ledger::is_default;
 use crate::spec::choices::choice;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -44,6 +45,12 @@ pub struct PastFault {
     pub line: Option<String>,
     /// The key under which the stacks of a hang are saved, in the same ConfigMap as the log.
     pub stacks: Option<String>,
+}
+
+impl PastFault {
+    pub fn is_hang(&self) -> bool {
+        self.reason == Failure::STALLED
+    }
 }
 
 /// A long time in which no trainer has written output or reported progress.

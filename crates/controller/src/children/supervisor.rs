@@ -8,7 +8,6 @@ use tfjob_supervisor::{AUDIENCE, Controller, PATIENCE_SECONDS, Settings, TOKEN_V
 
 const TOKEN_FOLDER: &str = "/var/run/tfjob-supervisor/token";
 const BINARY_VOLUME: &str = "tfjob-supervisor";
-const BINARY_FOLDER: &str = "/var/run/tfjob-supervisor/bin";
 /// The supervisor's path in the operator's image.
 const ORIGINAL: &str = "/tfjob-supervisor";
 const SHARED_MEMORY: &str = "/dev/shm";
@@ -37,7 +36,7 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
             token_path: format!("{TOKEN_FOLDER}/token").into(),
         },
         takes_orders,
-        socket: format!("{BINARY_FOLDER}/socket").into(),
+        socket: format!("{}/socket", Supervision::FOLDER).into(),
         attempt: ledger.attempt(),
         awaits_order: takes_orders && ledger.restarts_in_place > 0,
         grace_seconds: pod["terminationGracePeriodSeconds"]
@@ -57,7 +56,7 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
         "env",
         json!({"name": Settings::VARIABLE, "value": json!(settings).to_string()}),
     );
-    let binary = Supervision::BINARY;
+    let binary = Supervision::binary();
     main["command"] = [json!(binary), json!("run")]
         .iter()
         .chain(items(&main["command"]))
@@ -67,7 +66,7 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
     let mut installer = helper_container::with_resources_of(&main, "install-supervisor", &server.image);
     installer["command"] = json!([ORIGINAL, "install", binary]);
     installer["securityContext"] = helper_container::restricted(pod, &main);
-    installer["volumeMounts"] = json!([{"name": BINARY_VOLUME, "mountPath": BINARY_FOLDER}]);
+    installer["volumeMounts"] = json!([{"name": BINARY_VOLUME, "mountPath": Supervision::FOLDER}]);
     // It comes before any container that waits for another pod, so that it adds nothing to that wait.
     let mut inits = items(&pod["initContainers"]).to_vec();
     inits.insert(job.template(role).init_containers().len().min(inits.len()), installer);
@@ -81,7 +80,7 @@ pub fn add(job: &Job, role: &Role, ledger: &Ledger, pod: &mut Value) {
     let token = json!({"path": "token", "audience": AUDIENCE, "expirationSeconds": 3600});
     let token = json!({"name": token_volume, "projected": {"sources": [{"serviceAccountToken": token}]}});
     for (volume, path) in [
-        (json!({"name": BINARY_VOLUME, "emptyDir": {}}), BINARY_FOLDER),
+        (json!({"name": BINARY_VOLUME, "emptyDir": {}}), Supervision::FOLDER),
         (token, TOKEN_FOLDER),
     ] {
         append(

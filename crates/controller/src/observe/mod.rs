@@ -37,7 +37,7 @@ use crate::resource::Resource;
 use crate::time::{Moment, moment};
 use std::{collections::BTreeMap, sync::Arc};
 use tfjob_api::{
-    Kind, labels,
+    Kind, Supervision, labels,
     status::{JobStatus, PodGeneration},
     text,
 };
@@ -135,7 +135,7 @@ impl JobMeta {
             generation: metadata.generation,
             created: metadata.creation_timestamp.as_ref().map_or(0, moment),
             deleting: metadata.deletion_timestamp.is_some(),
-            is_katib_trial: metadata.owner_references.iter().any(|owner| owner.kind == "Trial"),
+            is_katib_trial: Supervision::is_katib_trial(metadata.owner_references.iter().map(|owner| &*owner.kind)),
             namespace: metadata.namespace,
             name: metadata.name,
             uid: metadata.uid,

@@ -5,16 +5,17 @@ use crate::evidence;
 use crate::job::StoredJob;
 use crate::screen::{self, Prefix};
 use anyhow::bail;
-use tfjob_api::status::{Failure, PastFault};
+use tfjob_api::status::PastFault;
 
 pub async fn saved_log(cluster: &Cluster, job: &StoredJob, fault: &PastFault) -> anyhow::Result<Option<String>> {
     evidence::text(cluster, job, fault.log.as_ref()).await
 }
 
 pub fn heading(fault: &PastFault) -> String {
-    match fault.reason.as_str() {
-        Failure::STALLED => format!("The ends of the logs when attempt {} hung:", fault.attempt),
-        _ => format!("The end of the log of {}, in attempt {}:", fault.pod, fault.attempt),
+    if fault.is_hang() {
+        format!("The ends of the logs when attempt {} hung:", fault.attempt)
+    } else {
+        format!("The end of the log of {}, in attempt {}:", fault.pod, fault.attempt)
     }
 }
 

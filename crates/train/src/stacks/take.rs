@@ -67,16 +67,11 @@ async fn targets(cluster: &Cluster, job: &StoredJob) -> anyhow::Result<Vec<Targe
         "no pod of {job} is running; the job is {}",
         job.status_line()
     );
+    let supervisor = Supervision::binary();
     let targets = Vec::from_iter(pods.iter().filter_map(|pod| {
         let spec = pod.spec.as_ref()?;
         let mut containers = spec.containers.iter();
-        let main = containers.find(|container| {
-            container
-                .command
-                .iter()
-                .flatten()
-                .any(|word| word == Supervision::BINARY)
-        })?;
+        let main = containers.find(|container| container.command.iter().flatten().any(|word| *word == supervisor))?;
         Some(Target {
             location: Location {
                 pod: pod.metadata.name.as_deref()?.into(),
@@ -121,7 +116,7 @@ async fn ask(cluster: &Cluster, target: &Target, duration: Duration) -> anyhow::
     if !target.is_running {
         return Ok(Err("it is not running".into()));
     }
-    let command = [Supervision::BINARY, "stacks", &duration.as_secs().to_string()];
+    let command = [Supervision::binary(), "stacks".into(), duration.as_secs().to_string()];
     let params = AttachParams::default().container(&target.container);
     let mut process = match cluster.api::<Pod>().exec(&target.location.pod, command, &params).await {
         Ok(process) => process,

@@ -3,7 +3,7 @@
 use super::incident::Incident;
 use super::{failure, findings};
 use crate::plan::pass::Pass;
-use tfjob_api::status::{Failure, PastFault};
+use tfjob_api::status::PastFault;
 
 pub struct BadNode {
     pub name: String,
@@ -15,8 +15,7 @@ pub struct BadNode {
 /// incident must not be in the history yet.
 pub fn of(pass: &Pass, incident: &Incident) -> Option<BadNode> {
     let node = failure::of(pass, incident).node;
-    let failed_there =
-        |earlier: &PastFault| earlier.node == node && earlier.charged && earlier.reason != Failure::STALLED;
+    let failed_there = |earlier: &PastFault| earlier.node == node && earlier.charged && !earlier.is_hang();
     let because = if incident.is_hang() {
         findings::culprit_of(pass, incident).filter(|culprit| culprit.is_node_suspect)?;
         "a rank hung there"

@@ -69,7 +69,7 @@ pub fn note_kills(pass: &mut Pass) {
             _ => continue,
         };
         let is_its_fault = |entry: &&mut PastFault| {
-            entry.attempt == stopped_attempt && (is_whole || entry.pod == pod.name || entry.reason == Failure::STALLED)
+            entry.attempt == stopped_attempt && (is_whole || entry.pod == pod.name || entry.is_hang())
         };
         if let Some(entry) = pass.record.history.iter_mut().rfind(is_its_fault) {
             entry.killed_before_stopping.get_or_insert_with(|| pod.name.clone());
