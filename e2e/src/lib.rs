@@ -1,6 +1,7 @@
 //! What the end-to-end suites and the benchmark share. Everything here panics when it fails, and says why.
 
 pub mod api;
+pub mod browser;
 pub mod jobs;
 pub mod kubelet;
 pub mod local;

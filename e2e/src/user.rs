@@ -1,4 +1,4 @@
-//! A user who has only the `edit` role, in one namespace.
+//! A user who has only one role, in one namespace.
 
 use crate::eventually;
 use crate::shell::Process;
@@ -12,23 +12,31 @@ pub struct User<'a> {
 }
 
 impl<'a> User<'a> {
+    /// A user named `author`, with the `edit` role.
     pub fn new(space: &'a Space) -> Self {
+        Self::with_role(space, "author", "edit")
+    }
+
+    pub fn with_role(space: &'a Space, account: &str, role: &str) -> Self {
         let name = &space.name;
-        let home = space.shell.state.join(format!("home-{name}"));
+        let home = space.shell.state.join(format!("home-{name}-{account}"));
+        // An earlier run on the same cluster may have left files.
+        let _ = std::fs::remove_dir_all(&home);
         std::fs::create_dir_all(&home).unwrap();
-        space.kubectl("create serviceaccount author");
+        space.kubectl(&format!("create serviceaccount {account}"));
         space.kubectl(&format!(
-            "create rolebinding author --clusterrole edit --serviceaccount {name}:author"
+            "create rolebinding {account} --clusterrole {role} --serviceaccount {name}:{account}"
         ));
         space.shell.run(&format!(
-            "token=$(kubectl -n {name} create token author)
+            "token=$(kubectl -n {name} create token {account})
              sed \"s/token: .*/token: $token}}}}]/\" \"$KUBECONFIG\" >'{home}/config'
              kubectl --kubeconfig '{home}/config' config set-context --current --namespace {name}",
             home = home.display(),
         ));
         let user = Self { space, home };
         eventually("the role is bound", || {
-            user.try_run("kubectl auth can-i create tfjobs").0 == 0
+            let verb = if role == "view" { "list" } else { "create" };
+            user.try_run(&format!("kubectl auth can-i {verb} tfjobs")).0 == 0
         });
         user
     }

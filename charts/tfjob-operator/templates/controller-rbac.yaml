@@ -28,6 +28,12 @@
   resources: [configmaps]
   verbs: [create, patch]
 {{- end }}
+{{- if .Values.progressReports }}
+# For the history of each job's metrics.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, create, patch]
+{{- end }}
 {{- if ne (toString .Values.freeEmptyOutputs) "false" }}
 - apiGroups: [""]
   resources: [persistentvolumeclaims]

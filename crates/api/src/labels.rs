@@ -33,6 +33,12 @@ pub const DEFAULTS_VERSION: &str = "training.kubeflow.org/defaults-version";
 pub const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 /// An annotation on a job that was created through an older API version.
 pub const SUBMITTED_AS: &str = "training.kubeflow.org/submitted-as";
+/// A job annotation with the user who created the job. Admission writes it, and the API server refuses any change.
+pub const SUBMITTED_BY: &str = "training.kubeflow.org/submitted-by";
+/// A label that the jobs of one `kubectl train run --sweep` have in common.
+pub const SWEEP: &str = "training.kubeflow.org/sweep";
+/// A job annotation that lists, with commas, the environment variables that a sweep has varied.
+pub const SWEPT_VARIABLES: &str = "training.kubeflow.org/swept-variables";
 
 /// A label on a job and its pods that names the volume claim with their working folder.
 pub const OUTPUTS: &str = "training.kubeflow.org/outputs";

@@ -23,6 +23,7 @@ mod digest;
 pub mod json;
 pub mod kinds;
 pub mod labels;
+pub mod metric_history;
 mod model;
 pub mod outputs;
 mod quantity;

@@ -39,7 +39,7 @@ impl Pace {
 
 fn metric(report: &TrainerStatus, name: &str) -> Option<f64> {
     let metric = report.metrics.iter().find(|metric| metric.name == name)?;
-    metric.value.parse().ok().filter(|value: &f64| value.is_finite())
+    metric.number().filter(|value| value.is_finite())
 }
 
 #[cfg(test)]

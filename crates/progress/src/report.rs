@@ -1,8 +1,10 @@
 //! Reads a report. Clients neither shorten nor round what they send, and never retry, so an oversized report is trimmed
 //! instead of refused.
 
+use regex::bytes::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::sync::LazyLock;
 use tfjob_api::status::{Metric, TrainerStatus};
 use tfjob_api::{size, text};
 
@@ -10,6 +12,12 @@ const MAX_METRICS: usize = 256;
 const MAX_TEXT: usize = 64;
 /// The metrics' part of the room that a job leaves for its status.
 const MAX_METRIC_BYTES: usize = 48 << 10;
+const MAX_EARLIER_METRICS: usize = 16;
+
+/// Python's `json.dumps` writes a diverged loss as a bare word, which JSON does not allow. Strings are matched too, so
+/// that a word within one is passed over.
+static BARE_WORD: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"(?s-u)"(?:[^"\\]|\\.)*"|(NaN|-?Infinity)"#).ok());
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,7 +40,14 @@ struct Pair {
 }
 
 pub fn read(body: &[u8]) -> serde_json::Result<TrainerStatus> {
-    let report = serde_json::from_slice::<Body>(body)?.trainer_status;
+    let quote = |found: &Captures| match found.get(1) {
+        Some(word) => [b"\"", word.as_bytes(), b"\""].concat(),
+        None => found[0].to_vec(),
+    };
+    let body = BARE_WORD
+        .as_ref()
+        .map_or(body.into(), |word| word.replace_all(body, quote));
+    let report = serde_json::from_slice::<Body>(&body)?.trainer_status;
     let mut status = TrainerStatus {
         // The percentage is rounded down, so that 100 means done.
         progress_percentage: report.progress_percentage.map(|percent| (percent as i32).clamp(0, 100)),
@@ -58,12 +73,36 @@ pub fn read(body: &[u8]) -> serde_json::Result<TrainerStatus> {
     Ok(status)
 }
 
+/// The first value of each of the `older` metrics that the report lacks.
+pub fn missing_from<'a>(report: &TrainerStatus, older: impl Iterator<Item = &'a Metric>) -> Vec<Metric> {
+    let mut missing = Vec::<Metric>::new();
+    for metric in older {
+        let is_known = report
+            .metrics
+            .iter()
+            .chain(&missing)
+            .any(|known| known.name == metric.name);
+        if !is_known && missing.len() < MAX_EARLIER_METRICS {
+            missing.push(metric.clone());
+        }
+    }
+    missing
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn stored(report: Value) -> Value {
         json!(read(json!({"trainerStatus": report}).to_string().as_bytes()).unwrap())
+    }
+
+    #[test]
+    fn the_words_that_python_writes_for_a_diverged_loss_are_read() {
+        let body = br#"{"trainerStatus": {"metrics": [{"name": "a \" NaN", "value": NaN}, {"name": "b", "value": -Infinity}]}}"#;
+        let metrics = read(body).unwrap().metrics;
+        assert!(metrics[0].name == "a \" NaN" && metrics[0].number().unwrap().is_nan());
+        assert_eq!(metrics[1].number(), Some(f64::NEG_INFINITY));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The HTTPS server that pods call. Its clients hold up their training loop until it answers.
 
+use crate::recorder::Recorder;
 use crate::tokens::{Tokens, Verdict};
 use crate::writer::Writer;
 use crate::{JobRef, report};
@@ -34,15 +35,22 @@ struct Shared {
     /// Each job's allowance, keyed by the job's UID.
     allowance: Allowance<String>,
     writer: Arc<Writer>,
+    recorder: Arc<Recorder>,
 }
 
 type Refusal = (StatusCode, String);
 
-pub async fn serve(listener: TcpListener, certificates: Certificates, client: kube::Client) -> anyhow::Result<()> {
+pub async fn serve(
+    listener: TcpListener,
+    certificates: Certificates,
+    client: kube::Client,
+    recorder: Arc<Recorder>,
+) -> anyhow::Result<()> {
     let shared = Arc::new(Shared {
         tokens: Tokens::new(client.clone()),
         allowance: Allowance::new(BYTES_A_SECOND),
         writer: Writer::new(client),
+        recorder,
     });
     let path = format!(
         "/apis/{}/{{version}}/namespaces/{{namespace}}/{{plural}}/{{name}}/status",
@@ -120,6 +128,7 @@ impl Shared {
                 format!("the body is not a report: {error}"),
             )
         })?;
+        self.recorder.record(&job_ref, &uid, &report);
         self.writer.submit(job_ref, uid, report.clone());
         Ok(report)
     }

@@ -2,6 +2,7 @@
 
 use crate::JobRef;
 use crate::pace::Pace;
+use crate::report::missing_from;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::api::{Api, DynamicObject, Patch, PatchParams};
@@ -12,7 +13,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tfjob_api::progress::WRITE_SECONDS;
-use tfjob_api::status::{JobStatus, State, TrainerStatus};
+use tfjob_api::status::{JobStatus, Metric, State, TrainerStatus};
 use tfjob_api::text;
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::{sleep, timeout};
@@ -40,6 +41,8 @@ pub struct Writer {
 struct Reporter {
     /// The report that has yet to be written.
     waiting: Option<TrainerStatus>,
+    /// The metrics that the waiting report lacks, of the reports that it has replaced.
+    earlier: Vec<Metric>,
     pace: Pace,
     complete_reports: u32,
     signals: Arc<Signals>,
@@ -50,10 +53,6 @@ struct Signals {
     arrived: Notify,
     /// Signals that a report of 100% has come. The job is about to end, so that report skips the wait between writes.
     completed: Notify,
-}
-
-fn is_complete(report: &TrainerStatus) -> bool {
-    report.progress_percentage == Some(100)
 }
 
 impl Writer {
@@ -73,10 +72,12 @@ impl Writer {
             reporter
         });
         reporter.pace.estimate(&mut report, Instant::now());
-        if is_complete(&report) && reporter.complete_reports < MAX_IMMEDIATE_WRITES {
+        if report.is_complete() && reporter.complete_reports < MAX_IMMEDIATE_WRITES {
             reporter.complete_reports += 1;
             reporter.signals.completed.notify_one();
         }
+        let replaced = reporter.waiting.iter().flat_map(|replaced| &replaced.metrics);
+        reporter.earlier = missing_from(&report, replaced.chain(&reporter.earlier));
         reporter.waiting = Some(report);
         reporter.signals.arrived.notify_one();
     }
@@ -146,7 +147,7 @@ impl Writer {
         let held_back_by = status
             .trainer_status
             .as_ref()
-            .filter(|last| is_complete(last) || !is_complete(&report));
+            .filter(|last| last.is_complete() || !report.is_complete());
         if let Some(last) = held_back_by.and_then(|last| last.last_updated_time.as_ref()) {
             let age = now.duration_since(last.0);
             // A time in the future comes from a wrong clock, and is ignored.
@@ -154,6 +155,8 @@ impl Writer {
                 return Ok(Some(INTERVAL - age.unsigned_abs()));
             }
         }
+        let unwritten = self.jobs.lock().get(uid).map(|reporter| reporter.earlier.clone());
+        let earlier = missing_from(&report, unwritten.iter().flatten().chain(status.last_metrics()));
         let is_active = matches!(status.state(), None | Some(State::Created | State::Running));
         // In a merge patch, null removes what the last report had.
         let fields = json!({
@@ -163,6 +166,7 @@ impl Writer {
                 "estimatedRemainingSeconds": report.estimated_remaining_seconds,
                 "metrics": (!report.metrics.is_empty()).then_some(&report.metrics),
             },
+            "earlierMetrics": (!earlier.is_empty()).then_some(earlier),
             "progress": report.progress_percentage.map(|percent| format!("{percent}%")),
             "timeLeft": if is_active { report.estimated_remaining_seconds.map(|seconds| text::duration(seconds.into())) } else { None },
         });

@@ -64,6 +64,19 @@ pub(crate) struct Likeness {
     is_stopped: bool,
 }
 
+impl Helper {
+    /// For example, `4 child processes: `, followed by why they cannot be read if that is so.
+    pub fn title(&self) -> String {
+        let noun = match (self.kind, self.count) {
+            (HelperKind::Thread, 1) => "another thread".into(),
+            (HelperKind::Thread, count) => format!("{count} other threads"),
+            (HelperKind::Process, 1) => "a child process".into(),
+            (HelperKind::Process, count) => format!("{count} child processes"),
+        };
+        format!("{noun}: {}", self.unreadable.as_deref().unwrap_or_default())
+    }
+}
+
 impl Stacks {
     pub fn of_thread(frames: Vec<Frame>) -> Self {
         let mut stacks = Self {

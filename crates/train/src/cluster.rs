@@ -29,6 +29,11 @@ pub fn resource<K: kube::Resource<DynamicType = ()>>() -> ApiResource {
     ApiResource::erase::<K>(&())
 }
 
+/// Builds the requests for a resource's objects in one namespace, or in all.
+pub fn collection(resource: &ApiResource, namespace: Option<&str>) -> kube::core::Request {
+    kube::core::Request::new(<DynamicObject as kube::Resource>::url_path(resource, namespace))
+}
+
 /// The HTTP status code, if the error is an answer from the API server.
 pub fn code(error: &kube::Error) -> Option<u16> {
     match error {
@@ -212,6 +217,13 @@ impl Cluster {
         self.send(request).await.map(drop).map_err(plain)
     }
 
+    /// Adds an owner to one of Kubernetes' own objects. It is deleted when its last owner is.
+    pub async fn add_owner(&self, resource: &ApiResource, name: &str, owner: &Value) -> anyhow::Result<()> {
+        let patch = Patch::Strategic(json!({"metadata": {"ownerReferences": tfjob_api::outputs::owned_by(owner)}}));
+        let request = self.requests(resource).patch(name, &PatchParams::default(), &patch)?;
+        self.send(request).await.map(drop).map_err(plain)
+    }
+
     /// Deletes an object. One that is already gone is no error.
     pub async fn delete(&self, resource: &ApiResource, name: &str) -> anyhow::Result<()> {
         match self.objects(resource).delete(name, &DeleteParams::background()).await {
@@ -221,10 +233,7 @@ impl Cluster {
     }
 
     fn requests(&self, resource: &ApiResource) -> kube::core::Request {
-        kube::core::Request::new(<DynamicObject as kube::Resource>::url_path(
-            resource,
-            Some(&self.namespace),
-        ))
+        collection(resource, Some(&self.namespace))
     }
 
     /// Sends a request and prints its admission warnings, which kube's own methods drop.

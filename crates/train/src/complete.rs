@@ -1,6 +1,6 @@
 //! Prints completions as kubectl expects them from a plugin: the candidates, then a line that says how to treat them.
 
-use crate::cli::{Cli, Connection, List};
+use crate::cli::{Cli, Connection, JobScope};
 use crate::cluster::Cluster;
 use crate::{list, screen};
 use clap::CommandFactory;
@@ -53,5 +53,8 @@ async fn job_names(words: &[String]) -> anyhow::Result<Vec<String>> {
         kubeconfig: value("--kubeconfig").map(Into::into),
     };
     let cluster = Cluster::connect(&connection).await?;
-    list::fetch(&cluster, &List::default(), |job| job.name().to_owned()).await
+    list::fetch(&cluster, &JobScope::default(), |kind, text| {
+        Ok(list::summary(kind, text)?.name)
+    })
+    .await
 }

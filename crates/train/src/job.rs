@@ -51,8 +51,16 @@ impl StoredJob {
         self.object["metadata"]["labels"][labels::OUTPUTS].as_str()
     }
 
-    pub fn age_seconds(&self) -> i64 {
-        self.metadata("creationTimestamp").parse().map_or(0, seconds_since)
+    /// When the job was created, in seconds since 1970.
+    pub fn created(&self) -> i64 {
+        self.metadata("creationTimestamp")
+            .parse()
+            .map_or(0, Timestamp::as_second)
+    }
+
+    /// A pod's name without the job's, such as `worker-0`.
+    pub fn replica_of<'a>(&self, pod: &'a str) -> &'a str {
+        pod.strip_prefix(self.name()).unwrap_or(pod).trim_start_matches('-')
     }
 
     /// Reads the job's spec, with the operator's default settings.
@@ -81,21 +89,23 @@ impl StoredJob {
         {
             line += &format!(" ({reason})");
         }
-        // Kubeflow's operator writes its message only in the conditions.
-        let condition = self
-            .status
-            .conditions
-            .last()
-            .filter(|_| self.status.observed_generation.is_none());
-        if let Some(message) = self
-            .status
-            .message
-            .as_ref()
-            .or(condition.map(|condition| &condition.message))
-        {
+        if let Some(message) = self.message() {
             line += &format!(": {message}");
         }
         line
+    }
+
+    pub fn message(&self) -> Option<&str> {
+        let status = &self.status;
+        // Kubeflow's operator writes its message only in the conditions.
+        let condition = status
+            .conditions
+            .last()
+            .filter(|_| status.observed_generation.is_none());
+        status
+            .message
+            .as_deref()
+            .or(condition.map(|condition| condition.message.as_str()))
     }
 
     pub fn pod_selector(&self) -> String {
@@ -124,8 +134,21 @@ impl fmt::Display for StoredJob {
     }
 }
 
+/// A generated name without its random suffix.
+pub fn without_suffix(name: &str) -> &str {
+    match name.rsplit_once('-') {
+        Some((stem, suffix)) if suffix.len() == 5 && suffix.parse::<u32>().is_ok() => stem,
+        _ => name,
+    }
+}
+
+/// The time in seconds since 1970.
+pub fn now() -> i64 {
+    Timestamp::now().as_second()
+}
+
 pub fn seconds_since(time: Timestamp) -> i64 {
-    (Timestamp::now().as_second() - time.as_second()).max(0)
+    (now() - time.as_second()).max(0)
 }
 
 /// How many accelerators a job's pods ask for in all, apart from those that they claim through DRA.

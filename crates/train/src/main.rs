@@ -6,6 +6,7 @@ mod code;
 mod complete;
 mod delete;
 mod evidence;
+mod facts;
 mod job;
 mod list;
 mod logs;
@@ -18,6 +19,8 @@ mod signals;
 mod stacks;
 mod submit;
 mod transaction;
+mod ui;
+mod usage;
 mod wait;
 mod why;
 
@@ -105,6 +108,8 @@ async fn run(Cli { connection, command }: Cli) -> anyhow::Result<ExitCode> {
             shell::run(&cluster, &connection, &job, flags).await?;
         }
         Command::List(flags) => list::run(&connect().await?, flags).await?,
+        Command::Usage(flags) => usage::run(&connect().await?, flags).await?,
+        Command::Ui(flags) => ui::run(connect().await?, &connection, flags).await?,
         Command::Logs(flags) => {
             let (cluster, job) = find(&flags.job).await?;
             logs::run(&cluster, job, flags).await?;

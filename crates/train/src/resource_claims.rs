@@ -15,10 +15,11 @@ struct ClaimSource {
 }
 
 /// Each source that a job names, with the number of ResourceClaims that it stands for.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sources(BTreeMap<ClaimSource, i64>);
 
 /// How many accelerators each source asks for. A source that could not be read has no entry.
+#[derive(Default)]
 pub struct Claims(BTreeMap<ClaimSource, i64>);
 
 impl Claims {

@@ -39,14 +39,15 @@ impl From<Outcome> for ExitCode {
 }
 
 pub async fn run(cluster: &Cluster, flags: Wait) -> anyhow::Result<ExitCode> {
-    let jobs = list::chosen(cluster, &flags.jobs).await?;
+    for_all(cluster, &list::chosen(cluster, &flags.jobs).await?, flags.timeout).await
+}
+
+pub async fn for_all(cluster: &Cluster, jobs: &[StoredJob], timeout: Option<Duration>) -> anyhow::Result<ExitCode> {
     let began = Instant::now();
     let wait_for = async |job: &StoredJob| {
         let mut display = Display::new();
         display.bar.is_visible &= jobs.len() == 1;
-        let left = flags
-            .timeout
-            .map_or(Duration::MAX, |timeout| timeout.saturating_sub(began.elapsed()));
+        let left = timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(began.elapsed()));
         let ended = tokio::time::timeout(left, until_end(cluster, job.clone(), |job| display.show(job))).await;
         drop(display);
         let Ok(ended) = ended else {
@@ -55,7 +56,7 @@ pub async fn run(cluster: &Cluster, flags: Wait) -> anyhow::Result<ExitCode> {
         };
         Ok(conclude(job, ended?))
     };
-    let outcomes: Vec<_> = futures::stream::iter(&jobs)
+    let outcomes: Vec<_> = futures::stream::iter(jobs)
         .map(wait_for)
         .buffer_unordered(MAX_WATCHED)
         .try_collect()

@@ -59,6 +59,12 @@ struct Request<'a> {
     old_object: Option<&'a RawValue>,
     #[serde(default)]
     options: Value,
+    user_info: Option<UserInfo>,
+}
+
+#[derive(Deserialize)]
+struct UserInfo {
+    username: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -103,6 +109,8 @@ pub fn answer(stage: Stage, body: &[u8], settings: &Settings) -> serde_json::Res
                 Some(old) => defaults::on_update(kind, &mut filled, old, settings),
                 None => defaults::on_create(kind, &version, &mut filled, settings),
             }
+            let requester = request.user_info.and_then(|user| user.username);
+            admission::submitter::record(&mut filled, old.as_ref(), requester.as_deref());
             if let Some(old) = old.as_ref().filter(|_| settings.kueue_native) {
                 keep_queue(&mut filled, old);
             }

@@ -3,12 +3,12 @@
 use super::*;
 use tfjob_e2e::api::Api;
 
-fn audience(space: &Space, job: &str) -> String {
+pub fn audience(space: &Space, job: &str) -> String {
     tfjob_api::progress::audience(Kind::TFJob, &space.name, job)
 }
 
 /// A client with a token that the kubelet would give this pod, had it asked for this audience.
-fn client(space: &Space, pod: &str, audience: &str) -> Api {
+pub fn client(space: &Space, pod: &str, audience: &str) -> Api {
     space.await_object(&format!("pods/{pod}"));
     let token = tfjob_e2e::supervisor::token(space, pod, audience);
     let secret = space
@@ -22,7 +22,7 @@ fn client(space: &Space, pod: &str, audience: &str) -> Api {
     )
 }
 
-fn submit(space: &Space, name: &str) {
+pub fn submit(space: &Space, name: &str) {
     space.submit(&tfjob(name, "Worker=1", "runPolicy: {reportProgress: true}"));
 }
 

@@ -11,11 +11,14 @@ in_both_modes!(
 
 fn success_policies_and_failures_decide_the_outcome(mode: Mode) {
     let (_guard, space) = mode.shared("outcomes");
-    let script = "case $HOSTNAME in *-ps-*) idle;; *-worker-1) pass late;; esac";
+    let script = "case $HOSTNAME in *-ps-*) idle;; *-worker-1) pass late;; *) pass early;; esac";
     for (name, policy) in [("first", "ChiefWorker"), ("all", "AllWorkers")] {
         let fields = format!("successPolicy: {policy}, schedulerName: default-scheduler");
         space.submit(&gated(&space, Kind::TFJob, name, "PS=1 Worker=2", script, &fields));
     }
+    // A worker that has yet to start when the job ends gets no grace.
+    space.await_that("tfjobs/first", |job| job["status"]["ready"] == "3/3");
+    open(&space, "early");
     space.await_state("tfjobs/first", "Succeeded Completed");
     let all = space.await_that("tfjobs/all", |job| {
         job["status"]["replicaStatuses"]["Worker"]["succeeded"] == 1

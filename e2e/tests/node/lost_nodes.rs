@@ -200,6 +200,7 @@ const MASTER_AND_WORKER: [&str; 2] = ["master-0", "worker-0"];
 const BOTH: &[Fault] = &[Fault::Eviction, Fault::Reboot];
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn ddp_reaches_the_same_result_through_an_eviction_and_a_reboot() {
     survive(Kind::PyTorchJob, "pytorch-ddp", MASTER_AND_WORKER, BOTH);
 }

@@ -21,8 +21,10 @@ mod pytorch;
 mod releases;
 mod sdk;
 mod stacks;
+mod sweeps;
 mod tensorflow;
 mod turns;
+mod ui;
 
 use serde_json::{Value, json};
 use std::sync::LazyLock;

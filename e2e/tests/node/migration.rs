@@ -45,6 +45,7 @@ fn store_as_kubeflow(space: &Space, job: &Value, states: &[(&str, &str)]) {
 }
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn kubeflows_jobs_are_adopted_untouched_and_can_be_handed_back() {
     let Ok(folder) = std::env::var("TFJOB_CRDS") else {
         return println!("LEFT OUT: TFJOB_CRDS names no folder");

@@ -1,6 +1,7 @@
 //! Progress reports from real clients.
 
 use super::*;
+use tfjob_api::metric_history::{KEY, MetricHistory};
 
 const REPORTING: &str = "runPolicy: {reportProgress: true}";
 
@@ -32,11 +33,15 @@ fn reports_go_on_through_a_change_of_leader_and_of_certificate() {
 import json, os, ssl, time, urllib.request
 url, token, authority = (os.environ["KUBEFLOW_TRAINER_SERVER_" + name] for name in ("URL", "TOKEN", "CA_CERT"))
 context = ssl.create_default_context(cafile=authority)
+step = 0
 while True:
-    body = json.dumps({"trainerStatus": {"progressPercentage": 90 if os.path.exists("/gate/later") else 10}})
+    step += 1
+    percent = 100 if os.path.exists("/gate/later") else 10
+    body = json.dumps({"trainerStatus": {"progressPercentage": percent, "metrics": [{"name": "loss", "value": step}]}})
     request = urllib.request.Request(url, body.encode(), {"Authorization": "Bearer " + open(token).read()})
     try:
         urllib.request.urlopen(request, context=context, timeout=5)
+        print("sent", step, flush=True)
     except OSError as error:
         print(error)
     time.sleep(1)
@@ -47,9 +52,18 @@ while True:
         program,
     ));
     space.await_that("tfjobs/a", |job| job["status"]["progress"] == "10%");
+    // These reports are only in the controller's memory when it is told to stop.
+    let sent = space.await_log("a-worker-0", "sent 4").matches("sent").count();
     SHELL.run("kubectl -n tfjob-system delete pods -l app.kubernetes.io/component=controller");
     open(&space, "later");
-    space.await_that("tfjobs/a", |job| job["status"]["progress"] == "90%");
+    space.await_that("tfjobs/a", |job| job["status"]["progress"] == "100%");
+    let history = space.until("the later reports in the history", || {
+        let config_maps = space.list("configmaps");
+        let text = config_maps.values().find_map(|stored| stored["data"][KEY].as_str())?;
+        Some(serde_json::from_str::<MetricHistory>(text).unwrap()).filter(|history| history.points.len() > sent)
+    });
+    let losses = Vec::from_iter(history.curve(0).map(|(_, values)| values.mean));
+    assert_eq!(losses[..4], [1., 2., 3., 4.]);
 }
 
 #[test]

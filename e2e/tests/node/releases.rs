@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn a_running_job_is_untouched_through_a_releases_life_under_helm_4() {
     live_through_a_release("helm");
 }

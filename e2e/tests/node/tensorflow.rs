@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow: run by `make test-all`"]
 fn the_parameter_server_example_trains_and_its_servers_go() {
     let (_turn, space) = training("ps");
     submit_example(&space, "parameter-server", |_| {});

@@ -4,6 +4,7 @@ use super::SHELL;
 use std::any::Any;
 use std::cell::Cell;
 use std::sync::{Mutex, PoisonError, RwLock};
+use std::time::Instant;
 use tfjob_e2e::space::Space;
 
 static PROCESSORS: Mutex<()> = Mutex::new(());
@@ -12,7 +13,7 @@ static OPERATOR: RwLock<()> = RwLock::new(());
 
 thread_local!(static HAS_TURN: Cell<bool> = const { Cell::new(false) });
 
-#[derive(PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Need {
     /// The test runs a real framework. Two cores can run only one at a time.
     Processors,
@@ -23,7 +24,8 @@ pub enum Need {
 }
 
 pub struct Turn {
-    has_second_node: bool,
+    needs: Vec<Need>,
+    began: Instant,
     _locks: Vec<Box<dyn Any>>,
 }
 
@@ -42,10 +44,11 @@ pub fn take(name: &str, needs: &[Need]) -> (Turn, Space) {
         Box::new(OPERATOR.read().unwrap_or_else(PoisonError::into_inner))
     });
     let turn = Turn {
-        has_second_node: needs.contains(&Need::SecondNode),
+        needs: needs.to_vec(),
+        began: Instant::now(),
         _locks: locks,
     };
-    if turn.has_second_node {
+    if turn.has_second_node() {
         SHELL.run("kubectl wait node/node-2 --for condition=Ready --timeout 120s");
     }
     (turn, Space::new(&SHELL, name))
@@ -64,19 +67,25 @@ pub fn training(name: &str) -> (Turn, Space) {
 }
 
 impl Turn {
+    fn has_second_node(&self) -> bool {
+        self.needs.contains(&Need::SecondNode)
+    }
+
     /// Turns the second node `on` or `off`.
     pub fn power(&self, state: &str) {
-        assert!(self.has_second_node);
+        assert!(self.has_second_node());
         SHELL.run(&format!("hack/cluster power-{state} node-2"));
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        if self.has_second_node {
+        if self.has_second_node() {
             // The command fails if the node is already on.
             let _ = SHELL.try_with("hack/cluster power-on node-2", "");
         }
+        // The suite takes about as long as the turns that cannot overlap.
+        println!("held {:?} for {} s", self.needs, self.began.elapsed().as_secs());
         HAS_TURN.set(false);
     }
 }

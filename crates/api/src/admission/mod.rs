@@ -6,6 +6,7 @@ mod edits;
 mod manifest;
 mod policy_annotation;
 pub mod schema;
+pub mod submitter;
 mod validate;
 
 pub use convert::{convert, convert_to_version};

@@ -1,7 +1,7 @@
 //! A job without its pod templates.
 
 use super::progress;
-use crate::status::Ledger;
+use crate::status::{JobStatus, Ledger, Reason, State};
 use crate::{
     Agent, Coupling, Diagnostic, Framework, GangKind, Kind, NameWait, RestartPolicy, RestartScope, Role, RunPolicy,
     SchedulerName, SuccessPolicy, Supervision, WorkerRule,
@@ -127,6 +127,17 @@ impl Outline {
     /// The name of the ConfigMap that holds [`Framework::files`].
     pub fn files_name(&self) -> String {
         format!("{}-config", self.name)
+    }
+
+    /// Whether the job trains. If it does not, any accelerators that it holds are idle.
+    pub fn is_training(&self, status: &JobStatus) -> bool {
+        let is_elastic = self.framework.tolerates_failed_workers() || self.framework.worker_rule() == WorkerRule::Any;
+        status.state() == Some(State::Running)
+            && match status.reason {
+                None | Some(Reason::Silent) => true,
+                Some(Reason::Unschedulable | Reason::QuotaExceeded) => is_elastic,
+                Some(_) => false,
+            }
     }
 
     pub fn total_replicas(&self) -> u32 {

@@ -82,6 +82,12 @@ pub struct TrainerStatus {
     pub metrics: Vec<Metric>,
 }
 
+impl TrainerStatus {
+    pub fn is_complete(&self) -> bool {
+        self.progress_percentage == Some(100)
+    }
+}
+
 /// A number that the program reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Metric {
@@ -89,6 +95,33 @@ pub struct Metric {
     pub name: String,
     /// The metric's value, of at most 64 bytes.
     pub value: String,
+}
+
+impl Metric {
+    /// The value, which may be NaN or infinite. It is None if the value is no number at all.
+    pub fn number(&self) -> Option<f64> {
+        self.value.parse().ok()
+    }
+}
+
+/// The job's use of accelerators, such as GPUs. A pod holds them from when it has a node until it has stopped.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AcceleratorUse {
+    /// The accelerator-seconds that the job had used by the moment in `since`, or in all if it holds none.
+    pub seconds: i64,
+    /// How many accelerators the job holds.
+    pub held: i64,
+    /// Since when it has held that many.
+    pub since: Option<Time>,
+}
+
+impl AcceleratorUse {
+    /// The accelerator-seconds that have been used by `now`, which is in seconds since 1970.
+    pub fn seconds_at(&self, now: i64) -> i64 {
+        let length = self.since.as_ref().map_or(0, |since| now - since.0.as_second());
+        self.seconds.saturating_add(self.held.saturating_mul(length.max(0)))
+    }
 }
 
 /// How the job spent its time, up to the moment in `since`.

@@ -5,7 +5,7 @@ mod index_set;
 mod ledger;
 mod reason;
 
-pub use history::{JobPhase, Metric, PastFault, Silence, TimeSpent, TrainerStatus};
+pub use history::{AcceleratorUse, JobPhase, Metric, PastFault, Silence, TimeSpent, TrainerStatus};
 pub use index_set::IndexSet;
 pub use ledger::{Backoff, Ledger, OpenFault, PodGeneration, QueueRecord, Replicas};
 pub use reason::Reason;
@@ -72,8 +72,13 @@ pub struct JobStatus {
     pub stopped_replicas: Replicas,
     /// How the job spent its time.
     pub time_spent: Option<TimeSpent>,
+    /// How many accelerators the job holds, and has used. It is absent if the job has never held one.
+    pub accelerators: Option<AcceleratorUse>,
     /// The program's latest progress report, if runPolicy.reportProgress is true.
     pub trainer_status: Option<TrainerStatus>,
+    /// The last values of metrics that earlier reports had, and that the latest report lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_metrics: Vec<Metric>,
     /// The reported progress in readable form, such as 42%.
     pub progress: Option<String>,
     /// The reported time left in readable form, such as 1h20m. It is set only while the job runs.
@@ -118,6 +123,12 @@ impl JobStatus {
         self.conditions
             .iter()
             .find(|condition| condition.type_ == state.as_str() && condition.status == "True")
+    }
+
+    /// The last value of each metric that the job has reported.
+    pub fn last_metrics(&self) -> impl Iterator<Item = &Metric> {
+        let latest = self.trainer_status.iter().flat_map(|report| &report.metrics);
+        latest.chain(&self.earlier_metrics)
     }
 
     /// The job's present state. Kubeflow may have left several conditions True; the most final one counts.

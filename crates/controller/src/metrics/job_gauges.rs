@@ -8,8 +8,8 @@ use prometheus::proto::MetricFamily;
 use prometheus::{CounterVec, IntGaugeVec, Opts};
 use std::collections::HashMap;
 use std::sync::Arc;
+use tfjob_api::Outline;
 use tfjob_api::status::{JobStatus, Reason, State};
-use tfjob_api::{Outline, WorkerRule};
 use tokio::time::Instant;
 
 /// What the metrics say of one job.
@@ -31,18 +31,13 @@ impl Entry {
     pub fn of(job: &Outline, observed: &Observed, status: &JobStatus) -> Option<Self> {
         let state = status.state()?;
         let reason = status.reason.clone();
-        let is_elastic = job.framework.tolerates_failed_workers() || job.framework.worker_rule() == WorkerRule::Any;
-        let only_lacks_room = is_elastic && matches!(reason, Some(Reason::Unschedulable | Reason::QuotaExceeded));
-        let holders = observed.pods.iter().filter(|pod| pod.holds_resources());
         let hang = status.last_failure.as_ref().filter(|failure| failure.is_hang());
         Some(Self {
             meta: observed.meta.clone(),
             state,
-
-            is_running: state == State::Running && (matches!(reason, None | Some(Reason::Silent)) || only_lacks_room),
+            is_running: job.is_training(status),
             reason,
-            accelerators: holders.map(|pod| i64::from(pod.accelerators)).sum::<i64>()
-                + observed.claimed_accelerators as i64,
+            accelerators: observed.held_accelerators(),
             retries: i64::from(status.restarts.unwrap_or(0)),
             last_hang: hang.and_then(|hang| hang.time.as_ref()).map(moment),
             is_silent: status.silence.is_some(),

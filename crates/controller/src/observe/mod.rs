@@ -72,6 +72,11 @@ pub struct Observed {
 }
 
 impl Observed {
+    pub fn held_accelerators(&self) -> i64 {
+        let holders = self.pods.iter().filter(|pod| pod.holds_resources());
+        holders.map(|pod| i64::from(pod.accelerators)).sum::<i64>() + self.claimed_accelerators as i64
+    }
+
     pub fn child_objects_of(&self, resource: Resource) -> impl Iterator<Item = &ChildObject> + Clone {
         self.child_objects
             .iter()

@@ -33,6 +33,8 @@ pub struct Pod {
     pub attempt: u32,
     pub created: Moment,
     pub node: Option<String>,
+    /// When the pod was first seen with a node, by the controller's clock.
+    pub placed: Option<Moment>,
     /// The Volcano PodGroup that the pod is in.
     pub group: Option<String>,
     pub phase: Phase,
@@ -172,6 +174,7 @@ impl Pod {
             pod.is_halted |= previous.is_halted;
             pod.probe.clone_from(&previous.probe);
             pod.first_seen.clone_from(&previous.first_seen);
+            pod.placed = previous.placed;
         }
         pod.is_force_deleted = metadata.deletion_grace_period_seconds == Some(0);
         pod
@@ -315,6 +318,9 @@ impl Pod {
         };
         if new != old {
             Arc::make_mut(pod).first_seen = Some(Box::new(new));
+        }
+        if pod.node.is_some() && pod.placed.is_none() {
+            Arc::make_mut(pod).placed = Some(now);
         }
         let has_started = pod.started;
         if pod

@@ -103,7 +103,10 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
             if let Some(name) = &flags.progress_service {
                 let receiver = Receiver::connect(process.config.clone(), &process.namespace, name).await?;
                 options.settings.progress_server = Some(receiver.address().into());
-                reports = Some(receiver.serve(super::listen(&flags.progress_bind_address)?));
+                reports = Some((
+                    receiver.flush(),
+                    receiver.serve(super::listen(&flags.progress_bind_address)?),
+                ));
             }
             let (server, port) = flags
                 .supervisors
@@ -123,10 +126,14 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
         let running = controller.run(process.shutdown);
         match reports {
             None => running.await,
-            Some(reports) => tokio::select! {
-                result = running => result,
-                result = reports => result,
-            },
+            Some((flush, reports)) => {
+                let result = tokio::select! {
+                    result = running => result,
+                    result = reports => result,
+                };
+                flush.await;
+                result
+            }
         }
     };
     flags.process.run(command).await

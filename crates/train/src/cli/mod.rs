@@ -2,14 +2,16 @@
 
 mod values;
 
-pub use values::{Volume, kind};
+pub use values::{Axis, Volume, kind};
 
 use crate::code::Filters;
+use crate::facts::usage::Grouping;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::{num::NonZeroU32, path::PathBuf, time::Duration};
 use tfjob_api::Kind;
 use values::{
-    Words, command, count, duration, gpus, label, memory, quantity, sample_time, size, time_limit, variable, volume,
+    Words, axis, command, count, duration, gpus, label, memory, quantity, sample_time, size, time_limit, variable,
+    volume,
 };
 
 const EXIT_CODES: &str = "Exit codes: 0 the job succeeded, 1 it failed, 2 the command could not be carried out, \
@@ -53,6 +55,10 @@ pub enum Command {
     /// List jobs of every kind
     #[command(visible_alias = "ls")]
     List(List),
+    /// Show who holds GPUs now, and how many GPU-hours the stored jobs have used
+    Usage(Usage),
+    /// Open a web page with the jobs, their curves and logs, and the cluster's use
+    Ui(Ui),
     /// Print a job's logs
     Logs(Logs),
     /// Explain why a job failed or waits, and what to try next
@@ -116,6 +122,10 @@ pub struct Submission {
     /// The form of that manifest [default: yaml]
     #[arg(long, short, value_name = "FORMAT", requires = "dry_run")]
     pub output: Option<Format>,
+    /// Submit a job for each value, or each combination if repeated. A value replaces {NAME} after -- or in -e, or is
+    /// else added as --NAME=VALUE
+    #[arg(long, value_name = "NAME=VALUE,VALUE", value_parser = axis)]
+    pub sweep: Vec<Axis>,
     #[command(flatten)]
     pub script: ScriptFlags,
     #[command(flatten)]
@@ -234,15 +244,56 @@ pub struct Changes {
 }
 
 #[derive(Args, Default)]
-pub struct List {
+pub struct JobScope {
     /// In every namespace
     #[arg(long, short = 'A')]
     pub all_namespaces: bool,
     /// Only jobs with these labels
     #[arg(long, short = 'l')]
     pub selector: Option<String>,
+}
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    pub jobs: JobScope,
+    /// Leave out the jobs that ended longer ago than this, such as 12h or 7d
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub since: Option<Duration>,
+    /// Show the last value of a metric, such as loss. May be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub metric: Vec<String>,
+    /// Sort by a metric, or by name, state, user, age, duration or gpu-hours. With a - before it, the highest is first
+    #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
+    pub sort: Option<String>,
+    /// Print the whole jobs instead
     #[arg(long, short, value_name = "FORMAT")]
     pub output: Option<Format>,
+}
+
+#[derive(Args)]
+pub struct Usage {
+    #[command(flatten)]
+    pub jobs: JobScope,
+    /// What each row stands for
+    #[arg(long, default_value = "user")]
+    pub by: Grouping,
+    /// Print the sums as data
+    #[arg(long, short, value_name = "FORMAT")]
+    pub output: Option<Format>,
+}
+
+#[derive(Args)]
+pub struct Ui {
+    /// Begin with the jobs of every namespace
+    #[arg(long, short = 'A')]
+    pub all_namespaces: bool,
+    /// The port on 127.0.0.1 [default: any free one]
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// Only print the page's address
+    #[arg(long)]
+    pub no_browser: bool,
 }
 
 #[derive(Args, Default)]

@@ -1,6 +1,6 @@
 //! Parses the values of flags.
 
-use jiff::SignedDuration;
+use jiff::{Span, SpanRelativeTo};
 use std::{num::NonZeroU32, time::Duration};
 use tfjob_api::{Kind, Quantity};
 
@@ -11,6 +11,26 @@ pub struct Volume {
     pub sub_path: Option<String>,
     pub path: String,
     pub is_read_only: bool,
+}
+
+/// One name of a sweep, and the values that it takes.
+#[derive(Clone)]
+pub struct Axis {
+    pub name: String,
+    pub values: Vec<String>,
+}
+
+pub fn axis(text: &str) -> Result<Axis, &'static str> {
+    let (name, values) = text.split_once('=').unwrap_or_default();
+    let name = name.trim().trim_start_matches('-');
+    let values = Vec::from_iter(values.split(',').map(|value| value.trim().to_owned()));
+    if name.is_empty() || name.contains(char::is_whitespace) || values.iter().any(String::is_empty) {
+        return Err("write a name and its values, with commas and no spaces between them, such as lr=1e-4,1e-3");
+    }
+    Ok(Axis {
+        name: name.into(),
+        values,
+    })
 }
 
 /// Parses a kind from a name that kubectl accepts, or from the name of its framework.
@@ -26,7 +46,8 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
         return Ok(Duration::from_secs(seconds));
     }
     let duration = text
-        .parse::<SignedDuration>()
+        .parse::<Span>()
+        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
         .ok()
         .and_then(|duration| duration.try_into().ok());
     duration.ok_or("write a time such as 90s, 20m or 2h30m")

@@ -1,61 +1,83 @@
-//! `kubectl train list`.
+//! `kubectl train list`, and how other commands find their jobs.
 
 mod abridged;
+pub mod pages;
+mod table;
 
-use crate::cli::{Jobs, List};
+pub use abridged::summary;
+
+use crate::cli::{JobScope, Jobs, List};
 use crate::cluster::{Cluster, FORBIDDEN, code, plain};
+use crate::facts::{order::Order, summary::Summary};
 use crate::job::{self, StoredJob};
-use crate::resource_claims::{self, Claims, Sources};
+use crate::resource_claims::Claims;
 use crate::screen;
 use futures::future::join_all;
-use kube::api::{DynamicObject, ListParams};
-use kube::core::{ListMeta, Request};
-use serde::Deserialize;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
 use tfjob_api::{Kind, text};
 
-const PAGE: u32 = 500;
-const TITLES: &str = "NAMESPACE NAME KIND STATE READY GPUS PROGRESS LEFT RESTARTS AGE REASON";
-const GPUS_COLUMN: usize = 5;
-
-/// All that is kept of a job for the table. Thousands of whole jobs would take hundreds of megabytes.
-struct Row {
-    cells: Vec<String>,
-    gpus: Option<i64>,
-    claimed: Sources,
-}
-
-#[derive(Deserialize)]
-struct Page<'a> {
-    metadata: ListMeta,
-    #[serde(borrow)]
-    items: Vec<&'a RawValue>,
-}
-
 pub async fn run(cluster: &Cluster, flags: List) -> anyhow::Result<()> {
+    let read = |kind, text: &str| match flags.output {
+        None => Ok((summary(kind, text)?, Value::Null)),
+        Some(_) => whole(kind, text).map(|job| (Summary::of(&job), job.object)),
+    };
+    let mut jobs = fetch(cluster, &flags.jobs, read).await?;
+    let now = job::now();
+    if let Some(since) = flags.since {
+        let time = now.saturating_sub_unsigned(since.as_secs());
+        jobs.retain(|(job, _)| job.was_unfinished_at(time));
+    }
+    // The newest is printed next to the prompt.
+    jobs.sort_by_cached_key(|(job, _)| (job.namespace.clone(), job.created, job.name.clone()));
+    let order = flags.sort.as_deref().map(Order::new);
+    if let Some(order) = &order {
+        jobs.sort_by(|(one, _), (other, _)| order.compare(one, other, now));
+    }
+    let mut metrics = Vec::from_iter(flags.metric.iter().map(String::as_str));
+    metrics.extend(
+        order
+            .and_then(|order| order.metric())
+            .filter(|name| !metrics.contains(name)),
+    );
+    let (jobs, objects): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
+    warn_of_unreported(&metrics, &jobs);
+
     if let Some(format) = flags.output {
-        let items = fetch(cluster, &flags, |job| job.object).await?;
         let mut list = json!({"apiVersion": "v1", "kind": "List"});
-        list["items"] = items.into();
+        list["items"] = objects.into();
         return screen::objects(&[list], format);
     }
-    let rows = fetch_as(cluster, &flags, abridged::read, |job| row(&job)).await?;
-    if rows.is_empty() {
-        screen::eprint(&format!("There are no jobs in {}.", scope(cluster, &flags)));
+    if jobs.is_empty() {
+        let which = if flags.since.is_some() || flags.jobs.selector.is_some() {
+            "such "
+        } else {
+            ""
+        };
+        screen::eprint(&format!("There are no {which}jobs in {}.", scope(cluster, &flags.jobs)));
         return Ok(());
     }
-    let claims = Claims::read(cluster, rows.iter().map(|row| &row.claimed)).await;
-    let with_gpus = |mut row: Row| {
-        if let Some((own, claimed)) = row.gpus.zip(claims.gpus_of(&row.claimed)) {
-            row.cells[GPUS_COLUMN] = own.saturating_add(claimed).to_string();
-        }
-        row.cells
-    };
-    let titles = Vec::from_iter(TITLES.split(' ').map(String::from));
-    let rows = [titles].into_iter().chain(rows.into_iter().map(with_gpus));
-    Ok(screen::table(
-        rows.map(|mut row| row.split_off(usize::from(!flags.all_namespaces))),
-    )?)
+    let claims = Claims::read(cluster, jobs.iter().map(|job| &job.claimed)).await;
+    Ok(table::print(&Vec::from_iter(&jobs), &flags, &metrics, &claims, now)?)
+}
+
+fn warn_of_unreported(wanted: &[&str], jobs: &[Summary]) {
+    let reported = BTreeSet::from_iter(
+        jobs.iter()
+            .flat_map(|job| &job.metrics)
+            .map(|metric| metric.name.as_str()),
+    );
+    for name in wanted
+        .iter()
+        .filter(|name| !jobs.is_empty() && !reported.contains(*name))
+    {
+        let advice = match text::closest(name, reported.iter().copied().chain(Order::COLUMNS)) {
+            Some(meant) => format!("did you mean {meant}?"),
+            None if reported.is_empty() => "they have reported no metrics at all".into(),
+            None => format!("they have {}", screen::some_of(&Vec::from_iter(&reported), 20)),
+        };
+        screen::eprint(&format!("warning: none of these jobs has reported {name}; {advice}"));
+    }
 }
 
 /// The jobs that the user has named, or chosen by their labels.
@@ -76,48 +98,44 @@ pub async fn chosen(cluster: &Cluster, jobs: &Jobs) -> anyhow::Result<Vec<Stored
     Ok(found)
 }
 
+/// The oldest comes first.
 pub async fn labelled(cluster: &Cluster, selector: &str) -> anyhow::Result<Vec<StoredJob>> {
-    let flags = List {
+    let scope = JobScope {
         selector: Some(selector.into()),
-        ..List::default()
+        ..JobScope::default()
     };
-    fetch(cluster, &flags, |job| job).await
+    let mut jobs = fetch(cluster, &scope, whole).await?;
+    jobs.sort_by_cached_key(|job| (job.created(), job.name().to_owned()));
+    Ok(jobs)
 }
 
-fn scope(cluster: &Cluster, flags: &List) -> String {
-    if flags.all_namespaces {
+pub fn whole(kind: Kind, text: &str) -> serde_json::Result<StoredJob> {
+    Ok(StoredJob::new(kind, serde_json::from_str(text)?))
+}
+
+pub fn scope(cluster: &Cluster, scope: &JobScope) -> String {
+    if scope.all_namespaces {
         "all namespaces".into()
     } else {
         format!("namespace {}", cluster.namespace)
     }
 }
 
-/// Lists the jobs, by namespace and then oldest first, so that the newest is printed next to the prompt.
-/// Only what `keep` returns of each job is held in memory.
-pub async fn fetch<T>(cluster: &Cluster, flags: &List, keep: impl Fn(StoredJob) -> T) -> anyhow::Result<Vec<T>> {
-    fetch_as(cluster, flags, |_, _| None, keep).await
-}
-
-/// A quicker way to read a job's JSON, which may decline.
-type Shortcut = fn(Kind, &str) -> Option<Value>;
-
-async fn fetch_as<T>(
+/// Lists the jobs of every kind. Only what `read` makes of each job's JSON is held in memory.
+pub async fn fetch<T>(
     cluster: &Cluster,
-    flags: &List,
-    shortcut: Shortcut,
-    keep: impl Fn(StoredJob) -> T,
+    wanted: &JobScope,
+    read: impl Fn(Kind, &str) -> serde_json::Result<T>,
 ) -> anyhow::Result<Vec<T>> {
-    let with_order = |job: StoredJob| {
-        let created = job.object["metadata"]["creationTimestamp"].as_str().unwrap_or_default();
-        ([job.namespace(), created, job.name()].map(String::from), keep(job))
+    let namespace = Some(cluster.namespace.as_str()).filter(|_| !wanted.all_namespaces);
+    let of_kind = async |kind: &Kind| {
+        let mut jobs = Vec::new();
+        let collection = crate::cluster::collection(&kind.resource(), namespace);
+        let take = |text: &str| read(*kind, text).map(|job| jobs.push(job));
+        pages::read(&cluster.client, &collection, wanted.selector.as_deref(), take).await?;
+        Ok(jobs)
     };
-    let answers = join_all(
-        cluster
-            .kinds
-            .iter()
-            .map(|kind| of_kind(cluster, *kind, flags, shortcut, &with_order)),
-    )
-    .await;
+    let answers: Vec<kube::Result<_>> = join_all(cluster.kinds.iter().map(of_kind)).await;
     let mut jobs = Vec::new();
     let mut forbidden = Vec::new();
     for (kind, answer) in cluster.kinds.iter().zip(answers) {
@@ -130,74 +148,10 @@ async fn fetch_as<T>(
     anyhow::ensure!(
         forbidden.len() < cluster.kinds.len(),
         "you have no permission to list jobs in {}",
-        scope(cluster, flags)
+        scope(cluster, wanted)
     );
     for kind in forbidden {
         screen::eprint(&format!("warning: you have no permission to list {kind}s"));
     }
-    jobs.sort_by(|(one, _), (other, _)| one.cmp(other));
-    Ok(jobs.into_iter().map(|(_, job)| job).collect())
-}
-
-async fn of_kind<T>(
-    cluster: &Cluster,
-    kind: Kind,
-    flags: &List,
-    shortcut: Shortcut,
-    keep: impl Fn(StoredJob) -> T,
-) -> kube::Result<Vec<T>> {
-    let namespace = Some(cluster.namespace.as_str()).filter(|_| !flags.all_namespaces);
-    let collection = Request::new(<DynamicObject as kube::Resource>::url_path(&kind.resource(), namespace));
-    let request_page = |continue_token| {
-        let params = ListParams {
-            label_selector: flags.selector.clone(),
-            continue_token,
-            ..ListParams::default().limit(PAGE)
-        };
-        let (client, request) = (cluster.client.clone(), collection.list(&params));
-        tokio::spawn(async move { client.request_text(request.map_err(kube::Error::BuildRequest)?).await })
-    };
-    let mut jobs = Vec::new();
-    let mut next = Some(request_page(None));
-    while let Some(answer) = next {
-        let text = answer.await.map_err(|error| kube::Error::Service(error.into()))??;
-        let page: Page = serde_json::from_str(&text).map_err(kube::Error::SerdeError)?;
-        // The API server prepares the next page while this one is read.
-        next = page
-            .metadata
-            .continue_
-            .filter(|token| !token.is_empty())
-            .map(|token| request_page(Some(token)));
-        for item in page.items {
-            let object = shortcut(kind, item.get()).map_or_else(|| serde_json::from_str(item.get()), Ok);
-            let object = object.map_err(kube::Error::SerdeError)?;
-            jobs.push(keep(StoredJob::new(kind, object)));
-            tokio::task::yield_now().await;
-        }
-    }
     Ok(jobs)
-}
-
-fn row(job: &StoredJob) -> Row {
-    let status = &job.status;
-    let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "-".into());
-    let cells = vec![
-        job.namespace().into(),
-        job.name().into(),
-        job.kind.to_string(),
-        job.state().into(),
-        or_dash(status.ready.clone()),
-        or_dash(None),
-        or_dash(status.progress.clone()),
-        or_dash(status.time_left.clone()),
-        status.restarts.unwrap_or(0).to_string(),
-        text::duration(job.age_seconds()),
-        status.reason.clone().map(String::from).unwrap_or_default(),
-    ];
-    let spec = job.spec().ok();
-    Row {
-        cells,
-        gpus: spec.as_ref().map(job::gpus),
-        claimed: spec.as_ref().map(resource_claims::sources).unwrap_or_default(),
-    }
 }

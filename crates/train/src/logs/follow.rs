@@ -24,7 +24,7 @@ const MAX_RETRIES: u32 = 20;
 
 /// One run of a container.
 #[derive(Clone, Debug, PartialEq)]
-struct Run {
+pub struct Run {
     pod_uid: String,
     restarts: i32,
     attempt: u32,
@@ -101,7 +101,7 @@ async fn watch_pods(
 }
 
 /// The container's latest run, or None until the container has started.
-fn latest_run(job: &StoredJob, pod: &Pod, container: &str) -> Latest {
+pub fn latest_run(job: &StoredJob, pod: &Pod, container: &str) -> Latest {
     let status = pod.status.as_ref().filter(|_| job.owns(pod))?;
     let mut containers = status
         .container_statuses

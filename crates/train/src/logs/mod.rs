@@ -4,12 +4,14 @@ mod cursor;
 mod follow;
 mod saved;
 
+pub use cursor::Cursor;
+pub use follow::latest_run;
+
 use crate::cli::Logs;
 use crate::cluster::{Cluster, NOT_FOUND, code, plain};
 use crate::job::{StoredJob, role_named};
 use crate::screen::{self, Prefix};
 use anyhow::{Context, ensure};
-use cursor::Cursor;
 use k8s_openapi::api::core::v1::{ContainerState, Pod};
 use kube::api::LogParams;
 use tfjob_api::status::State;
@@ -19,11 +21,11 @@ const MAX_FOLLOWED: usize = 128;
 
 /// One replica's container.
 #[derive(Clone)]
-struct Source {
-    pod: String,
-    container: String,
+pub struct Source {
+    pub pod: String,
+    pub container: String,
     prefix: Prefix,
-    tail: Option<i64>,
+    pub tail: Option<i64>,
 }
 
 pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Result<()> {
@@ -119,7 +121,8 @@ pub async fn follow_new_job(cluster: &Cluster, job: StoredJob) -> anyhow::Result
     follow::until_end(cluster, job, sources).await
 }
 
-fn choose(stored: &StoredJob, flags: &Logs) -> anyhow::Result<Vec<Source>> {
+/// The replicas that the flags choose. There is at least one.
+pub fn choose(stored: &StoredJob, flags: &Logs) -> anyhow::Result<Vec<Source>> {
     let job = stored.spec()?;
     let roles = match &flags.role {
         _ if flags.all => Vec::from_iter(&job.roles),

@@ -5,7 +5,7 @@ mod pull;
 
 pub use pull::pull;
 
-use crate::cli::{self, List};
+use crate::cli::{self, JobScope};
 use crate::cluster::{Cluster, plain, resource};
 use crate::job::{StoredJob, seconds_since};
 use crate::{list, screen};
@@ -156,9 +156,11 @@ pub async fn list(cluster: &Cluster) -> anyhow::Result<()> {
         return Ok(());
     }
     claims.sort_by_key(|claim| claim.0.metadata.creation_timestamp.clone());
-    let claim_and_state = |job: StoredJob| (job.outputs_claim().map(String::from), job.state());
-    let states =
-        std::collections::HashMap::<_, _>::from_iter(list::fetch(cluster, &List::default(), claim_and_state).await?);
+    let claim_and_state =
+        |kind, text: &str| list::whole(kind, text).map(|job| (job.outputs_claim().map(String::from), job.state()));
+    let states = std::collections::HashMap::<_, _>::from_iter(
+        list::fetch(cluster, &JobScope::default(), claim_and_state).await?,
+    );
     let mut rows = vec![Vec::from_iter(
         "JOB STATE HOLDS KEPT SIZE AGE CLAIM".split(' ').map(String::from),
     )];

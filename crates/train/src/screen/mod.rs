@@ -129,6 +129,15 @@ impl Prefix {
     }
 }
 
+/// The first row of a table, from titles with spaces between them.
+pub fn titles(titles: &str) -> Vec<String> {
+    titles.split(' ').map(String::from).collect()
+}
+
+pub fn or_dash(cell: Option<impl ToString>) -> String {
+    cell.map_or("-".into(), |cell| cell.to_string())
+}
+
 /// Prints rows in columns, as kubectl does.
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
     let mut table = Table::new();

@@ -2,7 +2,7 @@
 
 use crate::screen;
 use std::io;
-use tfjob_stacks::{Frame, Group, HelperKind, Origin, Report, SampleReport, SampledRank};
+use tfjob_stacks::{Frame, Group, Origin, Report, SampleReport, SampledRank};
 
 const MAX_ROWS: usize = 20;
 /// Unless all are asked for, the stacks of this many groups are printed.
@@ -45,21 +45,7 @@ pub fn report(report: &Report, shows_all: bool) -> io::Result<()> {
         ))?;
         frames(&group.stacks.frames)?;
         for helper in &group.stacks.helpers {
-            let noun = match (helper.kind, helper.count) {
-                (HelperKind::Thread, 1) => "another thread",
-                (HelperKind::Thread, _) => "other threads",
-                (HelperKind::Process, 1) => "a child process",
-                (HelperKind::Process, _) => "child processes",
-            };
-            let count = if helper.count == 1 {
-                String::new()
-            } else {
-                format!("{} ", helper.count)
-            };
-            screen::print(&format!(
-                "and of {count}{noun}: {}",
-                helper.unreadable.as_deref().unwrap_or_default()
-            ))?;
+            screen::print(&format!("and of {}", helper.title()))?;
             frames(&helper.frames)?;
         }
     }

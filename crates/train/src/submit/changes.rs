@@ -5,7 +5,7 @@ use crate::cli::{Changes, Volume};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use tfjob_api::json::{entries, items, items_mut};
+use tfjob_api::json::{append, entries, items, items_mut};
 use tfjob_api::{Kind, RoleProfile, labels};
 
 const USUAL_GPU: &str = "nvidia.com/gpu";
@@ -130,6 +130,52 @@ fn expands_again(kind: Kind, container: &Value) -> bool {
     script.expands_dollars && program.and_then(Value::as_str) == script.launcher.first().copied()
 }
 
+/// Escapes an argument, so that it arrives as it was typed.
+fn escaped(kind: Kind, container: &Value, argument: &str) -> String {
+    if expands_again(kind, container) {
+        literal(&literal(argument))
+    } else {
+        literal(argument)
+    }
+}
+
+/// Adds an argument after those that the program has. It fails if the program would not get it.
+pub fn add_argument(kind: Kind, job: &mut Value, argument: &str) -> anyhow::Result<()> {
+    for_each_pod(kind, job, |mut pod| {
+        if pod.role.is_host {
+            return Ok(());
+        }
+        let main = pod.main();
+        let words = items(&main["command"]).iter().chain(items(&main["args"]));
+        let words = Vec::from_iter(words.filter_map(Value::as_str));
+        ensure!(!words.is_empty(), "the job leaves its command to the image");
+        ensure!(
+            !drops_arguments(&words),
+            "the job's command is a shell script that does not pass on \"$@\""
+        );
+        let argument = escaped(kind, main, argument);
+        append(main, "args", argument.into());
+        Ok(())
+    })
+}
+
+/// Whether a command has a `sh -c SCRIPT` that would lose a further argument. The word after the script becomes `$0`.
+fn drops_arguments(words: &[&str]) -> bool {
+    const SHELL_OPTIONS: [&str; 4] = ["pipefail", "errexit", "nounset", "xtrace"];
+    let is_shell = |word: &&str| ["sh", "bash", "zsh", "dash"].contains(&word.rsplit('/').next().unwrap_or(word));
+    let takes_script = |word: &&str| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
+    (0..words.len()).filter(|index| is_shell(&words[*index])).any(|shell| {
+        let mut rest = words[shell + 1..].iter().copied().peekable();
+        let options = Vec::from_iter(std::iter::from_fn(|| {
+            rest.next_if(|word| word.starts_with('-') || SHELL_OPTIONS.contains(word))
+        }));
+        let passes_on = rest
+            .next()
+            .is_some_and(|script| script.contains("$@") || script.contains("$*"));
+        options.iter().any(takes_script) && !(passes_on && rest.next().is_some())
+    })
+}
+
 /// Replaces a container's command, so that its arguments still arrive as they were typed.
 pub fn set_command(kind: Kind, container: &mut Value, command: &[String]) {
     let expanded_before = expands_again(kind, container);
@@ -229,15 +275,11 @@ fn change_pod(kind: Kind, mut pod: PodOfRole, changes: &Changes) -> anyhow::Resu
         main["image"] = image.as_str().into();
     }
     if !changes.args.is_empty() && !role.is_host {
-        let expands_again = expands_again(kind, main);
-        let escape = |argument: &String| {
-            if expands_again {
-                literal(&literal(argument))
-            } else {
-                literal(argument)
-            }
-        };
-        main["args"] = changes.args.iter().map(escape).collect();
+        main["args"] = changes
+            .args
+            .iter()
+            .map(|argument| escaped(kind, main, argument))
+            .collect();
     }
     for (name, value) in &changes.env {
         put(main, "env", "name", json!({"name": name, "value": literal(value)}))?;

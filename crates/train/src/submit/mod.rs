@@ -3,6 +3,7 @@
 mod attachments;
 mod changes;
 mod companions;
+mod dry_run;
 mod env_file;
 mod file;
 mod new_claim;
@@ -10,32 +11,38 @@ mod probes;
 mod script;
 mod send;
 mod storage;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
 pub use probes::operators_image;
 pub use script::{in_program_environment, note_from_preparation};
 
-use crate::cli::{Connection, Format, Rerun, Run, Submission};
+use crate::cli::{Connection, Rerun, Run, Submission};
 use crate::cluster::Cluster;
 use crate::code::{Code, Selection};
-use crate::job::StoredJob;
+use crate::job::{StoredJob, without_suffix};
 use crate::screen;
 use anyhow::{Context, bail, ensure};
-use script::{Recipe, Script};
+use script::{Equipped, Layout, Recipe, Script};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::process::ExitCode;
-use tfjob_api::{Kind, MAX_REPLICAS, Settings, admission, text};
+use std::rc::Rc;
+use sweep::Sweep;
+use tfjob_api::{Kind, MAX_REPLICAS, Settings, admission, labels, text};
 
 /// The longest stem of a generated name. It leaves room in a pod's name for a suffix, the role and the index.
 const MAX_STEM: usize = 40;
 
 /// A job that has yet to be submitted, and the objects to create with it.
+#[derive(Clone)]
 struct Draft {
     kind: Kind,
     job: Value,
-    script: Option<Script>,
+    script: Option<Rc<Script>>,
+    /// The name of the ConfigMap with the code, if the job is part of a sweep, whose jobs share their attachments.
+    shared_code: Option<String>,
     /// The ConfigMaps and Secrets that belong to this job alone.
     attachments: Vec<Value>,
     /// The other objects in the job's manifest.
@@ -90,13 +97,12 @@ pub async fn run(connection: &Connection, flags: Run) -> anyhow::Result<ExitCode
             "the manifest's namespace is {written}, but -n says {chosen}"
         );
     }
-    let Some(cluster) = &mut cluster else {
-        return draft.print(submission.output, connection.namespace.as_deref());
-    };
-    if let Some(written) = written {
+    if let Some((cluster, written)) = cluster.as_mut().zip(written) {
         cluster.namespace = written;
     }
-    send::submit(cluster, draft, submission.detach).await
+    draft
+        .deliver(cluster.as_ref(), submission, connection.namespace.as_deref())
+        .await
 }
 
 pub async fn rerun(cluster: &Cluster, old: &StoredJob, flags: Rerun) -> anyhow::Result<ExitCode> {
@@ -106,7 +112,7 @@ pub async fn rerun(cluster: &Cluster, old: &StoredJob, flags: Rerun) -> anyhow::
         if let Some(Value::Object(entries)) = old.object["metadata"].get(field) {
             let own = entries
                 .iter()
-                .filter(|(key, _)| !key.starts_with("kubectl.kubernetes.io/"));
+                .filter(|(key, _)| !key.starts_with("kubectl.kubernetes.io/") && *key != labels::SUBMITTED_BY);
             metadata[field] = Value::Object(own.map(|(key, value)| (key.clone(), value.clone())).collect());
         }
     }
@@ -134,10 +140,13 @@ pub async fn rerun(cluster: &Cluster, old: &StoredJob, flags: Rerun) -> anyhow::
         (None, Some(_)) => bail!("{old} came from a manifest, and has no shipped code for --code to replace"),
         (None, None) => refuse_script_flags(submission)?,
     }
-    if submission.dry_run {
-        return draft.print(submission.output, Some(&cluster.namespace));
-    }
-    send::submit(cluster, draft, submission.detach).await
+    draft
+        .deliver(
+            (!submission.dry_run).then_some(cluster),
+            submission,
+            Some(&cluster.namespace),
+        )
+        .await
 }
 
 fn refuse_script_flags(submission: &Submission) -> anyhow::Result<()> {
@@ -164,19 +173,13 @@ fn fresh_name(title: &str) -> String {
     format!("{}-{}", stem.trim_end_matches('-'), fastrand::u32(10_000..100_000))
 }
 
-fn without_suffix(name: &str) -> &str {
-    match name.rsplit_once('-') {
-        Some((stem, suffix)) if suffix.len() == 5 && suffix.parse::<u32>().is_ok() => stem,
-        _ => name,
-    }
-}
-
 impl Draft {
     fn new(kind: Kind, job: Value) -> Self {
         Self {
             kind,
             job,
             script: None,
+            shared_code: None,
             attachments: Vec::new(),
             companions: Vec::new(),
         }
@@ -244,45 +247,30 @@ impl Draft {
     }
 
     fn set_script(&mut self, recipe: Recipe, code: Code) -> anyhow::Result<()> {
-        self.script = Some(Script::new(self.kind, &mut self.job, recipe, code)?);
+        self.script = Some(Script::new(self.kind, &mut self.job, recipe, code)?.into());
         Ok(())
     }
 
-    fn print(self, format: Option<Format>, namespace: Option<&str>) -> anyhow::Result<ExitCode> {
-        let mut objects = Vec::new();
-        match &self.script {
-            None => objects.push(self.job),
-            Some(script) => {
-                let layout = script.layouts(self.kind, &self.job)?[0];
-                let equipped = script.equip(self.kind, &self.job, layout, true)?;
-                if equipped.upload.is_some() {
-                    screen::eprint(
-                        "warning: the code is too large for a manifest, so this job can start only through `run`",
-                    );
-                }
-                let claim = equipped
-                    .claim_name
-                    .map(|name| storage::claim(&name, self.kind, &equipped.job, layout, &script.recipe.storage));
-                objects.extend([Some(equipped.job), equipped.config_map, claim].into_iter().flatten());
+    /// Gives a script's job its code and its working folder.
+    fn equip(&self, script: &Script, layout: Layout, runs_as_root: bool) -> anyhow::Result<Equipped> {
+        script.equip(self.kind, &self.job, layout, runs_as_root, self.shared_code.as_deref())
+    }
+
+    /// Submits the job, or the sweep that is made from it. Without a cluster, it prints them.
+    async fn deliver(
+        self,
+        cluster: Option<&Cluster>,
+        submission: &Submission,
+        namespace: Option<&str>,
+    ) -> anyhow::Result<ExitCode> {
+        match (cluster, submission.sweep.is_empty()) {
+            (Some(cluster), true) => send::submit(cluster, self, submission.detach).await,
+            (Some(cluster), false) => Sweep::new(self, submission)?.submit(cluster, submission.detach).await,
+            (None, true) => dry_run::print([self], submission.output, namespace),
+            (None, false) => {
+                let drafts = Sweep::new(self, submission)?.drafts;
+                dry_run::print(drafts.into_iter().map(|(draft, _)| draft), submission.output, namespace)
             }
         }
-        for object in self.attachments {
-            if object["kind"] == "Secret" {
-                screen::eprint(&format!(
-                    "warning: the job needs {}, which is not printed",
-                    companions::title(&object)
-                ));
-            } else {
-                objects.push(object);
-            }
-        }
-        objects.extend(self.companions);
-        if let Some(namespace) = namespace {
-            objects
-                .iter_mut()
-                .for_each(|object| object["metadata"]["namespace"] = namespace.into());
-        }
-        screen::objects(&objects, format.unwrap_or(Format::Yaml))?;
-        Ok(ExitCode::SUCCESS)
     }
 }

@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::process::ExitCode;
 use tfjob_api::json::items;
-use tfjob_api::{Kind, labels, outputs};
+use tfjob_api::{Kind, labels};
 
 struct Submission<'a> {
     cluster: &'a Cluster,
@@ -33,7 +33,20 @@ struct Submission<'a> {
     job: RefCell<Option<StoredJob>>,
 }
 
-pub async fn submit(cluster: &Cluster, mut draft: Draft, detach: bool) -> anyhow::Result<ExitCode> {
+pub async fn submit(cluster: &Cluster, draft: Draft, detach: bool) -> anyhow::Result<ExitCode> {
+    let (code, job) = create(cluster, draft, detach).await?;
+    if detach {
+        screen::print(&job.to_string())?;
+    }
+    Ok(code)
+}
+
+/// Returns the job, and prints nothing on standard output.
+pub async fn submit_part_of_sweep(cluster: &Cluster, draft: Draft) -> anyhow::Result<StoredJob> {
+    Ok(create(cluster, draft, true).await?.1)
+}
+
+async fn create(cluster: &Cluster, mut draft: Draft, detach: bool) -> anyhow::Result<(ExitCode, StoredJob)> {
     let missing = companions::sort_out(cluster, &mut draft).await?;
     let transaction = Transaction::new(cluster);
     let submission = Submission {
@@ -49,10 +62,11 @@ pub async fn submit(cluster: &Cluster, mut draft: Draft, detach: bool) -> anyhow
             Some(job) => format!(
                 "\n{job} is still running. `kubectl train logs -f {job}` follows it, and `kubectl train delete {job}` stops it."
             ),
+            None if draft.shared_code.is_some() => "\nThe rest of the sweep was not submitted.".into(),
             None => "\nNothing was submitted.".into(),
         });
     }
-    result
+    Ok((result?, submission.job.take().context("no job was created")?))
 }
 
 fn has_writable_claim(kind: Kind, job: &Value) -> bool {
@@ -89,7 +103,7 @@ impl<'a> Submission<'a> {
         let mut reasons = Vec::new();
         for layout in script.layouts(*kind, job)? {
             match self
-                .send(script.equip(*kind, job, layout, runs_as_root)?, layout, companions)
+                .send(self.draft.equip(script, layout, runs_as_root)?, layout, companions)
                 .await
             {
                 Err(error) if error.is::<NoStorage>() => reasons.push(error.to_string()),
@@ -104,8 +118,9 @@ impl<'a> Submission<'a> {
                 "{problem}, so nothing was submitted; try another --outputs-class or --outputs-size, save to a claim of your own with --volume, or run with --no-outputs and lose what it writes"
             );
         }
-        let equipped = script
-            .equip(*kind, job, Layout::Ephemeral, runs_as_root)
+        let equipped = self
+            .draft
+            .equip(script, Layout::Ephemeral, runs_as_root)
             .with_context(|| problem.clone())?;
         screen::eprint(&format!(
             "warning: {problem}, so only what it writes to its --volume is kept"
@@ -131,6 +146,9 @@ impl<'a> Submission<'a> {
         let admitted = self.cluster.try_create(&jobs, &job).await.map_err(explain_refusal)?;
         job["metadata"]["name"] = admitted["metadata"]["name"].clone();
 
+        if upload.is_some() && self.draft.shared_code.is_some() {
+            screen::eprint_once("The code is over 1 MB, so it is uploaded to each job's own volume");
+        }
         let mut new_claim = None;
         if let Some((name, script)) = claim_name.as_ref().zip(self.draft.script.as_ref()) {
             let too_old = || NoStorage("this cluster's operator is older than this plugin".into());
@@ -146,19 +164,22 @@ impl<'a> Submission<'a> {
         for object in config_map.iter().chain(&self.draft.attachments) {
             let resource =
                 attachments::resource_of(object["kind"].as_str().unwrap_or_default()).context("unknown kind")?;
-            let created = self.transaction.create(&resource, object.clone()).await;
-            created
-                .map_err(plain)
-                .with_context(|| format!("cannot create {}", companions::title(object)))?;
-            attached.push((resource, object["metadata"]["name"].as_str().unwrap_or_default()));
+            let name = object["metadata"]["name"].as_str().unwrap_or_default();
+            // The first job of a sweep creates what the others share.
+            if self.draft.shared_code.is_none() || self.cluster.get(&resource, name).await?.is_none() {
+                let created = self.transaction.create(&resource, object.clone()).await;
+                created
+                    .map_err(plain)
+                    .with_context(|| format!("cannot create {}", companions::title(object)))?;
+            }
+            attached.push((resource, name));
         }
         let job = StoredJob::new(
             kind,
             self.transaction.create(&jobs, job).await.map_err(explain_refusal)?,
         );
         for (resource, name) in attached {
-            let owned = json!({"metadata": {"ownerReferences": outputs::owned_by(&job.object)}});
-            self.cluster.patch(&resource, name, owned).await?;
+            self.cluster.add_owner(&resource, name, &job.object).await?;
         }
         if let Some(name) = &claim_name {
             let labelled = json!({"metadata": {"labels": {labels::JOB_UID: job.uid()}}});
@@ -201,7 +222,6 @@ impl<'a> Submission<'a> {
         };
         if self.detach {
             starting.await?;
-            screen::print(&job.to_string())?;
             return Ok(ExitCode::SUCCESS);
         }
         screen::eprint_once(&format!("{job} is submitted"));
@@ -212,7 +232,7 @@ impl<'a> Submission<'a> {
         };
         self.transaction.commit();
         let ended = ended?;
-        let advice = ended.as_ref().and_then(crate::why::missing_module);
+        let advice = ended.as_ref().and_then(crate::facts::advice::missing_module);
         let outcome = wait::conclude(job, ended);
         match (outcome, advice) {
             (Outcome::Succeeded, _) if keeps_outputs => {

@@ -4,7 +4,6 @@ use super::*;
 use crate::cli::{Cli, Command};
 use crate::code::tests::scene;
 use clap::Parser;
-use script::Layout;
 use tempfile::TempDir;
 use tfjob_api::admission::schema::Schema;
 use tfjob_api::json::items;
@@ -35,7 +34,7 @@ fn equipped(draft: &Draft, job: &Value, layout: Layout) -> Value {
         .script
         .as_ref()
         .unwrap()
-        .equip(draft.kind, job, layout, true)
+        .equip(draft.kind, job, layout, true, None)
         .unwrap()
         .job
 }
@@ -308,7 +307,7 @@ fn a_shell_script_is_the_same_however_it_is_saved() {
         let config_map = draft
             .script
             .unwrap()
-            .equip(draft.kind, &draft.job, Layout::Shared, true)
+            .equip(draft.kind, &draft.job, Layout::Shared, true, None)
             .unwrap()
             .config_map;
         (draft.job, config_map.unwrap()["binaryData"].take())
@@ -386,4 +385,50 @@ fn any_title_gives_a_valid_name() {
     ] {
         assert_eq!(without_suffix(&fresh_name(title)), stem);
     }
+}
+
+/// The arguments and the variable `LR` of each job of a sweep over a script.
+fn swept(flags: &str) -> anyhow::Result<Vec<String>> {
+    let folder = TempDir::new()?;
+    std::fs::write(folder.path().join("train.py"), "")?;
+    let sweep = Sweep::new(draft(&folder, Kind::TFJob, flags)?, &parse(flags))?;
+    let describe = |(draft, _): &(Draft, String)| {
+        let main = &draft.job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["spec"]["containers"][0];
+        let words = tfjob_api::json::items(&main["args"])
+            .iter()
+            .chain([&main["env"][0]["value"]]);
+        Vec::from_iter(words.filter_map(Value::as_str)).join(" ")
+    };
+    Ok(sweep.drafts.iter().map(describe).collect())
+}
+
+#[test]
+fn a_sweeps_values_reach_the_program_or_the_sweep_is_refused() {
+    for (flags, expected) in [
+        (
+            "--sweep lr=1,2 --sweep b=-3,4 -- x",
+            "x --lr=1 --b=-3|x --lr=1 --b=4|x --lr=2 --b=-3|x --lr=2 --b=4",
+        ),
+        ("--sweep '--lr=1, 2' -- optim.lr={lr}", "optim.lr=1|optim.lr=2"),
+        ("--sweep 'lr=$(A),2' -e LR={lr} --command 'sh -c true'", "$$(A)|2"),
+        (r#"--sweep lr=1 --command "sh -c 'a \"\$@\"' sh""#, "--lr=1"),
+        (
+            "--sweep lr=1 --command 'bash -ec true'",
+            "--lr would not reach the program",
+        ),
+        (
+            "--sweep lr=1 --command 'bash -o pipefail -c true'",
+            "--lr would not reach the program",
+        ),
+        ("--sweep lr=1 --command 'bash train.py -c config'", "--lr=1"),
+        ("--sweep lr=1 --sweep lr=2", "--sweep has lr twice"),
+    ] {
+        match swept(flags) {
+            Ok(jobs) => assert_eq!(jobs.join("|"), expected, "{flags}"),
+            Err(error) => assert!(error.to_string().starts_with(expected), "{flags}: {error}"),
+        }
+    }
+    assert!(Cli::try_parse_from(["train", "rerun", "a", "--sweep", "lr=1,"]).is_err());
+    let too_many = String::from_iter((0..9).map(|name| format!(" --sweep a{name}=1,2")));
+    assert!(swept(&too_many).unwrap_err().to_string().contains("512 combinations"));
 }

@@ -1,5 +1,6 @@
 //! Phase 5: puts the new status together, with its conditions, counts and reason, and chooses the events to send.
 
+mod accelerators;
 mod cleanup;
 mod clocks;
 mod conditions;
@@ -58,6 +59,7 @@ pub fn report(pass: &Pass, members: &Members, decision: &Decision, changes: &Cha
     }
     counts::update(pass, &mut status);
     let forget = prune::ledger(pass, &mut status);
+    accelerators::update(pass, &mut status);
     Report {
         status,
         events,

@@ -24,6 +24,7 @@ impl Urgency {
         }
         // The write can wait if copying the changes that can wait makes the old status equal to the new one.
         let mut status = observed.status.clone();
+        status.accelerators.clone_from(&new.accelerators);
         // If a vanished pod restarts the whole job, a crash of the controller must not lose the record of that pod.
         if !job.restarts_as_whole(&new.ledger) || observed.pending_batch.is_some() {
             status.ledger.seen.clone_from(&new.ledger.seen);

@@ -21,3 +21,22 @@ fn a_job_from_before_the_accounts_is_not_written_for_them() {
     scene.status.time_spent = None;
     assert_eq!(scene.plan().status, scene.status);
 }
+
+#[test]
+fn accelerators_are_counted_from_each_pods_placement_to_its_end_across_leaders() {
+    let mut scene = Scene::new(Kind::TFJob, "Worker=2", json!({}));
+    scene.play(&[Plan, Wait(20)]);
+    let before = scene.status.clone();
+    for name in ["worker-0", "worker-1"] {
+        let container = json!({"name": "tensorflow", "resources": {"limits": {"nvidia.com/gpu": "4"}}});
+        scene.change(name, |pod, _| pod.object["spec"]["containers"] = json!([container]));
+    }
+    assert_eq!(scene.play(&[Wait(80)]).status, before, "holding alone causes no write");
+    scene.play(&[Start("worker-0"), Start("worker-1"), Wait(200), Takeover, Wait(700)]);
+    assert_eq!(scene.status.accelerators.as_ref().unwrap().held, 8);
+    scene.play(&[Exit("worker-1", 0), Wait(50), Exit("worker-0", 0), Wait(999)]);
+    assert_eq!(
+        json!(scene.status.accelerators),
+        json!({"seconds": 8 * 1000 + 4 * 50, "held": 0})
+    );
+}

@@ -130,8 +130,20 @@ impl Script {
         })
     }
 
-    pub fn equip(&self, kind: Kind, job: &Value, layout: Layout, runs_as_root: bool) -> anyhow::Result<Equipped> {
-        let code_name = attachment_name(job, "code");
+    /// The jobs of a sweep name one ConfigMap, `shared_code`. Without a claim it holds files, and not an archive.
+    pub fn equip(
+        &self,
+        kind: Kind,
+        job: &Value,
+        layout: Layout,
+        runs_as_root: bool,
+        shared_code: Option<&str>,
+    ) -> anyhow::Result<Equipped> {
+        let code_name = match (shared_code, layout) {
+            (None, _) => attachment_name(job, "code"),
+            (Some(name), Layout::Ephemeral) => format!("{name}-files"),
+            (Some(name), _) => name.into(),
+        };
         let claim_name = (layout != Layout::Ephemeral).then(|| attachment_name(job, "outputs"));
         let is_small = self.archive.bytes.len() <= config_map::MAX_BYTES;
         let (config_map, folder) = match claim_name.clone() {

@@ -1,10 +1,26 @@
 //! Says where a job's time went.
 
 use crate::job::{StoredJob, seconds_since};
+use serde::Serialize;
 use tfjob_api::status::{JobPhase, TimeSpent};
 use tfjob_api::text;
 
-pub fn describe(job: &StoredJob) -> Option<String> {
+#[derive(Serialize)]
+pub struct Phases {
+    pub phases: [Phase; 4],
+    /// What the time of recovering covers.
+    pub note: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Phase {
+    pub name: String,
+    pub seconds: i64,
+    /// The same time in words, such as `1h20m`.
+    pub length: String,
+}
+
+pub fn of(job: &StoredJob) -> Option<Phases> {
     let spent = job.status.time_spent.as_ref()?;
     let so_far = spent.since.as_ref().map_or(0, |since| seconds_since(since.0));
     let phases = [
@@ -13,20 +29,19 @@ pub fn describe(job: &StoredJob) -> Option<String> {
         (JobPhase::Running, spent.running_seconds),
         (JobPhase::Recovering, spent.recovering_seconds),
     ];
-    let parts = phases.map(|(phase, seconds)| {
-        let present = if spent.phase.as_ref() == Some(&phase) {
-            so_far
-        } else {
-            0
-        };
-        format!(
-            "{} {}",
-            phase.to_string().to_lowercase(),
-            text::duration(seconds.saturating_add(present))
-        )
+    let phases = phases.map(|(phase, seconds)| {
+        let is_present = spent.phase.as_ref() == Some(&phase);
+        let seconds = seconds.saturating_add(if is_present { so_far } else { 0 });
+        Phase {
+            name: phase.to_string().to_lowercase(),
+            seconds,
+            length: text::duration(seconds),
+        }
     });
-    let note = what_recovering_covers(spent).map_or(String::new(), |note| format!("\n{note}"));
-    Some(parts.join(", ") + &note)
+    Some(Phases {
+        phases,
+        note: what_recovering_covers(spent),
+    })
 }
 
 fn what_recovering_covers(spent: &TimeSpent) -> Option<String> {
