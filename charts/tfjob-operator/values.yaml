@@ -22,7 +22,7 @@ readLogs: true
 # Lets the controller free the volume claims of `kubectl train run` that hold nothing new. It needs the right to delete claims.
 freeEmptyOutputs: true
 
-# Has the controller take progress reports from jobs that set runPolicy.reportProgress.
+# Has the controller take progress reports from jobs that set runPolicy.reportProgress, and keep them in ConfigMaps.
 progressReports: true
 
 # Whether PyTorch and XGBoost workers wait for their master's name in an init container, which runs the operator's image

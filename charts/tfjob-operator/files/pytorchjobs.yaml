@@ -4445,6 +4445,25 @@ spec:
           status:
             description: The job as the operator last saw it.
             properties:
+              accelerators:
+                description: How many accelerators the job holds, and has used. It is absent if the job has never held one.
+                properties:
+                  held:
+                    description: How many accelerators the job holds.
+                    format: int64
+                    type: integer
+                  seconds:
+                    description: The accelerator-seconds that the job had used by the moment in `since`, or in all if it holds none.
+                    format: int64
+                    type: integer
+                  since:
+                    description: Since when it has held that many.
+                    format: date-time
+                    type: string
+                required:
+                - seconds
+                - held
+                type: object
               avoidedNodes:
                 description: Nodes that were lost, on which a rank hung, or on which the job failed twice. Later pods prefer other nodes.
                 items:
@@ -4488,6 +4507,22 @@ spec:
                 description: The number of recoveries that did not count against backoffLimit, such as from evictions, lost or deleted pods, a change of size, and failures that a rule ignores.
                 format: int32
                 type: integer
+              earlierMetrics:
+                description: The last values of metrics that earlier reports had, and that the latest report lacks.
+                items:
+                  description: A number that the program reports.
+                  properties:
+                    name:
+                      description: The metric's name, of at most 64 bytes.
+                      type: string
+                    value:
+                      description: The metric's value, of at most 64 bytes.
+                      type: string
+                  required:
+                  - name
+                  - value
+                  type: object
+                type: array
               evidence:
                 description: The ConfigMap that holds the ends of the logs of the faults in history, and the stacks of hangs.
                 type: string

@@ -169,6 +169,12 @@ impl MetricHistory {
         points.filter_map(move |point| Some((point, (*point.values.get(position)?)?)))
     }
 
+    /// The latest step by this time, or else the first. Some reports have none, such as `Trainer`'s last.
+    pub fn step_at(&self, time: i64) -> Option<f64> {
+        let earlier = self.points.iter().rev().filter(|point| point.time <= time);
+        earlier.chain(&self.points).find_map(|point| point.step)
+    }
+
     /// Puts values in the order of `names`. A new name is added if there is room for it.
     fn arrange<'a>(&mut self, named: impl Iterator<Item = (&'a String, Values)>) -> Vec<Option<Values>> {
         let mut arranged = Vec::new();

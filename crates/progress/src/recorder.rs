@@ -21,10 +21,11 @@ use tokio::time::{Instant, sleep, timeout};
 /// A history is several times the size of a job, so a job that has reported for a while is written less often.
 const INTERVAL: Duration = Duration::from_secs(15);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(60);
-/// How long a job's task outlasts its last report.
-const TTL: Duration = Duration::from_secs(600);
+/// How long a job's task outlasts its last report. Points that cannot be written are tried for this long.
+const TTL: Duration = Duration::from_secs(3600);
 const MAX_IMMEDIATE_WRITES: u32 = 5;
-const TRIES: u32 = 20;
+const RETRY: Duration = Duration::from_secs(2);
+const TRIES_BEFORE_WARNING: u32 = 10;
 const TIMEOUT: Duration = Duration::from_secs(10);
 const PARALLEL: usize = 4;
 
@@ -39,6 +40,7 @@ struct Recording {
     job_ref: JobRef,
     uid: String,
     unwritten: Mutex<MetricHistory>,
+    last_report: Mutex<Instant>,
     /// It is held during a write, so that batches are stored in order.
     is_writing: tokio::sync::Mutex<()>,
     arrived: Notify,
@@ -46,10 +48,6 @@ struct Recording {
 }
 
 impl Recording {
-    fn is_written(&self) -> bool {
-        self.unwritten.lock().points.is_empty()
-    }
-
     /// Waits for `interval`, or less if the reports stop, since the job may have crashed.
     async fn pause(&self, interval: Duration) {
         let silence = async { while timeout(INTERVAL, self.arrived.notified()).await.is_ok() {} };
@@ -73,6 +71,7 @@ impl Recorder {
                 job_ref: job_ref.clone(),
                 uid: uid.into(),
                 unwritten: Mutex::default(),
+                last_report: Mutex::new(Instant::now()),
                 is_writing: Default::default(),
                 arrived: Notify::new(),
                 completed: Notify::new(),
@@ -82,6 +81,7 @@ impl Recorder {
         });
         let now = Timestamp::now().as_millisecond();
         recording.unwritten.lock().record(now, &report.metrics);
+        *recording.last_report.lock() = Instant::now();
         recording.arrived.notify_one();
         if report.is_complete() {
             recording.completed.notify_one();
@@ -98,23 +98,19 @@ impl Recorder {
         let began = Instant::now();
         let (mut failures, mut immediate_writes) = (0, 0);
         while self.await_points(&recording).await {
-            failures = match self.write_batch(&recording).await {
-                Ok(()) => 0,
-                Err(_) if failures + 1 < TRIES => failures + 1,
-                Err(error) => {
-                    let JobRef { namespace, name, .. } = &recording.job_ref;
-                    tracing::warn!(
-                        namespace,
-                        name,
-                        "cannot store the history of a job's metrics: {error:#}"
-                    );
-                    std::mem::take(&mut *recording.unwritten.lock());
-                    0
-                }
-            };
+            let written = self.write_batch(&recording).await;
+            failures = if written.is_ok() { 0 } else { failures + 1 };
+            if let (Err(error), TRIES_BEFORE_WARNING) = (written, failures) {
+                let JobRef { namespace, name, .. } = &recording.job_ref;
+                tracing::warn!(
+                    namespace,
+                    name,
+                    "cannot store the history of a job's metrics: {error:#}"
+                );
+            }
             tokio::select! {
                 () = recording.pause((began.elapsed() / 10).clamp(INTERVAL, LONGEST_INTERVAL)), if failures == 0 => {}
-                () = sleep(Duration::from_secs(1) * failures * 2), if failures > 0 => {}
+                () = sleep((RETRY * failures).min(LONGEST_INTERVAL)), if failures > 0 => {}
                 () = recording.completed.notified(), if immediate_writes < MAX_IMMEDIATE_WRITES => immediate_writes += 1,
             }
         }
@@ -122,16 +118,19 @@ impl Recorder {
 
     /// Returns false, and forgets the job, if it has reported nothing for [`TTL`].
     async fn await_points(&self, recording: &Recording) -> bool {
-        while recording.is_written() {
-            if timeout(TTL, recording.arrived.notified()).await.is_err() {
+        loop {
+            {
                 let mut jobs = self.jobs.lock();
-                if recording.is_written() {
+                if recording.last_report.lock().elapsed() >= TTL {
                     jobs.remove(&recording.uid);
                     return false;
                 }
             }
+            if !recording.unwritten.lock().points.is_empty() {
+                return true;
+            }
+            let _ = timeout(TTL, recording.arrived.notified()).await;
         }
-        true
     }
 
     /// If the write fails, the points are put back for the next one.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::LazyLock;
 use tfjob_api::status::{Metric, TrainerStatus};
-use tfjob_api::{size, text};
+use tfjob_api::{metric_history, size, text};
 
 const MAX_METRICS: usize = 256;
 const MAX_TEXT: usize = 64;
@@ -73,7 +73,7 @@ pub fn read(body: &[u8]) -> serde_json::Result<TrainerStatus> {
     Ok(status)
 }
 
-/// The first value of each of the `older` metrics that the report lacks.
+/// The first value of each of the `older` metrics that the report lacks. If there are too many, losses are kept.
 pub fn missing_from<'a>(report: &TrainerStatus, older: impl Iterator<Item = &'a Metric>) -> Vec<Metric> {
     let mut missing = Vec::<Metric>::new();
     for metric in older {
@@ -82,10 +82,12 @@ pub fn missing_from<'a>(report: &TrainerStatus, older: impl Iterator<Item = &'a 
             .iter()
             .chain(&missing)
             .any(|known| known.name == metric.name);
-        if !is_known && missing.len() < MAX_EARLIER_METRICS {
+        if !is_known {
             missing.push(metric.clone());
         }
     }
+    missing.sort_by_key(|metric| metric_history::importance(&metric.name));
+    missing.truncate(MAX_EARLIER_METRICS);
     missing
 }
 
@@ -95,6 +97,17 @@ mod tests {
 
     fn stored(report: Value) -> Value {
         json!(read(json!({"trainerStatus": report}).to_string().as_bytes()).unwrap())
+    }
+
+    #[test]
+    fn a_loss_outlasts_any_number_of_later_metrics() {
+        let names = (0..99).map(|class| format!("class {class}")).chain(["loss".into()]);
+        let older = Vec::from_iter(names.map(|name| Metric {
+            name,
+            value: "1".into(),
+        }));
+        let kept = missing_from(&TrainerStatus::default(), older.iter());
+        assert!(kept.len() == MAX_EARLIER_METRICS && kept[0].name == "loss");
     }
 
     #[test]

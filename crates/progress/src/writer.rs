@@ -41,8 +41,8 @@ pub struct Writer {
 struct Reporter {
     /// The report that has yet to be written.
     waiting: Option<TrainerStatus>,
-    /// The metrics that the waiting report lacks, of the reports that it has replaced.
-    earlier: Vec<Metric>,
+    /// The last value of each metric, since some reports are replaced before they are written.
+    last_metrics: Vec<Metric>,
     pace: Pace,
     complete_reports: u32,
     signals: Arc<Signals>,
@@ -53,6 +53,12 @@ struct Signals {
     arrived: Notify,
     /// Signals that a report of 100% has come. The job is about to end, so that report skips the wait between writes.
     completed: Notify,
+}
+
+impl Reporter {
+    fn is_urgent(&self, report: &TrainerStatus) -> bool {
+        report.is_complete() && self.complete_reports <= MAX_IMMEDIATE_WRITES
+    }
 }
 
 impl Writer {
@@ -72,12 +78,12 @@ impl Writer {
             reporter
         });
         reporter.pace.estimate(&mut report, Instant::now());
-        if report.is_complete() && reporter.complete_reports < MAX_IMMEDIATE_WRITES {
-            reporter.complete_reports += 1;
+        reporter.complete_reports = reporter.complete_reports.saturating_add(report.is_complete().into());
+        if reporter.is_urgent(&report) {
             reporter.signals.completed.notify_one();
         }
-        let replaced = reporter.waiting.iter().flat_map(|replaced| &replaced.metrics);
-        reporter.earlier = missing_from(&report, replaced.chain(&reporter.earlier));
+        let earlier = missing_from(&report, reporter.last_metrics.iter());
+        reporter.last_metrics = [&report.metrics[..], &earlier].concat();
         reporter.waiting = Some(report);
         reporter.signals.arrived.notify_one();
     }
@@ -144,10 +150,10 @@ impl Writer {
             return Ok(None);
         }
         let now = Timestamp::now();
-        let held_back_by = status
-            .trainer_status
-            .as_ref()
-            .filter(|last| last.is_complete() || !report.is_complete());
+        let (is_urgent, last_metrics) = (self.jobs.lock().get(uid))
+            .map(|reporter| (reporter.is_urgent(&report), reporter.last_metrics.clone()))
+            .unwrap_or_default();
+        let held_back_by = status.trainer_status.as_ref().filter(|_| !is_urgent);
         if let Some(last) = held_back_by.and_then(|last| last.last_updated_time.as_ref()) {
             let age = now.duration_since(last.0);
             // A time in the future comes from a wrong clock, and is ignored.
@@ -155,8 +161,7 @@ impl Writer {
                 return Ok(Some(INTERVAL - age.unsigned_abs()));
             }
         }
-        let unwritten = self.jobs.lock().get(uid).map(|reporter| reporter.earlier.clone());
-        let earlier = missing_from(&report, unwritten.iter().flatten().chain(status.last_metrics()));
+        let earlier = missing_from(&report, last_metrics.iter().chain(status.last_metrics()));
         let is_active = matches!(status.state(), None | Some(State::Created | State::Running));
         // In a merge patch, null removes what the last report had.
         let fields = json!({

@@ -55,7 +55,7 @@ export function use(name, params = {}) {
 /** @param {string} query */
 function subject(query) {
   const params = new URLSearchParams(query);
-  return ["namespace", "job", "jobs", "key"].map((name) => params.get(name)).join();
+  return ["namespace", "job", "jobs", "sweep", "key"].map((name) => params.get(name)).join();
 }
 
 /** Stops the requests that were not used since the last call. Returns the problems of the others. */

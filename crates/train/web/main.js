@@ -37,7 +37,7 @@ function themeMenu() {
     localStorage.setItem("theme", inputValue(event));
     draw();
   };
-  const themes = Object.entries({ "light dark": "System theme", light: "Light", dark: "Dark" });
+  const themes = Object.entries({ "light dark": "Auto", light: "Light", dark: "Dark" });
   const options = themes.map(([value, text]) => h("option", { value }, text));
   return h("select", { name: "theme", "aria-label": "Theme", value, onchange }, options);
 }

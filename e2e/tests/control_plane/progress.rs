@@ -126,6 +126,21 @@ fn the_last_report_is_stored_with_the_outcome() {
         send(5).unwrap();
         space.await_that(&job, |job| job["status"]["progress"] == "5%");
         send(last).unwrap();
+        if last == 100 {
+            space.await_that(&job, |job| job["status"]["progress"] == "100%");
+            let evaluated = json!({"progressPercentage": 100, "metrics": [{"name": "accuracy", "value": "1"}]});
+            let before = space.get(&job)["status"]["trainerStatus"]["lastUpdatedTime"].take();
+            client
+                .send("POST", &path, &json!({"trainerStatus": evaluated}))
+                .unwrap();
+            let after = space.await_that(&job, |job| job["status"]["trainerStatus"]["metrics"].is_array());
+            let [before, after] = [&before, &after["status"]["trainerStatus"]["lastUpdatedTime"]]
+                .map(|time| time.as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_second());
+            assert!(
+                after - before < tfjob_api::progress::WRITE_SECONDS,
+                "a second report of 100% is not held back"
+            );
+        }
         space.report(&pod, Some(0));
         let ended = space.await_state(&job, "Succeeded Completed");
         assert_eq!(ended["status"]["progress"], format!("{last}%"));

@@ -53,7 +53,7 @@ pub fn of(job: &StoredJob, history: &MetricHistory) -> Vec<Curve> {
             let gap = previous_time.replace(point.time).unwrap_or(point.time)..point.time;
             Point {
                 seconds: point.time.saturating_sub(began) as f64 / 1000.,
-                step: point.step,
+                step: history.step_at(point.time),
                 mean: finite(values.mean),
                 lowest: finite(values.lowest),
                 highest: finite(values.highest),

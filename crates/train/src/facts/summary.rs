@@ -32,6 +32,8 @@ pub struct Summary {
     pub arguments: Arguments,
     pub metrics: Vec<Metric>,
     pub claimed: Sources,
+    /// Whether its pods are on their way up, and nothing such as a lack of room is holding them back.
+    is_starting: bool,
     own_gpus: Option<i64>,
     accelerators: Option<AcceleratorUse>,
     ended: Option<i64>,
@@ -69,6 +71,7 @@ impl Summary {
             arguments: spec.as_ref().map(|spec| Arguments::of(job, spec)).unwrap_or_default(),
             metrics,
             claimed: spec.as_ref().map(resource_claims::sources).unwrap_or_default(),
+            is_starting: status.reason.as_ref().is_some_and(Reason::is_start_up),
             own_gpus: spec.as_ref().map(job::gpus),
             accelerators: status.accelerators.clone(),
             ended: status.completion_time.as_ref().map(|time| time.0.as_second()),
@@ -81,10 +84,15 @@ impl Summary {
         Some(self.own_gpus?.saturating_add(claims.gpus_of(&self.claimed)?))
     }
 
-    /// How many accelerators the job holds. A job that has trained since before the account was kept holds its own.
+    /// How many accelerators the job holds. A job that starts or trains holds its own, even if its status has yet to say so.
     pub fn held(&self) -> i64 {
-        let unrecorded = self.own_gpus.filter(|_| self.is_training).unwrap_or(0);
-        self.accelerators.as_ref().map_or(unrecorded, |used| used.held)
+        let own = self.own_gpus.unwrap_or(0);
+        match &self.accelerators {
+            Some(used) if self.is_starting => used.held.max(own),
+            Some(used) => used.held,
+            None if self.is_starting || self.is_training => own,
+            None => 0,
+        }
     }
 
     pub fn gpu_hours(&self, now: i64) -> Option<f64> {
@@ -102,16 +110,18 @@ impl Summary {
         !self.has_ended || self.ended.unwrap_or(self.created) >= time
     }
 
+    /// In a run of fewer than `logging_steps` steps, the only loss that `Trainer` reports is `train_loss`.
     pub fn metric(&self, name: &str) -> Option<&Metric> {
-        self.metrics.iter().find(|metric| metric.name == name)
+        let named = |name| self.metrics.iter().find(|metric| metric.name == name);
+        named(name).or(named("train_loss").filter(|_| name == "loss"))
     }
 
-    /// The metric's last value, if the job can be ranked by it.
+    /// The metric's last value, if the job can be ranked by it. A mean loss may look good after the run has diverged.
     pub fn score(&self, name: &str) -> Option<f64> {
-        let metric = self
-            .metric(name)
-            .filter(|metric| hidden_nan(metric, &self.metrics).is_none());
-        metric?.number().filter(|value| value.is_finite())
+        let is_spoilt = metric_history::is_loss(name) && divergence(&self.metrics).is_some();
+        self.metric(name)?
+            .number()
+            .filter(|value| value.is_finite() && !is_spoilt)
     }
 
     /// The runs that a job is compared with: its sweep, or else the jobs whose names were made from the same stem.

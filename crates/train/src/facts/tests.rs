@@ -39,7 +39,7 @@ fn runs_that_diverged_or_did_not_report_rank_last_in_both_directions() {
         let metrics = json!([{"name": "loss", "value": loss}, {"name": "grad_norm", "value": norm}]);
         summary(name, "", "Succeeded", json!({"trainerStatus": {"metrics": metrics}}))
     };
-    let only_earlier = json!({"earlierMetrics": [{"name": "loss", "value": "9"}]});
+    let only_earlier = json!({"earlierMetrics": [{"name": "train_loss", "value": "9"}]});
     let mut runs = [
         run("nan", "nan", "1"),
         run("hidden", "0.0", "nan"),
@@ -115,18 +115,19 @@ fn usage_counts_what_is_held_idle_wanted_and_used() {
             json!({"reason": "Unschedulable", "accelerators": holding(4)}),
         ),
         summary("c-from-before-the-account", "", "Running", json!({})),
+        summary("c-pulls-its-image", "", "Created", json!({"reason": "Starting"})),
     ];
     let (groups, total) = usage::sum(jobs.iter(), Grouping::User, &Claims::default(), 1800);
     let figures = |sum: &usage::Usage| (sum.gpus_held, sum.gpus_idle, sum.gpus_wanted, sum.gpu_hours);
     assert_eq!(
         Vec::from_iter(groups.iter().map(|sum| (sum.name.as_str(), figures(sum)))),
         [
+            ("ml:c", (16, 8, 0, 0.)),
             ("ml:a", (8, 0, 0, 7.)),
-            ("ml:c", (8, 0, 0, 0.)),
             ("ml:b", (4, 4, 4, 3.))
         ]
     );
-    assert_eq!(figures(&total), (20, 4, 4, 10.));
+    assert_eq!(figures(&total), (28, 12, 4, 10.));
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn warn_of_unreported(wanted: &[&str], jobs: &[Summary]) {
     );
     for name in wanted
         .iter()
-        .filter(|name| !jobs.is_empty() && !reported.contains(*name))
+        .filter(|name| !jobs.is_empty() && jobs.iter().all(|job| job.metric(name).is_none()))
     {
         let advice = match text::closest(name, reported.iter().copied().chain(Order::COLUMNS)) {
             Some(meant) => format!("did you mean {meant}?"),

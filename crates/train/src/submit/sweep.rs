@@ -6,8 +6,9 @@ use crate::cluster::Cluster;
 use crate::job::StoredJob;
 use crate::{list, screen, wait};
 use anyhow::{Context, bail, ensure};
+use serde_json::Value;
 use std::process::ExitCode;
-use tfjob_api::labels;
+use tfjob_api::{json::items, labels};
 
 const MAX_JOBS: usize = 256;
 
@@ -38,6 +39,12 @@ impl Sweep {
         let variables = typed.env.iter().filter(|(_, value)| has_place(value));
         let variables = Vec::from_iter(variables.map(|(name, _)| name.as_str())).join(",");
         let metadata = &mut base.job["metadata"];
+        if let Some(earlier) = metadata["annotations"][labels::SWEPT_VARIABLES].as_str() {
+            ensure!(
+                !typed.env.is_empty() || !typed.args.is_empty(),
+                "this job got its sweep's values through the variables {earlier}, so say where the new ones go, with -e VARIABLE={{NAME}} or after --"
+            );
+        }
         changes::set_entry(metadata, "labels", labels::SWEEP, Some(&name));
         if !variables.is_empty() {
             changes::set_entry(metadata, "annotations", labels::SWEPT_VARIABLES, Some(&variables));
@@ -117,7 +124,7 @@ fn combinations(axes: &[Axis]) -> anyhow::Result<Vec<Combination<'_>>> {
     Ok(combinations)
 }
 
-/// A value replaces `{name}` in what was typed after `--` or `-e`. If nothing has that, it is added as `--name=value`.
+/// A value replaces `{name}` in what was typed after `--` or `-e`. Unless that is a whole value, it is added as `--name=value`.
 fn give_values(draft: &mut Draft, typed: &Changes, combination: &Combination) -> anyhow::Result<()> {
     let fill = |text: &String| {
         let replace = |text: String, (name, value): &(&str, &str)| text.replace(&placeholder(name), value);
@@ -135,11 +142,39 @@ fn give_values(draft: &mut Draft, typed: &Changes, combination: &Combination) ->
     changes::apply(draft.kind, &mut draft.job, &filled)?;
     for (name, value) in combination {
         let mut texts = typed.args.iter().chain(typed.env.iter().map(|(_, value)| value));
-        if !texts.any(|text| text.contains(&placeholder(name))) {
-            changes::add_argument(draft.kind, &mut draft.job, &format!("--{name}={value}")).with_context(|| {
-                format!("--{name} would not reach the program; put {{{name}}} in a variable with -e, or in the arguments after --")
+        if !texts.any(|text| takes_value(text, name)) {
+            add_argument(draft, name, value).with_context(|| {
+                format!("--{name} would not reach the program; write -e VARIABLE={{{name}}}, or put {{{name}}} in the arguments after --")
             })?;
         }
     }
     Ok(())
+}
+
+/// Whether the placeholder is a whole value. Within a longer one, such as `out/{lr}`, it only names something.
+fn takes_value(text: &str, name: &str) -> bool {
+    let start = text.strip_suffix(&placeholder(name));
+    start.is_some_and(|start| start.is_empty() || (start.ends_with('=') && start.matches('=').count() == 1))
+}
+
+fn add_argument(draft: &mut Draft, name: &str, value: &str) -> anyhow::Result<()> {
+    if let Some(script) = draft
+        .script
+        .as_ref()
+        .and_then(|script| script.shell_script_without_arguments())
+    {
+        bail!("{script} does not pass on \"$@\"");
+    }
+    changes::for_each_pod(draft.kind, &mut draft.job, |mut pod| {
+        let main = &*pod.main();
+        let variables = items(&main["env"]).iter().map(|variable| &variable["value"]);
+        let words = items(&main["command"])
+            .iter()
+            .chain(items(&main["args"]))
+            .chain(variables);
+        let is_stray = words.filter_map(Value::as_str).any(|word| takes_value(word, name));
+        ensure!(!is_stray, "{{{name}}} is not replaced in --command or in a manifest");
+        Ok(())
+    })?;
+    changes::add_argument(draft.kind, &mut draft.job, &format!("--{name}={value}"))
 }

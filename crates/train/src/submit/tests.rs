@@ -391,6 +391,8 @@ fn any_title_gives_a_valid_name() {
 fn swept(flags: &str) -> anyhow::Result<Vec<String>> {
     let folder = TempDir::new()?;
     std::fs::write(folder.path().join("train.py"), "")?;
+    std::fs::write(folder.path().join("deaf.sh"), "python train.py")?;
+    std::fs::write(folder.path().join("passes.sh"), "python train.py \"$@\"")?;
     let sweep = Sweep::new(draft(&folder, Kind::TFJob, flags)?, &parse(flags))?;
     let describe = |(draft, _): &(Draft, String)| {
         let main = &draft.job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["spec"]["containers"][0];
@@ -421,6 +423,17 @@ fn a_sweeps_values_reach_the_program_or_the_sweep_is_refused() {
             "--lr would not reach the program",
         ),
         ("--sweep lr=1 --command 'bash train.py -c config'", "--lr=1"),
+        ("--sweep lr=1 -- --out=runs/{lr} x=a={lr}", "--out=runs/1 x=a=1 --lr=1"),
+        (
+            "--sweep lr=1 --command 'python train.py lr={lr}'",
+            "--lr would not reach the program",
+        ),
+        ("--sweep lr=1 --entry deaf.sh", "--lr would not reach the program"),
+        (
+            "--sweep lr=1 --command 'bash deaf.sh'",
+            "--lr would not reach the program",
+        ),
+        ("--sweep lr=1 --entry passes.sh", "--lr=1"),
         ("--sweep lr=1 --sweep lr=2", "--sweep has lr twice"),
     ] {
         match swept(flags) {

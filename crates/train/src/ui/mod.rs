@@ -15,12 +15,13 @@ use crate::cluster::Cluster;
 use crate::facts::{replicas::PodFacts, summary::Summary};
 use crate::{screen, signals};
 use access::Token;
-use anyhow::Context;
+use anyhow::{Context, bail};
 use axum::extract::State;
 use axum::{Json, Router, middleware, routing::get};
 use mirror::Mirrors;
 use serde_json::{Value, json};
-use std::net::Ipv4Addr;
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 use tokio::net::TcpListener;
 
@@ -39,6 +40,12 @@ pub async fn run(cluster: Cluster, connection: &Connection, flags: Ui) -> anyhow
     let port = flags.port.unwrap_or(0);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
     let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;
+    // `localhost` may mean either address, so another user must not be able to listen on the other one.
+    let port = listener.local_addr()?.port();
+    let ipv6_listener = match TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await {
+        Err(error) if error.kind() == ErrorKind::AddrInUse => bail!("cannot listen on port {port}: {error}"),
+        bound => bound.ok(),
+    };
     let token = Token::new()?;
     let address = format!("http://{}/#token={token}", listener.local_addr()?);
     let app = Arc::new(App {
@@ -67,6 +74,9 @@ pub async fn run(cluster: Cluster, connection: &Connection, flags: Ui) -> anyhow
         .nest("/api", data)
         .layer(middleware::from_fn(access::guard));
 
+    if let Some(listener) = ipv6_listener {
+        tokio::spawn(axum::serve(listener, routes.clone()).into_future());
+    }
     signals::catch();
     screen::print(&address)?;
     screen::eprint("Whoever has that address can read the page, until you stop this with Ctrl-C.");

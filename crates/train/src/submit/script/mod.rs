@@ -121,6 +121,23 @@ impl Script {
         })
     }
 
+    /// The shipped shell script that the job runs, if that script never reads its arguments.
+    pub fn shell_script_without_arguments(&self) -> Option<&str> {
+        let path = match &self.recipe.program {
+            program::Program::Entry(path) => path,
+            program::Program::Command(words) => words
+                .iter()
+                .find(|word| !word.starts_with('-') && !["sh", "bash"].contains(&launchers::file_name(word)))?,
+        };
+        let text = launchers::text_of(path, &self.code);
+        let first_line = text.lines().next()?;
+        let is_shell = path.ends_with(".sh") || (first_line.starts_with("#!") && first_line.ends_with("sh"));
+        let reads_them = ["$@", "$*", "$1", "${@", "${*", "${1", "getopts"]
+            .iter()
+            .any(|sign| text.contains(sign));
+        (is_shell && !reads_them).then_some(path)
+    }
+
     /// The layouts to try, best first. A volume of one node is what most clusters have, and is enough for one pod.
     pub fn layouts(&self, kind: Kind, job: &Value) -> anyhow::Result<Vec<Layout>> {
         Ok(match read(kind, job)?.total_replicas() {
