@@ -60,7 +60,7 @@ export function chart({ query }, metric, lines) {
  * The traces of one curve: a band from its lowest to its highest values, its mean, and marks.
  * @param {ChartSpec["lines"][number]} curve
  * @param {(point: Point) => number} xOf
- * @param {string} warningColour
+ * @param {string | undefined} warningColour
  */
 function traces({ label, colour, points }, xOf, warningColour) {
   const line = lineStyle(colour);
@@ -174,7 +174,7 @@ class CurveChart extends HTMLElement {
       // The user's zoom is kept while new points arrive.
       uirevision: `${byTime} ${unit} ${isLogarithmic}`,
     };
-    const data = lines.flatMap((line) => traces(line, xOf, warning));
+    const data = lines.flatMap((line) => traces(line, xOf, lines.length > 1 ? lineStyle(line.colour).color : warning));
     await Plotly.react(this, data, layout, { displayModeBar: false });
   }
 }

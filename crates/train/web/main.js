@@ -70,7 +70,8 @@ function draw() {
         "div.outage",
         { role: "alert" },
         h("strong", {}, `${title}.`),
-        ` What you see may be out of date. (${details})`,
+        " What you see may be out of date.",
+        h("small", {}, details),
       ),
   ]);
   update(view, [h("div.page", { "data-key": path.slice(0, 4).join("/") }, contents)]);

@@ -73,7 +73,7 @@ fn a_sweep_shares_its_code_and_is_ranked_summed_and_drawn() {
     });
     println!("{table}{why}");
     assert!(
-        why.contains("█") && why.contains("loss was NaN or infinite by step 19."),
+        why.contains("▄▄▀▀") && why.contains("loss was NaN or infinite by step 19."),
         "{why}"
     );
     let used = space.until("the GPUs' release", || {

@@ -110,7 +110,6 @@ for step in range(20 * is_second, 20 + 20 * is_second):
     report(100 if step % 20 == 19 else step, {{"loss": 1 / (step + 1), "{MARKUP}": step, "step": step}})
 while not os.path.exists("/gate/second" if is_second else "/gate/first"):
     time.sleep(0.1)
-time.sleep(0 if is_second else 1)
 raise ValueError("{MARKUP}")
 "#
     );
@@ -143,7 +142,7 @@ raise ValueError("{MARKUP}")
 
     open(&space, "second");
     browser.await_text(".why.bad .lead", &format!("ValueError: {MARKUP}"));
-    browser.await_texts(".timeline .bad", &["Attempt 0", "Attempt 1"]);
+    browser.await_texts(".timeline .bad", &["Attempt 0", "Attempt 0, continued"]);
     browser.await_text("[data-key='Where the time went']", "recovering");
     has_no_markup();
     browser.check_view("job");

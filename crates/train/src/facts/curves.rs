@@ -6,6 +6,7 @@ use anyhow::Context;
 use k8s_openapi::api::core::v1::ConfigMap;
 use serde::Serialize;
 use tfjob_api::metric_history::{self, MetricHistory};
+use tfjob_api::status::State;
 
 #[derive(Serialize)]
 pub struct Curve {
@@ -43,22 +44,22 @@ pub async fn read(cluster: &Cluster, job: &StoredJob) -> anyhow::Result<Vec<Curv
 
 pub fn of(job: &StoredJob, history: &MetricHistory) -> Vec<Curve> {
     let began = history.points.first().map_or(0, |point| point.time);
-    let faults = job.status.history.iter();
-    // A fault's time is rounded down to a second, and a report from within that second came before it.
-    let faults = Vec::from_iter(faults.filter_map(|fault| Some(fault.time.as_ref()?.0.as_millisecond() + 999)));
+    let has_failed = job.status.state() == Some(State::Failed);
+    let recovered = job.status.history.iter().rev().skip(has_failed.into());
+    let faults = Vec::from_iter(recovered.filter_map(|fault| Some(fault.time.as_ref()?.0.as_millisecond())));
     let curve = |(position, name): (usize, &String)| {
-        let mut previous_time = None;
-        let points = Vec::from_iter(history.curve(position).map(|(point, values)| {
+        let times = Vec::from_iter(history.curve(position).map(|(point, _)| point.time));
+        let restarts = Vec::from_iter(faults.iter().filter_map(|fault| first_after(*fault, &times)));
+        let points = Vec::from_iter(history.curve(position).enumerate().map(|(index, (point, values))| {
             let finite = |value| (values.finite > 0).then_some(value);
-            let gap = previous_time.replace(point.time).unwrap_or(point.time)..point.time;
             Point {
                 seconds: point.time.saturating_sub(began) as f64 / 1000.,
-                step: history.step_at(point.time),
+                step: point.step.or_else(|| history.step_at(point.time)),
                 mean: finite(values.mean),
                 lowest: finite(values.lowest),
                 highest: finite(values.highest),
                 has_nan: values.not_finite > 0,
-                follows_restart: faults.iter().any(|fault| gap.contains(fault)),
+                follows_restart: restarts.contains(&index),
             }
         }));
         Curve {
@@ -70,6 +71,13 @@ pub fn of(job: &StoredJob, history: &MetricHistory) -> Vec<Curve> {
     let mut curves = Vec::from_iter(history.names.iter().enumerate().map(curve));
     curves.sort_by_key(|curve| metric_history::importance(&curve.name));
     curves
+}
+
+/// The index of the first point after a fault. A fault's time is rounded down to a second, and a program can be back
+/// within one, so this looks for the longest pause that touches that second.
+fn first_after(fault: i64, times: &[i64]) -> Option<usize> {
+    let touching = (1..times.len()).filter(|index| times[index - 1] < fault + 1000 && times[*index] >= fault);
+    touching.max_by_key(|index| times[*index].saturating_sub(times[index - 1]))
 }
 
 fn remark(name: &str, points: &[Point]) -> Option<String> {

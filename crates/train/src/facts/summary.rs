@@ -144,7 +144,10 @@ fn cause(job: &StoredJob) -> Option<String> {
         (_, Some(ReplicaFailed | Stalled | PodFailurePolicy | BackoffLimitExceeded), Some(fault)) => {
             Some(faults::cause(fault))
         }
-        _ => job.message().map(Into::into),
+        // The job's name is beside its cause already.
+        _ => job
+            .message()
+            .map(|message| message.replace(&format!("pod {}-", job.name()), "")),
     }
 }
 

@@ -4,7 +4,7 @@ import { to } from "../address.js";
 import { use } from "../api.js";
 import { axisMenus, chart } from "../chart.js";
 import { h } from "../dom.js";
-import { card, command, count, table, tone, whenLoaded } from "../widgets.js";
+import { card, command, table, tone, whenLoaded } from "../widgets.js";
 
 /** A map of more replicas than this has a square for each, and not its name. */
 const MAX_NAMED_REPLICAS = 32;
@@ -64,26 +64,23 @@ function curveGrid(page, job, curves) {
 }
 
 /**
- * A bar with a part for each attempt that the job remembers, as wide as the attempt was long.
+ * A bar with a part for each stretch between faults, as wide as it was long.
  * @param {Job} job
  */
 function timeline({ faults, began, ended, attempt, row }) {
-  const endings = [...new Map(faults.map((fault) => [fault.attempt, fault])).values()];
-  let [start, first] = [began, 0];
-  const part = (
-    /** @type {number} */ last,
-    /** @type {number} */ end,
-    /** @type {string} */ state,
-    /** @type {string} */ title,
-  ) => {
-    const label = first < last ? `Attempts ${first} to ${last}` : `Attempt ${last}`;
-    const style = `flex-grow: ${Math.max(end - start, 1)}`;
-    [start, first] = [Math.max(start, end), last + 1];
-    return h(`li.${tone(state)}`, { style, title: `${label}: ${title}` }, label);
-  };
-  const parts = endings.map((fault) => part(fault.attempt, fault.time ?? start, "Failed", fault.cause));
-  if (row.state !== "Failed" || first <= attempt)
-    parts.push(part(Math.max(attempt, first), ended, row.state, row.state));
+  /** @type {{attempt: number, end: number, state: string, cause: string}[]} */
+  const endings = faults.map((fault) => ({ ...fault, end: fault.time ?? began, state: "Failed" }));
+  if (row.state !== "Failed" || (faults.at(-1)?.attempt ?? -1) < attempt || row.reason?.includes("Deadline")) {
+    endings.push({ attempt, end: ended, state: row.state, cause: row.cause ?? row.state });
+  }
+  const parts = endings.map(({ attempt: last, end, state, cause }, index) => {
+    const previous = endings[index - 1] ?? { attempt: -1, end: began };
+    // A replica that restarts alone begins no new attempt, and the job forgets all but its latest faults.
+    const first = previous.attempt + 1;
+    const label = first < last ? `Attempts ${first} to ${last}` : `Attempt ${last}${first > last ? ", continued" : ""}`;
+    const style = `flex-grow: ${Math.max(end - previous.end, 1)}`;
+    return h(`li.${tone(state)}`, { style, title: `${label}: ${cause}` }, label);
+  });
   const clock = (/** @type {number} */ time) =>
     h("span", {}, new Date(time * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }));
   return [h("ol.timeline", {}, parts), h("div.ends", {}, clock(began), clock(ended))];
@@ -146,10 +143,7 @@ function replicaMap(job, { nodes, note, avoidedNodes }) {
   return [
     nodes.length === 0
       ? h("p.muted", {}, "This job has no pods.")
-      : [
-          h("ul.legend", {}, legend, h("li.muted", {}, `on ${count(nodes.length, "node")}`)),
-          h(`ul.nodes${isLarge ? ".large" : ""}`, {}, boxes),
-        ],
+      : [h("ul.legend", {}, legend), h(`ul.nodes${isLarge ? ".large" : ""}`, {}, boxes)],
     avoidedNodes.length > 0 && h("p.muted", {}, `New pods avoid ${avoidedNodes.join(", ")}.`),
     note && h("p.remark", {}, note),
   ];
