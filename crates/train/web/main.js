@@ -55,7 +55,16 @@ function draw() {
   const { title, details } = describe(outage ?? { kind: "loading" });
   const links = SECTIONS.map((section) => {
     const own = section.toLowerCase();
-    return h("a", { href: to(own), "aria-current": own.startsWith(name) && "page" }, section);
+    // The runs that are ticked stay so, on the way to Compare and back.
+    const chosen = query.get("chosen") ?? query.get("jobs");
+    return h(
+      "a",
+      {
+        href: to(own, { [own === "compare" ? "jobs" : "chosen"]: chosen }),
+        "aria-current": own.startsWith(name) && "page",
+      },
+      section,
+    );
   });
   update(bar, [
     h(

@@ -105,6 +105,7 @@ interface Run extends Row {
 
 interface Comparison {
   runs: Run[];
+  descending: boolean;
   total: number;
   metric: string | null;
   metrics: string[];

@@ -63,9 +63,12 @@ fn runs_are_found_and_compared_and_the_cluster_shows_who_holds_what() {
     browser.await_text(".heading a", "Compare 1 run");
     browser.click("tr[data-key$=lr-3] input");
     browser.await_text(".heading a", "Compare 2 runs");
-    browser.click(".heading a");
+    browser.click("nav a[href^='#/compare']");
     browser.await_texts("td.argument", &["0.1", "0.01"]);
-    browser.go("jobs");
+    browser.click("select[name=metric] option[value=accuracy]");
+    browser.await_texts("select[name=descending] option:checked", &["Highest"]);
+    browser.go("jobs?search=lr%3D0.01");
+    browser.await_texts(NAMES, &["lr-2"]);
     browser.click("a.tag");
     browser.await_texts("td.argument", &["0.1", "0.01", "1.03"]);
     let lengths =

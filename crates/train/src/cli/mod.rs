@@ -10,8 +10,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::{num::NonZeroU32, path::PathBuf, time::Duration};
 use tfjob_api::Kind;
 use values::{
-    Words, axis, command, count, duration, gpus, label, memory, quantity, sample_time, size, time_limit, variable,
-    volume,
+    Words, axis, command, count, duration, gpus, label, memory, quantity, sample_time, since, size, time_limit,
+    variable, volume,
 };
 
 const EXIT_CODES: &str = "Exit codes: 0 the job succeeded, 1 it failed, 2 the command could not be carried out, \
@@ -238,7 +238,7 @@ pub struct Changes {
     /// Run the program without a supervisor, so that each restart gets new pods and no stack can be taken
     #[arg(long)]
     pub no_supervisor: bool,
-    /// The program's arguments
+    /// The program's arguments, in place of any that the job had
     #[arg(last = true)]
     pub args: Vec<String>,
 }
@@ -258,12 +258,12 @@ pub struct List {
     #[command(flatten)]
     pub jobs: JobScope,
     /// Leave out the jobs that ended longer ago than this, such as 12h or 7d
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = since)]
     pub since: Option<Duration>,
     /// Show the last value of a metric, such as loss. May be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub metric: Vec<String>,
-    /// Sort by a metric, or by name, state, user, age, duration or gpu-hours. With a - before it, the highest is first
+    /// Sort by a metric, or by name, state, user, progress, age, duration or gpu-hours. With a - before it, the highest is first
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     pub sort: Option<String>,
     /// Print the whole jobs instead

@@ -1,7 +1,7 @@
 //! Parses the values of flags.
 
 use jiff::{Span, SpanRelativeTo};
-use std::{num::NonZeroU32, time::Duration};
+use std::{collections::BTreeSet, num::NonZeroU32, time::Duration};
 use tfjob_api::{Kind, Quantity};
 
 #[derive(Clone)]
@@ -27,6 +27,16 @@ pub fn axis(text: &str) -> Result<Axis, &'static str> {
     if name.is_empty() || name.contains(char::is_whitespace) || values.iter().any(String::is_empty) {
         return Err("write a name and its values, with commas and no spaces between them, such as lr=1e-4,1e-3");
     }
+    let is_cut = |value: &String| value.matches(['[', '(', '{']).count() != value.matches([']', ')', '}']).count();
+    if values.iter().any(is_cut) {
+        return Err("a value cannot contain a comma");
+    }
+    if values.iter().any(|value| value.contains('=')) && !values[0].contains('=') {
+        return Err("give each name a --sweep of its own");
+    }
+    if BTreeSet::from_iter(&values).len() < values.len() {
+        return Err("a value is there twice; to repeat a run, sweep its seed");
+    }
     Ok(Axis {
         name: name.into(),
         values,
@@ -51,6 +61,15 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
         .ok()
         .and_then(|duration| duration.try_into().ok());
     duration.ok_or("write a time such as 90s, 20m or 2h30m")
+}
+
+/// A bare number would be seconds, which nobody means here.
+pub fn since(text: &str) -> Result<Duration, &'static str> {
+    let has_unit = text.ends_with(char::is_alphabetic);
+    duration(text)
+        .ok()
+        .filter(|_| has_unit)
+        .ok_or("write a time with its unit, such as 30m, 12h or 7d")
 }
 
 pub fn sample_time(text: &str) -> Result<Duration, &'static str> {

@@ -75,6 +75,11 @@ impl Arguments {
         found.map(|(_, value)| &**value)
     }
 
+    pub fn has(&self, lower_case_text: &str) -> bool {
+        let mut pairs = self.0.iter().map(|(name, value)| format!("{name}={value}"));
+        pairs.any(|pair| pair.to_lowercase().contains(lower_case_text))
+    }
+
     /// These arguments in one line, such as `lr=1e-3 batch=32`.
     pub fn line(&self, names: &BTreeSet<&str>) -> String {
         let shown = self.0.iter().filter(|(name, _)| names.contains(&**name));

@@ -17,13 +17,16 @@ enum Key<'a> {
 }
 
 impl<'a> Order<'a> {
-    pub const COLUMNS: [&'static str; 6] = ["name", "state", "user", "age", "duration", "gpu-hours"];
+    pub const COLUMNS: [&'static str; 7] = ["name", "state", "user", "progress", "age", "duration", "gpu-hours"];
 
     pub fn new(written: &'a str) -> Self {
         let key = written.strip_prefix('-').unwrap_or(written);
+        let column = Self::COLUMNS
+            .into_iter()
+            .find(|column| column.eq_ignore_ascii_case(key));
         Self {
-            is_metric: !Self::COLUMNS.contains(&key),
-            ..Self::by_metric(key, written.starts_with('-'))
+            is_metric: column.is_none(),
+            ..Self::by_metric(column.unwrap_or(key), written.starts_with('-'))
         }
     }
 
@@ -54,9 +57,29 @@ impl<'a> Order<'a> {
             "name" => Key::Text(&job.name),
             "state" => Key::Text(job.state),
             "user" => Key::Text(job.user.as_ref()?),
+            "progress" => Key::Number(job.progress.as_ref()?.trim_end_matches('%').parse().ok()?),
             "age" => Key::Number((now - job.created) as f64),
             "duration" => Key::Number(job.duration(now)? as f64),
             _ => Key::Number(job.gpu_hours(now)?),
         })
     }
+}
+
+/// Guesses from a metric's name whether more of it is better.
+pub fn is_higher_better(metric: &str) -> bool {
+    const WORDS: [&str; 11] = [
+        "acc",
+        "auc",
+        "auroc",
+        "bleu",
+        "f1",
+        "iou",
+        "precision",
+        "recall",
+        "reward",
+        "rouge",
+        "score",
+    ];
+    let name = metric.to_lowercase();
+    !name.contains("loss") && WORDS.iter().any(|word| name.contains(word))
 }

@@ -140,6 +140,7 @@ pub async fn rerun(cluster: &Cluster, old: &StoredJob, flags: Rerun) -> anyhow::
         (None, Some(_)) => bail!("{old} came from a manifest, and has no shipped code for --code to replace"),
         (None, None) => refuse_script_flags(submission)?,
     }
+    sweep::inherit(&mut draft, submission)?;
     draft
         .deliver(
             (!submission.dry_run).then_some(cluster),

@@ -434,6 +434,7 @@ fn a_sweeps_values_reach_the_program_or_the_sweep_is_refused() {
             "--lr would not reach the program",
         ),
         ("--sweep lr=1 --entry passes.sh", "--lr=1"),
+        ("--sweep lr=1 -- --lr {LR}", "the sweep's name is lr"),
         ("--sweep lr=1 --sweep lr=2", "--sweep has lr twice"),
     ] {
         match swept(flags) {
@@ -441,7 +442,42 @@ fn a_sweeps_values_reach_the_program_or_the_sweep_is_refused() {
             Err(error) => assert!(error.to_string().starts_with(expected), "{flags}: {error}"),
         }
     }
-    assert!(Cli::try_parse_from(["train", "rerun", "a", "--sweep", "lr=1,"]).is_err());
+    for mistake in ["lr=1,", "lr=1,1", "lr=1,2,batch=3,4", "layers=[1,2],[3,4]"] {
+        assert!(
+            Cli::try_parse_from(["train", "rerun", "a", "--sweep", mistake]).is_err(),
+            "{mistake}"
+        );
+    }
     let too_many = String::from_iter((0..9).map(|name| format!(" --sweep a{name}=1,2")));
     assert!(swept(&too_many).unwrap_err().to_string().contains("512 combinations"));
+}
+
+#[test]
+fn a_rerun_keeps_or_replaces_its_swept_values_and_leaves_the_sweep() {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("train.py"), "").unwrap();
+    let first_of = |draft, flags| Sweep::new(draft, &parse(flags)).map(|mut sweep| sweep.drafts.remove(0).0);
+    let rerun = |first: &'static str, flags: &'static str| {
+        let mut draft = first_of(draft(&folder, Kind::TFJob, first)?, first)?;
+        draft.adjust(&parse(flags))?;
+        sweep::inherit(&mut draft, &parse(flags))?;
+        assert!(draft.job["metadata"]["labels"][labels::SWEEP].is_null());
+        if flags.contains("--sweep") {
+            draft = first_of(draft, flags)?;
+        }
+        let main = &draft.job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["spec"]["containers"][0];
+        anyhow::Ok(Vec::from_iter(items(&main["args"]).iter().filter_map(Value::as_str)).join(" "))
+    };
+    for (first, flags, expected) in [
+        ("--sweep lr=1 -- a", "", Some("a --lr=1")),
+        ("--sweep lr=1 -- a", "-- b", Some("b --lr=1")),
+        ("--sweep lr=1 -- a", "-- --lr 2", Some("--lr 2")),
+        ("--sweep lr=1 --sweep b=2", "--sweep lr=7", Some("--b=2 --lr=7")),
+        ("--sweep lr=1 -- lr={lr}", "--sweep lr=7 -- lr={lr}", Some("lr=7")),
+        ("--sweep lr=1 -- lr={lr}", "--sweep lr=7", None),
+        ("--sweep lr=1 -- runs/{lr}", "--sweep lr=7", None),
+        ("--sweep lr=1 -e LR={lr}", "--sweep lr=7 -- a", None),
+    ] {
+        assert_eq!(rerun(first, flags).ok().as_deref(), expected, "{first}, then {flags}");
+    }
 }

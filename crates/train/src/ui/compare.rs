@@ -3,7 +3,7 @@
 use super::Shared;
 use super::jobs::{id, metric_names};
 use super::problem::{Answer, Problem};
-use crate::facts::order::Order;
+use crate::facts::order::{Order, is_higher_better};
 use crate::facts::{arguments, curves};
 use crate::job;
 use axum::Json;
@@ -26,7 +26,7 @@ pub struct Choice {
     sweep: String,
     metric: Option<String>,
     /// Whether a higher value of the metric is the better one.
-    descending: bool,
+    descending: Option<bool>,
 }
 
 pub async fn compare(State(app): Shared, Query(choice): Query<Choice>) -> Answer {
@@ -48,10 +48,8 @@ pub async fn compare(State(app): Shared, Query(choice): Query<Choice>) -> Answer
     runs.sort_by_key(|job| &job.name);
     // A run keeps its colour when its rank changes.
     let by_name = Vec::from_iter(runs.iter().map(|job| id(job)));
-    let (order, now) = (
-        Order::by_metric(metric.unwrap_or_default(), choice.descending),
-        job::now(),
-    );
+    let descending = choice.descending.unwrap_or(metric.is_some_and(is_higher_better));
+    let (order, now) = (Order::by_metric(metric.unwrap_or_default(), descending), job::now());
     runs.sort_by(|one, other| order.compare(one, other, now));
     runs.truncate(MAX_RUNS);
 
@@ -77,6 +75,7 @@ pub async fn compare(State(app): Shared, Query(choice): Query<Choice>) -> Answer
         "runs": rows,
         "total": by_name.len(),
         "metric": metric,
+        "descending": descending,
         "metrics": metrics,
         "arguments": differing,
     })))

@@ -155,7 +155,7 @@ impl Filters {
         let has_words = || {
             let others = [&job.user, &job.reason, &job.cause].map(|text| text.as_deref().unwrap_or_default());
             let text = format!("{} {} {}", id(job), job.state, others.join(" ")).to_lowercase();
-            words.iter().all(|word| text.contains(word))
+            words.iter().all(|word| text.contains(word) || job.arguments.has(word))
         };
         is(&self.user, &job.user)
             && is(&self.sweep, &job.sweep)

@@ -42,7 +42,9 @@ pub fn draw(curve: &Curve) -> Option<String> {
             false => '─',
         }
     }));
-    let [first, last] = [points.first()?, points.last()?].map(|point| match point.step {
+    // A run that has gone back some steps is drawn in the order of time.
+    let has_gone_back = points.windows(2).any(|pair| pair[1].step < pair[0].step);
+    let [first, last] = [points.first()?, points.last()?].map(|point| match point.step.filter(|_| !has_gone_back) {
         Some(step) => format!("step {step}"),
         None => text::duration(point.seconds as i64),
     });

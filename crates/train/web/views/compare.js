@@ -9,7 +9,7 @@ import { asOptions, card, cause, command, jobLink, menu, notice, stateBadge, tab
 /** @param {Page} page */
 export function compareView(page) {
   const [jobs, sweep, metric] = ["jobs", "sweep", "metric"].map((name) => page.query.get(name));
-  const descending = page.query.get("best") === "highest" ? "true" : null;
+  const descending = page.query.get("descending");
   return [
     h("div.heading", {}, h("h1", {}, sweep ? `Sweep ${sweep.split("/").at(-1)}` : "Compare")),
     jobs || sweep
@@ -36,17 +36,23 @@ function nothingChosen() {
  * @param {Page} page
  * @param {Comparison} comparison
  */
-function comparison(page, { runs, total, metric, metrics, arguments: names }) {
+function comparison(page, { runs, total, metric, metrics, descending, arguments: names }) {
   if (runs.length === 0) return notice("There are no such runs", "They may have been deleted.");
   const lines = runs.flatMap(({ name, colour, curve }) => (curve ? { label: name, colour, points: curve.points } : []));
-  const best = menu("Best is", "best", page.query.get("best"), [
-    ["", "Lowest"],
-    ["highest", "Highest"],
+  const best = menu("Best is", "descending", String(descending), [
+    ["false", "Lowest"],
+    ["true", "Highest"],
   ]);
   const remarks = runs.map(({ name, curve }) => curve?.remark && h("p.remark", {}, `${name}: ${curve.remark}`));
   return [
     metric !== null &&
-      h("div.controls", {}, menu("Metric", "metric", metric, asOptions(metrics)), best, axisMenus(page)),
+      h(
+        "div.controls",
+        {},
+        menu("Metric", "metric", metric, asOptions(metrics), { descending: null }),
+        best,
+        axisMenus(page),
+      ),
     metric !== null && lines.length > 0
       ? card(metric, h("div.tall", {}, chart(page, metric, lines)), remarks)
       : notice("There is no curve to draw", `None of these runs has reported ${metric ?? "a metric"}.`),

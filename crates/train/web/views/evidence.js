@@ -42,7 +42,7 @@ export function logsTab({ query }, job) {
           h(
             "p.muted",
             {},
-            "This is the end of the log. For all of it: ",
+            "Only the latest lines are shown. For all of them: ",
             command(
               `${job.logsCommand} --role ${job.roles.find((role) => role.name === name)?.name} --index ${Number(index)}`,
             ),

@@ -25,7 +25,7 @@ export function jobView(page) {
   return whenLoaded(use("job", { job: id }), (job) => [
     heading(job.row),
     facts(job.row),
-    why(job),
+    why(job, chosen === "Overview"),
     h("nav.tabs", { "aria-label": "This job" }, links),
     h("div.page", { "data-key": chosen }, TABS.get(chosen)?.(page, job)),
   ]);
@@ -65,8 +65,11 @@ function facts(job) {
   );
 }
 
-/** @param {Job} job */
-function why({ row, message, advice }) {
+/**
+ * @param {Job} job
+ * @param {boolean} isWhole Other tabs need the room, and get only the cause.
+ */
+function why({ row, message, advice }, isWhole) {
   if (row.cause === null && !row.isWaiting) return null;
   const hasFailed = row.state === "Failed";
   const title = hasFailed ? "Why it failed" : row.isWaiting ? "Why it waits" : "It needs a look";
@@ -77,11 +80,12 @@ function why({ row, message, advice }) {
     { "data-key": "why" },
     h("h2", {}, title, row.reason && row.state !== "Succeeded" && h("span.tag", {}, row.reason)),
     h("p.lead", {}, cause),
-    message !== cause && row.state !== "Succeeded" && h("p.muted", {}, message),
-    h(
-      "ul",
-      {},
-      advice.map((parts) => h("li", {}, line(parts))),
-    ),
+    isWhole && hasFailed && message !== cause && h("p.muted", {}, message),
+    isWhole &&
+      h(
+        "ul",
+        {},
+        advice.map((parts) => h("li", {}, line(parts))),
+      ),
   );
 }

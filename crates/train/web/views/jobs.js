@@ -54,7 +54,7 @@ function filters({ query, namespace, home }, jobs) {
   const onchange = (/** @type {Event} */ event) =>
     change({ namespace: inputValue(event).trim() || "*", ...FIRST_PAGE });
   const namespaces = [...new Set([home, ...(jobs?.namespaces ?? [])])].map((value) => h("option", { value }));
-  const placeholder = "Name, user or cause (press /)";
+  const placeholder = "Name, user, cause or argument (press /)";
   return h(
     "div.controls",
     {},
@@ -159,7 +159,7 @@ function jobTable(page, { rows, metric }) {
       { ...sortable("Name", "name"), cell: name },
       { ...sortable("State", "state"), cell: stateBadge },
       { title: "Cause", cell: cause, classes: ".optional.wide" },
-      { title: "Progress", cell: progress, classes: ".optional" },
+      { ...sortable("Progress", "progress"), cell: progress, classes: ".optional" },
       metric !== null && { ...sortable(metric, metric), cell: (job) => job.metric, classes: ".number" },
       { title: "GPUs", cell: (job) => job.gpus, classes: ".number.optional" },
       { ...sortable("GPU-hours", "gpu-hours"), cell: (job) => job.gpuHours, classes: ".number.optional" },

@@ -144,7 +144,9 @@ function replicaMap(job, { nodes, note, avoidedNodes }) {
     nodes.length === 0
       ? h("p.muted", {}, "This job has no pods.")
       : [h("ul.legend", {}, legend), h(`ul.nodes${isLarge ? ".large" : ""}`, {}, boxes)],
-    avoidedNodes.length > 0 && h("p.muted", {}, `New pods avoid ${avoidedNodes.join(", ")}.`),
+    avoidedNodes.length > 0 &&
+      !["Failed", "Succeeded"].includes(job.row.state) &&
+      h("p.muted", {}, `New pods avoid ${avoidedNodes.join(", ")}.`),
     note && h("p.remark", {}, note),
   ];
 }

@@ -1,14 +1,18 @@
 //! `--sweep` makes a job for each combination of values. The jobs share their code and their Secrets.
 
+mod values;
+
+pub use values::inherit;
+
 use super::{Draft, changes, script, send};
-use crate::cli::{Axis, Changes, Submission};
+use crate::cli::{Axis, Submission};
 use crate::cluster::Cluster;
 use crate::job::StoredJob;
 use crate::{list, screen, wait};
-use anyhow::{Context, bail, ensure};
-use serde_json::Value;
+use anyhow::{bail, ensure};
 use std::process::ExitCode;
-use tfjob_api::{json::items, labels};
+use tfjob_api::{labels, status::State};
+use values::{give_values, placeholder};
 
 const MAX_JOBS: usize = 256;
 
@@ -30,21 +34,14 @@ impl Sweep {
         let name = metadata["name"].as_str().map_or_else(generated, String::from);
         base.shared_code = Some(script::attachment_name(&base.job, "code"));
 
-        let has_place = |text: &str| {
+        let variables = typed.env.iter().filter(|(_, value)| {
             submission
                 .sweep
                 .iter()
-                .any(|axis| text.contains(&placeholder(&axis.name)))
-        };
-        let variables = typed.env.iter().filter(|(_, value)| has_place(value));
+                .any(|axis| value.contains(&placeholder(&axis.name)))
+        });
         let variables = Vec::from_iter(variables.map(|(name, _)| name.as_str())).join(",");
         let metadata = &mut base.job["metadata"];
-        if let Some(earlier) = metadata["annotations"][labels::SWEPT_VARIABLES].as_str() {
-            ensure!(
-                !typed.env.is_empty() || !typed.args.is_empty(),
-                "this job got its sweep's values through the variables {earlier}, so say where the new ones go, with -e VARIABLE={{NAME}} or after --"
-            );
-        }
         changes::set_entry(metadata, "labels", labels::SWEEP, Some(&name));
         if !variables.is_empty() {
             changes::set_entry(metadata, "annotations", labels::SWEPT_VARIABLES, Some(&variables));
@@ -83,25 +80,24 @@ impl Sweep {
             screen::eprint(&format!("{} has {values}", job.name()));
             jobs.push(job);
         }
-        screen::eprint(&format!(
-            "`kubectl train list -l {selector} --sort loss` ranks them by their loss"
-        ));
+        let advice = format!("`kubectl train list -l {selector} --sort loss` ranks them by their loss");
         if detach {
+            screen::eprint(&advice);
             jobs.iter().try_for_each(|job| screen::print(&job.to_string()))?;
             return Ok(ExitCode::SUCCESS);
         }
         tokio::select! {
-            code = wait::for_all(cluster, &jobs, None) => code,
+            code = wait::for_all(cluster, &jobs, None) => {
+                let ended = list::labelled(cluster, &selector).await.unwrap_or_default();
+                let succeeded = ended.iter().filter(|job| job.status.state() == Some(State::Succeeded)).count();
+                code.inspect(|_| screen::eprint(&format!("{succeeded} of {count} jobs succeeded. {advice}")))
+            }
             interrupted = crate::signals::caught() => {
                 screen::eprint(&format!("\nThe sweep is still running. `kubectl train delete -l {selector}` stops it."));
                 Err(interrupted.into())
             }
         }
     }
-}
-
-fn placeholder(name: &str) -> String {
-    format!("{{{name}}}")
 }
 
 fn combinations(axes: &[Axis]) -> anyhow::Result<Vec<Combination<'_>>> {
@@ -122,59 +118,4 @@ fn combinations(axes: &[Axis]) -> anyhow::Result<Vec<Combination<'_>>> {
         }
     }
     Ok(combinations)
-}
-
-/// A value replaces `{name}` in what was typed after `--` or `-e`. Unless that is a whole value, it is added as `--name=value`.
-fn give_values(draft: &mut Draft, typed: &Changes, combination: &Combination) -> anyhow::Result<()> {
-    let fill = |text: &String| {
-        let replace = |text: String, (name, value): &(&str, &str)| text.replace(&placeholder(name), value);
-        combination.iter().fold(text.clone(), replace)
-    };
-    let filled = Changes {
-        args: typed.args.iter().map(fill).collect(),
-        env: typed
-            .env
-            .iter()
-            .map(|(name, value)| (name.clone(), fill(value)))
-            .collect(),
-        ..Changes::default()
-    };
-    changes::apply(draft.kind, &mut draft.job, &filled)?;
-    for (name, value) in combination {
-        let mut texts = typed.args.iter().chain(typed.env.iter().map(|(_, value)| value));
-        if !texts.any(|text| takes_value(text, name)) {
-            add_argument(draft, name, value).with_context(|| {
-                format!("--{name} would not reach the program; write -e VARIABLE={{{name}}}, or put {{{name}}} in the arguments after --")
-            })?;
-        }
-    }
-    Ok(())
-}
-
-/// Whether the placeholder is a whole value. Within a longer one, such as `out/{lr}`, it only names something.
-fn takes_value(text: &str, name: &str) -> bool {
-    let start = text.strip_suffix(&placeholder(name));
-    start.is_some_and(|start| start.is_empty() || (start.ends_with('=') && start.matches('=').count() == 1))
-}
-
-fn add_argument(draft: &mut Draft, name: &str, value: &str) -> anyhow::Result<()> {
-    if let Some(script) = draft
-        .script
-        .as_ref()
-        .and_then(|script| script.shell_script_without_arguments())
-    {
-        bail!("{script} does not pass on \"$@\"");
-    }
-    changes::for_each_pod(draft.kind, &mut draft.job, |mut pod| {
-        let main = &*pod.main();
-        let variables = items(&main["env"]).iter().map(|variable| &variable["value"]);
-        let words = items(&main["command"])
-            .iter()
-            .chain(items(&main["args"]))
-            .chain(variables);
-        let is_stray = words.filter_map(Value::as_str).any(|word| takes_value(word, name));
-        ensure!(!is_stray, "{{{name}}} is not replaced in --command or in a manifest");
-        Ok(())
-    })?;
-    changes::add_argument(draft.kind, &mut draft.job, &format!("--{name}={value}"))
 }
