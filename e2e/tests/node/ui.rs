@@ -305,9 +305,11 @@ fn five_thousand_jobs_and_two_thousand_replicas_take_little_memory() {
         let spec = json!({"nodeName": format!("node-{}", index / 8), "containers": [{"name": "a", "image": "i"}]});
         space.create("pods", &json!({"metadata": metadata, "spec": spec}));
     });
-    let began = std::time::Instant::now();
-    space.kubectl("get --raw /apis/kubeflow.org/v1/namespaces/many/pytorchjobs >/dev/null");
-    println!("the list alone arrives in {:?}", began.elapsed());
+    for _ in 0..3 {
+        let began = std::time::Instant::now();
+        space.api.write("GET", &space.path("pytorchjobs"), &Value::Null);
+        println!("the list alone arrives in {:?}", began.elapsed());
+    }
 
     let browser = Browser::open(&User::new(&space));
     browser.await_text(".pager", "1 to 100 of 5,000 jobs");

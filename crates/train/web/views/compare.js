@@ -66,7 +66,7 @@ function comparison(page, { runs, total, metric, metrics, descending, arguments:
           classes: ".argument",
         })),
         { title: "State", cell: stateBadge },
-        { title: "Cause", cell: cause, classes: ".optional.wide" },
+        { title: runs.some((run) => run.cause) ? "Cause" : "", cell: cause, classes: ".optional.wide" },
         { title: "Duration", cell: (run) => run.duration, classes: ".number.optional" },
         { title: "GPU-hours", cell: (run) => run.gpuHours, classes: ".number.optional" },
       ],

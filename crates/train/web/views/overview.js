@@ -51,16 +51,26 @@ function curveGrid(page, job, curves) {
       "This job has reported no metrics. Hugging Face's Trainer reports by itself, and the manual's section on progress shows how any program can.",
     );
   }
-  const figures = curves.map(({ name, points, remark }) =>
-    h(
-      "figure",
-      { "data-key": name },
-      h("figcaption", {}, name),
-      chart(page, name, [{ label: job.row.name, colour: 0, points }]),
-      remark && h("p.remark", {}, remark),
-    ),
-  );
-  return [h("div.controls", {}, axisMenus(page)), h("div.curves", {}, figures)];
+  // Some metrics are reported only once, such as Trainer's totals at the end.
+  const hasOneValue = (/** @type {Curve} */ curve) => curve.points.length === 1;
+  const totals = curves
+    .filter(hasOneValue)
+    .map(({ name, points }) => h("div", {}, h("dt", {}, name), h("dd", {}, points[0]?.mean?.toPrecision(4) ?? "NaN")));
+  const figures = curves
+    .filter((curve) => !hasOneValue(curve))
+    .map(({ name, points, remark }) =>
+      h(
+        "figure",
+        { "data-key": name },
+        h("figcaption", {}, name),
+        chart(page, name, [{ label: job.row.name, colour: 0, points }]),
+        remark && h("p.remark", {}, remark),
+      ),
+    );
+  return [
+    figures.length > 0 && [h("div.controls", {}, axisMenus(page)), h("div.curves", {}, figures)],
+    totals.length > 0 && h("dl.facts", {}, totals),
+  ];
 }
 
 /**
