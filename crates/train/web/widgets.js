@@ -55,7 +55,9 @@ export function card(title, ...contents) {
  * @param {string} state
  */
 export function tone(state) {
-  return { Running: "running", Succeeded: "good", Failed: "bad", Suspended: "quiet" }[state] ?? "waiting";
+  return (
+    { Running: "running", Succeeded: "good", Failed: "bad", Suspended: "quiet", Stopping: "quiet" }[state] ?? "waiting"
+  );
 }
 
 /** @param {Row} job */

@@ -87,7 +87,10 @@ fn jobs_are_supervised_unless_the_image_needs_a_pull_secret() {
 fn a_feature_that_is_off_leaves_no_right_behind() {
     let all = render("").unwrap();
     for (value, traces) in [
-        ("readLogs", ["pods/log", "configmaps", "--read-logs"]),
+        (
+            "progressReports=false,readLogs",
+            ["pods/log", "configmaps", "--read-logs"],
+        ),
         ("progressReports", ["--progress-service", "operator-progress", "10443"]),
         ("supervisors", ["--supervisor-service", "operator-supervisors", "10444"]),
         (
@@ -194,9 +197,9 @@ fn each_account_has_only_its_own_rights() {
     for (user, allowed, denied) in [
         (
             controller.as_str(),
-            "create pods; watch nodes; get pods --subresource log; patch configmaps; get secrets/tfjob-operator-progress -n tfjob-system; \
+            "create pods; watch nodes; get pods --subresource log; get configmaps; patch configmaps; get secrets/tfjob-operator-progress -n tfjob-system; \
               patch tfjobs --subresource status; update leases/tfjob-operator -n tfjob-system",
-            "get secrets; get secrets/tfjob-operator-webhook -n tfjob-system; get configmaps; list configmaps; \
+            "get secrets; get secrets/tfjob-operator-webhook -n tfjob-system; delete configmaps; list configmaps; \
              create pods --subresource exec; create tfjobs; patch tfjobs; update leases/other -n tfjob-system; create rolebindings; patch nodes",
         ),
         (

@@ -396,7 +396,9 @@ fn lost_labels(space: &Space, stop_webhook: impl FnOnce()) {
         &space.shell,
         "kind: LocalQueue, metadata: {name: default, namespace: lost-labels}",
     );
-    let file = tfjob("a", "Worker=1", "").to_string();
+    // Without its submitter, the file would be refused for that too while the webhook is down.
+    let submitter = json!({"metadata": {"annotations": {tfjob_api::labels::SUBMITTED_BY: "admin"}}});
+    let file = tfjob_e2e::jobs::merged(tfjob("a", "Worker=1", ""), &submitter).to_string();
     let send = |verb: &str| {
         space
             .shell

@@ -124,7 +124,7 @@ pub struct Submission {
     pub output: Option<Format>,
     /// Submit a job for each value, or each combination if repeated. A value replaces {NAME} after -- or in -e, or is
     /// else added as --NAME=VALUE
-    #[arg(long, value_name = "NAME=VALUE,VALUE", value_parser = axis)]
+    #[arg(long, value_name = "NAME=VALUE,VALUE", value_parser = axis, allow_hyphen_values = true)]
     pub sweep: Vec<Axis>,
     #[command(flatten)]
     pub script: ScriptFlags,

@@ -34,9 +34,10 @@ fn accelerators_are_counted_from_each_pods_placement_to_its_end_across_leaders()
     assert_eq!(scene.play(&[Wait(80)]).status, before, "holding alone causes no write");
     scene.play(&[Start("worker-0"), Start("worker-1"), Wait(200), Takeover, Wait(700)]);
     assert_eq!(scene.status.accelerators.as_ref().unwrap().held, 8);
+    // The first exit changes only counts, so it is written, and counted, a second later.
     scene.play(&[Exit("worker-1", 0), Wait(50), Exit("worker-0", 0), Wait(999)]);
     assert_eq!(
         json!(scene.status.accelerators),
-        json!({"seconds": 8 * 1000 + 4 * 50, "held": 0})
+        json!({"seconds": 8 * 1000 + 4 * 51, "held": 0})
     );
 }
