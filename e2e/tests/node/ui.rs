@@ -305,18 +305,15 @@ fn five_thousand_jobs_and_two_thousand_replicas_take_little_memory() {
         let spec = json!({"nodeName": format!("node-{}", index / 8), "containers": [{"name": "a", "image": "i"}]});
         space.create("pods", &json!({"metadata": metadata, "spec": spec}));
     });
-    for _ in 0..3 {
-        let began = std::time::Instant::now();
-        space.api.write("GET", &space.path("pytorchjobs"), &Value::Null);
-        println!("the list alone arrives in {:?}", began.elapsed());
-    }
 
     let browser = Browser::open(&User::new(&space));
-    browser.await_text(".pager", "1 to 100 of 5,000 jobs");
-    println!(
-        "the table is shown after {} ms",
-        browser.evaluate("Math.round(performance.now())")
-    );
+    for condition in ["with the listing", "once the plugin has the list"] {
+        browser.await_text(".pager", "1 to 100 of 5,000 jobs");
+        let milliseconds = browser.evaluate("Math.round(performance.now())");
+        println!("the table is shown after {milliseconds} ms, {condition}");
+        browser.reload();
+    }
+    browser.await_text(".pager", "5,000 jobs");
     browser.evaluate(WATCH_TASKS);
     let began = std::time::Instant::now();
     browser.press("/job-4321");
