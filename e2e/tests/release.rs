@@ -32,8 +32,8 @@ impl Download {
 
 impl Drop for Download {
     fn drop(&mut self) {
-        let all =
-            "crd,namespace,clusterrole,clusterrolebinding,mutatingwebhookconfiguration,validatingwebhookconfiguration";
+        let all = "crd,namespace,clusterrole,clusterrolebinding,mutatingwebhookconfiguration,\
+            validatingwebhookconfiguration,validatingadmissionpolicy,validatingadmissionpolicybinding";
         let _ = self.0.try_with(
             &format!(
                 "kubectl delete {all} -l app.kubernetes.io/name=tfjob-operator; kubectl delete namespace tfjob-system"
