@@ -3,6 +3,7 @@
 //! The history is kept apart from the status, which every list of jobs and every watcher would otherwise carry.
 
 use crate::JobRef;
+use crate::writer::{INTERVAL, MAX_IMMEDIATE_WRITES};
 use anyhow::ensure;
 use futures::future::join_all;
 use jiff::Timestamp;
@@ -19,11 +20,9 @@ use tokio::sync::{Notify, Semaphore};
 use tokio::time::{Instant, sleep, timeout};
 
 /// A history is several times the size of a job, so a job that has reported for a while is written less often.
-const INTERVAL: Duration = Duration::from_secs(15);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(60);
 /// How long a job's task outlasts its last report. Points that cannot be written are tried for this long.
 const TTL: Duration = Duration::from_secs(3600);
-const MAX_IMMEDIATE_WRITES: u32 = 5;
 const RETRY: Duration = Duration::from_secs(2);
 const TRIES_BEFORE_WARNING: u32 = 10;
 const TIMEOUT: Duration = Duration::from_secs(10);

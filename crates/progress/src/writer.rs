@@ -18,12 +18,12 @@ use tfjob_api::text;
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::{sleep, timeout};
 
-const INTERVAL: Duration = Duration::from_secs(WRITE_SECONDS as u64);
+pub const INTERVAL: Duration = Duration::from_secs(WRITE_SECONDS as u64);
 /// A job's pace is remembered through a silence this long, such as a slow step or an evaluation.
 const TTL: Duration = Duration::from_secs(3600);
 /// Up to this many reports of 100% skip the wait between writes. The last step sends one, and the final metrics often
 /// come in another.
-const MAX_IMMEDIATE_WRITES: u32 = 5;
+pub const MAX_IMMEDIATE_WRITES: u32 = 5;
 const RETRY: Duration = Duration::from_secs(1);
 const TRIES: usize = 10;
 const TIMEOUT: Duration = Duration::from_secs(10);

@@ -1,6 +1,6 @@
 //! Applies the flags to a job, whether it comes from a script, a manifest or an older job.
 
-use super::script::without_packages;
+use super::script::{file_name, without_packages};
 use crate::cli::{Changes, Volume};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
@@ -162,7 +162,7 @@ pub fn add_argument(kind: Kind, job: &mut Value, argument: &str) -> anyhow::Resu
 /// Whether a command has a `sh -c SCRIPT` that would lose a further argument. The word after the script becomes `$0`.
 fn drops_arguments(words: &[&str]) -> bool {
     const SHELL_OPTIONS: [&str; 4] = ["pipefail", "errexit", "nounset", "xtrace"];
-    let is_shell = |word: &&str| ["sh", "bash", "zsh", "dash"].contains(&word.rsplit('/').next().unwrap_or(word));
+    let is_shell = |word: &&str| ["sh", "bash", "zsh", "dash"].contains(&file_name(word));
     let takes_script = |word: &&str| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
     (0..words.len()).filter(|index| is_shell(&words[*index])).any(|shell| {
         let mut rest = words[shell + 1..].iter().copied().peekable();

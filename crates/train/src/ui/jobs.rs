@@ -30,7 +30,6 @@ pub struct Filters {
     search: String,
     state: String,
     user: String,
-    sweep: String,
     /// Seconds, as in `list --since`.
     since: Option<u32>,
     sort: String,
@@ -151,14 +150,12 @@ fn state_group(job: &Summary) -> &'static str {
 impl Filters {
     /// Applies every filter but that of the state, whose counts the page shows.
     fn admit(&self, job: &Summary, words: &[String], now: i64) -> bool {
-        let is = |wanted: &str, own: &Option<String>| wanted.is_empty() || own.as_deref() == Some(wanted);
         let has_words = || {
             let others = [&job.user, &job.reason, &job.cause].map(|text| text.as_deref().unwrap_or_default());
             let text = format!("{} {} {}", id(job), job.state, others.join(" ")).to_lowercase();
             words.iter().all(|word| text.contains(word) || job.arguments.has(word))
         };
-        is(&self.user, &job.user)
-            && is(&self.sweep, &job.sweep)
+        (self.user.is_empty() || job.user.as_ref() == Some(&self.user))
             && self
                 .since
                 .is_none_or(|seconds| job.was_unfinished_at(now - i64::from(seconds)))

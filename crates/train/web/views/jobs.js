@@ -19,7 +19,7 @@ import {
 } from "../widgets.js";
 
 const STATES = ["Running", "Waiting", "Failed", "Succeeded"];
-const FILTERS = ["search", "state", "user", "sweep", "since"];
+const FILTERS = ["search", "state", "user", "since"];
 const FIRST_PAGE = { page: null };
 
 /** @param {Page} page */

@@ -39,6 +39,13 @@ pub fn escaped(words: &[String]) -> Vec<String> {
     words.iter().map(|word| literal(word)).collect()
 }
 
+/// The first word of a command that is neither a shell nor an option.
+pub fn program_in(words: &[String]) -> Option<&String> {
+    words
+        .iter()
+        .find(|word| !word.starts_with('-') && !["sh", "bash"].contains(&file_name(word)))
+}
+
 pub fn is_python(path: &str) -> bool {
     path.to_lowercase().ends_with(".py")
 }

@@ -7,6 +7,7 @@ mod program;
 mod recipe;
 mod skeleton;
 
+pub use launchers::file_name;
 pub use pods::{PREPARE, note_from_preparation};
 pub use program::without_packages;
 pub use recipe::{Recipe, Storage, read_code, take_from_manifest};
@@ -125,9 +126,7 @@ impl Script {
     pub fn shell_script_without_arguments(&self) -> Option<&str> {
         let path = match &self.recipe.program {
             program::Program::Entry(path) => path,
-            program::Program::Command(words) => words
-                .iter()
-                .find(|word| !word.starts_with('-') && !["sh", "bash"].contains(&launchers::file_name(word)))?,
+            program::Program::Command(words) => launchers::program_in(words)?,
         };
         let text = launchers::text_of(path, &self.code);
         let first_line = text.lines().next()?;

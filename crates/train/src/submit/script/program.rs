@@ -1,7 +1,7 @@
 //! Turns what the user wants to run into the containers' commands, so that a job's processes form one group.
 
 use super::launchers::{
-    Launcher, as_one_group, calls_mpi_launcher, escaped, file_name, is_python, refuse_separate_copies, text_of,
+    Launcher, as_one_group, calls_mpi_launcher, escaped, is_python, program_in, refuse_separate_copies, text_of,
 };
 use super::pods::SET_UP;
 use crate::code::Code;
@@ -87,11 +87,7 @@ impl Program {
                     "an MPIJob starts its ranks with mpirun, so {} would start each several times; give the command of one rank",
                     words[0]
                 );
-                let mut programs = words
-                    .iter()
-                    .filter(|word| !word.starts_with('-') && !["sh", "bash"].contains(&file_name(word)));
-                let script = programs
-                    .next()
+                let script = program_in(words)
                     .filter(|word| !is_python(word))
                     .map_or("", |path| text_of(path, code));
                 (escaped(words), launcher == Launcher::Mpi || calls_mpi_launcher(script))

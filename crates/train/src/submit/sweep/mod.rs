@@ -1,5 +1,7 @@
 //! `--sweep` makes a job for each combination of values. The jobs share their code and their Secrets.
 
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use values::inherit;
