@@ -92,6 +92,12 @@ impl Browser {
         self.send("refresh", json!({}));
     }
 
+    /// Makes requests fail if their address contains one of these.
+    pub fn block(&self, parts: &[&str]) {
+        self.devtools("Network.enable", json!({}));
+        self.devtools("Network.setBlockedURLs", json!({"urls": parts}));
+    }
+
     /// The value of a JavaScript expression. A promise is awaited.
     #[track_caller]
     pub fn evaluate(&self, expression: &str) -> Value {

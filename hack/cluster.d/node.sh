@@ -27,6 +27,8 @@ node_names() {
 
 make_network() {
   ip netns add "$NETNS"
+  # Each pod's link would get an IPv6 address, and Chromium drops its requests whenever an address comes or goes.
+  [[ ! -d /proc/sys/net/ipv6 ]] || nsenter --net="/run/netns/$NETNS" tee /proc/sys/net/ipv6/conf/default/disable_ipv6 <<<1 >/dev/null
   # The bridge has an address of its own, or it would change whenever a node is plugged in.
   ip -netns "$NETNS" -batch - <<IP
 link set lo up

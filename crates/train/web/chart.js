@@ -6,12 +6,20 @@ import { menu } from "./widgets.js";
 const COLOURS = ["#3b82f6", "#f08c00", "#12a37f", "#d6569b", "#8b6cf0", "#14a8c4", "#a88a2a", "#7c8798"];
 const DASHES = ["solid", "dash", "dot", "dashdot"];
 
-/** @type {Promise<unknown> | undefined} */
+/** @type {Promise<void> | undefined} */
 let library;
 
-function loadLibrary() {
-  library ??= new Promise((onload) => document.head.append(h("script", { src: "plotly.js", onload })));
-  return library;
+/**
+ * It keeps trying, because a browser drops its requests whenever the machine's network changes.
+ * @param {() => void} onload
+ */
+function loadLibrary(onload) {
+  const script = h("script", { src: "plotly.js", onload });
+  script.addEventListener("error", () => {
+    script.remove();
+    setTimeout(loadLibrary, 2000, onload);
+  });
+  document.head.append(script);
 }
 
 /** @param {number} number */
@@ -130,7 +138,8 @@ class CurveChart extends HTMLElement {
 
   async #draw() {
     if (!this.isConnected) return;
-    await loadLibrary();
+    library ??= new Promise(loadLibrary);
+    await library;
     if (!this.isConnected || !this.#spec) return;
     const { lines, byTime, isLogarithmic } = this.#spec;
     const style = getComputedStyle(this);

@@ -25,6 +25,7 @@ fn runs_are_found_and_compared_and_the_cluster_shows_who_holds_what() {
     let user = User::new(&space);
     let browser = Browser::open(&user);
     browser.await_text(".notice", "There are no jobs in namespace ui-runs");
+    assert_eq!(browser.texts("main > p"), [""; 0]);
     browser.check_view("empty");
 
     run_descents(&user);
@@ -100,6 +101,19 @@ fn runs_are_found_and_compared_and_the_cluster_shows_who_holds_what() {
             .iter()
             .all(|url| url.as_str().unwrap().starts_with(browser.origin()))
     );
+
+    // A browser drops its requests when the machine's network changes.
+    browser.go("job/ui-runs/tfjob/lr-2");
+    browser.block(&["widgets.js"]);
+    browser.reload();
+    browser.await_text("main > p", "reload it");
+    browser.block(&["plotly.js"]);
+    browser.reload();
+    browser.until("the chart library to be dropped", || {
+        json!(browser.errors()).to_string().contains("plotly.js")
+    });
+    browser.block(&[]);
+    browser.until("a curve", || !browser.texts("curve-chart .js-line").is_empty());
 }
 
 #[test]
