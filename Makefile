@@ -1,4 +1,4 @@
-# Tools are installed into .cache/ on first use. Everything is built once, in release mode.
+# Tools are installed into .cache/ on first use. The programs are built once, in release mode.
 .PHONY: demo test test-all verify generate image chart dist audit bench
 
 # Train an example on a throwaway cluster. KEEP=1 leaves the cluster up.
@@ -41,4 +41,4 @@ audit:
 # ARGS goes to the benchmark: try ARGS=--help.
 bench:
 	hack/tools kubernetes helm
-	bash -ec 'source hack/lib.sh; build; "$$BUILT/bench" $(ARGS)'
+	bash -ec 'source hack/lib.sh; build; build_programs bench; "$$BUILT/bench" $(ARGS)'

@@ -32,9 +32,14 @@ await() {
   done
 }
 
-# Builds the whole workspace, so that every script reuses the same artefacts, and sets OPERATOR to the binary.
-build() {
+# build_programs NAME...: naming the whole workspace gives the dependencies the same features in every build.
+build_programs() {
   need cargo "install Rust with rustup"
-  cargo build --release --locked --workspace --manifest-path "$ROOT/Cargo.toml" >&2
+  cargo build --release --locked --workspace --manifest-path "$ROOT/Cargo.toml" "${@/#/--bin=}" >&2
+}
+
+# Builds the programs that a release holds, and sets OPERATOR to the operator's.
+build() {
+  build_programs tfjob-operator tfjob-supervisor kubectl-train kubectl_complete-train
   export OPERATOR=$BUILT/tfjob-operator
 }

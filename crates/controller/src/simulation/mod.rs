@@ -20,8 +20,27 @@ mod supervisors;
 
 use crate::metrics::Metrics;
 use history::History;
+use parking_lot::Mutex;
 use std::collections::BTreeMap;
+use std::{iter, thread};
 use tfjob_api::Kind;
+
+/// Returns the job's kind and the reason for which it ended, or what went wrong and the shortest history that shows it.
+fn play(seed: u64, metrics: &Metrics) -> Result<(Kind, String), String> {
+    let history = History::generate(seed);
+    let history = if seed % 2 == 1 {
+        history.supervised(seed)
+    } else {
+        history
+    };
+    match run::play(&history, metrics) {
+        Ok(reason) => Ok((history.kind, reason)),
+        Err(_) => {
+            let history = history.shrink(|history| run::play(history, metrics).is_err());
+            Err(format!("{}\n{history}", run::play(&history, metrics).unwrap_err()))
+        }
+    }
+}
 
 #[test]
 fn invariants_hold_through_any_history_of_faults() {
@@ -30,23 +49,24 @@ fn invariants_hold_through_any_history_of_faults() {
     let (first, end) = seeds.split_once("..").expect("TFJOB_SEEDS is FIRST..END");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
     assert!(!seeds.is_empty(), "TFJOB_SEEDS names no seed");
-    let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();
-    let mut endings = BTreeMap::<_, u32>::new();
-    for seed in seeds.clone() {
-        let history = History::generate(seed);
-        let history = if seed % 2 == 1 {
-            history.supervised(seed)
-        } else {
-            history
-        };
-        match run::play(&history, &metrics) {
-            Ok(reason) => *endings.entry((history.kind, reason)).or_default() += 1,
-            Err(_) => {
-                let history = history.shrink(|history| run::play(history, &metrics).is_err());
-                panic!("seed {seed}: {}\n{history}", run::play(&history, &metrics).unwrap_err());
-            }
+    let unplayed = Mutex::new(seeds.clone());
+    let endings = Mutex::new(BTreeMap::<_, u32>::new());
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                let metrics = Metrics::new(&prometheus::Registry::new()).unwrap();
+                for seed in iter::from_fn(|| unplayed.lock().next()) {
+                    let ending = play(seed, &metrics).unwrap_or_else(|failure| {
+                        // One failure is enough, so the other threads get no more seeds.
+                        *unplayed.lock() = 0..0;
+                        panic!("seed {seed}: {failure}")
+                    });
+                    *endings.lock().entry(ending).or_default() += 1;
+                }
+            });
         }
-    }
+    });
+    let endings = endings.into_inner();
     println!("{} histories ended: {endings:?}", seeds.end - seeds.start);
     // Histories that all ended alike would prove little.
     let has_both_outcomes = |kind| {
