@@ -109,9 +109,8 @@ fn runs_are_found_and_compared_and_the_cluster_shows_who_holds_what() {
     browser.await_text("main > p", "reload it");
     browser.block(&["plotly.js"]);
     browser.reload();
-    browser.until("the chart library to be dropped", || {
-        json!(browser.errors()).to_string().contains("plotly.js")
-    });
+    let dropped = "new Promise((done) => addEventListener('error', (event) => done(event.target.src), true))";
+    assert_eq!(browser.evaluate(dropped), format!("{}/plotly.js", browser.origin()));
     browser.block(&[]);
     browser.until("a curve", || !browser.texts("curve-chart .js-line").is_empty());
 }
