@@ -22,6 +22,15 @@ die() {
 # need COMMAND WHERE-TO-GET-IT
 need() { command -v "$1" >/dev/null || die "$1 is not installed: $2"; }
 
+# apt_install PACKAGE...
+apt_install() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  say "Installing with apt-get: $*"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@"
+}
+
 # await WHAT COMMAND...: repeats COMMAND until it succeeds, for at most two minutes.
 await() {
   local what=$1 deadline=$((SECONDS + 120))

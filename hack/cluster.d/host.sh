@@ -42,7 +42,5 @@ install_node_packages() {
     # Docker's own containerd package conflicts with the distribution's, and serves as well.
     [[ $package == containerd || $package == runc ]] && command -v "$package" >/dev/null || wanted+=("$package")
   done
-  say "Installing with apt-get: ${wanted[*]}"
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${wanted[@]}" >"$STATE/apt.log"
+  apt_install "${wanted[@]}" >"$STATE/apt.log"
 }

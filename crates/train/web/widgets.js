@@ -72,6 +72,17 @@ export function jobLink(job) {
 }
 
 /** @param {Row} job */
+export function sweepAddress(job) {
+  return to("compare", { sweep: `${job.namespace}/${job.sweep}` });
+}
+
+/** @param {[string, Child][]} facts Each is a name and its value. */
+export function factList(facts) {
+  const items = facts.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)));
+  return h("dl.facts", {}, items);
+}
+
+/** @param {Row} job */
 export function cause(job) {
   const text = job.cause ?? (job.isWaiting ? job.reason : null);
   return h("span.cause", { title: text }, text);

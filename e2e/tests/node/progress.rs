@@ -3,6 +3,18 @@
 use super::*;
 use tfjob_api::metric_history::{KEY, MetricHistory};
 
+/// Python that defines `report(percent, metrics)`, with no framework to import.
+pub const REPORT: &str = r#"
+import json, os, ssl, sys, time, urllib.request
+url, token, authority = (os.environ["KUBEFLOW_TRAINER_SERVER_" + name] for name in ("URL", "TOKEN", "CA_CERT"))
+context = ssl.create_default_context(cafile=authority)
+def report(percent, metrics, timeout=30):
+    metrics = [{"name": name, "value": value} for name, value in metrics.items()]
+    body = json.dumps({"trainerStatus": {"progressPercentage": percent, "metrics": metrics}}).encode()
+    headers = {"Authorization": "Bearer " + open(token).read()}
+    urllib.request.urlopen(urllib.request.Request(url, body, headers), context=context, timeout=timeout)
+"#;
+
 const REPORTING: &str = "runPolicy: {reportProgress: true}";
 
 fn metric<'a>(job: &'a Value, name: &str) -> Option<&'a Value> {
@@ -30,17 +42,12 @@ fn the_keras_example_reports() {
 fn reports_go_on_through_a_change_of_leader_and_of_certificate() {
     let (_guard, space) = exclusive("progress-handover");
     let program = r#"
-import json, os, ssl, time, urllib.request
-url, token, authority = (os.environ["KUBEFLOW_TRAINER_SERVER_" + name] for name in ("URL", "TOKEN", "CA_CERT"))
-context = ssl.create_default_context(cafile=authority)
 step = 0
 while True:
     step += 1
     percent = 100 if os.path.exists("/gate/later") else 10
-    body = json.dumps({"trainerStatus": {"progressPercentage": percent, "metrics": [{"name": "loss", "value": step}]}})
-    request = urllib.request.Request(url, body.encode(), {"Authorization": "Bearer " + open(token).read()})
     try:
-        urllib.request.urlopen(request, context=context, timeout=5)
+        report(percent, {"loss": step}, timeout=5)
         print("sent", step, flush=True)
     except OSError as error:
         print(error)
@@ -49,7 +56,7 @@ while True:
     space.submit(&with_python(
         gated(&space, Kind::TFJob, "a", "Worker=1", "", REPORTING),
         "tfjob.test/pytorch:1",
-        program,
+        &format!("{REPORT}{program}"),
     ));
     space.await_that("tfjobs/a", |job| job["status"]["progress"] == "10%");
     // These reports are only in the controller's memory when it is told to stop.

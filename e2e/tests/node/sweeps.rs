@@ -1,19 +1,8 @@
 //! Sweeps, and what the terminal says of them the next morning.
 
+use super::progress::REPORT;
 use super::*;
 use tfjob_e2e::user::User;
-
-/// Python that defines `report(percent, metrics)`, with no framework to import.
-pub const REPORT: &str = r#"
-import json, os, ssl, sys, time, urllib.request
-url, token, authority = (os.environ["KUBEFLOW_TRAINER_SERVER_" + name] for name in ("URL", "TOKEN", "CA_CERT"))
-context = ssl.create_default_context(cafile=authority)
-def report(percent, metrics):
-    metrics = [{"name": name, "value": value} for name, value in metrics.items()]
-    body = json.dumps({"trainerStatus": {"progressPercentage": percent, "metrics": metrics}}).encode()
-    headers = {"Authorization": "Bearer " + open(token).read()}
-    urllib.request.urlopen(urllib.request.Request(url, body, headers), context=context, timeout=30)
-"#;
 
 /// Gradient descent on a parabola. With a rate above 1 it overflows, and reports NaN from then on.
 const DESCENT: &str = r#"

@@ -1,6 +1,7 @@
 //! `kubectl train ui`, in a real browser.
 
-use super::sweeps::{REPORT, run_descents};
+use super::progress::REPORT;
+use super::sweeps::run_descents;
 use super::*;
 use std::io::{Read, Write};
 use std::net::TcpStream;

@@ -23,7 +23,8 @@ export function logsTab({ query }, job) {
   // Once it is in the address, the log stays in view if the job fails.
   if (!query.has("log")) change({ log: chosen });
   const [isKept, name] = [chosen.startsWith("kept:"), chosen.slice("kept:".length)];
-  const replicas = job.roles.find((role) => role.name === name)?.count ?? 1;
+  const role = job.roles.find((role) => role.name === name);
+  const replicas = role?.count ?? 1;
   const index = query.get("index") ?? "0";
   const onchange = (/** @type {Event} */ event) => change({ index: inputValue(event) });
   const indexField = h("input", { type: "number", name: "index", min: 0, max: replicas - 1, value: index, onchange });
@@ -43,9 +44,7 @@ export function logsTab({ query }, job) {
             "p.muted",
             {},
             "Only the latest lines are shown. For all of them: ",
-            command(
-              `${job.logsCommand} --role ${job.roles.find((role) => role.name === name)?.name} --index ${Number(index)}`,
-            ),
+            command(`${job.logsCommand} --role ${role?.name} --index ${Number(index)}`),
           ),
         ],
   ];

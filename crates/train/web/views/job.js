@@ -3,7 +3,7 @@
 import { to } from "../address.js";
 import { use } from "../api.js";
 import { h } from "../dom.js";
-import { progress, stateBadge, whenLoaded } from "../widgets.js";
+import { factList, progress, stateBadge, sweepAddress, whenLoaded } from "../widgets.js";
 import { logsTab, manifestTab, stacksTab } from "./evidence.js";
 import { overviewTab } from "./overview.js";
 
@@ -33,13 +33,12 @@ export function jobView(page) {
 
 /** @param {Row} job */
 function heading(job) {
-  const href = to("compare", { sweep: `${job.namespace}/${job.sweep}` });
   return h(
     "div.heading",
     {},
     h("h1", {}, job.name),
     stateBadge(job),
-    job.sweep && h("a.button", { href }, "Compare its sweep"),
+    job.sweep && h("a.button", { href: sweepAddress(job) }, "Compare its sweep"),
   );
 }
 
@@ -58,11 +57,7 @@ function facts(job) {
     Duration: job.duration,
     Age: job.age,
   }).filter(([, value]) => value !== null);
-  return h(
-    "dl.facts",
-    {},
-    known.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))),
-  );
+  return factList(known);
 }
 
 /**

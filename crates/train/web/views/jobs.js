@@ -14,6 +14,7 @@ import {
   notice,
   progress,
   stateBadge,
+  sweepAddress,
   table,
   whenLoaded,
 } from "../widgets.js";
@@ -145,7 +146,7 @@ function jobTable(page, { rows, metric }) {
   };
   const name = (/** @type {Row} */ job) => [
     jobLink(job),
-    job.sweep && h("a.tag", { href: to("compare", { sweep: `${job.namespace}/${job.sweep}` }) }, "sweep"),
+    job.sweep && h("a.tag", { href: sweepAddress(job) }, "sweep"),
     h(
       "small",
       { title: job.arguments },

@@ -4,7 +4,7 @@ import { to } from "../address.js";
 import { use } from "../api.js";
 import { axisMenus, chart } from "../chart.js";
 import { h } from "../dom.js";
-import { card, command, table, tone, whenLoaded } from "../widgets.js";
+import { card, command, factList, table, tone, whenLoaded } from "../widgets.js";
 
 /** A map of more replicas than this has a square for each, and not its name. */
 const MAX_NAMED_REPLICAS = 32;
@@ -53,9 +53,8 @@ function curveGrid(page, job, curves) {
   }
   // Some metrics are reported only once, such as Trainer's totals at the end.
   const hasOneValue = (/** @type {Curve} */ curve) => curve.points.length === 1;
-  const totals = curves
-    .filter(hasOneValue)
-    .map(({ name, points }) => h("div", {}, h("dt", {}, name), h("dd", {}, points[0]?.mean?.toPrecision(4) ?? "NaN")));
+  /** @type {[string, string][]} */
+  const totals = curves.filter(hasOneValue).map(({ name, points }) => [name, points[0]?.mean?.toPrecision(4) ?? "NaN"]);
   const figures = curves
     .filter((curve) => !hasOneValue(curve))
     .map(({ name, points, remark }) =>
@@ -69,7 +68,7 @@ function curveGrid(page, job, curves) {
     );
   return [
     figures.length > 0 && [h("div.controls", {}, axisMenus(page)), h("div.curves", {}, figures)],
-    totals.length > 0 && h("dl.facts", {}, totals),
+    totals.length > 0 && factList(totals),
   ];
 }
 

@@ -1,4 +1,4 @@
-//! Writes `status.accelerators`. A change joins a write that is due anyway, so the account costs no request.
+//! Writes `status.accelerators`. A rise joins a write that is due anyway, and only a release can cost a request.
 
 use crate::plan::pass::Pass;
 use crate::time::{moment, stamp};
