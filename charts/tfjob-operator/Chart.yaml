@@ -2,8 +2,8 @@ apiVersion: v2
 name: tfjob-operator
 description: Runs Kubeflow's kinds of training job
 type: application
-version: 0.1.1
-appVersion: 0.1.1
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.30.0-0"
 keywords: [kubeflow, tensorflow, pytorch, distributed-training]
 annotations:

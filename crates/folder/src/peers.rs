@@ -33,7 +33,7 @@ fn serve_one(volume: &Volume, mut stream: &TcpStream, digest: &str) -> anyhow::R
     stream.set_write_timeout(Some(TIMEOUT))?;
     let mut greeting = String::new();
     BufReader::new(stream.take(MAX_GREETING)).read_line(&mut greeting)?;
-    ensure!(greeting.starts_with(digest), "this is no peer");
+    ensure!(greeting.starts_with(digest), "the caller is not a pod of this job");
     io::copy(&mut volume.open_code()?, &mut stream)?;
     stream.shutdown(std::net::Shutdown::Write)?;
     stream.set_read_timeout(Some(TIMEOUT))?;

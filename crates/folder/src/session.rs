@@ -99,7 +99,7 @@ impl Session {
         let code = Archive::new(bytes);
         ensure!(
             matches!(self.reply()?, Reply::Digest(digest) if digest == code.digest),
-            "it did not arrive whole"
+            "it arrived incomplete"
         );
         Ok(code)
     }

@@ -107,7 +107,7 @@ impl Volume {
         io::copy(&mut archive, &mut file).context("cannot store the code")?;
         ensure!(
             archive::digest(file.reopen()?)? == digest,
-            "the code did not arrive whole"
+            "the code arrived incomplete"
         );
         file.as_file().sync_all()?;
         Ok(publish(file, &self.root.join(CODE), || self.has_code(digest))?)

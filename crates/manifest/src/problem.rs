@@ -41,7 +41,7 @@ pub fn hint(line: &str) -> Option<&'static str> {
     } else if line.contains(['“', '”', '‘', '’']) {
         Some("replace the curly quotes with straight ones")
     } else if line.contains("{{") {
-        Some("is a {{ template }} left to fill in?")
+        Some("does the file have a {{ template }} that was not filled in?")
     } else {
         None
     }

@@ -18,13 +18,13 @@ pub struct JobSettings {
     /// Make this the default scheduler, and a gang scheduler: Volcano if so named, else coscheduling
     #[arg(long, value_name = "NAME")]
     gang_scheduler_name: Option<String>,
-    /// Which gang object each scheduler gets, such as {"volcano":"Volcano"}; replaces the built-in map
+    /// Which type of gang each scheduler uses, such as {"volcano":"Volcano"}; replaces the built-in map
     #[arg(long, value_name = "JSON", value_parser = gang_schedulers)]
     gang_schedulers: Option<BTreeMap<SchedulerName, GangKind>>,
     /// runPolicy fields for new jobs that leave them out, such as {"backoffLimit":3}
     #[arg(long, value_name = "JSON", value_parser = run_policy)]
     default_run_policy: Option<RunPolicy>,
-    /// Follows .svc in replicas' addresses, such as cluster.local
+    /// The cluster's DNS domain, such as cluster.local, to add after .svc in replicas' addresses
     #[arg(long, value_name = "DOMAIN", env = "CUSTOM_CLUSTER_DOMAIN")]
     cluster_domain: Option<String>,
     /// Make a Kueue Workload for each job that has a queue, in place of Kueue's own integrations

@@ -18,6 +18,7 @@ mod shell;
 mod signals;
 mod stacks;
 mod submit;
+mod take_over;
 mod transaction;
 mod ui;
 mod usage;
@@ -125,6 +126,7 @@ async fn run(Cli { connection, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Suspend { job } => set_suspended(find(&job).await?, true).await?,
         Command::Resume { job } => set_suspended(find(&job).await?, false).await?,
         Command::Delete(flags) => delete::run(&connect().await?, flags).await?,
+        Command::TakeOver(flags) => take_over::run(&connect().await?, flags).await?,
         Command::OidcToken => oidc::print_credential(&connection).await?,
         Command::Complete { words } => complete::run(&words).await?,
     }

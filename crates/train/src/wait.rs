@@ -51,7 +51,9 @@ pub async fn for_all(cluster: &Cluster, jobs: &[StoredJob], timeout: Option<Dura
         let ended = tokio::time::timeout(left, until_end(cluster, job.clone(), |job| display.show(job))).await;
         drop(display);
         let Ok(ended) = ended else {
-            screen::eprint(&format!("{job} has not ended within the timeout, and goes on"));
+            screen::eprint(&format!(
+                "{job} has not ended within the timeout, and has been left as it is"
+            ));
             return anyhow::Ok(Outcome::TimedOut);
         };
         Ok(conclude(job, ended?))
@@ -108,7 +110,7 @@ impl Outage {
         }
         self.errors += 1;
         if self.errors == 3 {
-            screen::eprint("warning: out of touch with the cluster; trying again");
+            screen::eprint("warning: lost the connection to the cluster; trying again");
         }
         tokio::time::sleep(RETRY).await;
         Ok(())
@@ -128,7 +130,7 @@ pub fn conclude(job: &StoredJob, ended: Option<StoredJob>) -> Outcome {
         }
         Some(job) => {
             screen::eprint(&format!(
-                "{job} {}\n`kubectl train why {job}` has the whole story",
+                "{job} {}\n`kubectl train why {job}` shows the details, and what to try next",
                 job.status_line()
             ));
             Outcome::Failed

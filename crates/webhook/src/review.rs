@@ -145,7 +145,7 @@ fn keep_queue(job: &mut Value, old: &Value) {
 /// new job that Kueue manages.
 fn warn_if_not_queued(job: &Value) -> Option<Diagnostic> {
     queue_of(job)?;
-    let message = "names a queue, but Kueue has not suspended the job, so it waits until your admin sets the chart's kueue.native; where Kueue is not installed, it runs with no quota";
+    let message = "names a queue, but Kueue has not suspended the job. If Kueue is installed, the job waits until your admin sets the chart's kueue.native. If not, it runs without a quota";
     (job["spec"]["runPolicy"]["suspend"] != true).then(|| {
         Diagnostic::new(
             Severity::Warning,

@@ -106,10 +106,7 @@ fn a_job_that_names_a_queue_which_nothing_drives_is_warned() {
     let output = space
         .shell
         .run_with("kubectl -n unheld create -f - 2>&1", &job.to_string());
-    assert!(
-        output.contains("where Kueue is not installed, it runs with no quota"),
-        "{output}"
-    );
+    assert!(output.contains("If not, it runs without a quota"), "{output}");
     space.report("a-worker-0", None);
     await_event(&space, "NotQueued");
 }

@@ -19,6 +19,7 @@ mod recovery;
 mod refusals;
 mod submission;
 mod supervisors;
+mod take_over;
 mod waiting;
 mod watches;
 

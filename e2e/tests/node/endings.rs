@@ -214,7 +214,7 @@ fn coupled_trainers_end_and_are_counted_by_the_same_rules(mode: Mode) {
             "OnFailure",
             "printf -v data %0200000000d 0",
             succeeded,
-            json!([137, "OOMKilled", "it passed its memory limit of 64Mi", true]),
+            json!([137, "OOMKilled", "it exceeded its memory limit of 64Mi", true]),
         ),
     ];
     for (name, policy, fault, ..) in &cases {

@@ -77,13 +77,13 @@ fn three_causes_and_their_logs_outlive_the_pods(mode: Mode) {
         "resources: {limits: {memory: 64Mi}}",
     ));
     space.await_that("tfjobs/a", |job| {
-        message(job).contains("(OOMKilled): it passed its memory limit of 64Mi")
+        message(job).contains("(OOMKilled): it exceeded its memory limit of 64Mi")
     });
     let failed = space.await_state("tfjobs/a", "Failed BackoffLimitExceeded");
     space.await_names("pods", "");
     for (attempt, cause) in [
         "KeyError: 'label'",
-        "it passed its memory limit of 64Mi",
+        "it exceeded its memory limit of 64Mi",
         "attempt 2 | no more data",
     ]
     .into_iter()

@@ -349,7 +349,7 @@ fn a_launchers_own_error_does_not_wait_for_a_node_that_answers() {
     assert!(waited < 59, "it waited as for a silent node");
     let why = User::new(&space).try_run("kubectl train why a").1;
     assert!(
-        why.contains("KeyError") && why.contains("leaves the backoffLimit of 3 unused"),
+        why.contains("KeyError") && why.contains("although its backoffLimit is 3"),
         "{why}"
     );
 }

@@ -25,7 +25,10 @@ pub(crate) fn check(job: &Job, old: &Job, object: &Value, old_object: &Value) ->
     match status.state() {
         Some(state) if state.is_final() => {
             if without_clean_up(&object["spec"]) != without_clean_up(&old_object["spec"]) {
-                diagnostics.warn("spec", "the job has ended, so this edit runs nothing; submit a new job");
+                diagnostics.warn(
+                    "spec",
+                    "the job has ended, so this edit has no effect; submit a new job",
+                );
             }
         }
         None | Some(State::Suspended) => {}
@@ -71,13 +74,13 @@ fn sizes(job: &Job, old: &Job, status: &JobStatus, is_queued: bool, diagnostics:
         } else if is_whole(job) || is_whole(old) || status.state() == Some(State::Created) {
             diagnostics.warn(
                 path,
-                format!("{change}: the whole job restarts at its new size, which costs no retry"),
+                format!("{change}: the whole job restarts at its new size, which uses no retry"),
             );
         } else {
             let advice = "suspend the job, change it and resume it; or, if no replica uses the size, set runPolicy.restartScope to Replica";
             diagnostics.refuse(
                 path,
-                format!("{change}, but the pods that run would keep the old size; {advice}"),
+                format!("{change}, but the running pods would keep the old size; {advice}"),
             );
         }
     }
@@ -91,7 +94,7 @@ fn templates(job: &Job, old: &Job, diagnostics: &mut Diagnostics) {
         {
             diagnostics.warn(
                 job.path(role) + ".template",
-                "pods that have not started are replaced; the others run on as they are",
+                "pods that have not started are replaced; pods that have started keep the old template",
             );
         }
     }

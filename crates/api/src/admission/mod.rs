@@ -142,7 +142,7 @@ fn warning_of_progress_bars(job: &Job, object: &Value, settings: &Settings) -> O
     let is_off = job.policy.supervise != Some(true);
     let because = Supervision::why_unavailable(job, object, settings).or(is_off.then_some("`supervise` is not true"))?;
     let message = format!(
-        "counts only whole lines, so a job that shows only a progress bar would be stopped as hung. The job has no supervisor, because {because}"
+        "can count only whole log lines here, so a job that shows only a progress bar would be stopped as hung. The job has no supervisor, because {because}"
     );
     Some(Diagnostic::new(
         Severity::Warning,

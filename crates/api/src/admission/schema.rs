@@ -150,8 +150,7 @@ impl<'a> Walk<'a> {
         let could_be_new =
             field.starts_with(|c: char| c.is_ascii_lowercase()) && field.chars().all(|c| c.is_ascii_alphanumeric());
         if advice.is_none() && could_be_new && keeps_unknown_fields(schema) {
-            let message =
-                "is new to this operator; it goes to the pod as it is, and a cluster that lacks it ignores it";
+            let message = "is not known to this operator; it is passed to the pod unchanged, and a cluster that does not support it ignores it";
             self.diagnostics.warn(join(path, field), message);
             return true;
         }

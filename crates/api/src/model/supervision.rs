@@ -118,13 +118,13 @@ fn why_new_pods(job: &Job, role: &Role) -> Option<&'static str> {
     } else if has(main, ["livenessProbe", "startupProbe"]) {
         Some("its liveness or startup probe would fail while the program is stopped")
     } else if has(&main["lifecycle"], ["postStart", "preStop"]) {
-        Some("the kubelet runs its postStart or preStop hook only once")
+        Some("it has a postStart or preStop hook, which the kubelet would run only once")
     } else if has(main, ["restartPolicy", "restartPolicyRules"]) {
         Some("its main container has a restart policy of its own")
     } else if !pod["activeDeadlineSeconds"].is_null() {
         Some("its pods' own activeDeadlineSeconds would count all attempts together")
     } else if job.pods_with_ranks() > 1 && has_private_working_folder(job, role) {
-        Some("its pods share no working folder, so all must begin in an empty one")
+        Some("its pods do not share a working folder, so each attempt needs new pods with empty folders")
     } else {
         None
     }

@@ -41,7 +41,7 @@ pub struct RunPolicy {
     /// PerReplica (the default) creates one headless Service for each pod, and PerJob creates one for the whole job. It
     /// cannot be changed.
     pub services: Option<ServiceMode>,
-    /// Settings for a gang scheduler.
+    /// Settings for a gang scheduler, which starts all of the job's pods together or none of them.
     pub scheduling_policy: Option<SchedulingPolicy>,
     /// While true, the job has no pods. Suspending does not use a retry.
     pub suspend: Option<bool>,
@@ -60,7 +60,7 @@ pub struct RunPolicy {
     /// Treat the job as hung once none of its trainers has written output or reported progress for this long. In a new
     /// job, this also turns on supervise.
     pub stall_timeout_seconds: Option<i64>,
-    /// Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
+    /// Let the program report its progress and metrics, which appear in status.trainerStatus. Hugging Face's Trainer does this with no change to your code.
     pub report_progress: Option<bool>,
     /// Run each trainer's command under a supervisor, so that a restart of the whole job keeps its pods and takes about
     /// a second. Init containers then do not run again, and the files in each pod stay. A supervisor also takes the
@@ -162,7 +162,7 @@ impl FlatRunPolicy {
     }
 }
 
-/// Settings for a gang scheduler.
+/// Settings for a gang scheduler, which starts all of the job's pods together or none of them.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -35,10 +35,10 @@ pub struct PastFault {
     pub killed_before_stopping: Option<String>,
     /// The key under which the end of the pod's log is saved, in the ConfigMap that status.evidence names.
     pub log: Option<String>,
-    /// How many of that log's lines lead up to the cause and state it, if more lines follow.
+    /// The number of the line in the saved log at which the cause ends. It is set only if more lines follow.
     #[schemars(with = "Option<i64>")]
     pub lines_to_cause: Option<u32>,
-    /// The rank that the others were waiting for, if the job hung.
+    /// If the job hung, the rank that the others were waiting for.
     #[schemars(with = "Option<i64>")]
     pub rank: Option<u32>,
     /// Where in the user's code that rank was, such as data.py:21.
@@ -112,7 +112,7 @@ pub struct AcceleratorUse {
     pub seconds: i64,
     /// How many accelerators the job holds.
     pub held: i64,
-    /// Since when it has held that many.
+    /// When the job began to hold that many accelerators.
     pub since: Option<Time>,
 }
 

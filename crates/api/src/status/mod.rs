@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::BTreeMap;
 
-/// The job as the operator last saw it.
+/// The job's state, as the operator last saw it.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -52,15 +52,15 @@ pub struct JobStatus {
     pub reason: Option<Reason>,
     /// A message that explains the reason field.
     pub message: Option<String>,
-    /// The type of the last condition, for --field-selector.
+    /// The job's present state, which is the type of its last condition. You can select jobs by it with --field-selector.
     #[serde(rename = "state")]
     pub selectable_state: Option<String>,
     /// The first fault and the latest ones, up to 10 in total.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<PastFault>,
-    /// The ConfigMap that holds the ends of the logs of the faults in history, and the stacks of hangs.
+    /// The name of a ConfigMap. It holds the last lines of the log of each fault in status.history, and the stacks of each hang.
     pub evidence: Option<String>,
-    /// It is set while a supervised job has been silent for a long time, and so may have hung.
+    /// Present while a supervised job has written no output for a long time, which may mean that it has hung.
     pub silence: Option<Silence>,
     /// Nodes that were lost, on which a rank hung, or on which the job failed twice. Later pods prefer other nodes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

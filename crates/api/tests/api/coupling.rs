@@ -67,7 +67,7 @@ fn a_backoff_limit_that_nothing_can_use_gets_a_warning() {
         (Kind::PyTorchJob, "Master=1", limit, false),
     ] {
         let diagnostics = admission::judge(kind, &admitted(kind, roles, patch), None, &Settings::default());
-        let warned = diagnostics.iter().filter(|diagnostic| !diagnostic.refuses() && diagnostic.message.contains("Never leaves it unused"));
+        let warned = diagnostics.iter().filter(|diagnostic| !diagnostic.refuses() && diagnostic.message.contains("Never allows no retry"));
         assert_eq!([diagnostics.len(), warned.count()], [usize::from(is_unused); 2], "{kind} {patch}: {diagnostics:?}");
     }
 }

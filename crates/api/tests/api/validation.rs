@@ -59,7 +59,7 @@ fn bad_tfjobs_are_refused_with_the_field_and_the_fix() {
         ("Worker=1", &worker_pod("containers: [{name: tensorflow}]"), "containers[0].image: is missing"),
         ("Worker=1", &worker_pod("initContainers: [{resources: {limits: {memory: 1GB}}}]"), "initContainers[0].resources.limits.memory: \"1GB\""),
         ("Worker=1", &worker_pod("volumes: [{emptyDir: {sizeLimit: {a: 1}}}]"), "sizeLimit: a map is not a quantity"),
-        ("Worker=1", &(worker_pod("schedulerName: other") + ", schedulerName: volcano"), "splits a gang"),
+        ("Worker=1", &(worker_pod("schedulerName: other") + ", schedulerName: volcano"), "not be scheduled as one gang"),
         ("Worker=1", &(worker_pod("nodeName: gpu-1") + ", schedulerName: volcano"), "nodeName: \"gpu-1\" bypasses the gang scheduler"),
         ("Worker=1", &rule("{action: FailJob}"), "rules[0]: needs exactly one of"),
         ("Worker=1", &rule("{action: Stop, onPodConditions: [{type: A}]}"), "write FailJob, Ignore or Count"),
@@ -95,7 +95,7 @@ fn doubtful_jobs_get_a_warning() {
         ("Worker=1", "backoffLimit: 0", "move it to spec.runPolicy.backoffLimit"),
         ("Worker=1", &worker_pod("restartPolicy: OnFailure"), "has no effect here"),
         ("Worker=2", &worker_pod("containers: [{name: tensorflow, image: i, env: [{name: TF_CONFIG}]}]"), "the operator overrides"),
-        ("Worker=1", &(worker_pod("schedulerName: a") + ", schedulerName: b"), "these pods keep their own"),
+        ("Worker=1", &(worker_pod("schedulerName: a") + ", schedulerName: b"), "these pods use the template's scheduler"),
     ] {
         assert_one(&manifest(Kind::TFJob, roles, patch), false, expected);
     }

@@ -65,9 +65,10 @@ impl<C: Cluster> Executor<'_, C> {
         if let [(pod, error), others @ ..] = &given_up[..] {
             let more = match others.len() {
                 0 => String::new(),
-                count => format!(", and those of {count} more"),
+                count => format!(" or those of {count} more"),
             };
-            let message = format!("gave up the log of pod {pod}{more}, so the fault's cause may be missing: {error}");
+            let message =
+                format!("could not read the log of pod {pod}{more}, so the fault's cause may be missing: {error}");
             self.warn("FailedReadLog", message);
         }
         let earlier = self

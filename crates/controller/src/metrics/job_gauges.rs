@@ -129,7 +129,7 @@ impl JobGauges {
             waiting: of_job("job_waiting", "1 for a job that should run and does not.")?,
             retries: of_job(
                 "job_restarts",
-                "The charged retries of an unfinished job that has had any.",
+                "The retries that an unfinished job has used, if it has used any.",
             )?,
             last_hang: of_job(
                 "job_last_stall_timestamp_seconds",

@@ -118,7 +118,7 @@ impl Metrics {
             )?,
             cache_resets: counter(
                 "tfjob_operator_cache_resets_total",
-                "Times that versions went back, so that all was read afresh.",
+                "Times that resource versions went backwards, so that everything was listed again.",
             )?,
             leader: gauge("tfjob_operator_leader", "1 while this replica is the one that acts.")?,
         })

@@ -133,7 +133,7 @@ impl Ending {
         } else if reason == "ContainerStatusUnknown" {
             ending.caused_by(EndingKind::Disrupted, "ContainerLost", &detail.message)
         } else if detail.message.ends_with(markers::BETWEEN_ATTEMPTS) {
-            let message = "its supervisor ended before it had the order to start the program";
+            let message = "its supervisor ended before it was told to start the program";
             ending.caused_by(EndingKind::Disrupted, "SupervisorEnded", message)
         } else if is_stopped_by_restart_all(pod, detail) {
             let message = "another exit in its pod matched a rule that restarts all containers";
@@ -183,7 +183,7 @@ pub(super) fn is_forced_stop(exit: &protocol::Exit) -> bool {
 
 fn memory_limit(pod: &Snapshot, container: &str) -> Option<String> {
     let limit = pod.container_spec(container)?.resources.limits.get("memory")?;
-    Some(format!("it passed its memory limit of {}", text::head(limit, 64)))
+    Some(format!("it exceeded its memory limit of {}", text::head(limit, 64)))
 }
 
 /// Whether the node lost the container. A program that exits with 255 by itself has the reason `Error` instead.

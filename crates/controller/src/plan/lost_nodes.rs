@@ -64,11 +64,11 @@ pub fn explain_wait(pass: &Pass) -> Option<Why> {
         shown.join(", ")
     );
     if lost.len() > shown.len() {
-        message += &format!("; {} more pods are out of reach", lost.len() - shown.len());
+        message += &format!("; {} more pods are unreachable", lost.len() - shown.len());
     }
     match pass.job.policy.lost_node_seconds {
-        Some(seconds) => message += &format!("; such pods are given up after {seconds} s"),
-        None => message += "; runPolicy.lostNodeSeconds would give such pods up",
+        Some(seconds) => message += &format!("; such pods are replaced after {seconds} s"),
+        None => message += "; set runPolicy.lostNodeSeconds to have such pods replaced",
     }
     Some((Reason::NodeUnreachable, message))
 }

@@ -151,7 +151,9 @@ impl Controller {
 
     async fn work(&self, shutdown: &CancellationToken) -> anyhow::Result<()> {
         while let Some(VersionsWentBack) = self.work_from_a_fresh_cache(shutdown).await? {
-            tracing::warn!("versions have gone back, as after a restore of etcd; reading everything afresh");
+            tracing::warn!(
+                "resource versions have gone backwards, as after a restore of etcd; listing everything again"
+            );
             self.metrics.cache_resets.inc();
             self.supervisors.forget_scopes();
         }

@@ -212,7 +212,7 @@ impl Watch {
                 tracing::warn!(
                     api_version,
                     resource,
-                    "its CRD is missing; the other kinds go on, and this one will when it is installed"
+                    "its CRD is missing; jobs of other kinds keep running, and this kind starts once its CRD is installed"
                 )
             }
             Some(error) => tracing::warn!(resource, namespace, code = error.code, %error, "cannot watch; will retry"),

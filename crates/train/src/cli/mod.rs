@@ -75,8 +75,10 @@ pub enum Command {
     Suspend { job: String },
     /// Start a suspended job again
     Resume { job: String },
-    /// Delete jobs, with their pods and evidence. Outputs that have not been pulled are kept
+    /// Delete jobs, with their pods and saved logs. Outputs that have not been pulled are kept
     Delete(Delete),
+    /// Take over the running jobs of mpi-operator, without restarting them. For admins, once
+    TakeOver(TakeOver),
     #[command(hide = true)]
     OidcToken,
     #[command(hide = true)]
@@ -110,7 +112,7 @@ pub struct Rerun {
 
 #[derive(Args)]
 pub struct Submission {
-    /// The new job's name [default: made up]
+    /// The new job's name [default: a generated one]
     #[arg(long)]
     pub name: Option<String>,
     /// Return as soon as the job is submitted
@@ -184,7 +186,7 @@ pub struct Changes {
     /// GPUs for each pod
     #[arg(long, value_name = "COUNT", value_parser = gpus)]
     pub gpus: Option<u32>,
-    /// The resource that a GPU is [default: the job's, else nvidia.com/gpu]
+    /// The name of the GPU resource [default: the job's, else nvidia.com/gpu]
     #[arg(long, value_name = "NAME", requires = "gpus")]
     pub gpu_resource: Option<String>,
     /// Processes in each pod, under torchrun [default: one for each GPU, else 1]
@@ -202,7 +204,7 @@ pub struct Changes {
     /// A label that the nodes must have. May be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = label, value_delimiter = ',')]
     pub node_selector: Vec<(String, String)>,
-    /// A variable; NAME alone takes its value from here. May be repeated
+    /// An environment variable; NAME alone takes its value from your shell. May be repeated
     #[arg(long, short, value_name = "NAME=VALUE", value_parser = variable)]
     pub env: Vec<(String, String)>,
     /// A file of NAME=VALUE lines, which are passed through a Secret. May be repeated
@@ -266,7 +268,7 @@ pub struct List {
     /// Sort by a metric, or by name, state, user, progress, age, duration or gpu-hours. With a - before it, the highest is first
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     pub sort: Option<String>,
-    /// Print the whole jobs instead
+    /// Print the jobs as JSON or YAML, in place of the table
     #[arg(long, short, value_name = "FORMAT")]
     pub output: Option<Format>,
 }
@@ -281,6 +283,12 @@ pub struct Usage {
     /// Print the sums as data
     #[arg(long, short, value_name = "FORMAT")]
     pub output: Option<Format>,
+}
+
+#[derive(Args)]
+pub struct TakeOver {
+    #[command(flatten)]
+    pub jobs: JobScope,
 }
 
 #[derive(Args)]
@@ -299,7 +307,7 @@ pub struct Ui {
 #[derive(Args, Default)]
 pub struct Logs {
     pub job: String,
-    /// Go on through restarts, until the job ends
+    /// Keep printing new lines, through restarts, until the job ends
     #[arg(long, short)]
     pub follow: bool,
     /// Every replica, and not just the one that decides the outcome. With --attempt, the lines after the cause too
@@ -317,7 +325,7 @@ pub struct Logs {
     /// Start this many lines from the end
     #[arg(long, value_name = "COUNT")]
     pub tail: Option<u32>,
-    /// The kept logs of this attempt's faults; the first is 0
+    /// Print the saved logs of this attempt's faults; the first attempt is 0
     #[arg(long, value_name = "NUMBER", conflicts_with_all = ["follow", "role", "index", "container", "tail"])]
     pub attempt: Option<u32>,
 }
@@ -336,7 +344,7 @@ pub struct Stacks {
     /// Watch the ranks for this long, such as 30s, and name any that the others wait for
     #[arg(long, value_name = "TIME", value_parser = sample_time)]
     pub sample: Option<Duration>,
-    /// The stacks that were kept when this attempt hung; the first is 0
+    /// Print the stacks that were saved when this attempt hung; the first attempt is 0
     #[arg(long, value_name = "NUMBER", conflicts_with = "sample")]
     pub attempt: Option<u32>,
     /// Print every group's whole stack, and not only the odd ones'

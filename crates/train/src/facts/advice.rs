@@ -57,7 +57,7 @@ const FOR_CAUSES: [(&str, &str); 15] = [
     ),
     (
         "NodeUnreachable",
-        "A node was lost, which is no fault of the program's. Tell your admin if it recurs.",
+        "A node was lost, which is not your program's fault. Tell your admin if it recurs.",
     ),
 ];
 
@@ -74,17 +74,19 @@ fn for_reason(reason: &Reason) -> Option<&'static str> {
             "Check the image's name and tag, and that the namespace has a pull secret for it."
         }
         Unschedulable => "No node has room for a pod. Wait, or rerun with fewer --gpus, --cpu or --memory.",
-        QuotaExceeded => "`kubectl describe resourcequota` shows what is used. Free some, or ask for less.",
-        Queued => "It starts when its queue admits it. The message says what that waits for, which is usually room.",
+        QuotaExceeded => "`kubectl describe resourcequota` shows what is used. Stop another job, or ask for less.",
+        Queued => {
+            "It starts when its queue admits it. The message says what the queue is waiting for, which is usually free quota."
+        }
         PodSetupFailed | CreateContainerConfigError => {
-            "Create the volume, Secret or ConfigMap that the message names. The job then goes on."
+            "Create the volume, Secret or ConfigMap that the message names. The job then continues by itself."
         }
         QueueNotSetUp | CreateRefused | CreateSlow | MissingCRD | ExitUnverified => {
-            "The cluster is in the way: show the message to your admin."
+            "Something in the cluster's set-up is blocking the job. Show the message to your admin."
         }
         NodeUnreachable => "Wait for the node, or set runPolicy.lostNodeSeconds to replace its pods.",
         Silent => "It may have hung. Nothing stops a silent job unless it has a stall timeout.",
-        NameInUse => "Wait for the old object to go, or delete it.",
+        NameInUse => "Wait until the old object has been deleted, or delete it yourself.",
         DeadlineExceeded => "Raise runPolicy.activeDeadlineSeconds, and resume from a checkpoint.",
         InvalidTemplate | InvalidSpec => "Correct the field that the message names.",
         _ => return None,
@@ -113,7 +115,7 @@ fn unused_limit(stored: &StoredJob) -> Option<String> {
         .filter(has_failed)
         .find(|role| job.never_retries(role))?;
     Some(format!(
-        "The {}'s restartPolicy is Never, which leaves the backoffLimit of {limit} unused. To retry, make it OnFailure.",
+        "The {}'s restartPolicy is Never, so the job is not retried, although its backoffLimit is {limit}. To retry, make it OnFailure.",
         role.name
     ))
 }
@@ -154,7 +156,7 @@ pub fn of(job: &StoredJob) -> Vec<String> {
         .find_map(|fault| fault.killed_before_stopping.as_ref())
     {
         lines.push(format!(
-            "Pod {pod} was killed before its program had stopped. If that saves a checkpoint on SIGTERM, raise terminationGracePeriodSeconds, or a script's --grace."
+            "Pod {pod} was killed before its program had stopped. If the program saves a checkpoint on SIGTERM, raise terminationGracePeriodSeconds, or a script's --grace."
         ));
     }
     if !status.stopped_replicas.is_empty() {
@@ -173,7 +175,7 @@ pub fn of(job: &StoredJob) -> Vec<String> {
         lines.push(format!("`kubectl train pull {job}` fetches what it wrote."));
     }
     lines.push(match status.state() {
-        None => "If it stays so, no operator is looking after this namespace: tell your admin.".into(),
+        None => "If the job stays in this state, no operator is watching this namespace. Tell your admin.".into(),
         Some(State::Succeeded) => format!("`kubectl train logs {job}` prints its log."),
         Some(State::Failed) => format!("`kubectl train rerun {job}` runs it again, with any changes."),
         Some(State::Suspended) if !matches!(status.reason, Some(Reason::Queued | Reason::QueueNotSetUp)) => {

@@ -226,7 +226,7 @@ impl Follower<'_> {
         }
         if !has_read_all {
             screen::eprint(&format!(
-                "warning: pod {} has gone, so the end of its log may be missing",
+                "warning: pod {} has been deleted, so the end of its log may be missing",
                 self.source.pod
             ));
         }
@@ -330,7 +330,7 @@ impl Follower<'_> {
         match kept.await {
             Some(log) => saved::print(&self.source.prefix, &log).await?,
             None => screen::eprint(&format!(
-                "note: pod {} has gone, with no line read from it",
+                "note: pod {} was deleted before any of its log was read",
                 self.source.pod
             )),
         }

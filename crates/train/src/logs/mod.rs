@@ -55,7 +55,7 @@ pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Resu
     }
     let kept = job.status.history.iter().rfind(|fault| fault.log.is_some());
     let advice = match kept {
-        Some(fault) => format!("--attempt {} prints a log that was kept", fault.attempt),
+        Some(fault) => format!("--attempt {} prints a saved log", fault.attempt),
         None => job.status_line(),
     };
     ensure!(any, "{job} has no such pod with a log; {advice}");

@@ -155,7 +155,7 @@ async fn release(cluster: &Cluster, job: Option<&StoredJob>, claim: &Claim, pull
     let Some(job) = job else {
         delete_claim(cluster, claim).await?;
         screen::eprint(&format!(
-            "Its job is gone and you have every file, so claim {} is deleted",
+            "Its job has been deleted and you have every file, so claim {} is deleted",
             claim.name()
         ));
         return Ok(());

@@ -55,7 +55,7 @@ pub async fn sort_out(cluster: &Cluster, draft: &mut Draft) -> anyhow::Result<Ve
             ));
             continue;
         }
-        ensure!(!is_going, "{title} is being deleted; run this again once it has gone");
+        ensure!(!is_going, "{title} is being deleted; run this again in a moment");
         bail!(
             "{title} exists, and differs from the file's; other jobs may be using it, so rename it, or change it with `kubectl apply`"
         );

@@ -109,7 +109,7 @@ impl<'a> NewClaim<'a> {
                 Binding::Bound => break,
                 Binding::AwaitsPod if is_queued || began.elapsed() > HELPER_TIMEOUT => {
                     return Err(NoStorage(format!(
-                        "pod {} got no node, so the volume could not be tried",
+                        "pod {} could not be scheduled, so the volume could not be tested",
                         helper.name
                     ))
                     .into());

@@ -112,7 +112,10 @@ impl<'a> Submission<'a> {
             self.transaction.undo().await;
         }
         reasons.dedup();
-        let problem = format!("no volume can be had for the job's outputs ({})", reasons.join("; "));
+        let problem = format!(
+            "the cluster cannot provide a volume for the job's outputs ({})",
+            reasons.join("; ")
+        );
         if !has_writable_claim(*kind, job) {
             bail!(
                 "{problem}, so nothing was submitted; try another --outputs-class or --outputs-size, save to a claim of your own with --volume, or run with --no-outputs and lose what it writes"

@@ -128,7 +128,7 @@ impl Follower {
                     .await
             }
             None => {
-                self.note("The log has broken off. It goes on when the cluster can be reached.")
+                self.note("The log was interrupted. It continues when the cluster can be reached again.")
                     .await
             }
         }

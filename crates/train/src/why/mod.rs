@@ -87,7 +87,8 @@ async fn loss(cluster: &Cluster, job: &StoredJob) -> io::Result<()> {
 }
 
 fn timeline(job: &StoredJob) -> Vec<Vec<String>> {
-    let mut rows = vec![screen::titles("ATTEMPT WHEN REPLICA NODE EXIT COST CAUSE")];
+    let titles = ["ATTEMPT", "WHEN", "REPLICA", "NODE", "EXIT", "USES A RETRY", "CAUSE"];
+    let mut rows = vec![titles.map(String::from).into()];
     for fault in faults::of(job) {
         let mut cause = if fault.names_line {
             fault.cause
@@ -103,7 +104,7 @@ fn timeline(job: &StoredJob) -> Vec<Vec<String>> {
             screen::or_dash(fault.replica),
             screen::or_dash(fault.node),
             screen::or_dash(fault.exit_code),
-            if fault.uses_retry { "charged" } else { "free" }.into(),
+            if fault.uses_retry { "yes" } else { "no" }.into(),
             cause,
         ]);
     }

@@ -120,7 +120,7 @@ impl Keeper {
                     sleep(RETRY / 10).await;
                 }
                 Err(error) => {
-                    tracing::warn!("the certificate is not settled: {error:#}");
+                    tracing::warn!("cannot load or renew the certificate: {error:#}");
                     sleep(RETRY).await;
                 }
             }

@@ -112,7 +112,7 @@ pub(super) fn warn_of_unused_limit(job: &Job, spec: &Value, settings: &Settings,
         );
         diagnostics.warn(
             path,
-            format!("is {limit}, but restartPolicy Never leaves it unused; {advice}"),
+            format!("is {limit}, but restartPolicy Never allows no retry; {advice}"),
         );
     }
 }
@@ -148,7 +148,7 @@ fn failure_rule(job: &Job, path: &str, rule: &PodFailureRule, diagnostics: &mut 
     } else if let Some(code) = codes.values.iter().find(|code| **code < least) {
         diagnostics.refuse(
             format!("{path}.values"),
-            format!("has {code}, which is no failure's exit code; remove it"),
+            format!("has {code}, which is not the exit code of a failure; remove it"),
         );
     }
     let templates = job.roles.iter().map(|role| job.template(role));

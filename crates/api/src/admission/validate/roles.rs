@@ -82,7 +82,8 @@ pub(super) fn check(job: &Job, spec: &Value, diagnostics: &mut Diagnostics) {
         .deciding_roles()
         .filter(|role| role.restart_policy == RestartPolicy::Always)
     {
-        let message = "is Always, so no exit is a result, and the job cannot succeed; write OnFailure";
+        let message =
+            "is Always, so the replica restarts after every exit, and the job can never succeed; write OnFailure";
         diagnostics.warn(job.path(role) + ".restartPolicy", message);
     }
 }

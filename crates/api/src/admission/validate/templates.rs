@@ -117,10 +117,10 @@ fn placement(job: &Job, role: &Role, path: &str, settings: &Settings, diagnostic
         if job.gang.is_some() || settings.gang_schedulers.contains_key(&own.into()) {
             diagnostics.refuse(
                 path,
-                format!("{differs}, which splits a gang; name one scheduler, in spec.schedulerName"),
+                format!("{differs}, so the pods would not be scheduled as one gang; name one scheduler, in spec.schedulerName"),
             );
         } else {
-            diagnostics.warn(path, format!("{differs}; these pods keep their own"));
+            diagnostics.warn(path, format!("{differs}; these pods use the template's scheduler"));
         }
     }
     if job.gang.is_some()

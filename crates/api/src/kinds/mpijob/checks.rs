@@ -12,7 +12,7 @@ pub(super) fn check(mpi: &Mpi, job: &Job, diagnostics: &mut Diagnostics) {
     if mpi.slots() < 0 {
         diagnostics.refuse("spec.slotsPerWorker", format!("is {}; write 1 or more", mpi.slots()));
     } else if mpi.slots() == 0 {
-        diagnostics.warn("spec.slotsPerWorker", "is 0, so the hostfile has room for no rank");
+        diagnostics.warn("spec.slotsPerWorker", "is 0, so the hostfile has no slot for any rank");
     }
     refuse_unknown("spec.mpiImplementation", &fields.mpi_implementation, diagnostics);
     refuse_unknown(

@@ -80,7 +80,7 @@ fn to_exec(mpi: &Mpi, job: &Job, spec: &mut Value, diagnostics: &mut Diagnostics
     if mpi.launcher_runs_ranks() != mpi.launcher_has_gpu {
         diagnostics.warn(
             "spec.runLauncherAsWorker",
-            "has no counterpart: in v1 the launcher runs ranks if, and only if, it has a GPU",
+            "does not exist in v1, where the launcher runs ranks only if it has a GPU",
         );
     }
     if job.policy.backoff_limit == Some(V2BETA1_RETRIES) {

@@ -130,7 +130,10 @@ fn old_program(pass: &Pass) -> Option<Why> {
 }
 
 fn stopping(pod: &str) -> Why {
-    (Reason::PodsStopping, format!("waiting for the old pod {pod} to go"))
+    (
+        Reason::PodsStopping,
+        format!("waiting for the old pod {pod} to be deleted"),
+    )
 }
 
 fn gang_queue(pass: &Pass) -> Option<Why> {

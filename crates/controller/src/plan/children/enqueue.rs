@@ -35,8 +35,7 @@ pub fn wait_in_queue(pass: &Pass, changes: &mut Changes) -> Why {
             }
         }
         _ => {
-            let message =
-                "it has no Workload that matches its spec and labels, so its pods stop and it joins its queue";
+            let message = "the job has no Workload that matches its spec and labels, so its pods are stopped and it is queued again";
             return (Reason::Queued, message.into());
         }
     }
@@ -48,10 +47,12 @@ fn missing_setup(pass: &Pass, queue: &str) -> String {
     let discovery = pass.observed.lookup(kueue::DISCOVERY, None);
     match discovery.map(|lookup| &lookup.answer) {
         Some(Err(error)) => {
-            format!("it names the queue {queue}, and whether Kueue is installed cannot be told: {error}")
+            format!(
+                "the job names the queue {queue}, and the operator cannot find out whether Kueue is installed: {error}"
+            )
         }
         _ => format!(
-            "it names Kueue's queue {queue}, but nothing queues {kind}s here; an admin must set this operator's chart value kueue.native=true, or turn on Kueue's own integration for {kind}"
+            "the job names the Kueue queue {queue}, but Kueue is not set up to queue {kind}s; an admin must set this operator's chart value kueue.native=true, or turn on Kueue's own integration for {kind}"
         ),
     }
 }
@@ -72,7 +73,12 @@ fn create_workload(pass: &Pass, changes: &mut Changes) -> Option<Why> {
     let (resource, name) = priority_source(pass);
     match lookups::read(pass, &mut changes.follow_up, resource, name) {
         Ok(found) => changes.additions.priority = kueue::read_priority(resource, found?),
-        Err(message) => return Some((Reason::CreateRefused, format!("it cannot join its queue: {message}"))),
+        Err(message) => {
+            return Some((
+                Reason::CreateRefused,
+                format!("the job cannot join its queue: {message}"),
+            ));
+        }
     }
     let mut wanted = vec![Child {
         type_: &kueue::TYPE,

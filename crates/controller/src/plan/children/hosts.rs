@@ -58,7 +58,7 @@ pub fn explain_wait(pass: &Pass, members: &Members) -> Option<Why> {
     let (workers, chief) = (job.awaited_workers()?, &job.chief()?.label);
     if needs_hand_over(pass, members) {
         let message = format!(
-            "Kubeflow's operator started this job, and runs its {chief} as Job {}-{chief}; hand that pod over, as the guide to migrating shows",
+            "mpi-operator started this job, and its {chief} still belongs to the batch Job {}-{chief}; an admin must run `kubectl train take-over`",
             job.name
         );
         return Some((Reason::HandOverNeeded, message));

@@ -33,9 +33,12 @@ pub fn explain(job: &Outline, error: &CreateError) -> Why {
         ),
         CreateErrorKind::Quota => (Reason::QuotaExceeded, message.clone()),
         CreateErrorKind::NameInUse => {
-            let mut message = format!("a {kind} named {name} exists and is not this job's");
+            let mut message = format!("a {kind} named {name} already exists, and does not belong to this job");
             if let Some(holder) = &error.holder {
-                message += &format!(", but another {}'s; give one of the two another name", holder.kind);
+                message += &format!(
+                    "; it belongs to another {}, so give one of the two jobs another name",
+                    holder.kind
+                );
             }
             (Reason::NameInUse, message)
         }

@@ -29,7 +29,7 @@ pub fn check(pass: &Pass, members: &Members, cutoff: Option<When>) -> Option<Why
         && !is_resuming(pass)
         && has_passed(&status.start_time, seconds)
     {
-        let message = format!("it was active longer than its deadline of {seconds} s");
+        let message = format!("the job ran for longer than its deadline of {seconds} s");
         return Some((Reason::DeadlineExceeded, message));
     }
     let seconds = policy

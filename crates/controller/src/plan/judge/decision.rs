@@ -165,7 +165,10 @@ fn obstacle(pass: &Pass, members: &Members) -> Option<Decision> {
         Some(why) if pass.present_pods().next().is_none() => Some(Decision::Fail(why)),
         _ if is_held && members.first_pending_exit.is_none() => Some(Decision::Suspend),
         Some(why) => Some(Decision::Wait(why)),
-        None if is_held => Some(Decision::Wait((Reason::PodsStopping, "a pod has just exited".into()))),
+        None if is_held => Some(Decision::Wait((
+            Reason::PodsStopping,
+            "a pod has just exited, and the job is suspended once that exit has been judged".into(),
+        ))),
         None => create_errors::invalid_template(pass, members)
             .map(Decision::Fail)
             .or_else(|| unverified_exit(members).map(Decision::Wait)),

@@ -20,7 +20,7 @@ pub struct StuckGang {
 pub fn find_stuck(pass: &Pass, members: &Members, rulings: &[Ruling]) -> Option<StuckGang> {
     match pass.job.gang? {
         GangKind::Kai if is_too_small_for_kai(&looking_ahead(pass, members, rulings), members) => Some(StuckGang {
-            because: "KAI places no pod of a gang that some have left by finishing",
+            because: "KAI does not place a replacement pod once other pods of the gang have finished",
             needs_every_replica: true,
         }),
         GangKind::Volcano if is_back_in_volcanos_queue(&looking_ahead(pass, members, rulings), members) => {

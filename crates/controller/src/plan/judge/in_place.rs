@@ -132,7 +132,7 @@ fn why_new_pods(pass: &Pass, members: &Members) -> Option<String> {
         return Some(because.unwrap_or("it is no longer supervised").into());
     }
     if edits::resize(pass).is_some() {
-        return Some("its size has changed".into());
+        return Some("its number of replicas has changed".into());
     }
     members.trainers().filter(|member| !member.pod.gone).find_map(|member| {
         let Pod { name, supervisor, .. } = member.pod;

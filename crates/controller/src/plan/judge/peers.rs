@@ -128,7 +128,7 @@ impl PeerCheck {
 pub fn explain_wait(pass: &Pass, incident: &Incident) -> Why {
     let failure = failure::describe(&failure::of(pass, incident));
     let message = format!(
-        "checking, for {DETECTION_SECONDS} s at most, whether a lost node or another pod is to blame; {failure}"
+        "waiting up to {DETECTION_SECONDS} s to see whether a lost node or another pod caused this failure; {failure}"
     );
     (Reason::CheckingPeers, message)
 }

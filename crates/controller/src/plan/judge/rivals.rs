@@ -38,7 +38,7 @@ pub fn must_yield(pass: &Pass, members: &Members) -> (Option<Why>, FollowUp) {
             let (reason, message) = create_errors::explain(pass.job, error);
             (
                 reason,
-                format!("{message}; it holds no pods while {kind} {name}, which comes first, is made whole"),
+                format!("{message}; this job has released its pods, so that {kind} {name}, which is ahead of it, can get all of its own"),
             )
         });
     // A job with no rival checks again too, because the other job may be refused only after this one was.

@@ -30,7 +30,7 @@ pub fn restart(pass: &mut Pass, members: &Members, cause: &RestartCause, rulings
         }
         RestartCause::TrainersCoupled => {
             record.ledger.coupled = true;
-            let message = "One trainer has crashed for the loss of another, so they restart together from now on.";
+            let message = "One trainer crashed because it lost another, so all trainers restart together from now on.";
             record.events.push(Event::normal("TrainersCoupled", message));
             if let Some(ruling) = rulings.last() {
                 backoff::delay_replacement(pass, ruling.incident.pod);
@@ -64,7 +64,8 @@ pub fn suspend(pass: &mut Pass) {
 pub fn give_way(pass: &mut Pass) {
     if pass.has_current_pods() {
         begin_attempt_with_new_pods(pass);
-        let message = "The job gives up its pods, so that another that waits for the same can be made whole.";
+        let message =
+            "The job releases its pods, so that another job that is waiting for the same quota or name can start.";
         pass.record.events.push(Event::normal("GaveWay", message));
     }
 }

@@ -19,7 +19,7 @@ pub fn record(pass: &mut Pass, rulings: &[Ruling], decision: &Decision) {
             let failure = failure::describe(&failure::of(pass, &ruling.incident));
             announce_exit(
                 pass,
-                format!("{failure}; it follows another pod's fault, and uses no retry"),
+                format!("{failure}; another pod's fault caused this, so it uses no retry"),
             );
         }
     }

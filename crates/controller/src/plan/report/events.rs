@@ -118,12 +118,15 @@ fn not_queued_here(pass: &Pass) -> Option<Event> {
     match (pass.kueue, kueue_state::queue_name(pass.job, pass.observed)) {
         (KueueState::ExternalWorkload { workload, .. }, _) if pass.job.kueue_native => {
             let name = &workload.name;
-            let message = format!("Workload {name} is not this operator's, so queueing is left to whoever made it.");
+            let message = format!(
+                "This operator did not create Workload {name}, so queueing is left to the controller that created it."
+            );
             Some(Event::normal("ForeignWorkload", message))
         }
         // The integration of an older Kueue would have suspended the job and resumed it, which raises the generation.
         (KueueState::Unqueued, Some(queue)) if pass.observed.meta.generation == 1 => {
-            let message = format!("The job names the queue {queue}, but runs with no queue holding it.");
+            let message =
+                format!("The job names the queue {queue}, but is running without having been admitted by it.");
             Some(Event::warning("NotQueued", message))
         }
         _ => None,

@@ -94,7 +94,7 @@ fn a_part_made_job_yields_to_an_older_one_unless_it_has_work_to_lose() {
         let status = &scene.status;
         assert_eq!(status.reason, Some(Reason::QuotaExceeded), "{title}");
         assert_eq!(scene.pods.values().all(|pod| pod.is_deleting()), yields, "{title}");
-        assert_eq!(status.message.as_ref().unwrap().contains("other, which comes first"), yields, "{title}");
+        assert_eq!(status.message.as_ref().unwrap().contains("other, which is ahead of it"), yields, "{title}");
         assert_eq!(status.restarts.unwrap_or(0), 0, "{title}");
     }
 }

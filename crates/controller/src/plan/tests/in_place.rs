@@ -291,7 +291,7 @@ fn it_falls_back_to_new_pods_and_says_why() {
             &[Scale("Worker", 1), crash, Recover],
             "Running restarts=1 [1 1] new=2",
             "NotInPlace",
-            "size has changed",
+            "number of replicas has changed",
         ),
     ];
     for (steps, expected, reason, because) in cases {

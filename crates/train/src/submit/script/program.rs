@@ -163,7 +163,7 @@ fn entry_command(kind: Kind, path: &str, code: &Code) -> anyhow::Result<Vec<Stri
         "ipynb" => {
             bail!("{path} is a notebook; make a script of it with `jupyter nbconvert --to script`, and run that")
         }
-        "yaml" | "yml" | "json" => bail!("{path} is no script; to submit a manifest, write -f before its name"),
+        "yaml" | "yml" | "json" => bail!("{path} is not a script; to submit a manifest, write -f before its name"),
         other if NOT_SHELL.contains(&other) => {
             bail!("cannot tell how to run {path}; give the whole --command, or start the file with a #! line")
         }

@@ -76,7 +76,7 @@ impl Sweep {
             let job = send::submit_part_of_sweep(cluster, draft).await.inspect_err(|_| {
                 if !jobs.is_empty() {
                     let done = jobs.len();
-                    screen::eprint(&format!("{done} of the sweep's {count} jobs were submitted before this one, and go on. `kubectl train delete -l {selector}` deletes them."));
+                    screen::eprint(&format!("{done} of the sweep's {count} jobs were submitted before this one, and are still running. `kubectl train delete -l {selector}` deletes them."));
                 }
             })?;
             screen::eprint(&format!("{} has {values}", job.name()));
