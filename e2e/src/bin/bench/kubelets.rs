@@ -1,7 +1,7 @@
 //! Times restarts on a real kubelet. The programs leave files in a folder of this machine, whose times are compared.
 
-use crate::contender::Contender;
-use crate::statistics::Figures;
+use crate::contender::{Contender, Driver};
+use crate::statistics::{Figures, NEXT_STEP};
 use serde_json::{Value, json};
 use std::fs;
 use std::path::PathBuf;
@@ -15,25 +15,49 @@ use tfjob_e2e::{jobs, poll};
 /// The kubelet gets this long to finish reporting the pods' start.
 const SETTLING: Duration = Duration::from_secs(5);
 
-/// One node with the chart as it is installed by default. All runs share it.
+/// One node, which all runs share.
 static CLUSTER: LazyLock<(Shell, Process)> = LazyLock::new(|| {
     let (shell, cluster) = Shell::throwaway_with("nodes", "--nodes 1");
-    let install = "helm install tfjob charts/tfjob-operator -n tfjob-system --create-namespace --wait";
     shell.run(&format!(
         r#"export TFJOB_CLUSTER=nodes-{}
-        hack/cluster load "$(hack/image shell)" "$(hack/image pytorch)" "$(hack/image operator)"
-        hack/cluster run {install}"#,
+        hack/cluster load "$(hack/image shell)" "$(hack/image pytorch)" "$(hack/image operator)""#,
         std::process::id()
     ));
     (shell, cluster)
 });
 
-fn kubectl(arguments: &str, input: &str) {
-    let script = format!(
-        "TFJOB_CLUSTER=nodes-{} hack/cluster run kubectl {arguments}",
+#[derive(Clone, Copy)]
+pub enum Fault {
+    Crash,
+    Eviction,
+}
+
+fn on_cluster(command: &str) -> String {
+    format!(
+        "env TFJOB_CLUSTER=nodes-{} hack/cluster run {command}",
         std::process::id()
-    );
-    CLUSTER.0.run_with(&script, input);
+    )
+}
+
+fn kubectl(arguments: &str, input: &str) {
+    CLUSTER.0.run_with(&on_cluster(&format!("kubectl {arguments}")), input);
+}
+
+/// Makes the contender the cluster's only operator. Another operator runs until its `Process` is dropped.
+fn install(contender: &Contender) -> Option<Process> {
+    let helm = |arguments: &str| {
+        CLUSTER
+            .0
+            .run(&on_cluster(&format!("helm {arguments} -n tfjob-system --wait")))
+    };
+    helm("upgrade --install tfjob charts/tfjob-operator --create-namespace");
+    let Driver::Command(command) = &contender.driver else {
+        return None;
+    };
+    // The CRDs stay.
+    helm("uninstall tfjob");
+    kubectl("-n tfjob-system wait pods --all --for delete", "");
+    Some(CLUSTER.0.start("operator", "admin", &on_cluster(command)))
 }
 
 /// A job that has the folder `marks` at `/marks`. It is deleted when this is dropped.
@@ -64,26 +88,37 @@ impl Marked {
     }
 
     /// Waits for `count` files whose names have this prefix, and returns the time of the last.
-    fn await_marks(&self, prefix: &str, count: usize) -> SystemTime {
+    fn await_marks(&self, prefix: &str, count: usize) -> Option<SystemTime> {
         let look = || {
             let files = fs::read_dir(&self.marks).unwrap().flatten();
             let own = files.filter(|file| file.file_name().to_string_lossy().starts_with(prefix));
             let times = Vec::from_iter(own.map(|file| file.metadata().unwrap().modified().unwrap()));
             times.iter().max().copied().filter(|_| times.len() == count)
         };
-        poll(look).unwrap_or_else(|| panic!("there are not {count} files named {prefix}"))
+        poll(look)
     }
 
-    /// The seconds from one mark until every program has left one with this prefix.
+    /// The seconds from one mark until every program has left one with this prefix. They are infinite if that never happens.
     fn seconds(&self, from: &str, until: &str) -> f64 {
+        let start = self.await_marks(from, 1).expect(from);
         let end = self.await_marks(until, self.size);
-        end.duration_since(self.await_marks(from, 1)).unwrap().as_secs_f64()
+        end.map_or(f64::INFINITY, |end| end.duration_since(start).unwrap().as_secs_f64())
     }
 
-    fn recovery(&self) -> f64 {
+    fn recovery(&self, fault: Fault) -> f64 {
         std::thread::sleep(SETTLING);
-        self.mark("crash");
-        self.seconds("crashed", "started-1-")
+        match fault {
+            // The program leaves the mark itself, as it crashes.
+            Fault::Crash => self.mark("crash"),
+            Fault::Eviction => {
+                let eviction =
+                    json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "a-worker-0"}});
+                let evict = "kubectl create --raw /api/v1/namespaces/default/pods/a-worker-0/eviction -f -";
+                let script = format!(r#"sh -c ': >"$0"; {evict}' '{}/fault'"#, self.marks.display());
+                CLUSTER.0.run_with(&on_cluster(&script), &eviction.to_string());
+            }
+        }
+        self.seconds("fault", "started-1-")
     }
 }
 
@@ -93,37 +128,43 @@ impl Drop for Marked {
     }
 }
 
-fn fields(contender: &Contender) -> String {
-    format!("runPolicy: {{restartScope: Job, {}}}", contender.run_policy)
-}
-
 pub fn trivial_programs(contender: &Contender, count: usize) -> Figures {
     let script = ": >/marks/started-$JOB_ATTEMPT-$HOSTNAME; [ $HOSTNAME-$JOB_ATTEMPT = a-worker-0-0 ] || idle
-        until [ -e /marks/crash ]; do sleep 0.2; done; echo 'KeyError: 1'; : >/marks/crashed; exit 1";
+        until [ -e /marks/crash ]; do sleep 0.2; done; echo 'KeyError: 1'; : >/marks/fault; exit 1";
+    let fields = format!("runPolicy: {{restartScope: Job, {}}}", contender.run_policy);
+    let _operator = install(contender);
     let job = Marked::submit(
-        jobs::job(Kind::TFJob, "a", &format!("Worker={count}"), script, &fields(contender)),
+        jobs::job(Kind::TFJob, "a", &format!("Worker={count}"), script, &fields),
         count,
     );
     vec![
         ("first start, s", job.seconds("submitted", "started-0-")),
-        ("from the crash, s", job.recovery()),
+        ("from the crash, s", job.recovery(Fault::Crash)),
     ]
 }
 
-/// The first attempt's `torchrun`s start together on the word, in pods that are up. That is the time of a bare start.
-pub fn ddp(contender: &Contender) -> Figures {
-    let script = r#"[ $JOB_ATTEMPT != 0 ] || { python -c "import torch.distributed.run"; : >/marks/up-$RANK; }
+/// Every contender gets the same manifest, as one would write it for Kubeflow.
+///
+/// The first attempt's `torchrun`s start together on a signal, in pods that are up. That is the time of a bare start.
+pub fn ddp(contender: &Contender, fault: Fault) -> Figures {
+    let script = r#"[ -e /marks/go ] || { python -c "import torch.distributed.run"; : >/marks/up-$RANK; }
         until [ -e /marks/go ]; do sleep 0.02; done; exec torchrun --nproc-per-node=1 /marks/steps.py"#;
-    let job = jobs::job(Kind::PyTorchJob, "a", "Master=1 Worker=1", script, &fields(contender));
+    let fields = format!("runPolicy: {{{}}}", contender.run_policy);
+    let job = jobs::job(
+        Kind::PyTorchJob,
+        "a",
+        "Master=1:OnFailure Worker=1:OnFailure",
+        script,
+        &fields,
+    );
+    let _operator = install(contender);
     let job = Marked::submit(jobs::with_pod(job, "", "image: tfjob.test/pytorch:1"), 2);
     fs::write(job.marks.join("steps.py"), include_str!("ddp_steps.py")).unwrap();
-    job.await_marks("up-", 2);
+    job.await_marks("up-", 2).expect("the pods start");
     std::thread::sleep(SETTLING);
     job.mark("go");
-    let (bare, recovery) = (job.seconds("go", "started-0-"), job.recovery());
     vec![
-        ("a bare torchrun to its first step, s", bare),
-        ("from the crash to the next step, s", recovery),
-        ("their ratio", recovery / bare),
+        ("a bare torchrun to its first step, s", job.seconds("go", "started-0-")),
+        (NEXT_STEP, job.recovery(fault)),
     ]
 }

@@ -1,5 +1,6 @@
-//! Measures operators against a bare client, each run on a fresh control plane. docs/performance.md has the method.
+//! Measures operators against two plain clients, each run on a fresh control plane. docs/performance.md has the method.
 
+mod chart;
 mod contender;
 mod kubelets;
 mod ports;
@@ -14,7 +15,7 @@ mod tenants;
 mod workloads;
 
 use clap::Parser;
-use contender::{BARE, Contender, OURS};
+use contender::{BARE, Contender, Driver, FAIR, OURS};
 use report::Report;
 use std::path::PathBuf;
 use workloads::Workload;
@@ -33,7 +34,7 @@ struct Flags {
     /// Multiplies the size of stuck, heavy, verbose, parked, flood, reports, silent, failures and supervisors
     #[arg(long, default_value_t = 1.)]
     scale: f64,
-    /// Run this operator alone, with nothing to compare it to
+    /// Leave out the bare and the fair client
     #[arg(long)]
     alone: bool,
     /// Leave out the runs with `services: PerJob`
@@ -42,7 +43,7 @@ struct Flags {
     /// Another operator to compare: a command that runs it against KUBECONFIG. A script must end in `exec`.
     #[arg(long = "operator", value_name = "NAME=COMMAND", value_parser = named_command)]
     operators: Vec<(String, String)>,
-    /// Draw the launch times here, as SVG
+    /// Draw the main figures here, as SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
 }
@@ -53,16 +54,41 @@ fn named_command(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("write NAME=COMMAND")
 }
 
-fn main() {
-    let flags = Flags::parse();
-    let ours = Some(format!(
+fn contenders(workload: Workload, flags: &Flags) -> Vec<Contender> {
+    let ours = Driver::Command(format!(
         "prlimit --data={MEMORY_CAP} tfjob-operator controller --read-logs --metrics-bind-address 0 --health-probe-bind-address 0"
     ));
-    let contender = |name: &str, command, run_policy| Contender {
-        name: name.into(),
-        command,
-        run_policy,
+    let mut contenders = Vec::new();
+    let mut add = |name: &str, driver: &Driver, run_policy| {
+        contenders.push(Contender {
+            name: name.into(),
+            driver: driver.clone(),
+            run_policy,
+        })
     };
+    if workload.has_yardstick() && !flags.alone {
+        add(BARE, &Driver::BareClient, "");
+        if workload != Workload::Recovery {
+            add(FAIR, &Driver::FairClient, "");
+        }
+    }
+    if workload.has_kubelet() {
+        add(&format!("{OURS}, in place"), &Driver::Chart, "supervise: true");
+        add(&format!("{OURS}, new pods"), &Driver::Chart, "");
+    } else {
+        add(OURS, &ours, "");
+    }
+    if matches!(workload, Workload::Many | Workload::Tenfold | Workload::Teams) && !flags.skip_per_job && !flags.alone {
+        add(&format!("{OURS}, PerJob"), &ours, "services: PerJob");
+    }
+    for (name, command) in flags.operators.iter().filter(|_| workload.is_compared()) {
+        add(name, &Driver::Command(command.clone()), "");
+    }
+    contenders
+}
+
+fn main() {
+    let flags = Flags::parse();
     let mut report = Report::default();
     let all = <Workload as clap::ValueEnum>::value_variants();
     for workload in if flags.workloads.is_empty() {
@@ -70,26 +96,7 @@ fn main() {
     } else {
         &flags.workloads
     } {
-        let has_many_jobs = matches!(workload, Workload::Many | Workload::Tenfold | Workload::Teams);
-        let mut contenders = Vec::from_iter(workload.has_yardstick().then(|| contender(BARE, None, "")));
-        if workload.has_kubelet() {
-            contenders.push(contender("new pods", None, ""));
-            contenders.push(contender("in place", None, "supervise: true"));
-        } else {
-            contenders.push(contender(OURS, ours.clone(), ""));
-        }
-        if has_many_jobs && !flags.skip_per_job {
-            contenders.push(contender("tfjob-operator, PerJob", ours.clone(), "services: PerJob"));
-        }
-        if workload.is_compared() {
-            contenders.extend(
-                flags
-                    .operators
-                    .iter()
-                    .map(|(name, command)| contender(name, Some(command.clone()), "")),
-            );
-        }
-        contenders.retain(|contender| !flags.alone || contender.name == OURS || workload.has_kubelet());
+        let contenders = contenders(*workload, &flags);
         // The contenders take turns, so that a spell of noise on the machine affects them all.
         for contender in (0..flags.repeats).flat_map(|_| &contenders) {
             let figures = workload.run(contender, flags.scale);
@@ -99,6 +106,6 @@ fn main() {
     }
     print!("{}", report.table());
     if let Some(file) = flags.chart {
-        std::fs::write(file, report.chart()).unwrap();
+        std::fs::write(file, chart::draw(&report)).unwrap();
     }
 }

@@ -51,7 +51,7 @@ pub fn restart(stage: &Stage) -> Figures {
             &format!("{pods}/{}/status", names[0]),
             &jobs::pod_status(Some(1)),
         );
-        if stage.is_bare() {
+        if stage.is_client() {
             in_parallel(&names, |name| {
                 stage.api.write("DELETE", &format!("{pods}/{name}"), &Value::Null)
             });
@@ -64,7 +64,7 @@ pub fn restart(stage: &Stage) -> Figures {
         new.await_count(|count| count == WORKERS);
     });
     let mut figures = vec![("recovery, s", start.elapsed().as_secs_f64())];
-    if !stage.is_bare() {
+    if !stage.is_client() {
         figures.push(("requests", (stage.requests().len() - requests) as f64));
     }
     figures

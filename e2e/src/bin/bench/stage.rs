@@ -1,9 +1,10 @@
 //! A fresh control plane with one contender on it.
 
-use crate::contender::Contender;
+use crate::contender::{Contender, Driver};
 use crate::statistics::Figures;
 use crate::tally::Tally;
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
 use tfjob_api::labels::JOB_NAME;
@@ -36,9 +37,9 @@ pub struct Stage {
     _cluster: Process,
 }
 
-/// The objects that are submitted to start some jobs, and the pods and Services that must result.
+/// Some jobs, and the pods and Services that must result from them.
 pub struct Batch {
-    objects: Vec<Value>,
+    jobs: Vec<Value>,
     pub children: Vec<Value>,
 }
 
@@ -72,20 +73,17 @@ impl Stage {
     }
 
     pub fn resume(&mut self) {
-        self.operator = self
-            .contender
-            .command
-            .as_ref()
-            .map(|command| self.shell.start("operator", "audited", command));
+        if let Driver::Command(command) = &self.contender.driver {
+            self.operator = Some(self.shell.start("operator", "audited", command));
+        }
     }
 
     /// Starts the contender again, with more flags.
     pub fn restart_with(&mut self, flags: &str) {
         self.stop();
-        self.contender
-            .command
-            .iter_mut()
-            .for_each(|command| *command += &format!(" {flags}"));
+        if let Driver::Command(command) = &mut self.contender.driver {
+            *command += &format!(" {flags}");
+        }
         self.resume();
     }
 
@@ -104,8 +102,9 @@ impl Stage {
         }
     }
 
-    pub fn is_bare(&self) -> bool {
-        self.contender.command.is_none()
+    /// Whether the benchmark creates the pods itself, with no operator.
+    pub fn is_client(&self) -> bool {
+        matches!(self.contender.driver, Driver::BareClient | Driver::FairClient)
     }
 
     pub fn batch(&self, names: &[String], roles: &str) -> Batch {
@@ -133,16 +132,32 @@ impl Stage {
         children
             .iter_mut()
             .for_each(|child| child["metadata"]["ownerReferences"] = Value::Null);
-        Batch {
-            objects: if self.is_bare() { children.clone() } else { jobs },
-            children,
-        }
+        Batch { jobs, children }
     }
 
     pub fn submit(&self, batch: &Batch) {
-        in_parallel(&batch.objects, |object| {
-            self.api.write("POST", &collection_of(object), object);
-        });
+        let create = |object: &Value| self.api.write("POST", &collection_of(object), object);
+        match self.contender.driver {
+            Driver::BareClient => in_parallel(&batch.children, create),
+            Driver::FairClient => {
+                in_parallel(&batch.jobs, |job| {
+                    create(job);
+                    self.write_first_status(job);
+                });
+                in_parallel(&batch.children, create);
+            }
+            Driver::Command(_) | Driver::Chart => in_parallel(&batch.jobs, create),
+        }
+    }
+
+    /// Writes the least that a first status can hold.
+    fn write_first_status(&self, job: &Value) {
+        let now = Time(Timestamp::now());
+        let created = json!({"type": "Created", "status": "True", "lastTransitionTime": now});
+        let status = json!({"status": {"conditions": [created], "startTime": now}});
+        let name = job["metadata"]["name"].as_str().unwrap();
+        self.api
+            .write("PATCH", &format!("{}/{name}/status", collection_of(job)), &status);
     }
 
     /// Submits a batch, and returns the seconds until all its pods and Services exist. `selector` must match them.

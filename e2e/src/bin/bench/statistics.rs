@@ -9,5 +9,9 @@ pub fn median(values: &mut [f64]) -> f64 {
 /// What one run has measured, by name.
 pub type Figures = Vec<(&'static str, f64)>;
 
-/// The name of the figure that the chart draws.
+// The names of the figures that the chart draws.
+pub const NEXT_STEP: &str = "from the fault to the next step, s";
 pub const LAUNCH: &str = "launch, s";
+pub const REQUESTS: &str = "requests a job";
+pub const CPU: &str = "CPU, s";
+pub const MEMORY: &str = "peak memory, MiB";

@@ -72,7 +72,7 @@ pub fn heavy(stage: &mut Stage, replicas: usize) -> Figures {
 pub fn verbose(stage: &mut Stage, count: usize) -> Figures {
     let job = |name: &str| jobs::with_variables(jobs::tfjob(name, "Worker=32", ""), 2000);
     let names = names("job", count);
-    if stage.is_bare() {
+    if stage.is_client() {
         let model = stage.batch_of(vec![job(MODEL)]);
         return time_pods(stage, count * 32, |stage| create_copies(stage, &model, &names));
     }

@@ -1,8 +1,9 @@
 //! The workloads that the benchmark measures.
 
 use crate::contender::Contender;
+use crate::kubelets::Fault;
 use crate::stage::{Batch, NAMESPACE, Stage, WARM_UP, collection_of, names};
-use crate::statistics::{Figures, LAUNCH, median};
+use crate::statistics::{CPU, Figures, LAUNCH, MEMORY, REQUESTS, median};
 use crate::tally::Tally;
 use crate::{kubelets, ports, recovery, reviews, supervisors, tenants};
 use jiff::Timestamp;
@@ -16,13 +17,17 @@ const FIVE_PODS: &str = "PS=1 Worker=4";
 const ROLES: [&str; 5] = ["ps-0", "worker-0", "worker-1", "worker-2", "worker-3"];
 /// The delay between one pod of a job and the next, as when their nodes pull images at different speeds.
 const SPREAD: Duration = Duration::from_millis(1500);
+/// A delay that is longer than the operator ever postpones a status.
+const TRICKLE: Duration = Duration::from_secs(12);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Workload {
     /// 200 jobs of 1 PS and 4 workers, run to success and cleaned up
     Many,
-    /// 200 such jobs, whose pods start and end some seconds apart
+    /// 200 such jobs, whose pods start and end 1.5 s apart
     Spread,
+    /// 200 such jobs, whose pods start and end 12 s apart
+    Trickle,
     /// From one failed worker until all 500 pods of its job have been made again
     Recovery,
     /// One job of 500 workers
@@ -63,6 +68,8 @@ pub enum Workload {
     Restart64,
     /// Two ranks of DistributedDataParallel on a real kubelet, and the crash of one
     RestartDdp,
+    /// Those two ranks, and the eviction of one
+    EvictDdp,
     /// 2,000 supervisors on loopback, and the crash of one program
     Supervisors,
     /// 2 GB of output through one supervisor
@@ -72,20 +79,26 @@ pub enum Workload {
 impl Workload {
     /// Whether other operators run it too.
     pub fn is_compared(self) -> bool {
-        matches!(self, Self::Many | Self::Wide | Self::Crowded)
+        matches!(
+            self,
+            Self::Many | Self::Wide | Self::Crowded | Self::RestartDdp | Self::EvictDdp
+        )
     }
 
     /// Whether it runs on a node, which needs root or sudo.
     pub fn has_kubelet(self) -> bool {
         matches!(
             self,
-            Self::Restart1 | Self::Restart16 | Self::Restart64 | Self::RestartDdp
+            Self::Restart1 | Self::Restart16 | Self::Restart64 | Self::RestartDdp | Self::EvictDdp
         )
     }
 
-    /// Whether the bare client runs this workload too.
+    /// Whether the clients run this workload too.
     pub fn has_yardstick(self) -> bool {
-        self.is_compared() || matches!(self, Self::Tenfold | Self::Teams | Self::Recovery | Self::Verbose)
+        matches!(
+            self,
+            Self::Many | Self::Wide | Self::Crowded | Self::Tenfold | Self::Teams | Self::Recovery | Self::Verbose
+        )
     }
 
     /// Runs the workload once. `scale` multiplies the number of jobs, replicas or reviews of a tenant's workload.
@@ -94,7 +107,8 @@ impl Workload {
             Self::Restart1 => kubelets::trivial_programs(contender, 1),
             Self::Restart16 => kubelets::trivial_programs(contender, 16),
             Self::Restart64 => kubelets::trivial_programs(contender, 64),
-            Self::RestartDdp => kubelets::ddp(contender),
+            Self::RestartDdp => kubelets::ddp(contender, Fault::Crash),
+            Self::EvictDdp => kubelets::ddp(contender, Fault::Eviction),
             Self::Output => supervisors::output(),
             _ => self.run_on_control_plane(contender, scale),
         }
@@ -110,6 +124,7 @@ impl Workload {
         match self {
             Self::Many => whole_lives(&stage, 200, Duration::ZERO),
             Self::Spread => whole_lives(&stage, 200, SPREAD),
+            Self::Trickle => whole_lives(&stage, 200, TRICKLE),
             Self::Recovery => recovery::restart(&stage),
             Self::Tenfold => whole_lives(&stage, 2000, Duration::ZERO),
             Self::Teams => {
@@ -130,7 +145,9 @@ impl Workload {
             Self::Silent => ports::silent(&mut stage, scaled(19_000.)),
             Self::Failures => tenants::failures(&stage, scaled(200.)),
             Self::Supervisors => supervisors::restart(&mut stage, scaled(2000.)),
-            Self::Restart1 | Self::Restart16 | Self::Restart64 | Self::RestartDdp | Self::Output => unreachable!(),
+            Self::Restart1 | Self::Restart16 | Self::Restart64 | Self::RestartDdp | Self::EvictDdp | Self::Output => {
+                unreachable!()
+            }
         }
     }
 }
@@ -194,11 +211,11 @@ fn whole_lives(stage: &Stage, count: usize, gap: Duration) -> Figures {
     let for_each_job = |part: &str| sent.iter().filter(|request| request.contains(part)).count() as f64 / count as f64;
     let life = vec![
         ("until cleaned up, s", whole),
-        ("requests a job", for_each_job("")),
+        (REQUESTS, for_each_job("")),
         ("of those, events", for_each_job("events")),
         ("of those, status writes", for_each_job("patch tfjobs")),
-        ("CPU, s", stage.cpu_seconds().unwrap() - cpu),
-        ("peak memory, MiB", stage.peak_mib().unwrap()),
+        (CPU, stage.cpu_seconds().unwrap() - cpu),
+        (MEMORY, stage.peak_mib().unwrap()),
     ];
     [launch, life].concat()
 }
@@ -236,7 +253,7 @@ fn crowded(stage: &Stage) -> Figures {
     let launch = (LAUNCH, small_jobs(stage, "crowded"));
     let memory = alone
         .zip(stage.peak_mib())
-        .map(|(alone, now)| [("peak memory before, MiB", alone), ("peak memory, MiB", now)]);
+        .map(|(alone, now)| [("peak memory before, MiB", alone), (MEMORY, now)]);
     [launch].into_iter().chain(memory.into_iter().flatten()).collect()
 }
 
@@ -257,7 +274,7 @@ fn fair(stage: &Stage) -> Figures {
     vec![
         (LAUNCH, seconds),
         ("until stored, s", stored),
-        ("peak memory, MiB", stage.peak_mib().unwrap()),
+        (MEMORY, stage.peak_mib().unwrap()),
     ]
 }
 
@@ -300,6 +317,6 @@ fn cold(stage: &mut Stage) -> Figures {
         ("CPU to start, s", stage.cpu_seconds().unwrap()),
         ("writes when idle", idle_writes as f64),
         (LAUNCH, small_jobs(stage, "new")),
-        ("peak memory, MiB", stage.peak_mib().unwrap()),
+        (MEMORY, stage.peak_mib().unwrap()),
     ]
 }
