@@ -1,7 +1,7 @@
 # Tools are installed into .cache/ on first use. The programs are built once, in release mode.
 .PHONY: demo test test-all verify generate image chart dist audit bench
 
-# Train an example on a throwaway cluster. KEEP=1 leaves the cluster up.
+# Train an example on a throwaway cluster, through an eviction. KEEP=1 leaves the cluster up.
 demo:
 	hack/demo $(if $(KEEP),--keep)
 

@@ -1,4 +1,4 @@
-# Publishes a release when a tag such as v1.2.3 is pushed. docs/developing.md says what the repository must provide.
+# Publishes a release when a tag such as v1.2.3 is pushed. docs/contributing/developing.md says what the repository must provide.
 name: release
 on:
   push:

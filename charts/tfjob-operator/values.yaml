@@ -63,7 +63,7 @@ defaults:
   runPolicy: {}
 
 kueue:
-  # Make a Kueue Workload for each job that has a queue, and start the job when that is admitted. See docs/scheduling.md.
+  # Make a Kueue Workload for each job that has a queue, and start the job when that is admitted. See docs/tasks/queue-jobs.md.
   native: false
   # Give these two the values that they have in Kueue's own configuration. A job that names no queue is then refused.
   manageJobsWithoutQueueName: false
@@ -97,7 +97,7 @@ awaitAdmission: true
 controller:
   # One acts, and the others stand by.
   replicas: 2
-  # Enough for 10,000 jobs and 10,000 pods; see docs/performance.md.
+  # Enough for 10,000 jobs and 10,000 pods; see docs/reference/performance.md.
   resources:
     requests: {cpu: 100m, memory: 128Mi}
     limits: {memory: 512Mi}

@@ -16,7 +16,7 @@ spec:
               image: pytorch/pytorch:latest
               imagePullPolicy: IfNotPresent
               command: [torchrun, /programs/pytorch_ddp.py]
-              env: [{name: EPOCHS, value: "10"}]
+              env: [{name: EPOCHS, value: "50"}]
               volumeMounts:
                 - {name: programs, mountPath: /programs}
                 - {name: checkpoints, mountPath: /checkpoints}

@@ -67,17 +67,50 @@ fn the_chart_installs_and_the_plugin_trains_a_model() {
         "etc/passwd etc/group etc/nsswitch.conf tfjob-operator tfjob-supervisor\n"
     );
 
+    train_pull_and_browse(&download);
+}
+
+#[test]
+#[ignore = "slow: run by `make test-all`"]
+fn a_plugin_from_cargo_install_trains_a_model() {
+    let download = Download::new();
+    download.run("cp -r \"$TFJOB_INSTALLED_PLUGIN/bin\" .");
+    train_pull_and_browse(&download);
+}
+
+fn train_pull_and_browse(download: &Download) {
     download.run(&format!(
-        "helm install {RELEASE} tfjob-operator-*.tgz --create-namespace --set 'kinds={{MPIJob}}'"
+        "test \"$(command -v kubectl-train)\" = \"$PWD/bin/kubectl-train\"
+         helm install {RELEASE} tfjob-operator-*.tgz --create-namespace --set 'kinds={{MPIJob}}'"
     ));
     let space = Space::new(&download.0, "model");
-    let log = download
-        .run("kubectl train run -n model mpi_regression.py --kind mpi --image tfjob.test/openmpi5:1 --workers 2");
+    let save = r#"    if rank == 0: print(round(slope), file=open("slope.txt", "w"), flush=True)"#;
+    download.run(&format!("sed -i '/if abs(slope/i\\{save}' mpi_regression.py"));
+    let log = download.run(
+        "kubectl train run -n model mpi_regression.py --kind mpi --image tfjob.test/openmpi5:1 --workers 2 --name fit",
+    );
     let losses = Vec::from_iter(
         log.lines()
             .filter_map(|line| line.split_once(" loss ")?.1.split(' ').next()?.parse::<f64>().ok()),
     );
     assert!(matches!(losses[..], [first, .., last] if last < first / 4.), "{log}");
+    assert_eq!(
+        download.run("kubectl train pull -n model fit >&2; cat fit/slope.txt"),
+        "3\n"
+    );
+
+    let served = download.run(
+        r#"coproc UI { exec kubectl-train ui -n model --no-browser; }
+        trap 'kill $UI_PID' EXIT
+        read -r address <&"${UI[0]}"
+        no_proxy='*' python3 -c '
+import sys, urllib.request as web
+site, token = sys.argv[1].split("/#token=")
+for path in "/", "/api/jobs?namespace=model":
+    print(web.urlopen(web.Request(site + path, headers={"Authorization": "Bearer " + token})).read().decode())
+' "$address""#,
+    );
+    assert!(served.contains("<html") && served.contains("Succeeded"), "{served}");
     drop(space);
 }
 
@@ -118,7 +151,7 @@ fn running_jobs_go_on_through_an_upgrade_from_the_previous_release_and_back() {
     let download = Download::new();
     download.run(&format!(
         "helm install {RELEASE} \"$TFJOB_PREVIOUS_DIST\"/*.tgz --create-namespace \
-           --set 'kinds={{TFJob,PyTorchJob,XGBoostJob,MPIJob}}'"
+           --set 'kinds={{TFJob,PyTorchJob,JAXJob,XGBoostJob,PaddleJob,MPIJob}}'"
     ));
     let space = Space::new(&download.0, "upgrade");
     let whole = "runPolicy: {restartScope: Job}";
@@ -128,6 +161,8 @@ fn running_jobs_go_on_through_an_upgrade_from_the_previous_release_and_back() {
         (Kind::PyTorchJob, "whole", "Master=1 Worker=1", whole),
         (Kind::PyTorchJob, "ddp", "Master=1 Worker=1", ""),
         (Kind::XGBoostJob, "xgb", "Master=1 Worker=1", ""),
+        (Kind::JAXJob, "jax", "Worker=2", ""),
+        (Kind::PaddleJob, "paddle", "Worker=2", ""),
         (Kind::MPIJob, "mpi", "Launcher=1 Worker=1", ""),
     ];
     let first_workers = jobs.map(|(_, name, ..)| format!("{name}-worker-0")).join(" ");

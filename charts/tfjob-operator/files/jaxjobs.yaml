@@ -4068,13 +4068,13 @@ spec:
                     - rules
                     type: object
                   reportProgress:
-                    description: Let the program report its progress to status.trainerStatus, as Hugging Face's Trainer does by itself.
+                    description: Let the program report its progress and metrics, which appear in status.trainerStatus. Hugging Face's Trainer does this with no change to your code.
                     type: boolean
                   restartScope:
                     description: "What restarts when a trainer fails or is lost: Replica or Job. Job also retries under restartPolicy Never. By default, trainers that depend on each other restart together, and others restart alone. It cannot be changed."
                     type: string
                   schedulingPolicy:
-                    description: Settings for a gang scheduler.
+                    description: Settings for a gang scheduler, which starts all of the job's pods together or none of them.
                     properties:
                       minAvailable:
                         description: How many pods must fit before any starts. Defaults to all of them.
@@ -4146,7 +4146,7 @@ spec:
             - jaxReplicaSpecs
             type: object
           status:
-            description: The job as the operator last saw it.
+            description: The job's state, as the operator last saw it.
             properties:
               accelerators:
                 description: How many accelerators the job holds, and has used. It is absent if the job has never held one.
@@ -4160,7 +4160,7 @@ spec:
                     format: int64
                     type: integer
                   since:
-                    description: Since when it has held that many.
+                    description: When the job began to hold that many accelerators.
                     format: date-time
                     type: string
                 required:
@@ -4227,7 +4227,7 @@ spec:
                   type: object
                 type: array
               evidence:
-                description: The ConfigMap that holds the ends of the logs of the faults in history, and the stacks of hangs.
+                description: The name of a ConfigMap. It holds the last lines of the log of each fault in status.history, and the stacks of each hang.
                 type: string
               history:
                 description: The first fault and the latest ones, up to 10 in total.
@@ -4255,7 +4255,7 @@ spec:
                       description: Where in the user's code that rank was, such as data.py:21.
                       type: string
                     linesToCause:
-                      description: How many of that log's lines lead up to the cause and state it, if more lines follow.
+                      description: The number of the line in the saved log at which the cause ends. It is set only if more lines follow.
                       format: int64
                       type: integer
                     log:
@@ -4268,7 +4268,7 @@ spec:
                       description: The pod's name. It is empty if a job of several pods hung, and no rank stood out.
                       type: string
                     rank:
-                      description: The rank that the others were waiting for, if the job hung.
+                      description: If the job hung, the rank that the others were waiting for.
                       format: int64
                       type: integer
                     reason:
@@ -4521,7 +4521,7 @@ spec:
                 format: int32
                 type: integer
               silence:
-                description: It is set while a supervised job has been silent for a long time, and so may have hung.
+                description: Present while a supervised job has written no output for a long time, which may mean that it has hung.
                 properties:
                   ranks:
                     description: Where its ranks were when the silence was noticed.
@@ -4539,7 +4539,7 @@ spec:
                 format: date-time
                 type: string
               state:
-                description: The type of the last condition, for --field-selector.
+                description: The job's present state, which is the type of its last condition. You can select jobs by it with --field-selector.
                 type: string
               stoppedReplicas:
                 additionalProperties:

@@ -5,7 +5,7 @@
 {{- if $kind.remoteShell }}
 {{- range (lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" $crd.metadata.name | dig "spec" "versions" list) }}
 {{- if and .storage (ne .name $kind.version) }}
-{{- fail (printf "mpi.version is %s, but this cluster's CRD %s is %s, and a cluster can have only one. Set mpi.version=%s, or see docs/migrating.md to change over" $kind.version $crd.metadata.name .name .name) }}
+{{- fail (printf "mpi.version is %s, but this cluster's CRD %s is %s, and a cluster can have only one. Set mpi.version=%s, or see docs/tasks/take-over.md to change from one to the other" $kind.version $crd.metadata.name .name .name) }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -280,34 +280,3 @@ fn a_wrong_or_missing_ca_bundle_is_repaired_and_an_external_certificate_is_reloa
         assert_eq!(bundle(), certificate);
     }
 }
-
-#[test]
-fn the_manual_lists_every_value_and_flag() {
-    let shell = &OPERATOR.shell;
-    let manual = OPERATOR.shell.run("cat docs/configuration.md");
-    let mut fields = vec![(String::new(), yaml(&shell.run("cat charts/tfjob-operator/values.yaml")))];
-    while let Some((path, value)) = fields.pop() {
-        if !manual.contains(&format!("| `{}`", path.trim_start_matches('.'))) {
-            let inner = value
-                .as_object()
-                .filter(|map| !map.is_empty())
-                .unwrap_or_else(|| panic!("{path} is not listed"));
-            fields.extend(
-                inner
-                    .iter()
-                    .map(|(key, value)| (format!("{path}.{key}"), value.clone())),
-            );
-        }
-    }
-    let help = shell
-        .run("for command in controller webhook wait await-name crds check render convert; do tfjob-operator $command -h; done");
-    for flag in help
-        .split([' ', '\n'])
-        .filter(|word| word.starts_with("--") && *word != "--help")
-    {
-        assert!(
-            manual.contains(&format!("`{}`", flag.trim_end_matches([',', ']']))),
-            "{flag} is not listed"
-        );
-    }
-}

@@ -9,6 +9,7 @@ mod kueue;
 mod lifecycle;
 mod limits;
 mod manifests;
+mod manual;
 mod memory;
 mod monitoring;
 mod observability;

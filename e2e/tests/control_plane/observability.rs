@@ -46,7 +46,7 @@ fn the_counters_are_exact_through_conflicts_and_promtool_accepts_the_metrics() {
         .find(|line| line.contains("counters/") && !line.contains(r#""level":"INFO""#));
     assert_eq!((announced(), complaint), (7, None));
 
-    let manual = space.shell.run("cat docs/operating.md");
+    let manual = space.shell.run("cat docs/reference/metrics.md");
     for name in metrics
         .lines()
         .filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next())

@@ -44,6 +44,7 @@ if os.environ["RANK"] == "1" and os.environ["JOB_ATTEMPT"] == "0":
 runpy.run_path("/programs/pytorch_ddp.py", run_name="__main__")
 "#;
     submit_example(&space, "pytorch-ddp", |job| {
+        set_length(job, 10);
         *job = with_python(job.take(), "tfjob.test/pytorch:1", program);
         job["spec"]["runPolicy"]["stallTimeoutSeconds"] = 45.into();
         job["spec"]["runPolicy"]["supervise"] = space.supervises.into();

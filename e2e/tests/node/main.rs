@@ -10,6 +10,7 @@ mod in_place;
 mod kinds;
 mod launchers;
 mod lost_nodes;
+mod manual;
 mod migration;
 mod mpi;
 mod outputs;

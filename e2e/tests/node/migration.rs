@@ -1,4 +1,4 @@
-//! The steps of docs/migrating.md, on jobs that are stored as Kubeflow's operator stores them.
+//! The steps of docs/tasks/take-over.md, on jobs that are stored as Kubeflow's operator stores them.
 
 use super::*;
 

@@ -225,39 +225,3 @@ fn arguments_and_variables_reach_a_script_under_torchrun_unchanged() {
         .expect(&out);
     assert_eq!(received, [&arguments[..], &["$(RANK)=$$"]].concat());
 }
-
-#[test]
-fn the_tutorials_commands_do_what_it_says() {
-    let (_turn, space) = training("tutorial");
-    let user = User::new(&space);
-    let tutorial = SHELL.run("cat docs/tutorial.md");
-    let blocks = Vec::from_iter(
-        tutorial
-            .split("\n```")
-            .skip(1)
-            .step_by(2)
-            .filter_map(|block| block.split_once('\n')),
-    );
-    assert!(blocks.len() > 8);
-    let mut printed = String::new();
-    for (language, body) in blocks {
-        if language == "text" {
-            for part in body.lines().flat_map(|line| line.split("...")) {
-                assert!(printed.contains(part.trim()), "{part:?} is not in:\n{printed}");
-            }
-        } else if !body.starts_with("IMAGE=") {
-            let (code, out, errors) = user.try_run(&format!("IMAGE=tfjob.test/pytorch:1\n{body}"));
-            printed = out + &errors;
-            assert_eq!(code, i32::from(body.contains("# fails")), "{body}\n{printed}");
-        }
-    }
-    let load = "import torch; print(round(torch.load('model/prices.pt')['bias'].item()))";
-    assert_eq!(
-        user.run(&format!(
-            "{}/env/pytorch/bin/python -c \"{load}\"",
-            Shell::cache().display()
-        )),
-        "100\n"
-    );
-    space.await_names("persistentvolumeclaims", "");
-}

@@ -6,6 +6,7 @@ use super::*;
 fn one_crash_among_four_ranks_is_one_retry() {
     let (_turn, space) = training("ddp-killed");
     submit_example(&space, "pytorch-ddp", |job| {
+        set_length(job, 10);
         job["spec"]["runPolicy"] = json!({"backoffLimit": 2, "services": "PerJob"});
         job["spec"]["pytorchReplicaSpecs"]["Worker"]["replicas"] = 3.into();
     });

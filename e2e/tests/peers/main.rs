@@ -1,5 +1,5 @@
-//! Tests with real queues and gang schedulers, against any cluster that has them and the operator. docs/developing.md
-//! says how to run them.
+//! Tests with real queues and gang schedulers, against any cluster that has them and the operator.
+//! docs/contributing/developing.md says how to run them.
 
 mod gangs;
 mod kueue;

@@ -3,7 +3,7 @@
 use crate::spec::choices::choice;
 
 choice! {
-    /// Why a job waits, or why it ended. `docs/troubleshooting.md` explains each.
+    /// Why a job waits, or why it ended. `docs/reference/reasons.md` explains each.
     Reason {
         // These say why a job waits.
         Starting,

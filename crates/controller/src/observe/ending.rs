@@ -1,6 +1,6 @@
 //! Decides how a pod ended. An exit code is the program's result only if nothing was stopping the program.
 //!
-//! `docs/recovery.md` lists the cases, and this crate's `recordings/` has what a real kubelet reported for them.
+//! `docs/concepts/recovery.md` lists the cases, and this crate's `recordings/` has what a real kubelet reported for them.
 
 use super::snapshot::Snapshot;
 use super::wire::Detail;

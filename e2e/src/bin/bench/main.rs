@@ -1,4 +1,5 @@
-//! Measures operators against two plain clients, each run on a fresh control plane. docs/performance.md has the method.
+//! Measures operators against two plain clients, each run on a fresh control plane.
+//! docs/reference/performance.md has the method.
 
 mod chart;
 mod contender;

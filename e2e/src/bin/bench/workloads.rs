@@ -81,7 +81,7 @@ impl Workload {
     pub fn is_compared(self) -> bool {
         matches!(
             self,
-            Self::Many | Self::Wide | Self::Crowded | Self::RestartDdp | Self::EvictDdp
+            Self::Many | Self::Spread | Self::Trickle | Self::Wide | Self::Crowded | Self::RestartDdp | Self::EvictDdp
         )
     }
 
@@ -213,7 +213,10 @@ fn whole_lives(stage: &Stage, count: usize, gap: Duration) -> Figures {
         ("until cleaned up, s", whole),
         (REQUESTS, for_each_job("")),
         ("of those, events", for_each_job("events")),
-        ("of those, status writes", for_each_job("patch tfjobs")),
+        (
+            "of those, status writes",
+            for_each_job("patch tfjobs") + for_each_job("update tfjobs"),
+        ),
         (CPU, stage.cpu_seconds().unwrap() - cpu),
         (MEMORY, stage.peak_mib().unwrap()),
     ];
