@@ -35,7 +35,7 @@ fn a_kubelet_that_never_answers_holds_up_no_outcome_and_proves_no_hang() {
     let failed = space.await_state("tfjobs/a", "Failed ReplicaFailed");
     println!("the outcome came {:?} after the exit", start.elapsed());
     assert!(failed["status"]["history"][0]["exitCode"] == 1 && failed["status"]["evidence"].is_null());
-    assert!(await_event(&space, "FailedReadLog").starts_with("gave up the log of pod a-worker-0"));
+    assert!(await_event(&space, "FailedReadLog").starts_with("could not read the log of pod a-worker-0"));
 }
 
 /// The operator gives up a read or a write of a log after two seconds, so no other test may load the API server.

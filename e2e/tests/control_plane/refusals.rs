@@ -50,7 +50,7 @@ fn of_two_jobs_of_one_name_one_runs_and_the_other_says_why_it_does_not() {
     let loser = both.into_iter().find(|kind| *kind != winner).unwrap();
     space.await_that(&format!("{}/a", loser.profile().plural), |job| {
         let message = job["status"]["message"].as_str().unwrap_or_default();
-        job["status"]["reason"] == "NameInUse" && message.contains(&format!("another {winner}'s"))
+        job["status"]["reason"] == "NameInUse" && message.contains(&format!("belongs to another {winner},"))
     });
 }
 

@@ -101,7 +101,8 @@ fn one_command_takes_over_every_job_of_mpi_operator() {
 
     let _controller = Component::start(&shell, "tfjob", "controller", "");
     for (space, job) in [(&one, "running"), (&other, "interrupted"), (&other, "early")] {
-        let message = space.await_reason(&format!("mpijobs.v2beta1/{job}"), "HandOverNeeded");
+        let job = space.await_state(&format!("mpijobs.v2beta1/{job}"), "Created HandOverNeeded");
+        let message = job["status"]["message"].to_string();
         assert!(message.contains("kubectl train take-over"), "{message}");
     }
     one.await_state("mpijobs.v2beta1/suspended", "Suspended Suspended");

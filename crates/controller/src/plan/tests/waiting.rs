@@ -37,7 +37,7 @@ fn a_refused_pod_is_reported() {
             409,
             "already exists",
             "Created NameInUse",
-            "a Pod named j-worker-0 exists",
+            "a Pod named j-worker-0 already exists",
         ),
         (
             403,
