@@ -5,6 +5,7 @@ use crate::cluster::Cluster;
 use crate::job::StoredJob;
 use crate::outputs::{self, Outputs};
 use crate::{list, screen};
+use anyhow::Context;
 use tfjob_api::outputs::Claim;
 
 pub async fn run(cluster: &Cluster, flags: Delete) -> anyhow::Result<()> {
@@ -13,7 +14,8 @@ pub async fn run(cluster: &Cluster, flags: Delete) -> anyhow::Result<()> {
     match (flags.outputs, &flags.jobs.selector) {
         (true, None) => {
             for name in &flags.jobs.names {
-                targets.push(Outputs::find_unambiguous(cluster, name).await?);
+                let found = Outputs::find_unambiguous(cluster, name).await;
+                targets.push(found.context("nothing was deleted")?);
             }
         }
         (true, Some(selector)) => {
@@ -32,7 +34,10 @@ pub async fn run(cluster: &Cluster, flags: Delete) -> anyhow::Result<()> {
             );
         }
         (false, _) => {
-            for job in list::chosen(cluster, &flags.jobs).await? {
+            for job in list::chosen(cluster, &flags.jobs)
+                .await
+                .context("nothing was deleted")?
+            {
                 targets.push(Outputs::of_job(cluster, job).await?);
             }
         }

@@ -7,6 +7,7 @@ mod complete;
 mod delete;
 mod evidence;
 mod facts;
+mod hints;
 mod job;
 mod list;
 mod logs;
@@ -41,6 +42,7 @@ const LAST_WORDS: Duration = Duration::from_millis(300);
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    hints::remember(&cli.connection);
     match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => {
             let code = runtime.block_on(run_and_report(cli));

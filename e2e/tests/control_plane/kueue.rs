@@ -192,7 +192,7 @@ fn whole_life(space: &Space) {
 
     report(space, "QuotaReserved=False/Pending", json!({}));
     let queued = space.await_that("tfjobs/a", |job| {
-        job["status"]["message"] == "waiting in Kueue's queue team; says Pending"
+        job["status"]["message"] == "waiting in the Kueue queue team; says Pending"
     });
     assert!(
         queued["status"]["startTime"].is_null()
@@ -418,7 +418,7 @@ fn lost_labels(space: &Space, stop_webhook: impl FnOnce()) {
     space.patch(&path_of_workload(space), json!({"metadata": {"labels": null}}));
     report(space, "QuotaReserved=False/Full", json!({}));
     space.await_that("tfjobs/a", |job| {
-        job["status"]["message"] == "waiting in Kueue's queue default; says Full"
+        job["status"]["message"] == "waiting in the Kueue queue default; says Full"
     });
     assert!(space.list("pods").is_empty() && workload(space)["metadata"]["uid"] == uid);
     admit(space);

@@ -3,9 +3,11 @@
 use super::*;
 use tfjob_e2e::jobs::merged;
 
-/// Stores an MPIJob with one worker and, if `has_launcher`, the batch Job that runs its launcher.
-fn store_as_mpi_operator(space: &Space, name: &str, fields: &str, has_launcher: bool) {
-    let job = job(Kind::MPIJobV2beta1, name, "Launcher=1 Worker=1", "idle", fields);
+const JOBS: &str = "mpijobs.v2beta1";
+
+/// Stores an MPIJob with these roles, its first worker and, if `has_launcher`, the batch Job that runs its launcher.
+fn store_as_mpi_operator(space: &Space, name: &str, roles: &str, fields: &str, has_launcher: bool) {
+    let job = job(Kind::MPIJobV2beta1, name, roles, "idle", fields);
     let stored: Value = serde_json::from_str(&space.try_submit(&job, "").unwrap()).unwrap();
     let owner = json!({"apiVersion": job["apiVersion"], "kind": "MPIJob", "name": name, "uid": stored["metadata"]["uid"], "controller": true});
     let labels = |role: &str| {
@@ -16,11 +18,11 @@ fn store_as_mpi_operator(space: &Space, name: &str, fields: &str, has_launcher: 
         })
     };
     let pod = merged(
-        job["spec"]["mpiReplicaSpecs"]["Worker"]["template"]["spec"].clone(),
+        job["spec"]["mpiReplicaSpecs"]["Launcher"]["template"]["spec"].clone(),
         &json!({"restartPolicy": "Never"}),
     );
     let is_suspended = job["spec"]["runPolicy"]["suspend"] == true;
-    if !is_suspended {
+    if !is_suspended && roles.contains("Worker") {
         let labels = merged(labels("worker"), &json!({"training.kubeflow.org/replica-index": "0"}));
         let metadata = json!({"name": format!("{name}-worker-0"), "labels": labels, "ownerReferences": [owner]});
         space.create("pods", &json!({"metadata": metadata, "spec": pod}));
@@ -61,31 +63,41 @@ fn one_command_takes_over_every_job_of_mpi_operator() {
     );
     shell.run("kubectl delete mutatingwebhookconfiguration,validatingwebhookconfiguration tfjob-operator");
     let [one, other] = ["one", "other"].map(|name| Space::new(&shell, name));
-    store_as_mpi_operator(&one, "running", "", true);
-    store_as_mpi_operator(&one, "suspended", "runPolicy: {suspend: true}", true);
-    store_as_mpi_operator(&other, "interrupted", "", true);
-    store_as_mpi_operator(&other, "early", "", false);
-    let launchers =
-        [(&one, "running"), (&other, "interrupted")].map(|(space, job)| (space, job, await_launcher(space, job)));
-    for (space, job, launcher) in &launchers {
-        report(space, launcher, None);
-        report(space, &format!("{job}-worker-0"), None);
+    let both = "Launcher=1 Worker=1";
+    store_as_mpi_operator(&one, "running", both, "", true);
+    store_as_mpi_operator(&one, "interrupted", both, "", true);
+    store_as_mpi_operator(&one, "troubled", both, "", true);
+    store_as_mpi_operator(&one, "alone", "Launcher=1", "runLauncherAsWorker: true", true);
+    store_as_mpi_operator(&other, "suspended", both, "runPolicy: {suspend: true}", true);
+    store_as_mpi_operator(&other, "early", both, "", false);
+    store_as_mpi_operator(&other, "lost", both, "", false);
+    let launchers = ["running", "interrupted", "troubled", "alone"].map(|job| (job, await_launcher(&one, job)));
+    let running = json!({"status": {"conditions": [{"type": "Running", "status": "True"}]}});
+    for (job, launcher) in &launchers {
+        report(&one, launcher, None);
+        one.patch(&format!("{JOBS}/{job}/status"), running.clone());
     }
-    let uids = || {
-        [&one, &other].map(|space| {
-            Vec::from_iter(
-                space
-                    .list("pods")
-                    .into_values()
-                    .map(|pod| pod["metadata"]["uid"].clone()),
-            )
-        })
+    other.patch(&format!("{JOBS}/lost/status"), running);
+    for worker in ["running-worker-0", "interrupted-worker-0"] {
+        report(&one, worker, None);
+    }
+    let unplaced = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no room"});
+    one.patch(
+        "pods/troubled-worker-0/status",
+        json!({"status": {"conditions": [unplaced]}}),
+    );
+    let uids = |space: &Space| {
+        Vec::from_iter(
+            space
+                .list("pods")
+                .into_values()
+                .map(|pod| pod["metadata"]["uid"].clone()),
+        )
     };
-    let before = uids();
+    let before = [uids(&one), uids(&other)];
     let take_over = || shell.try_with("kubectl train take-over -A 2>&1", "");
 
     one.kubectl("run old --image i --labels app.kubernetes.io/name=mpi-operator");
-    report(&one, "old", None);
     assert!(
         take_over()
             .unwrap_err()
@@ -97,41 +109,45 @@ fn one_command_takes_over_every_job_of_mpi_operator() {
             .unwrap_err()
             .contains("tfjob-operator has not looked at this job yet")
     );
-    assert_eq!(uids(), before);
+    assert_eq!([uids(&one), uids(&other)], before);
 
     let _controller = Component::start(&shell, "tfjob", "controller", "");
-    for (space, job) in [(&one, "running"), (&other, "interrupted"), (&other, "early")] {
-        let job = space.await_state(&format!("mpijobs.v2beta1/{job}"), "Created HandOverNeeded");
-        let message = job["status"]["message"].to_string();
-        assert!(message.contains("kubectl train take-over"), "{message}");
+    for (space, job, state) in [
+        (&one, "running", "Running HandOverNeeded"),
+        (&one, "interrupted", "Running HandOverNeeded"),
+        (&one, "troubled", "Running Unschedulable"),
+        (&one, "alone", "Running HandOverNeeded"),
+        (&other, "suspended", "Suspended Suspended"),
+        (&other, "early", "Created HandOverNeeded"),
+        (&other, "lost", "Running HandOverNeeded"),
+    ] {
+        space.await_state(&format!("{JOBS}/{job}"), state);
     }
-    one.await_state("mpijobs.v2beta1/suspended", "Suspended Suspended");
-    other.kubectl("delete job interrupted-launcher --cascade=orphan");
-    let output = take_over().unwrap();
-    assert_eq!(output.lines().count(), 4, "{output}");
+    one.kubectl("delete job interrupted-launcher --cascade=orphan");
+    let output = take_over().unwrap_err();
+    assert!(
+        output.contains("mpijob/lost in namespace other: its launcher's pod is gone"),
+        "{output}"
+    );
+    assert_eq!(
+        output.matches("took over its launcher").count(),
+        launchers.len(),
+        "{output}"
+    );
     assert_eq!(shell.run("kubectl get jobs.batch -A -o name"), "");
+    other.await_names("pods", "early-launcher early-worker-0 lost-worker-0");
+    assert_eq!(uids(&other)[2], before[1][1]);
 
-    for (space, job, _) in &launchers {
-        let job = space.await_state(&format!("mpijobs.v2beta1/{job}"), "Running");
-        assert_eq!(
-            json!([job["status"]["restarts"], job["status"]["disruptions"]]),
-            json!([0, 0])
-        );
+    other.delete(&format!("{JOBS}/lost"));
+    report(&one, "troubled-worker-0", None);
+    for (job, _) in &launchers {
+        let status = one.await_state(&format!("{JOBS}/{job}"), "Running")["status"].take();
+        assert_eq!(json!([status["restarts"], status["disruptions"]]), json!([0, 0]));
     }
-    other.await_object("pods/early-launcher");
-    let after = uids();
-    assert_eq!(after[0], before[0]);
-    assert_eq!(
-        after[1][2..],
-        before[1][1..],
-        "only the job with no launcher gets new pods"
-    );
-    assert_eq!(
-        take_over().unwrap(),
-        "No job in all namespaces needs to be taken over.\n"
-    );
-    for (space, job, launcher) in &launchers {
-        report(space, launcher, Some(0));
-        space.await_state(&format!("mpijobs.v2beta1/{job}"), "Succeeded Completed");
+    assert!(take_over().unwrap().starts_with("No job needs to be taken over."));
+    assert_eq!(uids(&one), before[0]);
+    for (job, launcher) in &launchers {
+        report(&one, launcher, Some(0));
+        one.await_state(&format!("{JOBS}/{job}"), "Succeeded Completed");
     }
 }

@@ -105,6 +105,13 @@ fn pods_share_a_folder_that_outlives_restarts_failure_and_deletion() {
     let (_, _, said) = user.try_run("kubectl train delete a");
     assert!(said.contains("Its outputs are kept: 6 files"), "{said}");
     assert!(user.run("kubectl train outputs").contains("Deleted"));
+    user.write("a/train.py", "");
+    let (code, _, errors) = user.try_run(&format!("kubectl train pull a -n {}", space.name));
+    assert!(
+        code == 2 && errors.contains(&format!("`kubectl train pull a a-outputs -n {}`", space.name)),
+        "{errors}"
+    );
+    assert_eq!(user.run("ls a; rm a/train.py"), "train.py\n");
     user.write("a/out/a-worker-0", "mine");
     let (code, _, errors) = user.try_run("kubectl train pull a");
     assert!(

@@ -53,7 +53,7 @@ const FOR_CAUSES: [(&str, &str); 15] = [
     ),
     (
         "Stalled",
-        "If the program was working, have it print a line now and then, or rerun with a longer --stall-timeout.",
+        "The cause says where the ranks were. If the program had not really hung, have it print a line now and then, or rerun with a longer --stall-timeout.",
     ),
     (
         "NodeUnreachable",
@@ -76,7 +76,7 @@ fn for_reason(reason: &Reason) -> Option<&'static str> {
         Unschedulable => "No node has room for a pod. Wait, or rerun with fewer --gpus, --cpu or --memory.",
         QuotaExceeded => "`kubectl describe resourcequota` shows what is used. Stop another job, or ask for less.",
         Queued => {
-            "It starts when its queue admits it. The message says what the queue is waiting for, which is usually free quota."
+            "It starts when its queue admits it, which usually means when enough quota is free. If its pods together ask for more than the whole quota, it never starts: rerun it with less."
         }
         PodSetupFailed | CreateContainerConfigError => {
             "Create the volume, Secret or ConfigMap that the message names. The job then continues by itself."
@@ -140,9 +140,11 @@ pub fn of(job: &StoredJob) -> Vec<String> {
             .find(|(words, _)| fault.cause.contains(words) || fault.reason == *words);
         lines.extend(known.map(|(_, advice)| advice.to_string()));
     }
-    if status.silence.is_some() {
+    let is_supervised = job.object["spec"]["runPolicy"]["supervise"] == true;
+    if status.silence.is_some() || (is_supervised && status.state() == Some(State::Running)) {
         lines.push(format!("`kubectl train stacks {job}` shows where its ranks are now."));
-    } else if let Some(fault) = status.history.last().filter(|fault| fault.stacks.is_some()) {
+    }
+    if let Some(fault) = status.history.last().filter(|fault| fault.stacks.is_some()) {
         let attempt = fault.attempt;
         lines.push(format!(
             "`kubectl train stacks {job} --attempt {attempt}` prints the whole stacks of the hang."

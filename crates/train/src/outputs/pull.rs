@@ -23,6 +23,11 @@ const REDRAW: Duration = Duration::from_millis(100);
 const STOP_TIMEOUT: Duration = Duration::from_secs(35);
 const MAX_NAMED: usize = 5;
 
+fn holds_code(folder: &Path) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    !folder.join(PULLED_MARKER).exists() && entries.any(|entry| entry.path().extension().is_some_and(|end| end == "py"))
+}
+
 pub async fn pull(cluster: &Cluster, flags: Pull) -> anyhow::Result<()> {
     let Outputs { job, claim } = Outputs::find(cluster, &flags.job).await?;
     let claim = claim.with_context(|| match job.as_ref().and_then(|job| job.outputs_claim()) {
@@ -38,6 +43,12 @@ pub async fn pull(cluster: &Cluster, flags: Pull) -> anyhow::Result<()> {
         flags.job
     );
     let name = claim.job().map_or(claim.name(), |(_, name)| name);
+    // A job is often named after its project's folder. The next run would ship the outputs, and resume from them.
+    ensure!(
+        flags.folder.is_some() || !holds_code(name.as_ref()),
+        "the folder {name} holds your code; name another, as in `kubectl train pull {} {name}-outputs`",
+        flags.job
+    );
     let folder = flags.folder.unwrap_or_else(|| name.into());
     // This is settled before any file is listed. Otherwise a file could be written after the list, and be lost.
     let is_final = job.as_ref().is_none_or(StoredJob::has_ended) && await_writers(cluster, &claim).await?;

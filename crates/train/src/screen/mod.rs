@@ -30,7 +30,7 @@ pub fn print(lines: &str) -> io::Result<()> {
 
 /// Prints lines to standard error.
 pub fn eprint(lines: &str) {
-    queue::write_error(text::printable(lines.as_bytes()));
+    queue::write_error(text::printable(crate::hints::complete(lines).as_bytes()));
 }
 
 /// Prints lines to standard error, unless they have been printed before. A submission may take several tries.

@@ -57,9 +57,7 @@ impl App {
 
     /// Adds the flags with which a command finds the same namespace and cluster as the page.
     fn in_place(&self, command: &str, job: &StoredJob) -> String {
-        let flags = self.cluster_flags.iter().filter_map(|flag| shlex::try_quote(flag).ok());
-        let flags = String::from_iter(flags.map(|flag| format!(" {flag}")));
-        format!("{command} -n {}{flags}", job.namespace())
+        format!("{command} -n {}{}", job.namespace(), self.cluster_flags)
     }
 
     /// Splits a line of advice at its backquotes, so that every second part is code.

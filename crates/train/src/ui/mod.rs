@@ -28,7 +28,7 @@ use tokio::net::TcpListener;
 struct App {
     cluster: Cluster,
     /// The flags that give a command the same cluster.
-    cluster_flags: Vec<String>,
+    cluster_flags: String,
     begins_with_all_namespaces: bool,
     jobs: Mirrors<Summary>,
     pods: Mirrors<PodFacts>,
@@ -52,7 +52,7 @@ pub async fn run(cluster: Cluster, connection: &Connection, flags: Ui) -> anyhow
         jobs: Mirrors::new(&cluster),
         pods: Mirrors::new(&cluster),
         cluster,
-        cluster_flags: connection.arguments(),
+        cluster_flags: crate::hints::quoted(connection.arguments()),
         begins_with_all_namespaces: flags.all_namespaces,
     });
     let data = Router::new()

@@ -51,13 +51,17 @@ pub async fn run(cluster: &Cluster, job: &StoredJob, format: Option<Format>) -> 
         }
         Err(error) => screen::print(&format!("unknown: {}", plain(error)))?,
     }
+    if !job.status.avoided_nodes.is_empty() {
+        let nodes = job.status.avoided_nodes.join(", ");
+        screen::print(&format!("Its later pods prefer other nodes than {nodes}."))?;
+    }
     if let Some(spent) = time_spent::of(job) {
         screen::heading("Time")?;
         let phases = spent.phases.map(|phase| format!("{} {}", phase.name, phase.length));
         screen::print(&format!("{}\n{}", phases.join(", "), spent.note.unwrap_or_default()))?;
     }
     screen::heading("Next")?;
-    Ok(screen::print(&advice::of(job).join("\n"))?)
+    Ok(screen::print(&crate::hints::complete(&advice::of(job).join("\n")))?)
 }
 
 fn progress(job: &StoredJob) -> String {
@@ -127,9 +131,6 @@ fn map(job: &StoredJob, pods: &[PodFacts]) -> Vec<Vec<String>> {
         0 => rows.push(vec!["no pods".into()]),
         count if count > MAX_NODES => rows.push(vec![format!("{} more nodes", count - MAX_NODES)]),
         _ => {}
-    }
-    if !job.status.avoided_nodes.is_empty() {
-        rows.push(vec!["avoided".into(), job.status.avoided_nodes.join(", ")]);
     }
     rows
 }

@@ -9,7 +9,7 @@ use crate::plan::sort::{Member, Members};
 use crate::time::Moment;
 use std::collections::HashSet;
 use tfjob_api::CleanPodPolicy;
-use tfjob_api::status::State;
+use tfjob_api::status::{Failure, State};
 use tfjob_supervisor::PATIENCE_SECONDS;
 
 pub fn delete_children<'a>(
@@ -24,7 +24,7 @@ pub fn delete_children<'a>(
         Some(CleanPodPolicy::All | CleanPodPolicy::Running) => grace::spared(pass, members, outcome, ended, changes),
         _ => HashSet::new(),
     };
-    let ending = ending_by_themselves(pass, members, ended, changes);
+    let ending = ending_by_themselves(pass, members, outcome, ended, changes);
     let is_deleted = |pod: &Pod| {
         let is_running = pod.is_live() && !ending.contains(pod.uid.as_str());
         let is_selected =
@@ -71,12 +71,16 @@ pub fn delete_children<'a>(
 fn ending_by_themselves<'a>(
     pass: &Pass,
     members: &Members<'a>,
+    outcome: State,
     ended: Moment,
     changes: &mut Changes,
 ) -> HashSet<&'a str> {
     let overdue = ended.saturating_add(2 * PATIENCE_SECONDS as i64);
+    // A hang fails replicas whose programs have not exited, and never will.
+    let has_hung = outcome == State::Failed && pass.record.last_failure.as_ref().is_some_and(Failure::is_hang);
     let is_ending = |member: &&Member| {
-        pass.now < overdue && member.pod.has_live_supervisor() && (member.pod.is_held || pass.is_done(member.replica))
+        let has_exited = member.pod.is_held || (pass.is_done(member.replica) && !has_hung);
+        pass.now < overdue && member.pod.has_live_supervisor() && has_exited
     };
     let uids = HashSet::from_iter(members.iter().filter(is_ending).map(|member| member.pod.uid.as_str()));
     if !uids.is_empty() {

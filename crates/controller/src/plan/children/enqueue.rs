@@ -16,7 +16,7 @@ use tfjob_api::status::Reason;
 /// Creates the job's Workload if it needs one and can have one. Returns why the job waits.
 pub fn wait_in_queue(pass: &Pass, changes: &mut Changes) -> Why {
     let queue = kueue_state::queue_name(pass.job, pass.observed).unwrap_or_default();
-    let mut parts = vec![format!("waiting in Kueue's queue {queue}").trim_end().to_owned()];
+    let mut parts = vec![format!("waiting in the Kueue queue {queue}").trim_end().to_owned()];
     match (pass.kueue, &pass.observed.meta.admission_gates) {
         (KueueState::NotSetUp, _) => return (Reason::QueueNotSetUp, missing_setup(pass, queue)),
         (KueueState::Waiting(workload) | KueueState::ExternalWorkload { workload, .. }, _) => {

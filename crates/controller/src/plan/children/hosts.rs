@@ -12,7 +12,7 @@ use crate::replica::Replica;
 use crate::resource::Resource;
 use serde_json::json;
 use tfjob_api::labels;
-use tfjob_api::status::Reason;
+use tfjob_api::status::{Reason, State};
 
 /// Returns the indices of the workers in which the chief may start programs. It returns none until the chief may start,
 /// which saves a request for each worker that comes up.
@@ -58,7 +58,7 @@ pub fn explain_wait(pass: &Pass, members: &Members) -> Option<Why> {
     let (workers, chief) = (job.awaited_workers()?, &job.chief()?.label);
     if needs_hand_over(pass, members) {
         let message = format!(
-            "mpi-operator started this job, and its {chief} still belongs to the batch Job {}-{chief}; an admin must run `kubectl train take-over`",
+            "mpi-operator started this job, and its {chief} still belongs to the batch Job {}-{chief}; an admin must run `kubectl train take-over -A`",
             job.name
         );
         return Some((Reason::HandOverNeeded, message));
@@ -101,7 +101,10 @@ fn needs_hand_over(pass: &Pass, members: &Members) -> bool {
     let Some(chief) = pass.job.chief().filter(|role| role.profile.was_batch_job) else {
         return false;
     };
-    pass.ledger().attempt() == 0
-        && !pass.ledger().seen.contains_key(&chief.name)
-        && live(pass, members).any(|member| member.pod.is_inherited)
+    // A job with no workers has no inherited pod, but it cannot have become Running without a chief.
+    let was_started_elsewhere = || {
+        pass.observed.status.state() == Some(State::Running)
+            || live(pass, members).any(|member| member.pod.is_inherited)
+    };
+    pass.ledger().attempt() == 0 && !pass.ledger().seen.contains_key(&chief.name) && was_started_elsewhere()
 }

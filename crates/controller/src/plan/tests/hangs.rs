@@ -208,3 +208,10 @@ fn downtime_runs_from_the_last_sign_of_life_until_the_program_works_again() {
     scene.status.trainer_status.get_or_insert_default().last_updated_time = Some(crate::time::stamp(scene.now));
     assert_eq!(recovering(scene.play(&[Wait(2)])), (34, 1, 1));
 }
+
+#[test]
+fn a_job_that_fails_by_hanging_frees_its_gpus_at_once() {
+    let mut scene = hanging(json!({"stallTimeoutSeconds": 100, "backoffLimit": 0}), &[1]);
+    assert_eq!(scene.play(&[Wait(100)]).summary(), "Failed BackoffLimitExceeded");
+    assert_eq!(scene.remains(), "services=0");
+}
