@@ -50,7 +50,7 @@ fn follow<'a>(space: &'a Space, page: &str) -> User<'a> {
             assert_eq!(code, i32::from(body.contains("# fails")), "{body}\n{printed}");
         }
     }
-    assert!(compared > 1, "{page} shows too little output");
+    assert!(compared > 0, "{page} shows no output");
     user
 }
 

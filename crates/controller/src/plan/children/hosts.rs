@@ -55,7 +55,7 @@ pub fn delays_creation(pass: &Pass, members: &Members, replica: Replica) -> bool
 
 pub fn explain_wait(pass: &Pass, members: &Members) -> Option<Why> {
     let job = pass.job;
-    let (workers, chief) = (job.awaited_workers()?, &job.chief()?.label);
+    let chief = &job.chief()?.label;
     if needs_hand_over(pass, members) {
         let message = format!(
             "mpi-operator started this job, and its {chief} still belongs to the batch Job {}-{chief}; an admin must run `kubectl train take-over -A`",
@@ -63,6 +63,7 @@ pub fn explain_wait(pass: &Pass, members: &Members) -> Option<Why> {
         );
         return Some((Reason::HandOverNeeded, message));
     }
+    let workers = job.awaited_workers()?;
     (!may_start(pass, members)).then(|| {
         let (missing, all) = (shortfall(pass, members), workers.count);
         let message = format!("the {chief} starts when {missing} more of the {all} workers are ready");
