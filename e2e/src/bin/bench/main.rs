@@ -69,7 +69,8 @@ fn contenders(workload: Workload, flags: &Flags) -> Vec<Contender> {
     };
     if workload.has_yardstick() && !flags.alone {
         add(BARE, &Driver::BareClient, "");
-        if workload != Workload::Recovery {
+        // These two create their pods themselves, so a fair client would only repeat the bare one.
+        if !matches!(workload, Workload::Recovery | Workload::Verbose) {
             add(FAIR, &Driver::FairClient, "");
         }
     }
