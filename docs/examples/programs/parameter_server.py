@@ -70,7 +70,8 @@ def coordinate(cluster: tf.distribute.cluster_resolver.TFConfigClusterResolver) 
         losses = [coordinator.schedule(step, (batches,)) for _ in range(STEPS_PER_EPOCH)]
         coordinator.join()
         manager.save(epoch.assign_add(1))
-        print(f"epoch {epoch.numpy()} loss {losses[-1].fetch():.4f}", flush=True)
+        # The workers update the weights out of step, so one batch's loss can jump far above the epoch's mean.
+        print(f"epoch {epoch.numpy()} loss {tf.reduce_mean(coordinator.fetch(losses)):.4f}", flush=True)
         # Stands in for the time that a real epoch takes.
         time.sleep(0.5)
 
