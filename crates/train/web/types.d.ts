@@ -119,7 +119,7 @@ interface Fault {
   replica: string | null;
   node: string | null;
   exitCode: number | null;
-  usesRetry: boolean;
+  usesRetry: string;
   cause: string;
   killed: string | null;
   log: string | null;

@@ -23,7 +23,8 @@ fn a_script_is_run_diagnosed_and_run_again() {
     let story = user.run("kubectl train why a");
     println!("{errors}{story}");
     for part in [
-        "ValueError: try 0",
+        "yes            ValueError: try 0",
+        "not retried    ValueError: try 1",
         "worker-1 Failed",
         "recovering",
         "kubectl train rerun tfjob/a",
@@ -55,6 +56,23 @@ fn a_script_is_run_diagnosed_and_run_again() {
 
     user.run("kubectl train delete b");
     space.await_names("configmaps", "kube-root-ca.crt");
+}
+
+#[test]
+fn a_fault_that_was_retried_is_not_blamed_when_the_deadline_passes() {
+    let (_guard, space) = shared("late");
+    let user = User::new(&space);
+    let script = r#"[ "$JOB_ATTEMPT" != 0 ] || { echo "ValueError: once"; exit 1; }; echo working; idle"#;
+    let policy = "runPolicy: {cleanPodPolicy: None, restartScope: Job}";
+    space.submit(&job(Kind::TFJob, "a", "Worker=1:OnFailure", script, policy));
+    space.await_log("a-worker-0", "working");
+    space.patch("tfjobs/a", json!({"spec": {"runPolicy": {"activeDeadlineSeconds": 1}}}));
+    space.await_reason("tfjobs/a", "DeadlineExceeded");
+
+    let (code, out, errors) = user.try_run("kubectl train logs a");
+    assert_eq!((code, out.as_str(), errors.as_str()), (0, "working\n", ""));
+    let story = user.run("kubectl train why a");
+    assert!(story.contains("yes            ValueError: once"), "{story}");
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! The curves of the metrics that a job has reported.
 
+use super::faults;
 use crate::cluster::{Cluster, plain};
 use crate::job::StoredJob;
 use anyhow::Context;
 use k8s_openapi::api::core::v1::ConfigMap;
 use serde::Serialize;
 use tfjob_api::metric_history::{self, MetricHistory};
-use tfjob_api::status::State;
 
 #[derive(Serialize)]
 pub struct Curve {
@@ -44,12 +44,15 @@ pub async fn read(cluster: &Cluster, job: &StoredJob) -> anyhow::Result<Vec<Curv
 
 pub fn of(job: &StoredJob, history: &MetricHistory) -> Vec<Curve> {
     let began = history.points.first().map_or(0, |point| point.time);
-    let has_failed = job.status.state() == Some(State::Failed);
-    let recovered = job.status.history.iter().rev().skip(has_failed.into());
-    let faults = Vec::from_iter(recovered.filter_map(|fault| Some(fault.time.as_ref()?.0.as_millisecond())));
+    let (retried, _) = faults::retried_and_fatal(job);
+    let fault_times = Vec::from_iter(
+        retried
+            .iter()
+            .filter_map(|fault| Some(fault.time.as_ref()?.0.as_millisecond())),
+    );
     let curve = |(position, name): (usize, &String)| {
         let times = Vec::from_iter(history.curve(position).map(|(point, _)| point.time));
-        let restarts = Vec::from_iter(faults.iter().filter_map(|fault| first_after(*fault, &times)));
+        let restarts = Vec::from_iter(fault_times.iter().filter_map(|fault| first_after(*fault, &times)));
         let points = Vec::from_iter(history.curve(position).enumerate().map(|(index, (point, values))| {
             let finite = |value| (values.finite > 0).then_some(value);
             Point {

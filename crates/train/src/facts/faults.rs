@@ -2,7 +2,7 @@
 
 use crate::job::{StoredJob, seconds_since};
 use serde::Serialize;
-use tfjob_api::status::PastFault;
+use tfjob_api::status::{PastFault, Reason};
 use tfjob_api::text;
 
 #[derive(Serialize)]
@@ -16,7 +16,8 @@ pub struct Fault {
     pub replica: Option<String>,
     pub node: Option<String>,
     pub exit_code: Option<i32>,
-    pub uses_retry: bool,
+    /// `yes`, `no`, or `not retried` for the fault that failed the job.
+    pub uses_retry: &'static str,
     pub cause: String,
     /// Whether the cause names a line of a hang, and so must not be shortened.
     pub names_line: bool,
@@ -26,15 +27,27 @@ pub struct Fault {
     pub log: Option<String>,
 }
 
+/// Returns the faults that the job was retried after, and the fault that failed it. A job can also fail for another
+/// reason, such as a deadline, and then its last fault is not to blame.
+pub fn retried_and_fatal(job: &StoredJob) -> (&[PastFault], Option<&PastFault>) {
+    use Reason::*;
+    match (&job.status.reason, job.status.history.split_last()) {
+        (Some(ReplicaFailed | Stalled | PodFailurePolicy | BackoffLimitExceeded), Some((last, earlier))) => {
+            (earlier, Some(last))
+        }
+        _ => (&job.status.history, None),
+    }
+}
+
 pub fn of(job: &StoredJob) -> Vec<Fault> {
-    let describe = |fault: &PastFault| Fault {
+    let describe = |fault: &PastFault, uses_retry| Fault {
         attempt: fault.attempt,
         time: fault.time.as_ref().map(|time| time.0.as_second()),
         when: (fault.time.as_ref()).map(|time| format!("{} ago", text::duration(seconds_since(time.0)))),
         replica: (!fault.pod.is_empty()).then(|| job.replica_of(&fault.pod).into()),
         node: fault.node.clone(),
         exit_code: fault.exit_code,
-        uses_retry: fault.charged,
+        uses_retry,
         cause: cause(fault),
         names_line: fault.line.is_some(),
         killed: fault
@@ -43,7 +56,12 @@ pub fn of(job: &StoredJob) -> Vec<Fault> {
             .map(|pod| job.replica_of(pod).into()),
         log: fault.log.clone(),
     };
-    job.status.history.iter().map(describe).collect()
+    let (retried, fatal) = retried_and_fatal(job);
+    retried
+        .iter()
+        .map(|fault| describe(fault, if fault.charged { "yes" } else { "no" }))
+        .chain(fatal.map(|fault| describe(fault, "not retried")))
+        .collect()
 }
 
 pub fn cause(fault: &PastFault) -> String {

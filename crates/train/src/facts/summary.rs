@@ -137,13 +137,10 @@ fn short_user_name(name: &str) -> String {
 }
 
 fn cause(job: &StoredJob) -> Option<String> {
-    use Reason::*;
-    let status = &job.status;
-    match (status.state(), &status.reason, status.history.last()) {
+    let (_, fatal) = faults::retried_and_fatal(job);
+    match (job.status.state(), &job.status.reason, fatal) {
         (Some(State::Succeeded), ..) | (Some(State::Running), None, _) => None,
-        (_, Some(ReplicaFailed | Stalled | PodFailurePolicy | BackoffLimitExceeded), Some(fault)) => {
-            Some(faults::cause(fault))
-        }
+        (.., Some(fault)) => Some(faults::cause(fault)),
         // The job's name is beside its cause already.
         _ => job
             .message()

@@ -1,7 +1,7 @@
 use super::order::Order;
 use super::summary::{Summary, short_number};
 use super::usage::{self, Grouping};
-use super::{arguments, curves};
+use super::{arguments, curves, faults};
 use crate::job::StoredJob;
 use crate::resource_claims::Claims;
 use serde_json::{Value, json};
@@ -98,6 +98,24 @@ fn the_cause_is_the_programs_and_the_duration_leaves_out_the_queue() {
 }
 
 #[test]
+fn the_fault_that_failed_a_job_is_not_said_to_use_a_retry() {
+    let history = [true, false, true].map(|charged| json!({"attempt": 0, "pod": "", "reason": "", "charged": charged}));
+    for (state, reason, last) in [
+        ("Failed", "BackoffLimitExceeded", "not retried"),
+        ("Failed", "ReplicaFailed", "not retried"),
+        ("Failed", "PodFailurePolicy", "not retried"),
+        ("Failed", "Stalled", "not retried"),
+        ("Failed", "DeadlineExceeded", "yes"),
+        ("Failed", "StartupDeadlineExceeded", "yes"),
+        ("Succeeded", "Completed", "yes"),
+    ] {
+        let job = stored("a", "", state, json!({"reason": reason, "history": history}));
+        let shown = Vec::from_iter(faults::of(&job).iter().map(|fault| fault.uses_retry));
+        assert_eq!(shown, ["yes", "no", last], "{reason}");
+    }
+}
+
+#[test]
 fn usage_counts_what_is_held_idle_wanted_and_used() {
     let holding = |held| json!({"seconds": 3600, "held": held, "since": START});
     let jobs = [
@@ -150,6 +168,23 @@ fn a_curve_marks_a_restart_and_remarks_on_a_nan() {
         loss.remark.unwrap(),
         "loss was NaN or infinite by step 2, and has been a number again since."
     );
+}
+
+#[test]
+fn a_failed_job_has_restarted_after_its_last_fault_unless_that_fault_failed_it() {
+    let mut history = MetricHistory::default();
+    let loss = [Metric {
+        name: "loss".into(),
+        value: "1".into(),
+    }];
+    history.record(1000, &loss);
+    history.record(9000, &loss);
+    let fault = json!({"attempt": 0, "pod": "", "reason": "", "charged": true, "time": "1970-01-01T00:00:02Z"});
+    for (reason, has_restarted) in [("DeadlineExceeded", true), ("BackoffLimitExceeded", false)] {
+        let job = stored("a", "", "Failed", json!({"reason": reason, "history": [fault]}));
+        let curve = curves::of(&job, &history).remove(0);
+        assert_eq!(curve.points[1].follows_restart, has_restarted, "{reason}");
+    }
 }
 
 #[test]

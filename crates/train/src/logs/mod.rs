@@ -9,12 +9,12 @@ pub use follow::latest_run;
 
 use crate::cli::Logs;
 use crate::cluster::{Cluster, NOT_FOUND, code, plain};
+use crate::facts::faults;
 use crate::job::{StoredJob, role_named};
 use crate::screen::{self, Prefix};
 use anyhow::{Context, ensure};
 use k8s_openapi::api::core::v1::{ContainerState, Pod};
 use kube::api::LogParams;
-use tfjob_api::status::State;
 
 /// The most replicas that can be followed at once. Each one takes a connection to the API server.
 const MAX_FOLLOWED: usize = 128;
@@ -42,15 +42,15 @@ pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Resu
         return follow::until_end(cluster, job, sources).await.map(drop);
     }
     let is_default_choice = !flags.all && flags.role.is_none() && flags.index.is_none() && flags.container.is_none();
-    let has_failed = job.status.state() == Some(State::Failed);
-    if is_default_choice && has_failed && print_cause(cluster, &job, &flags).await? {
+    let (_, fatal) = faults::retried_and_fatal(&job);
+    if is_default_choice && fatal.is_some() && print_cause(cluster, &job, &flags).await? {
         return Ok(());
     }
     let mut any = false;
     for source in &sources {
         any |= print_once(cluster, &job, source).await?;
     }
-    if !any && is_default_choice && !has_failed {
+    if !any && is_default_choice && fatal.is_none() {
         any = print_cause(cluster, &job, &flags).await?;
     }
     let kept = job.status.history.iter().rfind(|fault| fault.log.is_some());

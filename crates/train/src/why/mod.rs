@@ -108,7 +108,7 @@ fn timeline(job: &StoredJob) -> Vec<Vec<String>> {
             screen::or_dash(fault.replica),
             screen::or_dash(fault.node),
             screen::or_dash(fault.exit_code),
-            if fault.uses_retry { "yes" } else { "no" }.into(),
+            fault.uses_retry.into(),
             cause,
         ]);
     }

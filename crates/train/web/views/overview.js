@@ -110,7 +110,7 @@ function faultTable({ faults, row }) {
       { title: "Replica", cell: (fault) => fault.replica },
       { title: "Node", cell: (fault) => fault.node, classes: ".optional" },
       { title: "Exit code", cell: (fault) => fault.exitCode, classes: ".optional" },
-      { title: "Uses a retry", cell: (fault) => (fault.usesRetry ? "yes" : "no"), classes: ".optional" },
+      { title: "Uses a retry", cell: (fault) => fault.usesRetry, classes: ".optional" },
       { title: "Cause", cell: cause, classes: ".wide.wraps" },
       { title: "Kept", cell: log },
     ],
