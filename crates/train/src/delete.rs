@@ -55,8 +55,10 @@ pub async fn run(cluster: &Cluster, flags: Delete) -> anyhow::Result<()> {
             (Some(claim), Some(job)) if !claim.is_owned() && claim.is_bound() => {
                 screen::eprint(&what_is_kept(&job, &claim))
             }
-            (Some(claim), _) if claim.contents().is_some_and(|contents| contents.files > 0) => {
-                screen::eprint("Its outputs have been pulled, so they are deleted with it");
+            (Some(claim), Some(job)) if claim.contents().is_some_and(|contents| contents.files > 0) => {
+                screen::eprint(&format!(
+                    "The outputs of {job} have been pulled, so they are deleted too"
+                ));
             }
             _ => {}
         }
@@ -66,8 +68,8 @@ pub async fn run(cluster: &Cluster, flags: Delete) -> anyhow::Result<()> {
 
 fn what_is_kept(job: &StoredJob, claim: &Claim) -> String {
     let what = match claim.contents() {
-        Some(contents) => format!("Its outputs are kept: {}", outputs::describe(contents)),
-        None => "Its outputs are kept, if it wrote any".into(),
+        Some(contents) => format!("The outputs of {job} are kept: {}", outputs::describe(contents)),
+        None => format!("The outputs of {job} are kept, if it wrote any"),
     };
     let name = job.name();
     format!(

@@ -103,7 +103,7 @@ fn pods_share_a_folder_that_outlives_restarts_failure_and_deletion() {
         user.run("kubectl train outputs").contains("6 files, 8 B")
     });
     let (_, _, said) = user.try_run("kubectl train delete a");
-    assert!(said.contains("Its outputs are kept: 6 files"), "{said}");
+    assert!(said.contains("The outputs of tfjob/a are kept: 6 files"), "{said}");
     assert!(user.run("kubectl train outputs").contains("Deleted"));
     user.write("a/train.py", "");
     let (code, _, errors) = user.try_run(&format!("kubectl train pull a -n {}", space.name));
@@ -161,7 +161,7 @@ fn a_claim_goes_with_its_job_only_if_it_is_empty_or_has_been_pulled() {
     space.await_that(&claims[0], |claim| claim["metadata"]["ownerReferences"].is_array());
     assert_eq!(
         user.try_run("kubectl train delete empty pulled").2,
-        "Its outputs have been pulled, so they are deleted with it\n"
+        "The outputs of tfjob/pulled have been pulled, so they are deleted too\n"
     );
     user.run("kubectl train delete stopped; kubectl train delete freed --outputs");
     space.await_names("tfjobs", "");

@@ -31,6 +31,9 @@ fn a_script_is_run_diagnosed_and_run_again() {
     ] {
         assert!(story.contains(part), "{story}");
     }
+    // The job will have no new pods, so the node that it came to avoid is not mentioned.
+    assert_eq!(space.get("tfjobs/a")["status"]["avoidedNodes"], json!(["local"]));
+    assert!(!story.contains("avoid"), "{story}");
     assert_eq!(
         user.run("kubectl train logs a --attempt 0"),
         "hello from a-worker-1\nclean\nValueError: try 0\n"

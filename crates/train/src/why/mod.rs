@@ -51,9 +51,9 @@ pub async fn run(cluster: &Cluster, job: &StoredJob, format: Option<Format>) -> 
         }
         Err(error) => screen::print(&format!("unknown: {}", plain(error)))?,
     }
-    if !job.status.avoided_nodes.is_empty() {
+    if !job.status.avoided_nodes.is_empty() && !job.has_ended() {
         let nodes = job.status.avoided_nodes.join(", ");
-        screen::print(&format!("Its later pods prefer other nodes than {nodes}."))?;
+        screen::print(&format!("New pods avoid {nodes} if they can."))?;
     }
     if let Some(spent) = time_spent::of(job) {
         screen::heading("Time")?;
