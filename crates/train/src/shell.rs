@@ -4,6 +4,7 @@ use crate::cli::{Connection, Shell};
 use crate::cluster::{Cluster, plain};
 use crate::job::{StoredJob, role_named};
 use crate::submit::in_program_environment;
+use crate::take_over::actual_pod_name;
 use anyhow::{Context, ensure};
 use k8s_openapi::api::core::v1::Pod;
 use std::io::IsTerminal;
@@ -27,8 +28,10 @@ pub async fn run(cluster: &Cluster, connection: &Connection, stored: &StoredJob,
     let role = role.with_context(|| format!("{stored} has no such replica"))?;
     let replicas = crate::screen::count(role.count.into(), &role.label);
     ensure!(index < role.count, "{stored} has {replicas}, counted from 0");
-    let name = job.replica_name(role, index);
-    let pod = cluster.api::<Pod>().get_opt(&name).await.map_err(plain)?;
+    let pods = cluster.api::<Pod>();
+    let usual = job.replica_name(role, index);
+    let name = actual_pod_name(&pods, stored, &usual).await.map_err(plain)?;
+    let pod = pods.get_opt(&name).await.map_err(plain)?;
     let phase = pod.filter(|pod| stored.owns(pod)).and_then(|pod| pod.status?.phase);
     ensure!(
         phase.as_deref() == Some("Running"),

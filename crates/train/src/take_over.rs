@@ -76,6 +76,25 @@ pub async fn run(cluster: &Cluster, flags: TakeOver) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Returns the name of a replica's pod, given the name that this operator would choose. The two differ only for a
+/// launcher that has been taken over, which keeps its batch Job's random suffix until the job restarts.
+pub async fn actual_pod_name(pods: &Api<Pod>, job: &StoredJob, usual: &str) -> kube::Result<String> {
+    if job.kind != Kind::MPIJobV2beta1 || usual != batch_job_name(job) {
+        return Ok(usual.into());
+    }
+    let old = ListParams::default().labels(&format!("{BATCH_JOB_NAME}={usual}"));
+    // The job also owns the pods of the launcher's earlier tries, but does not control them.
+    let adopted = pods.list_metadata(&old).await?.into_iter().find(|pod| {
+        let mut owners = pod.owner_references().iter();
+        owners.any(|owner| owner.uid == job.uid() && owner.controller == Some(true))
+    });
+    Ok(adopted.map_or(usual.into(), |pod| pod.name_any()))
+}
+
+fn batch_job_name(job: &StoredJob) -> String {
+    format!("{}-launcher", job.name())
+}
+
 /// A running mpi-operator would answer the deletion of a batch Job by starting a second launcher.
 async fn ensure_mpi_operator_has_stopped(cluster: &Cluster) -> anyhow::Result<()> {
     let alive = ListParams::default()
@@ -106,7 +125,7 @@ async fn take_over(cluster: &Cluster, name: &str) -> anyhow::Result<Option<Strin
         job.status.observed_generation.is_some(),
         "tfjob-operator has not looked at this job yet; check that its chart has MPIJob in `kinds`, and mpi.version=v2beta1"
     );
-    let batch_job = format!("{name}-launcher");
+    let batch_job = batch_job_name(&job);
     let found = cluster
         .api::<BatchJob>()
         .get_metadata_opt(&batch_job)

@@ -147,7 +147,12 @@ fn one_command_takes_over_every_job_of_mpi_operator() {
     assert!(take_over().unwrap().starts_with("No job needs to be taken over."));
     assert_eq!(uids(&one), before[0]);
     for (job, launcher) in &launchers {
+        // The plugin finds the launcher under its old name. With no node, its log is empty and no shell can open.
+        let refusal = shell.try_with(&format!("kubectl train shell -n one {job} --role launcher -- true"), "");
+        let expected = format!("pod {launcher} does not have a host assigned");
+        assert!(refusal.as_ref().unwrap_err().contains(&expected), "{refusal:?}");
         report(&one, launcher, Some(0));
         one.await_state(&format!("{JOBS}/{job}"), "Succeeded Completed");
+        shell.run(&format!("kubectl train logs -n one {job}"));
     }
 }

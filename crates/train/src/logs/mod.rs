@@ -12,6 +12,7 @@ use crate::cluster::{Cluster, NOT_FOUND, code, plain};
 use crate::facts::faults;
 use crate::job::{StoredJob, role_named};
 use crate::screen::{self, Prefix};
+use crate::take_over::actual_pod_name;
 use anyhow::{Context, ensure};
 use k8s_openapi::api::core::v1::{ContainerState, Pod};
 use kube::api::LogParams;
@@ -32,7 +33,7 @@ pub async fn run(cluster: &Cluster, job: StoredJob, flags: Logs) -> anyhow::Resu
     if let Some(attempt) = flags.attempt {
         return saved::print_attempt(cluster, &job, attempt, flags.all).await;
     }
-    let sources = choose(&job, &flags)?;
+    let sources = with_adopted_launcher(cluster, &job, choose(&job, &flags)?).await?;
     if flags.follow && !job.has_ended() {
         ensure!(
             sources.len() <= MAX_FOLLOWED,
@@ -149,6 +150,21 @@ pub fn choose(stored: &StoredJob, flags: &Logs) -> anyhow::Result<Vec<Source>> {
         }
     }
     ensure!(!sources.is_empty(), "{stored} has no such replica");
+    Ok(sources)
+}
+
+/// Adds the pod of a launcher that was taken over from mpi-operator. The launcher's usual name stays in the list,
+/// because its pod has that name after a restart.
+async fn with_adopted_launcher(cluster: &Cluster, job: &StoredJob, usual: Vec<Source>) -> anyhow::Result<Vec<Source>> {
+    let pods = cluster.api();
+    let mut sources = Vec::new();
+    for source in usual {
+        let pod = actual_pod_name(&pods, job, &source.pod).await.map_err(plain)?;
+        if pod != source.pod {
+            sources.push(Source { pod, ..source.clone() });
+        }
+        sources.push(source);
+    }
     Ok(sources)
 }
 

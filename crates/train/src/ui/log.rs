@@ -8,6 +8,7 @@ use crate::cli::Logs;
 use crate::cluster::{FORBIDDEN, code, plain};
 use crate::job::StoredJob;
 use crate::logs::{self, Cursor, Source};
+use crate::take_over::actual_pod_name;
 use axum::body::Body;
 use axum::extract::{Query, State};
 use futures::{SinkExt, StreamExt, channel::mpsc};
@@ -67,8 +68,9 @@ struct Follower {
 impl Follower {
     async fn run(mut self) {
         let (mut current, mut cursor, mut is_whole) = (None, Cursor::default(), false);
+        let usual = self.source.pod.clone();
         loop {
-            let pod = self.pods.get_opt(&self.source.pod).await;
+            let pod = self.find_pod(&usual).await;
             let latest = pod.map(|pod| pod.map(|pod| logs::latest_run(&self.job, &pod, &self.source.container)));
             match latest {
                 Ok(Some(Some((run, is_running)))) => {
@@ -94,6 +96,11 @@ impl Follower {
             }
             tokio::time::sleep(POLL).await;
         }
+    }
+
+    async fn find_pod(&mut self, usual: &str) -> kube::Result<Option<Pod>> {
+        self.source.pod = actual_pod_name(&self.pods, &self.job, usual).await?;
+        self.pods.get_opt(&self.source.pod).await
     }
 
     async fn copy(&mut self, cursor: &mut Cursor, follow: bool) -> kube::Result<()> {
